@@ -1,0 +1,44 @@
+package policy
+
+// Commit is one entry of a run's range, with where it came from and who wrote it.
+type Commit struct {
+	SHA     string     `json:"sha"`
+	Subject string     `json:"subject"`
+	Origin  Origin     `json:"origin"`
+	Why     string     `json:"why,omitempty"` // for people, when the origin is not Merged
+	Pulls   []Pull     `json:"pulls,omitempty"`
+	Authors []Identity `json:"authors"`
+	Mergers []Identity `json:"mergers,omitempty"`
+	// Exempt: it was already there when the environment was first seen, so its origin is not judged.
+	Exempt bool `json:"exempt,omitempty"`
+	// Lost is set on an entry that stands for a force push: the commit that is no longer on the branch.
+	Lost string `json:"lost,omitempty"`
+}
+
+// Origin is how a commit reached the branch.
+type Origin string
+
+// Only Merged passes the gate by itself.
+const (
+	Merged     Origin = "merged"     // by a pull request into this branch, and all its authors are known
+	Pushed     Origin = "pushed"     // GitHub says that it was pushed, or force-pushed
+	Unverified Origin = "unverified" // GitHub cannot show which, or cannot list every author
+	Rewritten  Origin = "rewritten"
+)
+
+// Pull is a merged pull request.
+type Pull struct {
+	Number int    `json:"number"`
+	Title  string `json:"title"`
+	Author string `json:"author"`
+	URL    string `json:"url"`
+	Head   string `json:"head"`
+}
+
+// Identity is a contributor as GitHub or Git names them. ID 0 with no Login means that no account is known.
+type Identity struct {
+	ID    int64  `json:"id,omitempty"`
+	Login string `json:"login,omitempty"`
+	Name  string `json:"name,omitempty"`
+	Email string `json:"email,omitempty"`
+}

@@ -1,0 +1,5 @@
+// Package policy is the gate: runs, their states, and the rules that decide whether one may be applied.
+// Everything here is a pure decision. It touches no network, disk or clock.
+//
+// JSON tags are the stored format.
+package policy

@@ -1,0 +1,48 @@
+package policy
+
+// Preview is what Ansible's check mode told us. It is a prediction, and never complete.
+type Preview struct {
+	Changed    []Task   `json:"changed,omitempty"`
+	Blind      []Task   `json:"blind,omitempty"`
+	RanForReal []Task   `json:"ran_for_real,omitempty"`
+	Hosts      []string `json:"hosts,omitempty"` // those that were really reached
+	Warnings   []string `json:"warnings,omitempty"`
+	Problem    Problem  `json:"problem,omitempty"`
+	Error      string   `json:"error,omitempty"` // Ansible's own words for the Problem
+	// Absent: the hosts or outputs do not exist until the plan is applied, so the whole playbook is a blind spot.
+	Absent bool `json:"absent,omitempty"`
+}
+
+// Problem is why a run of Ansible cannot be trusted. The empty Problem is none.
+type Problem string
+
+// The ways in which a run of Ansible fails.
+const (
+	PlaybookUnloadable Problem = "unloadable"
+	InventoryFailed    Problem = "inventory" // a source could not be read, or a script failed
+	NoHostReached      Problem = "no_hosts"  // none matched, or every one was unreachable
+	PlaybookFailed     Problem = "failed"    // anything else
+)
+
+// Task is one Ansible task, over all the hosts on which it had the same outcome.
+type Task struct {
+	Name   string   `json:"task"` // as written, never rendered
+	Hosts  []string `json:"hosts"`
+	Module string   `json:"module,omitempty"`
+	File   string   `json:"file,omitempty"`
+	Line   int      `json:"line,omitempty"`
+	Why    string   `json:"why,omitempty"`  // why check mode could not predict it
+	Diff   string   `json:"diff,omitempty"` // only when asked for
+	// Key is the same for this task in the preview and in the real run of one commit.
+	Key string `json:"key,omitempty"`
+	// Fingerprint changes when the task is edited, but not when it merely moves within its file.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	New         bool   `json:"new,omitempty"` // a blind spot that is new or edited since the applied commit
+}
+
+// Account sorts the changes that Ansible really made by what the approver had been told about them.
+type Account struct {
+	Predicted []Task `json:"predicted,omitempty"`
+	Announced []Task `json:"announced,omitempty"` // as blind spots
+	NotShown  []Task `json:"not_shown,omitempty"`
+}
