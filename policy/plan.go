@@ -1,5 +1,7 @@
 package policy
 
+import "slices"
+
 // Plan is what the gate keeps of a Terraform plan: addresses, actions and attribute names, never values.
 type Plan struct {
 	Changes       []Change       `json:"changes,omitempty"` // only those that do something
@@ -25,4 +27,105 @@ type Change struct {
 type OutputChange struct {
 	Name   string `json:"name"`
 	Action string `json:"action"`
+}
+
+// Kind is a change in one word.
+type Kind string
+
+// The kinds of change. An object that is imported or moved and also changed has the kind of that change.
+const (
+	Create  Kind = "create"
+	Update  Kind = "update"
+	Replace Kind = "replace"
+	Delete  Kind = "delete"
+	Forget  Kind = "forget" // leaves the state and lives on, whether or not a successor is created
+	Import  Kind = "import"
+	Move    Kind = "move"
+	Unknown Kind = "unknown"
+)
+
+// Terraform's actions, by whether they alter an object or the state.
+var (
+	activePlanActions = []string{"create", "update", "delete", "forget"}
+	idlePlanActions   = []string{"no-op", "read", "open"}
+)
+
+// Kind returns the word for the gravest thing that c does.
+func (c Change) Kind() Kind {
+	switch {
+	case !c.understood():
+		return Unknown
+	case c.has("delete") && c.has("create"):
+		return Replace
+	case c.has("delete"):
+		return Delete
+	case c.has("forget"):
+		return Forget
+	case c.has("create"):
+		return Create
+	case c.has("update"):
+		return Update
+	case c.Importing:
+		return Import
+	case c.moved():
+		return Move
+	default:
+		return Unknown
+	}
+}
+
+// Destructive reports whether c deletes an object, or does something that we do not know and so might.
+func (c Change) Destructive() bool { return c.has("delete") || !c.understood() }
+
+// Key identifies c in its plan, where an address appears again for each of its deposed objects.
+func (c Change) Key() string {
+	if c.Deposed == "" {
+		return c.Address
+	}
+	return c.Address + " (deposed " + c.Deposed + ")"
+}
+
+func (c Change) has(action string) bool { return slices.Contains(c.Actions, action) }
+
+func (c Change) moved() bool { return c.PreviousAddress != "" && c.PreviousAddress != c.Address }
+
+func (c Change) understood() bool {
+	return len(c.Actions) > 0 && !slices.ContainsFunc(c.Actions, func(action string) bool {
+		return !slices.Contains(activePlanActions, action) && !slices.Contains(idlePlanActions, action)
+	})
+}
+
+func (c Change) idle() bool {
+	return c.understood() && !slices.ContainsFunc(activePlanActions, c.has) && !c.Importing && !c.moved()
+}
+
+// Counts are a plan's totals. As in Terraform's, a change counts under everything it does:
+// a replacement under Add and Destroy, an import with an update under Import and Change.
+type Counts struct {
+	Add, Change, Destroy, Forget, Import, Move, Unknown int
+}
+
+// Counts adds up the changes.
+func (p Plan) Counts() Counts {
+	var n Counts
+	count := func(total *int, applies bool) {
+		if applies {
+			*total++
+		}
+	}
+	for _, c := range p.Changes {
+		count(&n.Add, c.has("create"))
+		count(&n.Change, c.has("update"))
+		count(&n.Destroy, c.has("delete"))
+		count(&n.Forget, c.has("forget"))
+		count(&n.Import, c.Importing)
+		count(&n.Move, c.moved())
+		count(&n.Unknown, !c.understood())
+	}
+	return n
+}
+
+// Empty reports whether applying p would do nothing and leave nothing to do.
+func (p Plan) Empty() bool {
+	return p.Counts() == Counts{} && len(p.Outputs) == 0 && len(p.Invocations) == 0 && !p.Incomplete
 }

@@ -1,0 +1,160 @@
+package policy
+
+import (
+	"encoding/json"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+)
+
+// planSecrets is told each sensitive value. When it is nil, nobody is asking.
+type planSecrets func(value string)
+
+// SensitiveValues calls sensitive with each secret in value, which is decoded JSON that Terraform hides as a whole.
+func SensitiveValues(value any, sensitive func(value string)) { planSecrets(sensitive).all(value) }
+
+func (tell planSecrets) all(value any) {
+	if tell == nil {
+		return
+	}
+	switch value := value.(type) {
+	case string:
+		tell(value)
+	case json.Number:
+		tell(value.String())
+	case []any:
+		for _, element := range value {
+			tell.all(element)
+		}
+	case map[string]any:
+		for key, element := range value {
+			// The JSON does not tell a map from a block, so keys like "host" and "user_name" are taken for the schema's.
+			if strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_") != "" {
+				tell(key)
+			}
+			tell.all(element)
+		}
+	}
+}
+
+// marked follows a tree of marks that has the shape of value, in which true covers all that is below it.
+func (tell planSecrets) marked(value, marks any) {
+	if tell == nil {
+		return
+	}
+	switch marks := marks.(type) {
+	case bool:
+		if marks {
+			tell.all(value)
+		}
+	case []any:
+		elements, _ := value.([]any)
+		for i := range min(len(elements), len(marks)) {
+			tell.marked(elements[i], marks[i])
+		}
+	case map[string]any:
+		fields, _ := value.(map[string]any)
+		for key, mark := range marks {
+			tell.marked(fields[key], mark)
+		}
+	}
+}
+
+// attributes is marked for a resource or an action, whose own keys are always the schema's.
+func (tell planSecrets) attributes(value, marks any) {
+	fields, isObject := value.(map[string]any)
+	if !isObject || marks != true {
+		tell.marked(value, marks)
+		return
+	}
+	for _, field := range fields {
+		tell.all(field)
+	}
+}
+
+func (tell planSecrets) change(change *tfjson.Change) {
+	if change != nil {
+		tell.attributes(change.Before, change.BeforeSensitive)
+		tell.attributes(change.After, change.AfterSensitive)
+	}
+}
+
+// stateValues reads one key of planned_values, of the prior state's values, or of a module in either.
+func (p *planReader) stateValues(key string) error {
+	switch key {
+	case "root_module":
+		return p.in.object(p.stateValues)
+	case "child_modules":
+		return p.in.array(func() error { return p.in.object(p.stateValues) })
+	case "resources":
+		return p.in.array(p.stateEntry)
+	case "outputs":
+		return p.in.object(func(string) error { return p.stateEntry() })
+	default:
+		return p.in.skip()
+	}
+}
+
+// stateEntry reads a resource or an output.
+func (p *planReader) stateEntry() error {
+	if p.secrets == nil {
+		return p.in.skipEntry()
+	}
+	var entry struct {
+		Values          any `json:"values"`
+		SensitiveValues any `json:"sensitive_values"`
+		Value           any `json:"value"`
+		Sensitive       any `json:"sensitive"`
+	}
+	err := p.in.Decode(&entry)
+	p.secrets.attributes(entry.Values, entry.SensitiveValues)
+	p.secrets.marked(entry.Value, entry.Sensitive)
+	return err
+}
+
+// configModule reads a module's configuration, and returns the names of its sensitive variables if anybody is asking.
+func (p *planReader) configModule() (sensitive []string, err error) {
+	err = p.in.object(func(key string) error {
+		switch {
+		case key == "resources":
+			return p.in.array(p.in.skipEntry)
+		case key == "module_calls":
+			return p.in.object(func(string) error { return p.moduleCall() })
+		case key == "variables" && p.secrets != nil:
+			return p.in.object(func(name string) error {
+				var variable tfjson.ConfigVariable
+				err := p.in.Decode(&variable)
+				if variable.Sensitive {
+					sensitive = append(sensitive, name)
+					p.secrets.all(variable.Default)
+				}
+				return err
+			})
+		default:
+			return p.in.skip()
+		}
+	})
+	return sensitive, err
+}
+
+// moduleCall finds the literals that a caller gives to a module's sensitive variables.
+func (p *planReader) moduleCall() error {
+	var arguments map[string]any
+	var sensitive []string
+	err := p.in.object(func(key string) (err error) {
+		switch {
+		case key == "module":
+			sensitive, err = p.configModule()
+			return err
+		case key == "expressions" && p.secrets != nil:
+			return p.in.Decode(&arguments)
+		default:
+			return p.in.skip()
+		}
+	})
+	for _, name := range sensitive {
+		expression, _ := arguments[name].(map[string]any)
+		p.secrets.all(expression["constant_value"])
+	}
+	return err
+}
