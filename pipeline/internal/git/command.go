@@ -1,0 +1,87 @@
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/plangate/plangate/pipeline/internal/proc"
+)
+
+// isolated hides the user's and the machine's configuration, which can reshape any output.
+var isolated = []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=1"}
+
+// command is one run of git on a mirror.
+type command struct {
+	*exec.Cmd
+	ctx    context.Context
+	stderr bytes.Buffer
+}
+
+func (m *Mirror) command(ctx context.Context, env []string, args ...string) *command {
+	c := &command{Cmd: exec.CommandContext(ctx, m.program, args...), ctx: ctx}
+	c.Env = append(proc.Inherited(), "GIT_DIR="+m.dir, "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C")
+	c.Env = append(c.Env, env...)
+	c.Stderr = &c.stderr
+	// A session of its own has no terminal for ssh to prompt on, and lets git's children be stopped with it.
+	c.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	c.Cancel = func() error { return syscall.Kill(-c.Process.Pid, syscall.SIGTERM) }
+	c.WaitDelay = 5 * time.Second
+	return c
+}
+
+// explain puts git's own words to the error that it ended with.
+func (c *command) explain(err error) error {
+	switch {
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // it succeeded, and a shared ssh connection lives on
+		return nil
+	case c.ctx.Err() != nil:
+		return fmt.Errorf("git %s was stopped: %w", c.Args[1], context.Cause(c.ctx))
+	default:
+		words := redact(strings.TrimSpace(c.stderr.String()))
+		return fmt.Errorf("git %s: %s (%w)", c.Args[1], words, err)
+	}
+}
+
+// output runs a command that needs no remote.
+func (m *Mirror) output(ctx context.Context, args ...string) (string, error) {
+	c := m.command(ctx, isolated, args...)
+	out, err := c.Output()
+	return string(out), c.explain(err)
+}
+
+// ask runs a command whose status 1 means "no" and not a failure.
+func (m *Mirror) ask(ctx context.Context, args ...string) (answer string, yes bool, err error) {
+	out, err := m.output(ctx, args...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+		return "", false, nil
+	}
+	return strings.TrimSpace(out), err == nil, err
+}
+
+// records splits output in which every record ends with a NUL.
+func records(out string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
+}
+
+var commitID = regexp.MustCompile(`^[0-9a-fA-F]{7,40}$`)
+
+// checkIDs keeps options and revision expressions out of git's arguments.
+func checkIDs(ids ...string) error {
+	for _, id := range ids {
+		if !commitID.MatchString(id) {
+			return fmt.Errorf("%q is not a commit id", id)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,106 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Person is an author or a committer, as the commit itself claims.
+type Person struct{ Name, Email string }
+
+// Commit is one commit and what it changed.
+type Commit struct {
+	SHA, Subject, Message string // Message includes the subject
+	Parents               int
+	Author, Committer     Person
+	Time                  time.Time // when it was committed
+	Paths                 []string  // changed against the first parent; a rename gives both of its names
+}
+
+// Each field ends with a NUL, which neither a message nor a path can hold.
+const logFormat = "--format=%H%x00%P%x00%an%x00%ae%x00%cn%x00%ce%x00%ct%x00%s%x00%B"
+
+// walk streams the first-parent line, newest first, for as long as visit returns true.
+func (m *Mirror) walk(ctx context.Context, after, head string, visit func(Commit) bool) error {
+	if err := checkIDs(head); err != nil {
+		return err
+	}
+	args := []string{"log", "-z", logFormat, "--first-parent", "--diff-merges=first-parent", "--root", "--raw",
+		"--no-renames", "--no-abbrev", "--ignore-submodules=none", head}
+	if after != "" {
+		if err := checkIDs(after); err != nil {
+			return err
+		}
+		args = append(args, "^"+after)
+	}
+
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	c := m.command(ctx, isolated, append(args, "--")...)
+	out, err := c.StdoutPipe()
+	if err != nil {
+		return err
+	}
+	if err := c.Start(); err != nil {
+		return c.explain(err)
+	}
+	log := logReader{in: bufio.NewReader(out)}
+	for log.more() {
+		if commit := log.commit(); log.err == nil && !visit(commit) {
+			stop()
+			_ = c.Wait() // it ends of our signal
+			return nil
+		}
+	}
+	return errors.Join(c.explain(c.Wait()), log.err)
+}
+
+// logReader parses the output of git log. Its first error sticks.
+type logReader struct {
+	in  *bufio.Reader
+	err error
+}
+
+func (r *logReader) more() bool {
+	_, err := r.in.Peek(1)
+	return err == nil && r.err == nil
+}
+
+func (r *logReader) field() string {
+	text, err := r.in.ReadString(0)
+	if err != nil {
+		r.err = io.ErrUnexpectedEOF
+	}
+	return strings.TrimSuffix(text, "\x00")
+}
+
+// atChange tells a raw diff line, which starts with a colon (the first after a newline), from the next commit's id.
+func (r *logReader) atChange() bool {
+	next, err := r.in.Peek(1)
+	return err == nil && (next[0] == ':' || next[0] == '\n')
+}
+
+func (r *logReader) commit() Commit {
+	c := Commit{
+		SHA:       r.field(),
+		Parents:   len(strings.Fields(r.field())),
+		Author:    Person{Name: r.field(), Email: r.field()},
+		Committer: Person{Name: r.field(), Email: r.field()},
+	}
+	// Imported histories hold dates that git itself cannot read.
+	if seconds, err := strconv.ParseInt(r.field(), 10, 64); err == nil {
+		c.Time = time.Unix(seconds, 0).UTC()
+	}
+	c.Subject = r.field()
+	c.Message = strings.TrimRight(r.field(), "\n")
+	for r.atChange() {
+		r.field() // modes, ids and status
+		c.Paths = append(c.Paths, r.field())
+	}
+	return c
+}

@@ -1,0 +1,51 @@
+package watch
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// pattern is a folder, taken literally, and a glob for what is below it. An empty glob is the base and all below.
+type pattern struct{ base, glob string }
+
+func (p pattern) matches(name string) bool {
+	if name == p.base {
+		return p.glob == "" || p.glob == "**"
+	}
+	if p.base != "." {
+		rest, ok := strings.CutPrefix(name, p.base)
+		if !ok || rest[0] != '/' {
+			return false
+		}
+		name = rest[1:]
+	}
+	if p.glob == "" {
+		return true
+	}
+	for folder := range lineage(name) {
+		if doublestar.MatchUnvalidated(p.glob, folder) {
+			return true
+		}
+	}
+	return false
+}
+
+func matchAny(patterns []pattern, name string) bool {
+	return slices.ContainsFunc(patterns, func(p pattern) bool { return p.matches(name) })
+}
+
+// readings returns what text can mean: a literal path, since folders are called "[prod]" too, and a glob.
+func readings(text string) (patterns []pattern, valid bool) {
+	literal := strings.TrimSuffix(text, "/**")
+	patterns = []pattern{{base: literal}}
+	if !doublestar.ValidatePattern(text) {
+		return patterns, false
+	}
+	if strings.ContainsAny(literal, `*?[{\`) {
+		base, glob := doublestar.SplitPattern(text)
+		patterns = append(patterns, pattern{base, glob})
+	}
+	return patterns, true
+}

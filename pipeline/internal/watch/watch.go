@@ -1,0 +1,110 @@
+// Package watch works out which paths of a repository can affect an environment.
+// It reads Git objects only, so none of the repository's code runs.
+package watch
+
+import (
+	"iter"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/git"
+)
+
+// Spec is what an environment's settings name. Paths are clean, slash-separated and relative to the repository's root.
+type Spec struct {
+	TerraformDir string // "" for no Terraform, "." for the root
+	VarFiles     []string
+	AnsibleDir   string // likewise
+	Playbook     string
+	Inventories  []string
+	AnsibleFiles []string // such as the requirements and the vault password file
+	Watch        []string // doublestar patterns; a folder means all below it; "!" removes, and wins
+}
+
+// tools is the set of tools that a path can affect.
+type tools uint8
+
+const (
+	terraformTool tools = 1 << iota
+	ansibleTool
+	bothTools = terraformTool | ansibleTool
+)
+
+// Set is the watched paths of one environment at one commit. It is safe for concurrent use.
+type Set struct {
+	// Missing holds the Terraform root if it has no configuration, and the playbook if it is absent.
+	Missing []string
+	// Unwatched holds the first few paths that watched files name, but that the workspace will lack.
+	Unwatched []Reference
+
+	roots map[string]tools // watched with all that is below them
+	// steps lead to the roots. Most are folders, which Git never reports; as a link or a submodule, one matters.
+	steps            map[string]tools
+	include, exclude []pattern
+}
+
+// Contains reports whether a file's path is watched, whether or not the file exists.
+func (s *Set) Contains(path string) bool { return s.affects(path) != 0 }
+
+// Scope reports which tools the changed paths can affect. A path of Spec.Watch affects both.
+func (s *Set) Scope(changed []string) (terraform, ansible bool) {
+	var affected tools
+	for _, name := range changed {
+		affected |= s.affects(name)
+	}
+	return affected&terraformTool != 0, affected&ansibleTool != 0
+}
+
+// Files returns the watched entries of a tree, sorted by path.
+func (s *Set) Files(tree *git.Tree) []git.Entry {
+	var files []git.Entry
+	for name := range s.steps {
+		if e, ok := tree.Lookup(name); ok {
+			files = append(files, e)
+		}
+	}
+	folders := slices.Collect(maps.Keys(s.roots))
+	for _, p := range s.include {
+		folders = append(folders, p.base)
+	}
+	for _, folder := range folders {
+		files = append(files, tree.Under(folder)...)
+	}
+	slices.SortFunc(files, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
+	return slices.DeleteFunc(slices.Compact(files), func(e git.Entry) bool { return !s.Contains(e.Path) })
+}
+
+func (s *Set) affects(name string) tools {
+	affected := s.steps[name] | s.roots["."]
+	for folder := range lineage(name) {
+		affected |= s.roots[folder]
+	}
+	if matchAny(s.include, name) {
+		affected = bothTools
+	}
+	if affected == 0 || s.excludes(name) {
+		return 0
+	}
+	return affected
+}
+
+func (s *Set) excludes(name string) bool { return matchAny(s.exclude, name) }
+
+// lineage yields "a/b/c", "a/b" and "a".
+func lineage(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for end := len(name); end > 0 && yield(name[:end]); {
+			end = strings.LastIndexByte(name[:end], '/')
+		}
+	}
+}
+
+// from returns a path as written in a file of dir. An absolute one stays so, and is thus outside the repository.
+func from(dir, name string) string {
+	if path.IsAbs(name) {
+		return name
+	}
+	return path.Join(dir, name)
+}
