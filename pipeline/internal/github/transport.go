@@ -1,0 +1,96 @@
+package github
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"sync"
+	"time"
+)
+
+const requestTimeout = 30 * time.Second
+
+// stayOnHost follows a renamed repository, but never to where the token, which is added to every hop, must not go.
+func stayOnHost(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; next.URL.Scheme != first.Scheme || next.URL.Host != first.Host {
+		return fmt.Errorf("refused a redirect to %s://%s: check github.api_url", next.URL.Scheme, next.URL.Host)
+	}
+	if len(via) >= 10 {
+		return errors.New("too many redirects")
+	}
+	return nil
+}
+
+// RateLimitError says that GitHub wants a pause. The client makes no request until it has passed.
+type RateLimitError struct{ RetryAfter time.Duration }
+
+func (e *RateLimitError) Error() string {
+	return fmt.Sprintf("GitHub's rate limit is reached for another %s", e.RetryAfter.Round(time.Second))
+}
+
+// throttle turns every kind of rate limit into a RateLimitError. It lies below go-github, which knows nothing
+// of 429, and below ghinstallation, which knows of no limit at all.
+type throttle struct {
+	next http.RoundTripper
+	now  func() time.Time
+
+	mu    sync.Mutex
+	until time.Time
+}
+
+func newThrottle() *throttle { return &throttle{next: http.DefaultTransport, now: time.Now} }
+
+func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {
+	if wait := t.pause(0); wait > 0 {
+		if request.Body != nil {
+			request.Body.Close()
+		}
+		return nil, &RateLimitError{RetryAfter: wait}
+	}
+	response, err := t.next.RoundTrip(request)
+	if err != nil || response.StatusCode < http.StatusBadRequest {
+		return response, err
+	}
+	// Read here, both to look at it and because ghinstallation leaves the body of a failure open.
+	body, err := io.ReadAll(io.LimitReader(response.Body, 64<<10))
+	response.Body.Close()
+	if err != nil {
+		return nil, err
+	}
+	if wait, limited := rateLimit(response, body, t.now()); limited {
+		return nil, &RateLimitError{RetryAfter: t.pause(max(wait, time.Second))}
+	}
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return response, nil
+}
+
+// pause holds requests back for at least wait, and returns how long they now must wait.
+func (t *throttle) pause(wait time.Duration) time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := t.now()
+	wait = max(wait, t.until.Sub(now))
+	if wait > 0 {
+		t.until = now.Add(wait)
+	}
+	return wait
+}
+
+// rateLimit tells a rate limit from a missing permission, which is a 403 too.
+func rateLimit(response *http.Response, body []byte, now time.Time) (wait time.Duration, limited bool) {
+	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
+		return 0, false
+	}
+	if seconds, err := strconv.Atoi(response.Header.Get("Retry-After")); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	spent := response.Header.Get("X-RateLimit-Remaining") == "0"
+	if reset, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64); spent && err == nil {
+		return time.Unix(reset, 0).Sub(now), true
+	}
+	return time.Minute, spent || response.StatusCode == http.StatusTooManyRequests ||
+		bytes.Contains(body, []byte("rate limit")) || bytes.Contains(body, []byte("rate-limits"))
+}
