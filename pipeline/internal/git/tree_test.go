@@ -1,0 +1,72 @@
+package git_test
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/git/gittest"
+)
+
+func TestTree(t *testing.T) {
+	t.Parallel()
+	files := gittest.Files{"a/b": "#!/bin/sh", "a/c/d": "", "a.b": "-> a/b", "a0": strings.Repeat("\x00\n", 100_000), "a b\t日本": "x"}
+	repo := gittest.New(t)
+	repo.Commit("one", files)
+	tree := repo.Tree()
+
+	for folder, want := range map[string][]string{"a": {"a/b", "a/c/d"}, "a0": {"a0"}, "a/c/d/e": nil, "b": nil} {
+		var got []string
+		for _, e := range tree.Under(folder) {
+			got = append(got, e.Path)
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("Under(%q) = %q", folder, got)
+		}
+	}
+	for name, want := range map[string]git.Kind{"a/b": git.Executable, "a.b": git.Symlink, "a0": git.File} {
+		if e, ok := tree.Lookup(name); !ok || e.Kind != want {
+			t.Errorf("Lookup(%q) = %+v, %t", name, e, ok)
+		}
+	}
+
+	readAll := func() {
+		for name, want := range files {
+			e, _ := tree.Lookup(name)
+			if got, err := tree.Read(e); string(got) != strings.TrimPrefix(want, "-> ") || err != nil {
+				t.Errorf("Read(%q) = %d bytes, %v", name, len(got), err)
+			}
+		}
+	}
+	_, closed := io.Pipe()
+	must(t, closed.Close())
+	if err := tree.Copy(closed, tree.Under("a0")[0]); err == nil {
+		t.Error("Copy to a closed pipe succeeded")
+	}
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(readAll)
+	}
+	readers.Wait()
+	must(t, tree.Close())
+	readAll()
+}
+
+func TestExtractReadsOnce(t *testing.T) {
+	t.Parallel()
+	repo := gittest.New(t)
+	repo.Commit("one", gittest.Files{"a": "x y"})
+	tree, calls := repo.Tree(), 0
+	var words git.Extractor = func(_ string, content []byte) []string {
+		calls++
+		return strings.Fields(string(content))
+	}
+	for range 2 {
+		if got, err := tree.Extract(&words, tree.Under("a")[0]); !slices.Equal(got, []string{"x", "y"}) || calls != 1 || err != nil {
+			t.Errorf("Extract = %q, %v after %d calls", got, err, calls)
+		}
+	}
+}

@@ -1,0 +1,242 @@
+package watch_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/git/gittest"
+	"github.com/plangate/plangate/pipeline/internal/watch"
+)
+
+type files = gittest.Files
+
+func commit(t *testing.T, content files) *git.Tree {
+	t.Helper()
+	repo := gittest.New(t)
+	repo.Commit("one", content)
+	return repo.Tree()
+}
+
+func resolve(t *testing.T, tree *git.Tree, spec watch.Spec) *watch.Set {
+	t.Helper()
+	set, err := watch.Resolve(tree, spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return set
+}
+
+func module(source string) string { return fmt.Sprintf("module \"m\" {\n  source = %q\n}\n", source) }
+
+var watchCases = map[string]struct {
+	spec             watch.Spec
+	watched, ignored files
+}{
+	"modules": {
+		watch.Spec{TerraformDir: "本番 [a]", VarFiles: []string{"-vars/prod.tfvars"}},
+		files{
+			"本番 [a]/main.tf":       "\ufeff" + module("../m/a") + module("m/registry/aws") + module("../../outside") + "# source = \"../m/comment\"\n",
+			"本番 [a]/dynamic.tf":    "module \"d\" {\n source = var.x\n}\nmodule \"n\" {\n source = null\n}\n",
+			"本番 [a]/example/e.tf":  module("../../m/example"),
+			"m/a/main.tf.json":     `{"module": {"b": {"source": "../b//sub"}}}`,
+			"m/b/sub/main.tofu":    module(`..\..\c`),
+			"m/c/main.tofu.json":   `{"module": [{"cycle": {"source": "./../a"}}]}`,
+			"m/c/templates/x.tmpl": "", "-vars/prod.tfvars": "",
+		},
+		files{"本番 a/main.tf": "", "m/ab/x.tf": "", "m/comment/x.tf": "", "m/example/x.tf": "", "outside/x.tf": "", "-vars/stg.tfvars": ""},
+	},
+	"files that do not parse": {
+		watch.Spec{TerraformDir: "tf"},
+		files{
+			"tf/a.tf": "locals {\n x = \"open\n" + module("../a"), "tf/b.tf.json": `{"module": {"b": {"source": "../b"},`,
+			"a/x.tf": "", "b/x.tf": "",
+		},
+		files{"c/x.tf": ""},
+	},
+	"links": {
+		watch.Spec{TerraformDir: "envs/prod"},
+		files{
+			"envs": "-> real/envs", "real/envs/prod/shared.tf": "-> ../../../chain", "chain": "-> common/shared.txt",
+			"common/shared.txt": module("../module"), "real/envs/module": "-> ../../m/a",
+			"m/a/main.tf": module("../b"), "m/b/data": "-> ../../data", "data/deep/link": "-> ../../leaf", "leaf": "",
+			"m/b/loop": "-> loop", "m/b/self": "-> .", "m/b/out": "-> ../../../other", "m/b/absolute": "-> /other",
+		},
+		files{"real/envs/stg/main.tf": "", "common/other.tf": "", "module/x.tf": "", "real/envs/b/x.tf": "", "other": ""},
+	},
+	"inventories and a playbook elsewhere": {
+		watch.Spec{
+			AnsibleDir: "ansible", Playbook: "plays/site.yml",
+			Inventories: []string{"inv/prod/hosts", "more/prod"}, AnsibleFiles: []string{"vault.sh"},
+		},
+		files{
+			"ansible/x": "", "plays/site.yml": "", "plays/group_vars/all.yml": "", "plays/roles/a/tasks/main.yml": "", "vault.sh": "",
+			"inv/prod/hosts": "", "inv/prod/group_vars/all.yml": "", "inv/prod/host_vars/web": "", "more/prod/hosts": "",
+		},
+		files{"plays/other.yml": "", "inv/prod/other": "", "inv/stg/hosts": "", "more/group_vars/all.yml": ""},
+	},
+	"ansible.cfg": {
+		watch.Spec{AnsibleDir: "ansible"},
+		files{
+			"ansible/ansible.cfg": strings.Join([]string{
+				"\ufeff[defaults]", "inventory = ../inv/a, ../inv/b ; two", "Roles_Path: ~/roles:/etc:../共有 roles:",
+				"# library = ../no", "filter_plugins =", "  ../filters", `vault_password_file = "../pass"`,
+				"vault_identity_list = dev@../dev, ../plain", "log_path = ../no", "[other]", "library = ../no",
+			}, "\r\n"),
+			"inv/a": "", "inv/b": "", "inv/group_vars/all": "", "共有 roles/r/x": "", "filters/f.py": "", "pass": "", "dev": "", "plain": "",
+		},
+		files{"no/x": "", "etc/x": "", "inv/c": ""},
+	},
+	"patterns": {
+		watch.Spec{AnsibleDir: "ansible", Watch: []string{
+			"!ansible/stg/**", "./scripts/", "**/*.rego", "[x]/**", "linked/*.sh", "conf-*", "!**/*.bak", "!scripts/link", "odd[",
+		}},
+		files{
+			"ansible/prod/a": "", "scripts/deep/a": "", "p/q.rego": "-> ../target", "target": "", "[x]/a": "",
+			"linked": "-> bin", "bin/a.sh": "", "conf-1/deep/a": "", "odd[": "",
+		},
+		files{"ansible/stg/a": "", "scripts/a.bak": "", "scripts/link": "-> ../hidden", "hidden": "", "bin/a.py": "", "scripts2/a": ""},
+	},
+	"the root": {watch.Spec{TerraformDir: ".", Watch: []string{"!docs"}}, files{"main.tf": "", ".a/b": ""}, files{"docs/a": ""}},
+}
+
+func TestWatchedPaths(t *testing.T) {
+	t.Parallel()
+	for name, c := range watchCases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			all := maps.Clone(c.watched)
+			maps.Copy(all, c.ignored)
+			tree := commit(t, all)
+			set := resolve(t, tree, c.spec)
+			var got []string
+			for _, e := range set.Files(tree) {
+				got = append(got, e.Path)
+			}
+			if want := slices.Sorted(maps.Keys(c.watched)); !slices.Equal(got, want) {
+				t.Errorf("watched %q\nwant %q", got, want)
+			}
+			for name := range c.ignored {
+				if set.Contains(name) {
+					t.Errorf("contains %q", name)
+				}
+			}
+			if set.Missing != nil {
+				t.Errorf("missing %q", set.Missing)
+			}
+		})
+	}
+}
+
+func TestScopeOfPathsThatAreGone(t *testing.T) {
+	t.Parallel()
+	tree := commit(t, files{"tf/main.tf": module("../gone"), "tf/link": "-> ../shared", "ansible/link": "-> ../shared"})
+	apart := resolve(t, tree, watch.Spec{TerraformDir: "tf", AnsibleDir: "ansible", Watch: []string{"*.sh", "!tf/docs"}})
+	together := resolve(t, tree, watch.Spec{TerraformDir: ".", AnsibleDir: "."})
+	for _, c := range []struct {
+		set                *watch.Set
+		changed            string
+		terraform, ansible bool
+	}{
+		{apart, "tf/old.tf", true, false},
+		{apart, "gone/main.tf", true, false},
+		{apart, "ansible/old.yml README", false, true},
+		{apart, "tf/old.tf ansible/old.yml", true, true},
+		{apart, "shared/a", true, true},
+		{apart, "old.sh", true, true},
+		{apart, "README tf/docs/a tf2/a", false, false},
+		{together, "site.yml", true, true},
+	} {
+		if terraform, ansible := c.set.Scope(strings.Fields(c.changed)); terraform != c.terraform || ansible != c.ansible {
+			t.Errorf("Scope(%s) = %t, %t", c.changed, terraform, ansible)
+		}
+	}
+}
+
+func TestMissing(t *testing.T) {
+	t.Parallel()
+	tree := commit(t, files{"left/README": "", "left/sub/main.tf": "", "left/.hidden.tf": "", "dangling/main.tf": "-> no", "out/main.tf": ""})
+	for _, dir := range []string{"gone", "left", "dangling", "out", "."} {
+		set := resolve(t, tree, watch.Spec{TerraformDir: dir, AnsibleDir: "left", Playbook: "left/site.yml", Watch: []string{"!out/*.tf"}})
+		if !slices.Equal(set.Missing, []string{dir, "left/site.yml"}) {
+			t.Errorf("%s: missing %q", dir, set.Missing)
+		}
+	}
+}
+
+func TestBadPatterns(t *testing.T) {
+	t.Parallel()
+	tree := commit(t, files{"a": ""})
+	for _, text := range []string{"", "!", "a/[b", "!{a"} {
+		if _, err := watch.Resolve(tree, watch.Spec{Watch: []string{text}}); err == nil || !strings.Contains(err.Error(), fmt.Sprintf("%q", text)) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestUnwatched(t *testing.T) {
+	t.Parallel()
+	tree := commit(t, files{
+		"tf/main.tf": module("../m/a") + `locals { a = [file("${path.module}/../data/設定 (1).json"), file("../data/設定 (1).json"),
+			file("../absent"), "../", file("../conf/${var.env}.json"), file("../link")] }`,
+		"m/a/main.tf":                    `locals { a = file("${path.root}/../data/root") }`,
+		"ansible/roles/r/tasks/main.yml": "- shell: cp {{ playbook_dir }}/../bin/a ../bin/b; true\r\n- script: ../../../../bin/c\r\n",
+		"tf/binary":                      "\x00 ../bin/a", "tf/README.md": "../bin/a", "link": "-> tf/main.tf",
+		"data/設定 (1).json": "", "data/root": "", "conf/prod.json": "", "bin/a": "", "bin/b": "", "bin/c": "../data/root",
+	})
+	got := resolve(t, tree, watch.Spec{TerraformDir: "tf", AnsibleDir: "ansible", Playbook: "ansible/site.yml"}).Unwatched
+	const tasks = "ansible/roles/r/tasks/main.yml"
+	want := []watch.Reference{
+		{tasks, "bin/a"}, {tasks, "bin/b"}, {tasks, "bin/c"}, {"m/a/main.tf", "data/root"},
+		{"tf/main.tf", "conf"}, {"tf/main.tf", "data/設定 (1).json"}, {"tf/main.tf", "link"},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}
+
+func TestUnwatchedIsBounded(t *testing.T) {
+	t.Parallel()
+	content := files{}
+	for i := range 30 {
+		content[fmt.Sprint("data/", i)] = ""
+		content["tf/list"] += fmt.Sprintln(fmt.Sprint("../data/", i))
+	}
+	if got := resolve(t, commit(t, content), watch.Spec{TerraformDir: "tf"}).Unwatched; len(got) != 20 {
+		t.Errorf("got %d references", len(got))
+	}
+}
+
+// BenchmarkResolve resolves 500 environments that share modules and roles, in a new tree of 50,000 files.
+func BenchmarkResolve(b *testing.B) {
+	var script strings.Builder
+	script.WriteString("commit refs/heads/main\ncommitter A <a@example.com> 0 +0000\ndata 0\n")
+	add := func(count int, name, content string) {
+		for i := range count {
+			fmt.Fprintf(&script, "M 100644 inline %s\ndata %d\n%s\n", fmt.Sprintf(name, i), len(content), content)
+		}
+	}
+	add(500, "envs/%d/main.tf", module("../../module"))
+	add(100, "module/%d.tf", "locals {}")
+	add(1400, "ansible/roles/%d/tasks/main.yml", "- ping:")
+	add(48000, "app/%d/main.go", "package main")
+	repo := gittest.New(b)
+	repo.Feed(script.String(), "fast-import", "--quiet")
+	mirror, head := repo.Mirror()
+	for b.Loop() {
+		tree, err := mirror.Tree(b.Context(), head)
+		if err != nil {
+			b.Fatal(err)
+		}
+		for i := range 500 {
+			spec := watch.Spec{TerraformDir: fmt.Sprint("envs/", i), AnsibleDir: "ansible"}
+			if set, err := watch.Resolve(tree, spec); err != nil || !set.Contains("module/0.tf") {
+				b.Fatal("the shared module is not watched: ", err)
+			}
+		}
+		_ = tree.Close()
+	}
+}
