@@ -1,0 +1,184 @@
+package ansible
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"github.com/plangate/plangate/policy"
+)
+
+type kind string
+
+// The records of plangate_events.py.
+const (
+	kindStart    kind = "start" // always the first
+	kindPlay     kind = "play"
+	kindNoHosts  kind = "no_hosts" // the play matched none
+	kindTask     kind = "task"     // once for each task, before its first result
+	kindMeta     kind = "meta"     // a meta task, which has no results
+	kindItem     kind = "item"
+	kindResult   kind = "result"
+	kindHandlers kind = "handlers" // a play has ended, and these were its handlers
+	kindEnd      kind = "end"      // the last, unless Ansible gave up
+	kindFault    kind = "fault"    // the plugin failed, so the record has a gap
+)
+
+type status string
+
+const (
+	statusOK          status = "ok"
+	statusSkipped     status = "skipped"
+	statusFailed      status = "failed"
+	statusUnreachable status = "unreachable"
+)
+
+// event is one record of the plugin's.
+type event struct {
+	Kind     kind             `json:"kind"`
+	Check    bool             `json:"check"` // the run is in check mode
+	Task     *task            `json:"task"`  // for kindPlay and kindNoHosts, the play
+	TaskID   string           `json:"task_id"`
+	Host     string           `json:"host"`
+	Handlers []*task          `json:"handlers"`
+	Recap    map[string]tally `json:"recap"`
+	result
+
+	items      []result // of a loop, whose own result is only a summary
+	occurrence int      // how often the host has come to this task, from 1
+}
+
+// result is the outcome of a task, or of one item of its loop, on one host.
+type result struct {
+	Status         status `json:"status"`
+	Changed        bool   `json:"changed"`
+	Ignored        bool   `json:"ignored"`         // ignore_errors
+	Hidden         bool   `json:"hidden"`          // no_log, which erases all that follows but Real
+	Real           bool   `json:"real"`            // check mode was off for it
+	Conditional    bool   `json:"conditional"`     // skipped by `when`
+	FalseCondition string `json:"false_condition"` // which entry of `when`; older Ansible does not say
+	NothingToDo    bool   `json:"nothing_to_do"`   // skipped by `creates` or `removes`
+	WouldRun       bool   `json:"would_run"`       // a command that check mode held back
+	Answered       bool   `json:"answered"`        // the module itself spoke, so it ran on the host
+	Error          string `json:"error"`
+	Diff           string `json:"diff"`
+}
+
+// tally is one host's line of Ansible's recap.
+type tally struct {
+	OK, Changed, Unreachable, Failures, Skipped, Rescued, Ignored int
+}
+
+// place is where a play or task is written, and its name as written.
+type place struct {
+	Name string `json:"name"`
+	File string `json:"file"`
+	Line int    `json:"line"`
+}
+
+// task is a task as written. Nothing in it is rendered.
+type task struct {
+	place
+	ID       string   `json:"id"` // differs from run to run
+	Module   string   `json:"module"`
+	Parents  []place  `json:"parents"` // the includes and imports that lead to it, outermost first
+	Digest   string   `json:"digest"`
+	When     []string `json:"when"` // inherited ones too
+	Loops    bool     `json:"loops"`
+	Loop     []string `json:"loop"`   // the Jinja in its loop
+	Inputs   []string `json:"inputs"` // the Jinja in its arguments and vars
+	Register string   `json:"register"`
+	Facts    []string `json:"facts"` // the keys of a set_fact
+	RunOnce  bool     `json:"run_once"`
+	Notify   []string `json:"notify"`
+	Handler  bool     `json:"handler"`
+	Listen   []string `json:"listen"`
+
+	route string // its play, its parents and itself; that of an include is a prefix of its tasks'
+}
+
+var (
+	includeModules   = []string{"include", "include_tasks", "include_role"}
+	inventoryModules = []string{"add_host", "group_by"}
+	// controllerModules never touch a host.
+	controllerModules = slices.Concat(includeModules, inventoryModules, []string{
+		"assert", "debug", "fail", "include_vars", "pause", "set_fact", "set_stats", "validate_argument_spec",
+	})
+)
+
+func (t *task) onController() bool { return slices.Contains(controllerModules, t.Module) }
+
+// step is quoted so that no name can pass for a longer route.
+func (p place) step() string {
+	return fmt.Sprintf("%q>", fmt.Sprintf("%s:%d %s", p.File, p.Line, p.Name))
+}
+
+func (p place) String() string { return fmt.Sprintf("%q (%s:%d)", p.Name, p.File, p.Line) }
+
+// entry is the task as a list shows it, as yet without hosts.
+func (t *task) entry(occurrence int) policy.Task {
+	fingerprint := sha256.Sum256([]byte(t.File + "\x00" + t.Digest))
+	return policy.Task{
+		Name:        t.Name,
+		Hosts:       []string{},
+		Module:      t.Module,
+		File:        t.File,
+		Line:        t.Line,
+		Key:         fmt.Sprintf("%s%d", t.route, occurrence),
+		Fingerprint: fmt.Sprintf("%x", fingerprint[:16]),
+	}
+}
+
+func (e event) entry() policy.Task { return e.Task.entry(e.occurrence) }
+
+// parts are the results to judge: a loop's summary can be ok although an item was skipped.
+func (e event) parts() []result {
+	if len(e.items) > 0 {
+		return e.items
+	}
+	return []result{e.result}
+}
+
+// changes reports whether r changes a host, and not merely the inventory in memory.
+func (t *task) changes(r result) bool {
+	return r.Changed && r.Status != statusSkipped && !slices.Contains(inventoryModules, t.Module)
+}
+
+func reachedHosts(events []event) []string {
+	var hosts []string
+	for _, e := range events {
+		if e.Kind != kindResult || e.Task.onController() {
+			continue
+		}
+		if slices.ContainsFunc(e.parts(), func(r result) bool {
+			return r.Status == statusOK || r.Answered && r.Status != statusUnreachable
+		}) {
+			hosts = append(hosts, e.Host)
+		}
+	}
+
+	return sortedSet(hosts)
+}
+
+// rescues counts the failures of each host that a rescue section took over. Only the recap tells,
+// and as any other failure ends the host's play, they are the first that were not ignored.
+type rescues map[string]int
+
+func countRescues(events []event) rescues {
+	counts := rescues{}
+	for _, e := range events {
+		for host, tally := range e.Recap {
+			counts[host] = tally.Rescued
+		}
+	}
+	return counts
+}
+
+// claim reports whether e was rescued. It must be given each result once, in order.
+func (r rescues) claim(e event) bool {
+	if e.Status != statusFailed || e.Ignored || r[e.Host] == 0 {
+		return false
+	}
+	r[e.Host]--
+	return true
+}

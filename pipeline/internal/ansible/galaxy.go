@@ -1,0 +1,39 @@
+package ansible
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/plangate/plangate/pipeline/internal/proc"
+)
+
+// Install puts the roles and collections of a requirements file into p.Galaxy, where later runs find them.
+// A relative path starts at p.Dir.
+func (p Playbook) Install(ctx context.Context, requirementsFile string) error {
+	if p.Galaxy == "" {
+		return errors.New("cannot install Galaxy requirements: no folder was given for them")
+	}
+	// With no other folder on the search path, a copy in HOME cannot pass for the installed one.
+	env := append(p.baseEnv(),
+		rolesPath.variable+"="+p.rolesDir(),
+		collectionsPath.variable+"="+p.collectionsDir(),
+		"GIT_TERMINAL_PROMPT=0",
+	)
+	end, err := p.execute(ctx, proc.Command{
+		Path: p.sibling("ansible-galaxy"),
+		Args: []string{"install", "--role-file=" + requirementsFile},
+		Env:  env,
+	})
+	if err != nil {
+		return err
+	}
+	if end.status != 0 {
+		return fmt.Errorf("ansible-galaxy could not install %s: %s", filepath.Base(requirementsFile), end.explanation())
+	}
+	return nil
+}
+
+func (p Playbook) rolesDir() string       { return filepath.Join(p.Galaxy, "roles") }
+func (p Playbook) collectionsDir() string { return filepath.Join(p.Galaxy, "collections") }

@@ -1,0 +1,273 @@
+"""Records a run of ansible-playbook for plangate, one JSON object to a line (see events.go).
+
+Only what is named here leaves Ansible. Rendered names, arguments, loop items and command lines
+hold secrets even under no_log, so they are never read.
+"""
+
+import difflib
+import functools
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping
+
+from ansible import context
+from ansible.playbook.block import Block
+from ansible.playbook.handler import Handler
+from ansible.playbook.task import Task
+from ansible.plugins.callback import CallbackBase
+
+JINJA = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+BUILTIN = re.compile(r"^ansible\.(builtin|legacy)\.")
+NOTHING_TO_DO = re.compile(r"^skipped, since |, matching (creates|removes) option$")
+# The modules that name a file, with the folder of a role in which Ansible looks for it.
+NAMES_A_FILE = {"script": "files", "include_tasks": "tasks"}
+
+
+def listed(value):
+    if value is None:
+        return []
+    return list(value) if isinstance(value, (list, tuple)) else [value]
+
+
+def expressions(value):
+    """The Jinja in a value as written, without the literal text around it."""
+    if isinstance(value, str):
+        return JINJA.findall(value)
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    if isinstance(value, (list, tuple)):
+        return [found for part in value for found in expressions(part)]
+    return []
+
+
+def canonical(value):
+    if isinstance(value, Mapping):
+        return {str(key): canonical(part) for key, part in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [canonical(part) for part in value]
+    return str(getattr(value, "_ciphertext", value))  # str() would decrypt a vaulted value
+
+
+def digest(*values):
+    return hashlib.sha256(json.dumps(canonical(values), sort_keys=True).encode()).hexdigest()
+
+
+def source(node):
+    """A play or task as it was written. The public attributes are rendered in place."""
+    written = getattr(node, "_ds", None)
+    return written if isinstance(written, Mapping) else {}
+
+
+def module(task):
+    return BUILTIN.sub("", str(task.action))
+
+
+def place(node, unnamed):
+    path, _, line = (node.get_path() or "").rpartition(":")
+    return {"name": str(source(node).get("name") or unnamed), "file": path, "line": int(line or 0)}
+
+
+def enclosing(task):
+    """The includes and imports that lead to a task, outermost first."""
+    parent = task._parent
+    if parent is None:
+        return []
+    return enclosing(parent) + ([place(parent, module(parent))] if isinstance(parent, Task) else [])
+
+
+def named_file_digest(task, task_file):
+    folder = NAMES_A_FILE.get(module(task))
+    name = task.args.get("_raw_params") or task.args.get("cmd") or task.args.get("file")
+    if not folder or not isinstance(name, str) or not name.strip():
+        return ""
+    if module(task) == "script":
+        name = name.split()[0]
+    for base in task.get_search_path() + [os.path.dirname(task_file)]:
+        for path in (os.path.join(base, folder, name), os.path.join(base, name)):
+            if os.path.isfile(path) and os.access(path, os.R_OK):
+                with open(path, "rb") as file:
+                    return hashlib.sha256(file.read()).hexdigest()
+    return ""
+
+
+def describe(task):
+    """A task that has not been rendered yet."""
+    where = place(task, module(task))
+    return dict(
+        where,
+        id=task._uuid,
+        module=module(task),
+        parents=enclosing(task),
+        digest=digest(source(task), task.when, named_file_digest(task, where["file"])),
+        when=[str(condition) for condition in listed(task.when)],
+        loops=task.loop is not None,
+        loop=expressions(task.loop),
+        inputs=expressions([task.args, task.vars]),
+        register=str(task.register or ""),
+        facts=[str(key) for key in task.args if key != "cacheable"] if module(task) == "set_fact" else [],
+        run_once=bool(task.run_once),
+        notify=[str(name) for name in listed(task.notify)],
+        handler=isinstance(task, Handler),
+        listen=[str(topic) for topic in listed(getattr(task, "listen", None))],
+    )
+
+
+def leaves(nodes):
+    for node in nodes:
+        if isinstance(node, Block):
+            yield from leaves(listed(node.block) + listed(node.rescue) + listed(node.always))
+        else:
+            yield node
+
+
+def lines(side):
+    if not isinstance(side, str):
+        side = json.dumps(canonical(side), indent=2, sort_keys=True, ensure_ascii=False) if side else ""
+    return side.splitlines()
+
+
+def hunks(diffs):
+    """Only the lines that change: Ansible hands over both files whole."""
+    for diff in listed(diffs):
+        if not isinstance(diff, Mapping):
+            continue
+        if any(key in diff for key in ("src_binary", "dst_binary", "src_larger", "dst_larger")):
+            yield "(binary, or too large to compare)"
+        elif "before" in diff and "after" in diff:
+            # after_header is often a random temporary path.
+            before = str(diff.get("before_header") or "before")
+            yield from difflib.unified_diff(lines(diff["before"]), lines(diff["after"]), before, "after", lineterm="")
+        if diff.get("prepared"):
+            yield str(diff["prepared"])
+
+
+def failure(data):
+    stderr = str(data.get("stderr") or data.get("module_stderr") or "").splitlines()[-10:]
+    return "\n".join([str(data.get("msg") or data.get("reason") or "")] + stderr).strip()
+
+
+def guarded(method):
+    """Ansible turns a callback's exception into a warning and exits 0, which would pass for a clean run."""
+
+    @functools.wraps(method)
+    def guard(self, *args, **kwargs):
+        try:
+            method(self, *args, **kwargs)
+        except Exception as error:
+            self._emit("fault", error="%s in %s" % (type(error).__name__, method.__name__))
+
+    return guard
+
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = "plangate_events"
+    CALLBACK_NEEDS_ENABLED = False  # enabling it by name would replace the user's own list
+
+    def __init__(self, *args, **kwargs):
+        super().__init__(*args, **kwargs)
+        # Removed, so that an ansible-playbook started by a task does not write here too.
+        path = os.environ.pop("PLANGATE_EVENTS", None)
+        self.disabled = path is None
+        if self.disabled:
+            return
+        self._events = open(path, "ab", buffering=0)
+        self._diffs = os.environ.get("PLANGATE_DIFFS") == "true"
+        self._described = set()
+        self._play = None
+        self._emit("start", check=bool(context.CLIARGS.get("check")))
+
+    def _emit(self, kind, **fields):
+        self._events.write(json.dumps(dict(fields, kind=kind)).encode() + b"\n")
+
+    def _introduce(self, task):
+        if task._uuid not in self._described:
+            self._described.add(task._uuid)
+            self._emit("task", task=describe(task))
+
+    def _end_play(self):
+        # Only now, as include_role adds handlers while the play runs.
+        if self._play is not None:
+            self._emit("handlers", handlers=[describe(handler) for handler in leaves(self._play.handlers)])
+        self._play = None
+
+    def _record(self, kind, status, result, ignored=False):
+        task, data = result._task, result._result
+        if module(task) == "meta":
+            return
+        self._introduce(task)
+        hidden = bool(task.no_log or data.get("_ansible_no_log") or "censored" in data)
+        message = str(data.get("msg", ""))
+        self._emit(
+            kind,
+            task_id=task._uuid,
+            host=result._host.get_name(),
+            status=status,
+            changed=bool(data.get("changed")),
+            ignored=bool(ignored),
+            hidden=hidden,
+            real=task.check_mode is False,
+            conditional="skip_reason" in data,
+            false_condition=str(data.get("false_condition", "")),
+            nothing_to_do=bool(NOTHING_TO_DO.search(message)),
+            would_run=message.startswith("Command would have run"),
+            answered="rc" in data or message.startswith("remote module"),
+            error=failure(data) if status in ("failed", "unreachable") and not hidden else "",
+            diff="\n".join(hunks(data.get("diff"))) if self._diffs and task.diff and not hidden else "",
+        )
+
+    @guarded
+    def v2_playbook_on_play_start(self, play):
+        self._end_play()
+        self._play = play
+        pattern = ",".join(str(part) for part in listed(source(play).get("hosts")))
+        self._emit("play", task=dict(place(play, pattern), digest=digest(source(play))))
+
+    @guarded
+    def v2_playbook_on_no_hosts_matched(self):
+        self._emit("no_hosts")
+
+    @guarded
+    def v2_playbook_on_task_start(self, task, is_conditional):
+        if module(task) == "meta" and not task.implicit:
+            self._emit("meta", task=describe(task))
+
+    @guarded
+    def v2_runner_on_start(self, host, task):
+        self._introduce(task)
+
+    @guarded
+    def v2_runner_on_ok(self, result):
+        self._record("result", "ok", result)
+
+    @guarded
+    def v2_runner_on_skipped(self, result):
+        self._record("result", "skipped", result)
+
+    @guarded
+    def v2_runner_on_failed(self, result, ignore_errors=False):
+        self._record("result", "failed", result, ignore_errors)
+
+    @guarded
+    def v2_runner_on_unreachable(self, result):
+        self._record("result", "unreachable", result)
+
+    @guarded
+    def v2_runner_item_on_ok(self, result):
+        self._record("item", "ok", result)
+
+    @guarded
+    def v2_runner_item_on_skipped(self, result):
+        self._record("item", "skipped", result)
+
+    @guarded
+    def v2_runner_item_on_failed(self, result):
+        self._record("item", "unreachable" if result._result.get("unreachable") else "failed", result)
+
+    @guarded
+    def v2_playbook_on_stats(self, stats):
+        self._end_play()
+        self._emit("end", recap={host: stats.summarize(host) for host in stats.processed})

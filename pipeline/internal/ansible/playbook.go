@@ -1,0 +1,92 @@
+// Package ansible runs playbooks, and says what check mode predicted, what it could not, and what really happened.
+package ansible
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+
+	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/policy"
+)
+
+// Playbook is one way of calling ansible-playbook.
+//
+// What goes wrong in Ansible is reported as a problem. An error from Loads, Check or Apply means that
+// Ansible could not be started or was stopped, and wraps proc's error.
+type Playbook struct {
+	Runner  proc.Runner
+	Binary  string   // ansible-playbook or a path; ansible-galaxy and ansible-config are its siblings
+	Root    string   // the workspace; files and keys are relative to it
+	Dir     string   // the absolute working directory
+	Args    []string // everything that selects the work: playbook, inventory, vault password file, the user's own
+	Scratch string   // an existing private folder outside the workspace, which the caller deletes
+	Galaxy  string   // the absolute folder for installed roles and collections; may be empty
+	Diffs   bool     // whether Check fills Task.Diff
+}
+
+// Result is what came of a real run.
+type Result struct {
+	Account policy.Account
+	Hosts   []string // those that were really reached
+	Problem policy.Problem
+	Error   string // Ansible's own words for the Problem
+}
+
+// withoutInventory leaves only the inventory plugin that reads no file and runs no program.
+var withoutInventory = []string{
+	"ANSIBLE_INVENTORY_ENABLED=host_list",
+	"ANSIBLE_INVENTORY_UNPARSED_FAILED=false",
+	"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=false",
+	"ANSIBLE_HOST_PATTERN_MISMATCH=ignore",
+}
+
+// needsInventory matches the complaint about a play whose `hosts` is computed from the inventory.
+// Ansible gets that far only once the whole playbook has loaded.
+var needsInventory = regexp.MustCompile(`field 'hosts' has an invalid value, which includes an undefined variable|Error processing keyword 'hosts'`)
+
+// Loads returns Ansible's words if the playbook cannot be loaded. It needs no hosts and runs no inventory script.
+func (p Playbook) Loads(ctx context.Context) (problem string, err error) {
+	r, err := p.play(ctx, invocation{flags: []string{"--syntax-check"}, env: withoutInventory})
+	if err != nil {
+		return "", err
+	}
+	if r.status == 0 || needsInventory.MatchString(r.stderr) || noHostSelected.MatchString(r.stderr) {
+		return "", nil
+	}
+	return r.complaint(), nil
+}
+
+// Check runs the playbook in check mode. After a problem or an error, the lists go as far as Ansible got.
+func (p Playbook) Check(ctx context.Context) (policy.Preview, error) {
+	flags := []string{"--check"}
+	if p.Diffs {
+		flags = append(flags, "--diff")
+	}
+	r, err := p.play(ctx, invocation{flags: flags, env: []string{fmt.Sprintf("PLANGATE_DIFFS=%t", p.Diffs)}})
+	preview := classify(r.events)
+	preview.Warnings = slices.Concat(preview.Warnings, unmatchedPatterns(r.stderr))
+	if err != nil {
+		return preview, err
+	}
+	preview.Problem, preview.Error = r.problem(checkMode)
+	return preview, nil
+}
+
+// Apply runs the playbook for real, and sorts what it changed by what preview said. It writes whole lines
+// to log as they happen. After a problem or an error, the account goes as far as Ansible got.
+func (p Playbook) Apply(ctx context.Context, preview policy.Preview, log io.Writer) (Result, error) {
+	narrator := narrator{out: log}
+	r, err := p.play(ctx, invocation{watch: narrator.tell})
+	result := Result{Account: account(r.events, preview), Hosts: reachedHosts(r.events)}
+	if err != nil {
+		return result, err
+	}
+	result.Problem, result.Error = r.problem(realMode)
+	if result.Problem != "" {
+		narrator.section("ERROR", result.Error)
+	}
+	return result, nil
+}

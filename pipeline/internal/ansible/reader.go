@@ -1,0 +1,152 @@
+package ansible
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// workspace holds the spellings of the workspace's path, each with a final slash: Ansible resolves links.
+type workspace []string
+
+func newWorkspace(root string) workspace {
+	w := workspace{filepath.Clean(root) + "/"}
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		w = slices.Insert(w, 0, resolved+"/")
+	}
+	return w
+}
+
+func (w workspace) relative(path string) string {
+	for _, root := range w {
+		if rest, ok := strings.CutPrefix(path, root); ok {
+			return rest
+		}
+	}
+	return path
+}
+
+// shorten makes the paths in a message relative.
+func (w workspace) shorten(text string) string {
+	for _, root := range w {
+		for _, before := range []string{" ", "'", `"`, "("} {
+			text = strings.ReplaceAll(text, before+root, before)
+		}
+	}
+	return text
+}
+
+// visit is a host at a task, which is named by its ID or its route.
+type visit struct{ host, task string }
+
+// reader follows the plugin's file as it grows, and joins each result to its task and its items.
+type reader struct {
+	in        *bufio.Reader
+	line      []byte // what has come of the next line
+	workspace workspace
+	watch     func(event)
+
+	play        *task
+	tasks       map[string]*task
+	loops       map[visit][]result // the items of loops that have not ended
+	occurrences map[visit]int
+	events      []event
+}
+
+func newReader(in io.Reader, w workspace, watch func(event)) *reader {
+	return &reader{
+		in: bufio.NewReader(in), workspace: w, watch: watch,
+		play: &task{}, tasks: map[string]*task{}, loops: map[visit][]result{}, occurrences: map[visit]int{},
+	}
+}
+
+// catchUp reads the whole lines that have been written, however long.
+func (r *reader) catchUp() {
+	for {
+		more, err := r.in.ReadBytes('\n')
+		r.line = append(r.line, more...)
+		if err != nil {
+			if !errors.Is(err, io.EOF) {
+				r.fault(err.Error())
+			}
+			return
+		}
+		var e event
+		if json.Unmarshal(r.line, &e) == nil {
+			r.accept(e)
+		} else {
+			r.fault("a record is not valid JSON")
+		}
+		r.line = r.line[:0]
+	}
+}
+
+// finish returns all the events, once the program has ended.
+func (r *reader) finish() []event {
+	r.catchUp()
+	// What an interrupted loop changed stays changed.
+	for loop := range r.loops {
+		r.accept(event{Kind: kindResult, Host: loop.host, TaskID: loop.task, result: result{Status: statusFailed, Error: "interrupted"}})
+	}
+	return r.events
+}
+
+func (r *reader) fault(why string) { r.accept(event{Kind: kindFault, result: result{Error: why}}) }
+
+func (r *reader) accept(e event) {
+	switch e.Kind {
+	case kindPlay:
+		r.play = r.locate("", e.Task)
+	case kindNoHosts:
+		e.Task = r.play
+	case kindTask, kindMeta:
+		r.tasks[e.Task.ID] = r.locate(r.play.route, e.Task)
+	case kindHandlers:
+		for _, handler := range e.Handlers {
+			r.locate(r.play.route, handler)
+		}
+	case kindItem, kindResult:
+		if e.Task = r.tasks[e.TaskID]; e.Task == nil {
+			r.fault("a result belongs to no task")
+			return
+		}
+		e.Error = abridge(withoutSource(r.workspace.shorten(e.Error)))
+		loop := visit{e.Host, e.TaskID}
+		if e.Kind == kindItem {
+			r.loops[loop] = append(r.loops[loop], e.result)
+			return
+		}
+		e.items, e.occurrence = r.loops[loop], r.count(e.Host, e.Task)
+		delete(r.loops, loop)
+	case kindStart, kindEnd, kindFault:
+	}
+	r.events = append(r.events, e)
+	if r.watch != nil {
+		r.watch(e)
+	}
+}
+
+// locate makes t's paths relative and gives it its route.
+func (r *reader) locate(route string, t *task) *task {
+	t.File = r.workspace.relative(t.File)
+	for _, parent := range t.Parents {
+		parent.File = r.workspace.relative(parent.File)
+		route += parent.step()
+	}
+	t.route = route + t.step()
+	return t
+}
+
+// count tells apart the turns of a looped include, or of a role that is applied twice.
+// A handler is the same handler however often it is flushed.
+func (r *reader) count(host string, t *task) int {
+	if t.Handler {
+		return 1
+	}
+	r.occurrences[visit{host, t.route}]++
+	return r.occurrences[visit{host, t.route}]
+}

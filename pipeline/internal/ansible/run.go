@@ -1,0 +1,115 @@
+package ansible
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/plangate/plangate/pipeline/internal/proc"
+)
+
+const (
+	pluginName   = "plangate_events"
+	pollInterval = 100 * time.Millisecond
+)
+
+//go:embed plangate_events.py
+var plugin []byte
+
+// invocation is what sets one call of ansible-playbook apart.
+type invocation struct {
+	flags []string
+	env   []string
+	watch func(event) // told of each event as it happens; may be nil
+}
+
+// exit is how an Ansible program ended.
+type exit struct {
+	status int
+	stderr string
+}
+
+// run is all that we learn from one call of ansible-playbook.
+type run struct {
+	exit
+	events []event
+}
+
+// play runs ansible-playbook with our plugin. Even with an error it returns the events so far.
+func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
+	dir, err := os.MkdirTemp(p.Scratch, "run-")
+	if err != nil {
+		return run{}, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, pluginName+".py"), plugin, 0o600); err != nil {
+		return run{}, err
+	}
+	search, err := p.searchEnv(ctx, dir)
+	if bad, ok := errors.AsType[*badConfig](err); ok {
+		return run{exit: bad.exit}, nil
+	} else if err != nil {
+		return run{}, err
+	}
+	file, err := os.CreateTemp(dir, "events-")
+	if err != nil {
+		return run{}, err
+	}
+	defer discard(file)
+
+	var end exit
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		end, err = p.execute(ctx, proc.Command{
+			Path: p.Binary,
+			// Ours come first, where no "--" or unfinished option of the user's can swallow --check.
+			Args: slices.Concat(call.flags, p.Args),
+			Env:  slices.Concat(p.baseEnv(), search, []string{"PLANGATE_EVENTS=" + file.Name(), "PLANGATE_DIFFS="}, call.env),
+		})
+		ended <- err
+	}()
+
+	events := newReader(file, newWorkspace(p.Root), call.watch)
+	poll := time.NewTicker(pollInterval)
+	defer poll.Stop()
+	for {
+		select {
+		case <-poll.C:
+			events.catchUp()
+		case err := <-ended:
+			return run{exit: end, events: events.finish()}, err
+		}
+	}
+}
+
+// execute runs an Ansible program in p.Dir. Unless c says otherwise its standard output is dropped,
+// since that holds rendered names and whole diffs.
+func (p Playbook) execute(ctx context.Context, c proc.Command) (exit, error) {
+	stderr, err := os.CreateTemp(p.Scratch, "stderr-")
+	if err != nil {
+		return exit{}, err
+	}
+	defer discard(stderr)
+	c.Dir, c.Stderr = p.Dir, stderr
+
+	var end exit
+	err = p.Runner.Run(ctx, c)
+	if failed, ok := errors.AsType[*proc.ExitError](err); ok {
+		end.status = failed.Code
+	} else if err != nil {
+		return exit{}, err
+	}
+	text, err := os.ReadFile(stderr.Name())
+	end.stderr = newWorkspace(p.Root).shorten(string(text))
+	return end, err
+}
+
+// discard closes and removes a temporary file. What it cannot remove goes with the scratch folder.
+func discard(file *os.File) {
+	_ = file.Close()
+	_ = os.Remove(file.Name())
+}

@@ -1,0 +1,170 @@
+package ansible
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/plangate/plangate/pipeline/internal/proc"
+)
+
+// searchPath is a list of folders that we add to. Its variable replaces the user's list, so we repeat that list.
+type searchPath struct {
+	variable string
+	key      string // in ansible.cfg
+	setting  string // in the output of ansible-config
+	standard string
+}
+
+var (
+	callbackPath = searchPath{
+		"ANSIBLE_CALLBACK_PLUGINS", "callback_plugins", "DEFAULT_CALLBACK_PLUGIN_PATH",
+		"~/.ansible/plugins/callback:/usr/share/ansible/plugins/callback",
+	}
+	rolesPath = searchPath{
+		"ANSIBLE_ROLES_PATH", "roles_path", "DEFAULT_ROLES_PATH",
+		"~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles",
+	}
+	collectionsPath = searchPath{
+		"ANSIBLE_COLLECTIONS_PATH", "collections_path", "COLLECTIONS_PATHS",
+		"~/.ansible/collections:/usr/share/ansible/collections",
+	}
+)
+
+// baseEnv is what every Ansible program gets on top of the Runner's environment.
+func (p Playbook) baseEnv() []string {
+	locale := "C.UTF-8" // Ansible refuses to start in a locale that is not installed, or not UTF-8
+	if runtime.GOOS == "darwin" {
+		locale = "en_US.UTF-8"
+	}
+	env := []string{
+		"LC_ALL=" + locale,
+		"ANSIBLE_NOCOLOR=true",
+		"ANSIBLE_FORCE_COLOR=false",
+		"ANSIBLE_DEPRECATION_WARNINGS=false",
+		"ANSIBLE_LOCAL_TEMP=" + p.Scratch, // rendered templates outlive a killed run
+		// By default a broken source is a warning, and the hosts above the mistake still run.
+		"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=true",
+	}
+	// Ansible ignores the file in a world-writable folder, lest a stranger put it there.
+	if config := filepath.Join(p.Dir, "ansible.cfg"); p.getenv("ANSIBLE_CONFIG") == "" && isOurs(config) {
+		env = append(env, "ANSIBLE_CONFIG="+config)
+	}
+	return env
+}
+
+func isOurs(path string) bool {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return false
+	}
+	stat, ok := info.Sys().(*syscall.Stat_t)
+	return ok && int(stat.Uid) == os.Getuid()
+}
+
+func (p Playbook) getenv(name string) string {
+	for _, entry := range slices.Backward(p.Runner.Env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// searchEnv puts our plugin, and what Install installed, ahead of the user's own folders.
+func (p Playbook) searchEnv(ctx context.Context, pluginDir string) ([]string, error) {
+	ours := map[searchPath]string{callbackPath: pluginDir}
+	if _, err := os.Stat(p.Galaxy); err == nil {
+		ours[rolesPath], ours[collectionsPath] = p.rolesDir(), p.collectionsDir()
+	}
+	var env []string
+	var configured map[string]string
+	for path, dir := range ours {
+		if configured == nil && p.mayCustomise(path) {
+			var err error
+			if configured, err = p.configuredPaths(ctx); err != nil {
+				return nil, err
+			}
+		}
+		theirs, ok := configured[path.setting]
+		if !ok {
+			theirs = path.standard
+		}
+		env = append(env, path.variable+"="+strings.TrimSuffix(dir+":"+theirs, ":"))
+	}
+	return env, nil
+}
+
+// mayCustomise spares most runs the half second that ansible-config takes.
+func (p Playbook) mayCustomise(path searchPath) bool {
+	if p.getenv(path.variable)+p.getenv(path.variable+"S")+p.getenv("ANSIBLE_HOME")+p.getenv("ANSIBLE_CONFIG") != "" {
+		return true
+	}
+	home := p.getenv("HOME")
+	if home == "" {
+		home, _ = os.UserHomeDir()
+	}
+	sets := regexp.MustCompile(`(?im)^\s*(home|` + path.key + `s?)\s*[=:]`)
+	files := []string{filepath.Join(p.Dir, "ansible.cfg"), filepath.Join(home, ".ansible.cfg"), "/etc/ansible/ansible.cfg"}
+	return slices.ContainsFunc(files, func(file string) bool {
+		text, err := os.ReadFile(file)
+		return err == nil && sets.Match(text)
+	})
+}
+
+// configuredPaths asks Ansible for its lists of folders, by the name of the setting.
+func (p Playbook) configuredPaths(ctx context.Context) (map[string]string, error) {
+	dump, err := os.CreateTemp(p.Scratch, "config-")
+	if err != nil {
+		return nil, err
+	}
+	defer discard(dump)
+	end, err := p.execute(ctx, proc.Command{
+		Path:   p.sibling("ansible-config"),
+		Args:   []string{"dump", "--format", "json"},
+		Env:    append(p.baseEnv(), "ANSIBLE_VERBOSITY=0"),
+		Stdout: dump,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if end.status != 0 {
+		return nil, &badConfig{end}
+	}
+	text, err := os.ReadFile(dump.Name())
+	if err != nil {
+		return nil, err
+	}
+	var settings []struct {
+		Name  string
+		Value json.RawMessage
+	}
+	if err := json.Unmarshal(text, &settings); err != nil {
+		return nil, fmt.Errorf("cannot read the output of ansible-config: %w", err)
+	}
+	paths := map[string]string{}
+	for _, setting := range settings {
+		var dirs []string
+		if json.Unmarshal(setting.Value, &dirs) == nil {
+			paths[setting.Name] = strings.Join(dirs, ":")
+		}
+	}
+	return paths, nil
+}
+
+// badConfig is a configuration that Ansible refuses: a problem of the playbook's, not an error of ours.
+type badConfig struct{ exit }
+
+func (b *badConfig) Error() string { return b.complaint() }
+
+func (p Playbook) sibling(program string) string {
+	dir, _ := filepath.Split(p.Binary)
+	return dir + program
+}
