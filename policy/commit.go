@@ -42,3 +42,25 @@ type Identity struct {
 	Name  string `json:"name,omitempty"`
 	Email string `json:"email,omitempty"`
 }
+
+// key keeps a force push apart from the commit that it left at the head.
+func (c Commit) key() string {
+	if c.Lost != "" {
+		return c.Lost + ".." + c.SHA
+	}
+	return c.SHA
+}
+
+// String names the contributor as people would know them.
+func (i Identity) String() string {
+	switch {
+	case i.Login != "":
+		return i.Login
+	case i.Name != "" && i.Email != "":
+		return i.Name + " <" + i.Email + ">"
+	default:
+		return i.Name + i.Email
+	}
+}
+
+func (i Identity) hasAccount() bool { return i.ID != 0 || i.Login != "" }

@@ -1,0 +1,66 @@
+package policy
+
+import "slices"
+
+// Standing returns the approvals and lifted holds that still count. A Reopen voids every approval before it,
+// and all that was decided by the people whom it names.
+func (r *Run) Standing() []Decision {
+	var standing []Decision
+	for _, d := range r.Decisions {
+		switch d.Action {
+		case Approve, AllowDestroy, Waive:
+			standing = append(standing, d)
+		case Reopen:
+			standing = keep(standing, func(old Decision) bool {
+				return old.Action != Approve && !slices.Contains(d.Covers, old.By)
+			})
+		default:
+		}
+	}
+	return standing
+}
+
+// decider finds who made a decision, provided that they are an approver still, under the same Slack id.
+func (g Gate) decider(d Decision) (Person, bool) {
+	return g.person(func(p Person) bool {
+		return p.Name == d.By && p.Slack == d.Slack && slices.Contains(g.Rules.Approvers, p.Name)
+	})
+}
+
+// deciders returns the distinct people whose decision of this kind stands.
+func (g Gate) deciders(r *Run, action Action) []Person {
+	var people []Person
+	for _, d := range r.Standing() {
+		if p, ok := g.decider(d); ok && d.Action == action && !includes(people, p) {
+			people = append(people, p)
+		}
+	}
+	return people
+}
+
+func (g Gate) covering(people []Person, c Commit) int {
+	return len(keep(people, func(p Person) bool { return g.covers(p, c) }))
+}
+
+// liftedKeys returns what was lifted with full cover: for each commit, by one person who is not its author.
+func (g Gate) liftedKeys(r *Run, action Action) map[string]bool {
+	lifters := map[string][]Person{}
+	for _, d := range r.Standing() {
+		if p, ok := g.decider(d); ok && d.Action == action {
+			for _, key := range d.Covers {
+				lifters[key] = append(lifters[key], p)
+			}
+		}
+	}
+	lifted := map[string]bool{}
+	for key, people := range lifters {
+		lifted[key] = !slices.ContainsFunc(r.work(), func(c Commit) bool { return g.covering(people, c) == 0 })
+	}
+	return lifted
+}
+
+func (g Gate) lifted(r *Run, action Action, key string) bool { return g.liftedKeys(r, action)[key] }
+
+func includes(people []Person, p Person) bool {
+	return slices.ContainsFunc(people, func(other Person) bool { return other.Name == p.Name })
+}

@@ -1,0 +1,129 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Action is what someone does to a run. The values are in buttons already posted, and never change.
+type Action string
+
+// The buttons.
+const (
+	Approve      Action = "approve"
+	AllowDestroy Action = "allow_destroy"
+	Discard      Action = "discard"
+	Accept       Action = "accept"
+	Waive        Action = "waive"
+	PlanAgain    Action = "plan_again"
+	Cancel       Action = "cancel"
+)
+
+// Reopen is the gate's own decision to send an approved run back to waiting.
+const Reopen Action = "reopen"
+
+// NeedsReason reports whether the action is refused without one.
+func (a Action) NeedsReason() bool { return a == AllowDestroy || a == Accept || a == Waive }
+
+// Click is someone's request to act on one run, as they saw it.
+type Click struct {
+	Action Action `json:"action"`
+	Run    int64  `json:"run"`
+	Seen   string `json:"seen"`
+	Slack  string `json:"slack"`
+	Reason string `json:"reason,omitempty"`
+	Typed  string `json:"typed,omitempty"` // the environment's name, to confirm Allow destroy
+}
+
+// Decision is a click that the gate accepted.
+type Decision struct {
+	Action Action    `json:"action"`
+	By     string    `json:"by,omitempty"`
+	Slack  string    `json:"slack,omitempty"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
+	Covers []string  `json:"covers,omitempty"` // the commits, addresses or topics that it lifted
+}
+
+// Refusal is the gate's no, in words for the person who asked: why not, and what would open it.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// Confirms reports whether typed is the environment's name, allowing for what a phone's keyboard adds.
+func Confirms(typed, env string) bool { return strings.EqualFold(strings.TrimSpace(typed), env) }
+
+// Decide carries out a click or refuses it, and returns the new run that it asks for, if any.
+func (g Gate) Decide(r *Run, c Click) (*Run, error) {
+	p, err := g.Permit(r, c)
+	if err != nil {
+		return nil, err
+	}
+	d := Decision{Action: c.Action, By: p.Name, Slack: p.Slack, At: g.Now, Reason: strings.TrimSpace(c.Reason)}
+	if c.Action.NeedsReason() && d.Reason == "" {
+		return nil, refuse("That needs a reason, for the record.")
+	}
+	if c.Action == AllowDestroy && !Confirms(c.Typed, r.Env) {
+		return nil, refuse("Type %s to confirm.", r.Env)
+	}
+	d.Covers = g.lifts(r, p, c.Action)
+	r.Decisions = append(r.Decisions, d)
+
+	switch c.Action {
+	case Approve:
+		if g.Judge(r).shut() == "" {
+			return nil, r.move(Approved, g.Now)
+		}
+	case Accept:
+		g.Env.Accepted = append(g.Env.Accepted, d)
+		if len(g.held(r)) == 0 {
+			return nil, r.move(Planning, g.Now)
+		}
+	case Discard, Cancel:
+		if r.State != Applying { // whoever runs the apply sees the decision, and stops it
+			return nil, r.move(Discarded, g.Now)
+		}
+	case PlanAgain:
+		if r.State.Open() {
+			err = g.Supersede(r, p.Name+" asked for a new plan.")
+		}
+		return g.Start(Asked, p.Name), err
+	default:
+	}
+	return nil, nil
+}
+
+// lifts returns the keys of what this action by this person lifts, as things stand.
+func (g Gate) lifts(r *Run, p Person, action Action) []string {
+	var keys []string
+	switch v := g.Judge(r); action {
+	case Accept:
+		for _, c := range g.acceptable(p, v.Held) {
+			keys = append(keys, c.key())
+		}
+	case AllowDestroy:
+		for _, change := range v.Blocked {
+			keys = append(keys, change.Key())
+		}
+	case Waive:
+		for _, f := range v.Waivable() {
+			keys = append(keys, string(f.Topic))
+		}
+	default:
+	}
+	return keys
+}
+
+// Last returns the newest decision that is one of the actions.
+func (r *Run) Last(actions ...Action) (Decision, bool) {
+	for _, d := range slices.Backward(r.Decisions) {
+		if slices.Contains(actions, d.Action) {
+			return d, true
+		}
+	}
+	return Decision{}, false
+}

@@ -1,0 +1,126 @@
+package policy
+
+import (
+	"slices"
+	"time"
+)
+
+// Environment is what the gate remembers of an environment from one run to the next.
+type Environment struct {
+	Name   string `json:"name"`
+	Repo   string `json:"repo"`
+	Branch string `json:"branch"`
+
+	First   string  `json:"first,omitempty"` // the commit at which it was first seen
+	Noticed Version `json:"noticed,omitzero"`
+	Settled Version `json:"settled,omitzero"`
+	Applied Version `json:"applied,omitzero"`
+
+	Unapplied []Pending  `json:"unapplied,omitempty"` // after Settled and up to Noticed, oldest first
+	Rewrites  []Commit   `json:"rewrites,omitempty"`  // force pushes since Applied
+	Accepted  []Decision `json:"accepted,omitempty"`
+
+	LastRun     int64 `json:"last_run,omitempty"`
+	Due         Cause `json:"due,omitempty"` // a run that has to wait for the apply in progress
+	PartApplied bool  `json:"part_applied,omitempty"`
+	ShutBy      int64 `json:"shut_by,omitempty"` // the run whose outcome is unknown
+
+	Lineage    string   `json:"lineage,omitempty"`
+	KnownBlind []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's blind spots
+	Trouble    string   `json:"trouble,omitempty"`     // why its branch cannot be read
+}
+
+// Version is a commit, with the settings under which it was handled.
+type Version struct {
+	Commit   string `json:"commit"`
+	Settings string `json:"settings"`
+}
+
+// Pending is a commit on the branch that has not been settled.
+type Pending struct {
+	SHA     string    `json:"sha"`
+	Subject string    `json:"subject"`
+	Time    time.Time `json:"time"`
+}
+
+// Sighting is how the branch looks now, to one environment.
+type Sighting struct {
+	Version   Version // with the newest commit that touches the watched paths
+	Rewritten bool    // the commit noticed before is no longer on the branch
+	Unapplied []Pending
+}
+
+// Follow points the environment at a branch. Another branch than before has no history here: it is a first sight.
+func (e *Environment) Follow(repo, branch string) {
+	if e.Repo == repo && e.Branch == branch {
+		return
+	}
+	e.Repo, e.Branch, e.First = repo, branch, ""
+	e.Noticed, e.Settled, e.Applied = Version{}, Version{}, Version{}
+	e.Unapplied, e.Rewrites, e.Accepted = nil, nil, nil
+}
+
+// Notice records a sighting, and returns the cause for a new run if it calls for one (G1, G3).
+func (e *Environment) Notice(s Sighting) (Cause, bool) {
+	before := e.Noticed
+	e.Noticed, e.Unapplied, e.Trouble = s.Version, s.Unapplied, ""
+	if s.Rewritten {
+		e.Rewrites = append(e.Rewrites, Commit{
+			SHA: s.Version.Commit, Lost: before.Commit, Origin: Rewritten,
+			Subject: "History was rewritten", Why: Short(before.Commit) + " is no longer on the branch",
+		})
+	}
+	switch {
+	case before.Commit == "":
+		e.First = s.Version.Commit
+		return FirstSight, true
+	case before.Commit != s.Version.Commit:
+		return CodeChanged, true
+	case before.Settings != s.Version.Settings:
+		return SettingsChanged, true
+	default:
+		return "", false
+	}
+}
+
+// Tools says which of the two an environment has, or which one's paths changed.
+type Tools struct{ Terraform, Ansible bool }
+
+// ScopeOf decides what a run covers (G1), from whose paths differ between the settled commit and the run's.
+func (e *Environment) ScopeOf(r *Run, has, changed Tools) Scope {
+	unfamiliar := e.Settled.Settings != r.Settings // also true when nothing has been settled yet
+	ansibleAlone := r.Cause == CodeChanged && !e.PartApplied && !unfamiliar &&
+		has.Ansible && changed == Tools{Ansible: true}
+	return Scope{
+		Terraform:      has.Terraform && !ansibleAlone,
+		Ansible:        has.Ansible,
+		AnsibleChanged: has.Ansible && (changed.Ansible || unfamiliar),
+	}
+}
+
+func (e *Environment) settle(r *Run) {
+	e.Settled = Version{Commit: r.Commit, Settings: r.Settings}
+	reached := slices.IndexFunc(e.Unapplied, func(p Pending) bool { return p.SHA == r.Commit })
+	e.Unapplied = e.Unapplied[reached+1:]
+}
+
+func (e *Environment) markApplied(r *Run) {
+	e.settle(r)
+	e.Applied, e.PartApplied = e.Settled, false
+	e.Rewrites = slices.DeleteFunc(e.Rewrites, func(rewrite Commit) bool {
+		return slices.ContainsFunc(r.Range, func(c Commit) bool { return c.key() == rewrite.key() })
+	})
+	if e.Noticed.Commit == r.Commit {
+		e.Accepted = nil
+	}
+	e.KnownBlind = nil
+	if r.Preview != nil {
+		for _, task := range r.Preview.Blind {
+			e.KnownBlind = append(e.KnownBlind, task.Fingerprint)
+		}
+	}
+}
+
+func (e *Environment) accepted(c Commit) bool {
+	return slices.ContainsFunc(e.Accepted, func(d Decision) bool { return slices.Contains(d.Covers, c.key()) })
+}

@@ -1,0 +1,82 @@
+package policy
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Finding is something that the approver must know.
+type Finding struct {
+	Level  Level  `json:"level"`
+	Topic  Topic  `json:"topic"`
+	Text   string `json:"text"`
+	Detail string `json:"detail,omitempty"` // a tool's own words, masked
+}
+
+// Level is what a finding does to the gate.
+type Level string
+
+// People may lift a Hold. A Stop ends only with its cause.
+const (
+	Warning Level = "warning"
+	Hold    Level = "hold"
+	Stop    Level = "stop"
+)
+
+// Topic says what a finding is about. A waiver names the topics that it lifts.
+type Topic string
+
+// These have a button or a section of their own on the card.
+const (
+	TopicProvenance Topic = "provenance"
+	TopicDestroy    Topic = "destroy"
+	TopicNever      Topic = "never"
+)
+
+const (
+	topicUnknownAuthors Topic = "unknown_authors"
+	topicApprovers      Topic = "approvers"
+	topicLineage        Topic = "lineage"
+	topicPreview        Topic = "preview"
+	topicPlan           Topic = "plan"
+	topicPaths          Topic = "paths"
+	topicPartApplied    Topic = "part_applied"
+	topicShut           Topic = "shut"
+)
+
+func (f Finding) waivable() bool {
+	return f.Level == Hold && f.Topic != TopicProvenance && f.Topic != TopicDestroy
+}
+
+func warning(topic Topic, format string, args ...any) Finding {
+	return Finding{Level: Warning, Topic: topic, Text: fmt.Sprintf(format, args...)}
+}
+
+// PathWarnings judges the files that the range edits, and the unwatched paths that watched files name.
+func PathWarnings(edited, unwatched []string) []Finding {
+	var findings []Finding
+	checks := keep(edited, func(file string) bool {
+		return strings.HasPrefix(file, ".github/") ||
+			slices.Contains([]string{".tflint.hcl", ".trivyignore", ".ansible-lint"}, path.Base(file))
+	})
+	if len(checks) > 0 {
+		findings = append(findings, warning(topicPaths, "These commits edit their own checks: %s.", sentence(unique(checks), "and")))
+	}
+	if len(unwatched) > 0 {
+		findings = append(findings, warning(topicPaths,
+			"Named in the code but not watched, so absent from the workspace: %s. Add to `watch` what is needed.",
+			sentence(unique(unwatched), "and")))
+	}
+	return findings
+}
+
+func unique(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

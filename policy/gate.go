@@ -1,0 +1,125 @@
+package policy
+
+import (
+	"fmt"
+	"time"
+)
+
+// Gate is all that the rules look at, at one moment, besides the run itself.
+// Its methods move a run through its life, and keep Env in step.
+type Gate struct {
+	Rules    Rules
+	Accounts Accounts
+	Env      *Environment
+	Now      time.Time
+}
+
+// Start makes a run of the newest commit noticed. The caller has ended any open run.
+func (g Gate) Start(cause Cause, askedBy string) *Run {
+	g.Env.Due = ""
+	return &Run{
+		Env: g.Env.Name, State: Planning, Repo: g.Env.Repo, Branch: g.Env.Branch,
+		Commit: g.Env.Noticed.Commit, Settings: g.Env.Noticed.Settings, Base: g.Env.Applied.Commit,
+		Cause: cause, AskedBy: askedBy, CreatedAt: g.Now, ExpiresAt: g.Now.Add(g.Rules.Expires),
+	}
+}
+
+// Trace records where the run's commits came from, and holds it if any needs accepting (G4).
+func (g Gate) Trace(r *Run, commits []Commit, scope Scope, warnings []Finding) error {
+	r.Traced, r.Range, r.Scope, r.Findings, r.Delay = true, commits, scope, warnings, ""
+	if len(g.held(r)) == 0 {
+		return nil
+	}
+	return r.move(Held, g.Now)
+}
+
+// Preview records the evidence and the digest. The run then waits for approval, or is unneeded.
+func (g Gate) Preview(r *Run, ev Evidence, saved Saved) error {
+	if ev.Preview != nil {
+		ev.Preview.markNew(g.Env.KnownBlind)
+	}
+	r.Plan, r.Preview, r.Lineage = ev.Plan, ev.Preview, ev.Lineage
+	r.Findings = append(ev.findings(g.Env), r.Findings...)
+	r.Digest = r.DigestOf(saved, r.Settings)
+	if g.Env.Lineage == "" {
+		g.Env.Lineage = ev.Lineage
+	}
+	if !r.needsNothing(g.Env) {
+		r.ExpiresAt = g.Now.Add(g.Rules.Expires)
+		return r.move(Waiting, g.Now)
+	}
+	if g.Env.Applied.Commit == "" && r.Commit == g.Env.First {
+		g.Env.markApplied(r)
+	} else {
+		g.Env.settle(r)
+	}
+	return r.move(Unneeded, g.Now)
+}
+
+// Claim checks every rule once more and, if they hold, makes the run Applying. Otherwise the run expires, or goes
+// back to waiting without its approvals. doubts says, by Slack id, who can no longer be vouched for, and why.
+func (g Gate) Claim(r *Run, doubts map[string]string) (claimed bool, err error) {
+	if r.State != Approved {
+		return false, nil
+	}
+	if expired, err := g.Expire(r); expired || err != nil {
+		return false, err
+	}
+	why := g.Judge(r).shut()
+	var doubted []string
+	for _, d := range r.Standing() {
+		if doubt := doubts[d.Slack]; doubt != "" {
+			why, doubted = fmt.Sprintf("%s no longer counts: %s", d.By, doubt), append(doubted, d.By)
+		}
+	}
+	if why != "" {
+		r.Decisions = append(r.Decisions, Decision{Action: Reopen, At: g.Now, Reason: why, Covers: doubted})
+		return false, r.move(Waiting, g.Now)
+	}
+	r.StartedAt = g.Now
+	return true, r.move(Applying, g.Now)
+}
+
+// End ends a run that was worked on, and returns the run that has to follow it, if any.
+func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
+	started := r.State == Applying
+	if err := r.move(state, g.Now); err != nil {
+		return nil, err
+	}
+	r.Result = result
+	switch {
+	case state == Applied && r.Repo == g.Env.Repo && r.Branch == g.Env.Branch:
+		g.Env.markApplied(r)
+	case started && (state == Failed || state == Interrupted):
+		g.Env.PartApplied = true
+	}
+	if result.Unknown {
+		g.Env.ShutBy = r.ID
+	}
+	switch {
+	case g.Env.Due != "":
+		return g.Start(g.Env.Due, ""), nil
+	case state == Stale && r.Cause != AfterStale:
+		return g.Start(AfterStale, r.AskedBy), nil
+	default:
+		return nil, nil
+	}
+}
+
+// Supersede ends an open run in favour of a newer one.
+func (g Gate) Supersede(r *Run, note string) error {
+	r.Result.Note = note
+	return r.move(Superseded, g.Now)
+}
+
+// Expire ends a run that has waited too long for people.
+func (g Gate) Expire(r *Run) (expired bool, err error) {
+	if !g.overdue(r) {
+		return false, nil
+	}
+	return true, r.move(Expired, g.Now)
+}
+
+func (g Gate) overdue(r *Run) bool {
+	return (r.State == Held || r.State == Waiting || r.State == Approved) && !g.Now.Before(r.ExpiresAt)
+}

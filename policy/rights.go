@@ -1,0 +1,152 @@
+package policy
+
+import "slices"
+
+// Permit decides whether a click may go ahead, and says who clicked. It changes nothing.
+// The caller vouches that they are a full, active member of the workspace.
+func (g Gate) Permit(r *Run, c Click) (Person, error) {
+	p, err := g.identify(c.Slack)
+	if err != nil {
+		return p, err
+	}
+	if err := g.timely(r, c); err != nil {
+		return p, err
+	}
+	switch c.Action {
+	case Approve, AllowDestroy, Waive:
+		if err := g.maySecond(r, p); err != nil {
+			return p, err
+		}
+		return p, g.useful(r, p, c.Action)
+	case Accept:
+		return p, g.mayAccept(r, p)
+	default:
+		return p, g.mayOperate(r, p)
+	}
+}
+
+func (g Gate) identify(slack string) (Person, error) {
+	p, ok := g.person(func(p Person) bool { return p.Slack == slack })
+	if !ok {
+		return p, refuse("I don't know who you are on GitHub. Whoever runs plangate can add your Slack id, %s, to `people`.", slack)
+	}
+	return p, nil
+}
+
+// Actions returns what the run's state allows, whoever asks.
+func (g Gate) Actions(r *Run) []Action {
+	switch r.State {
+	case Held:
+		return []Action{Accept, Discard, PlanAgain}
+	case Planning, Approved, Applying:
+		return []Action{Cancel}
+	case Waiting:
+		return []Action{Approve, AllowDestroy, Waive, Discard, PlanAgain}
+	case Failed, Interrupted, Stale, Discarded, Expired:
+		if g.Env.LastRun == r.ID {
+			return []Action{PlanAgain}
+		}
+	default:
+	}
+	return nil
+}
+
+// timely refuses a click on anything but the run as it stands now (G2, G3).
+func (g Gate) timely(r *Run, c Click) error {
+	switch allowed := slices.Contains(g.Actions(r), c.Action); {
+	case !allowed && g.Env.LastRun != r.ID:
+		return refuse("Run %d is %s, and this card is no longer live. Run %d is the newest for %s.", r.ID, r.State, g.Env.LastRun, r.Env)
+	case !allowed && r.State == Held:
+		return refuse("Run %d is held, and nothing has been planned. It needs Accept first.", r.ID)
+	case !allowed:
+		return refuse("Run %d is already %s, so that did nothing.", r.ID, r.State)
+	case c.Seen != r.Seen():
+		return refuse("That button is from another version of run %d. Read the card as it is now, and use its buttons.", r.ID)
+	case g.overdue(r) && c.Action != PlanAgain && c.Action != Discard:
+		return refuse("Run %d has expired. Plan again makes a fresh one.", r.ID)
+	}
+	if _, cancelled := r.Last(Cancel); cancelled && c.Action == Cancel {
+		return refuse("Run %d is already being stopped.", r.ID)
+	}
+	return nil
+}
+
+// maySecond is the right to approve and to lift holds.
+func (g Gate) maySecond(r *Run, p Person) error {
+	others := whoCan(keep(g.listed(g.Rules.Approvers), func(other Person) bool { return len(g.acceptable(other, r.work())) > 0 }))
+	switch {
+	case slices.Contains(g.Rules.Approvers, p.Name) && len(g.acceptable(p, r.work())) > 0:
+		return nil
+	case len(r.Range) == 0 && r.AskedBy == p.Name && !g.Rules.SelfApproval:
+		return refuse("You asked for this run, so it needs a second person. %s", others)
+	case g.author(r, p) && len(g.acceptable(p, r.work())) == 0:
+		return refuse("You are an author of this change, so it needs a second person. %s", others)
+	case !slices.Contains(g.Rules.Approvers, p.Name):
+		return refuse("You are not an approver for %s. %s", r.Env, others)
+	default:
+		return refuse("GitHub does not know a login that `people` gives for you (%s), so I cannot tell that you did not write this. %s",
+			sentence(p.Logins, "or"), others)
+	}
+}
+
+// useful refuses an approval that would have to be kept for later, and a click that would change nothing.
+func (g Gate) useful(r *Run, p Person, action Action) error {
+	v := g.Judge(r)
+	obstacle, obstructed := v.Obstacle()
+	again := includes(g.deciders(r, action), p)
+	switch {
+	case action == Approve && obstructed && obstacle.waivable():
+		return refuse("Not approved. %s Waive lifts this hold; then approve again.", obstacle.Text)
+	case action == Approve && obstructed:
+		return refuse("Not approved. %s", obstacle.Text)
+	case action == Approve && again && v.Missing > 0:
+		return refuse("You have approved already, and one person counts once. %s", whoCan(v.Wanted))
+	case action == AllowDestroy && len(v.Forbidden) > 0:
+		return refuse("Nobody can allow that: %s", obstacle.Text)
+	case action != Approve && len(g.lifts(r, p, action)) == 0:
+		return refuse("There is nothing left to lift with that button.")
+	case action != Approve && g.alreadyLifted(r, p, action):
+		return refuse("You have done that already. You wrote part of this run, so another approver has to do it for your commits.")
+	default:
+		return nil
+	}
+}
+
+func (g Gate) alreadyLifted(r *Run, p Person, action Action) bool {
+	keys := g.lifts(r, p, action)
+	return slices.ContainsFunc(r.Standing(), func(d Decision) bool {
+		return d.Action == action && d.By == p.Name && d.Slack == p.Slack && slices.Equal(d.Covers, keys)
+	})
+}
+
+func (g Gate) mayAccept(r *Run, p Person) error {
+	v := g.Judge(r)
+	switch {
+	case includes(v.Wanted, p):
+		return nil
+	case slices.ContainsFunc(v.Held, func(c Commit) bool { return g.wrote(p, c) }):
+		return refuse("You are an author of what is held, so it needs a second person. %s", whoCan(v.Wanted))
+	default:
+		return refuse("Only an approver or admin who is known not to have written it may accept that. %s", whoCan(v.Wanted))
+	}
+}
+
+// mayOperate is the right to do what applies nothing.
+func (g Gate) mayOperate(r *Run, p Person) error {
+	if includes(g.listed(g.Rules.Approvers, g.Rules.Admins), p) || r != nil && g.author(r, p) {
+		return nil
+	}
+	return refuse("Only approvers of %s, admins and the run's authors may do that. %s",
+		g.Env.Name, whoCan(g.listed(g.Rules.Approvers, g.Rules.Admins)))
+}
+
+func (g Gate) author(r *Run, p Person) bool {
+	return slices.ContainsFunc(r.work(), func(c Commit) bool { return g.wrote(p, c) })
+}
+
+func whoCan(people []Person) string {
+	if len(people) == 0 {
+		return "Nobody in the configuration can: someone has to be added to it."
+	}
+	return "Ask " + names(people) + "."
+}

@@ -1,0 +1,135 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+// Run is one preview of an environment at a commit, and what became of it.
+type Run struct {
+	ID       int64  `json:"id"`
+	Env      string `json:"env"`
+	State    State  `json:"state"`
+	Repo     string `json:"repo"`
+	Branch   string `json:"branch"`
+	Commit   string `json:"commit"`
+	Base     string `json:"base,omitempty"` // the applied commit when the run was made
+	Settings string `json:"settings"`       // a keyed hash of the settings that decide what it executes
+	Channel  string `json:"channel"`
+	Cause    Cause  `json:"cause"`
+	AskedBy  string `json:"asked_by,omitempty"`
+
+	// Known before any of the repository's code runs.
+	Traced bool     `json:"traced,omitempty"`
+	Range  []Commit `json:"range,omitempty"`
+	Scope  Scope    `json:"scope"`
+
+	// Fixed once the run waits for approval.
+	Plan     *Plan     `json:"plan,omitempty"`
+	Preview  *Preview  `json:"preview,omitempty"`
+	Lineage  string    `json:"lineage,omitempty"`
+	Findings []Finding `json:"findings,omitempty"`
+	Digest   string    `json:"digest,omitempty"`
+
+	Decisions []Decision `json:"decisions,omitempty"`
+	Delay     string     `json:"delay,omitempty"` // what keeps a planning or approved run from going on
+	Progress  string     `json:"progress,omitempty"`
+	Result    Result     `json:"result"`
+
+	CreatedAt time.Time `json:"created_at"`
+	ExpiresAt time.Time `json:"expires_at"`
+	StartedAt time.Time `json:"started_at,omitzero"` // of the apply
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+// Cause is why a run was made.
+type Cause string
+
+// Time passing is never a cause.
+const (
+	FirstSight      Cause = "first_sight"
+	CodeChanged     Cause = "change"
+	SettingsChanged Cause = "settings"
+	Asked           Cause = "asked"
+	AfterStale      Cause = "stale"
+)
+
+// Scope is what a run covers. Ansible always runs where the environment has a playbook.
+type Scope struct {
+	Terraform bool `json:"terraform"`
+	Ansible   bool `json:"ansible"`
+	// AnsibleChanged: its input differs from the settled commit's, so a blind spot may now act differently.
+	AnsibleChanged bool `json:"ansible_changed"`
+}
+
+// Result is how a run ended.
+type Result struct {
+	Note      string   `json:"note,omitempty"`
+	Terraform Extent   `json:"terraform,omitempty"`
+	Ansible   Extent   `json:"ansible,omitempty"`
+	Account   *Account `json:"account,omitempty"`
+	Failure   *Failure `json:"failure,omitempty"`
+	// Unknown: nobody saw the tools stop and save their state, so a person has to look before anything else runs.
+	Unknown bool `json:"unknown,omitempty"`
+}
+
+// Extent is how much of one tool's work was applied. The empty Extent is none of it.
+type Extent string
+
+// A tool that was started and not seen to succeed counts as Partly.
+const (
+	Partly Extent = "partly"
+	Fully  Extent = "fully"
+)
+
+// Failure explains to people why a run went no further.
+type Failure struct {
+	Layer    Layer  `json:"layer"`
+	ByDesign bool   `json:"by_design,omitempty"` // the gate stopped it; nothing broke
+	Summary  string `json:"summary"`
+	Detail   string `json:"detail,omitempty"` // the real error, masked
+	Next     string `json:"next"`
+}
+
+func (f *Failure) Error() string { return fmt.Sprintf("%s: %s %s", f.Layer, f.Summary, f.Detail) }
+
+// Layer is the part of the chain in which something failed.
+type Layer string
+
+// The layers, as people read them.
+const (
+	LayerGitHub    Layer = "GitHub"
+	LayerGate      Layer = "gate"
+	LayerTerraform Layer = "Terraform"
+	LayerAnsible   Layer = "Ansible"
+)
+
+// Saved holds the SHA-256 of each file that a preview leaves for its apply.
+type Saved struct {
+	Plan      string
+	Workspace string
+}
+
+// DigestOf binds together all that the run would execute, and all that its approver is shown of it.
+func (r *Run) DigestOf(saved Saved, settings string) string {
+	sum := sha256.New()
+	fmt.Fprintln(sum, r.Commit, saved.Plan, saved.Workspace, settings, r.Scope.Terraform, r.Scope.Ansible)
+	shown := json.NewEncoder(sum)
+	_ = shown.Encode(r.Plan) // plain data into a hash cannot fail
+	_ = shown.Encode(r.Preview)
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
+// Seen is what a click must quote: the digest, or the commit while there is no preview yet.
+func (r *Run) Seen() string {
+	if r.Digest == "" {
+		return r.Commit
+	}
+	return r.Digest
+}
+
+// Short abbreviates a commit id.
+func Short(sha string) string { return sha[:min(len(sha), 7)] }

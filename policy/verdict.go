@@ -1,0 +1,165 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Verdict is how a run stands before the gate right now. The card, the click and the apply all use the same one.
+type Verdict struct {
+	Findings []Finding // stops, then holds, then warnings; holds that were lifted are left out
+
+	Held       []Commit // not from a merged pull request, and not accepted
+	Forbidden  []Change // by destroy.never
+	Blocked    []Change
+	Allowed    []Change // by a person, for this run
+	Preallowed []Change // by destroy.allow
+
+	Missing int      // approvals still lacking, for the commit that lacks most
+	Wanted  []Person // whose approval, or Accept while the run is held, would help
+	Shared  bool     // some of Wanted wrote part of the range, and cover only the rest
+}
+
+// Judge applies the rules to a run.
+func (g Gate) Judge(r *Run) Verdict {
+	v := Verdict{Held: g.held(r)}
+	g.judgeDestroy(r, &v)
+	g.judgeApprovals(r, &v)
+	if len(v.Held) > 0 {
+		v.Wanted = keep(g.listed(g.Rules.Approvers, g.Rules.Admins), func(p Person) bool {
+			return len(g.acceptable(p, v.Held)) > 0
+		})
+		v.Findings = append(v.Findings, Finding{Level: Hold, Topic: TopicProvenance,
+			Text: count(len(v.Held), "commit") + " did not come from a merged pull request. Someone else has to Accept that."})
+	}
+	if g.Env.ShutBy != 0 {
+		v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topicShut, Text: g.Env.Shut()})
+	}
+	for _, f := range slices.Concat(r.Findings, g.unknownAuthors(r)) {
+		if f.Level != Hold || !g.lifted(r, Waive, string(f.Topic)) {
+			v.Findings = append(v.Findings, f)
+		}
+	}
+	gravity := []Level{Stop, Hold, Warning}
+	slices.SortStableFunc(v.Findings, func(a, b Finding) int {
+		return cmp.Compare(slices.Index(gravity, a.Level), slices.Index(gravity, b.Level))
+	})
+	return v
+}
+
+// Shut says why nothing runs in the environment, or is empty.
+func (e *Environment) Shut() string {
+	if e.ShutBy == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Nobody knows how run %d ended. An admin has to look at the state, then run /plangate clear %s.", e.ShutBy, e.Name)
+}
+
+// Obstacle returns the gravest hold or stop that stands.
+func (v Verdict) Obstacle() (Finding, bool) {
+	if len(v.Findings) == 0 || v.Findings[0].Level == Warning {
+		return Finding{}, false
+	}
+	return v.Findings[0], true
+}
+
+// Waivable returns the holds that Waive would lift.
+func (v Verdict) Waivable() []Finding { return keep(v.Findings, Finding.waivable) }
+
+// shut says why the gate is shut, or is empty.
+func (v Verdict) shut() string {
+	if f, ok := v.Obstacle(); ok {
+		return f.Text
+	}
+	if v.Missing > 0 {
+		return "It lacks " + count(v.Missing, "approval") + " under the rules now in force."
+	}
+	return ""
+}
+
+func (g Gate) held(r *Run) []Commit {
+	return keep(r.Range, func(c Commit) bool { return c.Origin != Merged && !c.Exempt && !g.Env.accepted(c) })
+}
+
+func (g Gate) acceptable(p Person, held []Commit) []Commit {
+	return keep(held, func(c Commit) bool { return g.covers(p, c) })
+}
+
+// judgeDestroy is G6.
+func (g Gate) judgeDestroy(r *Run, v *Verdict) {
+	if r.Plan == nil {
+		return
+	}
+	allowed := g.liftedKeys(r, AllowDestroy)
+	for _, change := range r.Plan.Changes {
+		switch g.Rules.Destroy.Judge(change) {
+		case Harmless:
+		case Preallowed:
+			v.Preallowed = append(v.Preallowed, change)
+		case Forbidden:
+			v.Forbidden = append(v.Forbidden, change)
+		default:
+			if allowed[change.Key()] {
+				v.Allowed = append(v.Allowed, change)
+			} else {
+				v.Blocked = append(v.Blocked, change)
+			}
+		}
+	}
+	if len(v.Forbidden) > 0 {
+		v.Findings = append(v.Findings, Finding{Level: Stop, Topic: TopicNever, Text: fmt.Sprintf(
+			"destroy.never protects %s that this plan would destroy. Merge a change that keeps it.", count(len(v.Forbidden), "resource"))})
+	}
+	if len(v.Blocked) > 0 {
+		v.Findings = append(v.Findings, Finding{Level: Hold, Topic: TopicDestroy, Text: fmt.Sprintf(
+			"%s would be destroyed. That takes Allow destroy first, from someone other than each commit's author.", count(len(v.Blocked), "resource"))})
+	}
+}
+
+// judgeApprovals is G5.
+func (g Gate) judgeApprovals(r *Run, v *Verdict) {
+	approvers, approved := g.listed(g.Rules.Approvers), g.deciders(r, Approve)
+	var lacking []Commit
+	var impossible *Commit
+	for _, c := range r.work() {
+		missing := g.Rules.Approvals - g.covering(approved, c)
+		if missing <= 0 {
+			continue
+		}
+		v.Missing, lacking = max(v.Missing, missing), append(lacking, c)
+		if g.covering(approvers, c) < g.Rules.Approvals {
+			impossible = &c
+		}
+	}
+	for _, p := range approvers {
+		covered := len(g.acceptable(p, lacking))
+		if covered > 0 && !includes(approved, p) {
+			v.Wanted, v.Shared = append(v.Wanted, p), v.Shared || covered < len(lacking)
+		}
+	}
+	if impossible != nil {
+		v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topicApprovers, Text: fmt.Sprintf(
+			"%s needs %s, but only %d of the approvers had no hand in it. Add someone to `approvers`.",
+			Short(impossible.SHA), count(g.Rules.Approvals, "approval"), g.covering(approvers, *impossible))})
+	}
+}
+
+func (g Gate) unknownAuthors(r *Run) []Finding {
+	var unknown []string
+	for _, c := range r.Range {
+		for _, who := range g.authors(c) {
+			if !who.hasAccount() && !g.known(who) {
+				unknown = append(unknown, who.String())
+			}
+		}
+	}
+	if len(unknown) == 0 {
+		return nil
+	}
+	f := warning(topicUnknownAuthors, "No account is known for %s, who contributed and may be an approver.", sentence(unique(unknown), "and"))
+	if g.Rules.HoldUnknownAuthors {
+		f.Level = Hold
+	}
+	return []Finding{f}
+}
