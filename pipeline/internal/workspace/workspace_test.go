@@ -44,11 +44,11 @@ func snapshot(t *testing.T, dir string) map[string]string {
 			return err
 		}
 		text := info.Mode().String()
-		switch info.Mode().Type() {
-		case fs.ModeSymlink:
+		switch {
+		case info.Mode().Type() == fs.ModeSymlink:
 			text, err = os.Readlink(file)
 			text = "-> " + text
-		case 0:
+		case info.Mode().IsRegular():
 			var content []byte
 			content, err = os.ReadFile(file)
 			text += " " + string(content)
