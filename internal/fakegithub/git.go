@@ -150,7 +150,7 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 	backend := cgi.Handler{
 		Path: s.git,
-		Args: []string{"http-backend"},
+		Args: []string{"-c", "uploadpack.allowFilter=true", "-c", "uploadpack.allowAnySHA1InWant=true", "http-backend"},
 		Root: "/" + name + ".git",
 		Env:  append(gitEnv(), "GIT_PROJECT_ROOT="+repo.dir, "GIT_HTTP_EXPORT_ALL=1"),
 	}

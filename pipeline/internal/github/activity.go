@@ -120,7 +120,7 @@ func (c *Client) ForcePusher(ctx context.Context, repo, branch, lost string) ([]
 		return nil, err
 	}
 	log := activity{repo: r, branch: branch, pagesLeft: 10}
-	var pushers, creators roster
+	var pushers roster
 	for n := 0; ; n++ {
 		m, err := log.at(ctx, n)
 		if err != nil {
@@ -129,17 +129,10 @@ func (c *Client) ForcePusher(ctx context.Context, repo, branch, lost string) ([]
 		if m == nil || m.After == lost {
 			break
 		}
-		switch {
-		case m.Kind == branchDeletion:
-			// Deleting a branch and pushing it anew is a force push in two steps.
-			pushers, creators = append(pushers, creators...), nil
-			fallthrough
-		case m.Kind == forcePush:
-			if exists(m.Actor) {
-				pushers.addAccount(m.Actor)
-			}
-		case m.Kind == branchCreation && exists(m.Actor):
-			creators.addAccount(m.Actor)
+		// Deleting a branch and pushing it anew is a force push in two steps.
+		recreated := m.Kind == branchCreation && n+1 < len(log.moves)
+		if (m.Kind == forcePush || m.Kind == branchDeletion || recreated) && exists(m.Actor) {
+			pushers.addAccount(m.Actor)
 		}
 		if m.Before == lost {
 			break

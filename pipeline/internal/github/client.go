@@ -50,7 +50,12 @@ func New(o Options) (*Client, error) {
 	if err != nil || base.Host == "" || base.User != nil || base.Scheme != "https" && base.Scheme != "http" {
 		return nil, errors.New("github.api_url must look like https://api.github.com/ or https://HOST/api/v3/")
 	}
-	c := &Client{baseURL: base, throttle: newThrottle(), token: strings.TrimSpace(o.Token), repos: map[string]*repository{}}
+	c := &Client{
+		baseURL:  base,
+		throttle: &throttle{next: http.DefaultTransport},
+		token:    strings.TrimSpace(o.Token),
+		repos:    map[string]*repository{},
+	}
 	asApp := o.AppID != 0 || len(o.AppKey) > 0
 	switch {
 	case asApp == (c.token != ""):

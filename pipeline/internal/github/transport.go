@@ -35,13 +35,10 @@ func (e *RateLimitError) Error() string {
 // of 429, and below ghinstallation, which knows of no limit at all.
 type throttle struct {
 	next http.RoundTripper
-	now  func() time.Time
 
 	mu    sync.Mutex
 	until time.Time
 }
-
-func newThrottle() *throttle { return &throttle{next: http.DefaultTransport, now: time.Now} }
 
 func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {
 	if wait := t.pause(0); wait > 0 {
@@ -60,7 +57,7 @@ func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if wait, limited := rateLimit(response, body, t.now()); limited {
+	if wait, limited := rateLimit(response, body); limited {
 		return nil, &RateLimitError{RetryAfter: t.pause(max(wait, time.Second))}
 	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
@@ -71,7 +68,7 @@ func (t *throttle) RoundTrip(request *http.Request) (*http.Response, error) {
 func (t *throttle) pause(wait time.Duration) time.Duration {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	now := t.now()
+	now := time.Now()
 	wait = max(wait, t.until.Sub(now))
 	if wait > 0 {
 		t.until = now.Add(wait)
@@ -80,7 +77,7 @@ func (t *throttle) pause(wait time.Duration) time.Duration {
 }
 
 // rateLimit tells a rate limit from a missing permission, which is a 403 too.
-func rateLimit(response *http.Response, body []byte, now time.Time) (wait time.Duration, limited bool) {
+func rateLimit(response *http.Response, body []byte) (wait time.Duration, limited bool) {
 	if response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusTooManyRequests {
 		return 0, false
 	}
@@ -89,7 +86,7 @@ func rateLimit(response *http.Response, body []byte, now time.Time) (wait time.D
 	}
 	spent := response.Header.Get("X-RateLimit-Remaining") == "0"
 	if reset, err := strconv.ParseInt(response.Header.Get("X-RateLimit-Reset"), 10, 64); spent && err == nil {
-		return time.Unix(reset, 0).Sub(now), true
+		return time.Until(time.Unix(reset, 0)), true
 	}
 	return time.Minute, spent || response.StatusCode == http.StatusTooManyRequests ||
 		bytes.Contains(body, []byte("rate limit")) || bytes.Contains(body, []byte("rate-limits"))
