@@ -1,0 +1,193 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+func init() { commands = append(commands, previewCommand) }
+
+func previewCommand() *cobra.Command {
+	var asJSON, diffs bool
+	cmd := &cobra.Command{
+		Use:   "preview [--json] [--diff] -- ARGS",
+		Short: "Show what a playbook would change, and what check mode cannot tell",
+		Long: `Runs "ansible-playbook ARGS" in check mode and sorts its tasks into three lists:
+
+  Will change    check mode predicts a change
+  Blind spots    check mode could not predict the task, and it may act in the real run
+  Ran for real   the task has check_mode: false, so this preview has just executed it
+
+Lookups such as pipe run for real too. Ansible gets your environment and ansible.cfg,
+but cannot ask questions: give it passwords in files. No plangate.yaml is needed.
+
+Exit status: 0 nothing predicted (there may be blind spots), 1 changes predicted,
+2 error. A run that reaches no host is an error.`,
+		Example: `  plangate preview -- -i inventory.ini site.yml --limit web
+  plangate preview --json -- site.yml | jq -r '.blind[].task'`,
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var preview policy.Preview
+			err := errors.New("name a playbook: plangate preview -- -i inventory.ini site.yml")
+			if len(args) > 0 {
+				preview, err = pipeline.Preview(cmd.Context(), args, diffs)
+			}
+			return newPreviewReport(preview, err).print(cmd.OutOrStdout(), asJSON)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&diffs, "diff", false, "show the lines that would change; they may hold secrets")
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; Ansible's options go after --, as in: plangate preview -- -i inventory.ini site.yml", err)
+	})
+	return cmd
+}
+
+// previewReport is what the command prints. Its lists are never null.
+type previewReport struct {
+	Verdict    string        `json:"verdict"`
+	Error      string        `json:"error,omitempty"`
+	Changed    []policy.Task `json:"changed"`
+	Blind      []policy.Task `json:"blind"`
+	RanForReal []policy.Task `json:"ran_for_real"`
+	Hosts      []string      `json:"hosts"`
+	Warnings   []string      `json:"warnings"`
+}
+
+var previewProblems = map[policy.Problem]string{
+	policy.PlaybookUnloadable: "the playbook cannot be loaded",
+	policy.InventoryFailed:    "the inventory cannot be read",
+	policy.NoHostReached:      "no host was reached",
+	policy.PlaybookFailed:     "the preview failed",
+}
+
+func newPreviewReport(p policy.Preview, err error) previewReport {
+	report := previewReport{
+		Verdict:    "ok",
+		Changed:    previewEntries(p.Changed),
+		Blind:      previewEntries(p.Blind),
+		RanForReal: previewEntries(p.RanForReal),
+		Hosts:      append([]string{}, p.Hosts...),
+		Warnings:   append([]string{}, p.Warnings...),
+	}
+	switch {
+	case err != nil:
+		report.Verdict, report.Error = "error", err.Error()
+	case p.Problem != "":
+		report.Verdict, report.Error = "error", previewProblems[p.Problem]+": "+p.Error
+	}
+	return report
+}
+
+// previewEntries drops what only the gate needs, and lists a task once however often it was included.
+func previewEntries(tasks []policy.Task) []policy.Task {
+	entries := []policy.Task{}
+	for _, t := range tasks {
+		i := slices.IndexFunc(entries, func(e policy.Task) bool {
+			return e.Line == t.Line && e.File == t.File && e.Name == t.Name && e.Why == t.Why
+		})
+		if i < 0 {
+			i = len(entries)
+			entries = append(entries, policy.Task{Name: t.Name, Hosts: []string{}, Module: t.Module, File: t.File, Line: t.Line, Why: t.Why})
+		}
+		entry := &entries[i]
+		entry.Hosts = append(entry.Hosts, t.Hosts...)
+		slices.Sort(entry.Hosts)
+		entry.Hosts = slices.Compact(entry.Hosts)
+		entry.Diff += t.Diff
+	}
+	return entries
+}
+
+// print returns what the command ends with.
+func (r previewReport) print(out io.Writer, asJSON bool) error {
+	if asJSON {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(r); err != nil {
+			return err
+		}
+	} else {
+		r.printText(out)
+	}
+	switch {
+	case r.Error != "":
+		return errors.New(previewBlock(r.Error, ""))
+	case len(r.Changed) > 0:
+		return exitStatus(1)
+	default:
+		return nil
+	}
+}
+
+func (r previewReport) printText(out io.Writer) {
+	section := func(title string, tasks []policy.Task) {
+		if len(tasks) == 0 && r.Error != "" {
+			return // "0" would claim that we know
+		}
+		fmt.Fprintf(out, "%s: %d\n", title, len(tasks))
+		for _, t := range tasks {
+			printPreviewTask(out, t)
+		}
+		fmt.Fprintln(out)
+	}
+	section("Will change", r.Changed)
+	section("Blind spots", r.Blind)
+	section("Ran for real during the preview", r.RanForReal)
+	if r.Error != "" {
+		return
+	}
+	for _, warning := range r.Warnings {
+		fmt.Fprintln(out, "Warning:", previewLine(warning))
+	}
+	fmt.Fprintf(out, "Hosts reached: %d. This is a prediction: the real run may do more.\n", len(r.Hosts))
+}
+
+func printPreviewTask(out io.Writer, t policy.Task) {
+	heading, where := t.Name, fmt.Sprintf("%s:%d", t.File, t.Line)
+	if len(t.Hosts) > 0 {
+		heading += " (" + strings.Join(t.Hosts, ", ") + ")"
+	}
+	if t.Module != "" {
+		where += ", " + t.Module
+	}
+	fmt.Fprintf(out, "  %s\n      %s\n", previewLine(heading), previewLine(where))
+	if t.Why != "" {
+		fmt.Fprintf(out, "      why:  %s\n      cure: %s\n", previewLine(t.Why), pipeline.Cure(t))
+	}
+	if t.Diff != "" {
+		fmt.Fprintln(out, previewBlock(t.Diff, "      "))
+	}
+}
+
+// previewLine escapes what could move the cursor, start a line or reorder the text in a terminal.
+func previewLine(text string) string {
+	var line strings.Builder
+	for _, r := range text {
+		if strconv.IsGraphic(r) || r == '\t' {
+			line.WriteRune(r)
+		} else {
+			line.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return line.String()
+}
+
+func previewBlock(text, indent string) string {
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	for i, line := range lines {
+		lines[i] = indent + previewLine(line)
+	}
+	return strings.Join(lines, "\n")
+}
