@@ -130,10 +130,10 @@ func (p *planReader) section(key string) error {
 		}
 		return p.in.Decode(&p.variables)
 	case "planned_values":
-		return p.in.object(func(key string) error {
-			p.hasPlannedValues = true
-			return p.stateValues(key)
-		})
+		before := p.in.opened
+		err := p.in.object(p.stateValues)
+		p.hasPlannedValues = p.in.opened > before // not null
+		return err
 	case "prior_state":
 		return p.in.field("values", func() error { return p.in.object(p.stateValues) })
 	case "configuration":

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 
@@ -10,8 +11,16 @@ import (
 // planSecrets is told each sensitive value. When it is nil, nobody is asking.
 type planSecrets func(value string)
 
-// SensitiveValues calls sensitive with each secret in value, which is decoded JSON that Terraform hides as a whole.
-func SensitiveValues(value any, sensitive func(value string)) { planSecrets(sensitive).all(value) }
+// SensitiveValues calls sensitive with each secret in a JSON value that is hidden as a whole, as [ReadPlan] would.
+// What is not JSON has none.
+func SensitiveValues(value json.RawMessage, sensitive func(value string)) {
+	decoder := json.NewDecoder(bytes.NewReader(value))
+	decoder.UseNumber()
+	var decoded any
+	if decoder.Decode(&decoded) == nil {
+		planSecrets(sensitive).all(decoded)
+	}
+}
 
 func (tell planSecrets) all(value any) {
 	if tell == nil {

@@ -17,7 +17,8 @@ const maxPlanDepth = 1000
 // planStream walks the objects and arrays that grow with a plan, so that only one of their entries is in memory at a time.
 type planStream struct {
 	*json.Decoder
-	depth int
+	depth  int
+	opened int // objects and arrays so far
 }
 
 // object calls field for each key, and field consumes the value. Null is an object with no keys.
@@ -54,6 +55,7 @@ func (s *planStream) container(open json.Delim, member func() error) error {
 	case s.depth == maxPlanDepth:
 		return errPlanDepth
 	}
+	s.opened++
 	s.depth++
 	defer func() { s.depth-- }()
 	for s.More() {

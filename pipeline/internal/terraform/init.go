@@ -1,0 +1,91 @@
+package terraform
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+const (
+	dataDir  = ".terraform"
+	lockFile = ".terraform.lock.hcl"
+)
+
+// publicBackendKeys only say where state is. Any other setting of a backend is taken for a secret.
+var publicBackendKeys = []string{
+	"path", "workspace_dir", "bucket", "key", "prefix", "region", "profile", "workspace_key_prefix", "dynamodb_table",
+	"container_name", "storage_account_name", "resource_group_name", "schema_name", "namespace", "secret_suffix",
+	"organization", "hostname", "username", "lock_method", "unlock_method", "update_method",
+}
+
+// Init initialises a fresh checkout, and reports whether it has a lock file, which is then left as it is.
+// It returns ErrStateInWorkspace if the state would not outlive the checkout.
+func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
+	// One that was committed by mistake would choose the workspace, the backend and the modules.
+	if err := os.RemoveAll(filepath.Join(r.Dir, dataDir)); err != nil {
+		return false, &Error{Step: "init", Err: err}
+	}
+	var flags []string
+	if _, err := os.Stat(filepath.Join(r.Dir, lockFile)); err == nil {
+		locked = true
+		flags = append(flags, "-lockfile=readonly")
+	}
+	if len(r.BackendConfig) > 0 {
+		path := filepath.Join(r.Scratch, "backend_config.tfbackend")
+		defer func() { _ = os.Remove(path) }()
+		if err := r.writeBackendConfig(path); err != nil {
+			return locked, &Error{Step: "init", Err: err}
+		}
+		flags = append(flags, "-backend-config="+path)
+	}
+	return locked, r.initialise(ctx, log, flags...)
+}
+
+// Reinit puts the providers back into a workspace restored from a preview's.
+// The modules, the backend and the lock file stay as they were planned with.
+func (r Root) Reinit(ctx context.Context, log *os.File) error {
+	return r.initialise(ctx, log, "-get=false", "-backend=false", "-lockfile=readonly")
+}
+
+func (r Root) initialise(ctx context.Context, log *os.File, flags ...string) error {
+	for key, value := range r.BackendConfig {
+		if !slices.Contains(publicBackendKeys, key) {
+			r.Mask.Add(value)
+		}
+	}
+	if r.Cache != "" {
+		if err := os.MkdirAll(r.Cache, 0o700); err != nil {
+			return &Error{Step: "init", Err: err}
+		}
+	}
+	args := slices.Concat([]string{"init", "-input=false", "-no-color"}, flags, r.varFileFlags())
+	if err := r.run(ctx, "init", args, log, log); err != nil {
+		return err
+	}
+	return r.checkStateLocation()
+}
+
+var noTemplates = strings.NewReplacer("${", "$${", "%{", "%%{")
+
+// writeBackendConfig keeps the settings off the command line, which every user of the host can read.
+func (r Root) writeBackendConfig(path string) error {
+	var text []byte
+	for _, key := range slices.Sorted(maps.Keys(r.BackendConfig)) {
+		if !hclsyntax.ValidIdentifier(key) {
+			return fmt.Errorf("terraform.backend_config: %q is not the name of a backend setting", key)
+		}
+		quoted, err := json.Marshal(r.BackendConfig[key])
+		if err != nil {
+			return err
+		}
+		text = fmt.Appendf(text, "%s = %s\n", key, noTemplates.Replace(string(quoted)))
+	}
+	return os.WriteFile(path, text, 0o600)
+}

@@ -1,0 +1,76 @@
+package terraform
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/plangate/plangate/policy"
+)
+
+// defaultLockTimeout outlasts someone else's plan, but not a lock that is stuck.
+const defaultLockTimeout = 2 * time.Minute
+
+func (r Root) lockFlag() string {
+	return "-lock-timeout=" + cmp.Or(r.lockTimeout, defaultLockTimeout).String()
+}
+
+// Plan saves a plan as planFile, which is absolute, and adds its secrets to Mask even if it errored.
+// The plan's text goes to log.
+func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.Plan, error) {
+	if err := os.Remove(planFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return policy.Plan{}, &Error{Step: "plan", Err: err}
+	}
+	start, err := log.Seek(0, io.SeekEnd)
+	if err != nil {
+		return policy.Plan{}, &Error{Step: "plan", Err: err}
+	}
+	args := slices.Concat([]string{"plan", "-input=false", "-no-color", r.lockFlag(), "-out=" + planFile}, r.varFileFlags())
+	planErr := r.run(ctx, "plan", args, log, log)
+	if planErr != nil {
+		if _, err := os.Stat(planFile); err != nil {
+			return policy.Plan{}, planErr
+		}
+	}
+
+	var plan policy.Plan
+	shown := false
+	showErr := r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) (err error) {
+		plan, err = policy.ReadPlan(text, r.learnValue)
+		shown = err == nil || planErr != nil // ReadPlan gives an errored plan's secrets before it refuses
+		return err
+	})
+	if err := cmp.Or(planErr, showErr); err != nil {
+		if !shown {
+			err = errors.Join(err, withhold(log, start))
+		}
+		return policy.Plan{}, err
+	}
+	return plan, nil
+}
+
+// withhold takes a plan's text back out of log. It can show secrets that only the plan's JSON would have marked.
+func withhold(log *os.File, start int64) error {
+	if err := log.Truncate(start); err != nil {
+		return err
+	}
+	if _, err := log.Seek(start, io.SeekStart); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(log, "plangate: the plan's text is withheld, because its secrets could not be read to mask them.")
+	return err
+}
+
+// Learn adds the secrets of a saved plan to Mask. Like Apply, it returns ErrStale for another version's plan.
+func (r Root) Learn(ctx context.Context, planFile string) error {
+	return r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error {
+		_, err := policy.ReadPlan(text, r.learnValue)
+		return err
+	})
+}

@@ -1,0 +1,130 @@
+// Package terraform runs Terraform or OpenTofu on one root module.
+package terraform
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/proc"
+)
+
+// Find returns the absolute path of binary or, if that is empty, of the first of terraform and tofu on PATH.
+func Find(binary string) (string, error) {
+	if binary != "" {
+		path, err := exec.LookPath(binary)
+		if err != nil {
+			return "", fmt.Errorf("%w: install it, or set terraform.binary to the path of terraform or tofu", err)
+		}
+		return filepath.Abs(path)
+	}
+	for _, name := range []string{"terraform", "tofu"} {
+		if path, err := Find(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("neither terraform nor tofu is on PATH: install Terraform or OpenTofu, or set terraform.binary to its path")
+}
+
+// Root is a root module in one job's workspace. The logs that its methods take are raw, and are
+// read back by name; mask them only afterwards, when Mask has learnt what the step revealed.
+type Root struct {
+	Runner        proc.Runner
+	Binary        string
+	Checkout      string            // the job's workspace
+	Dir           string            // absolute
+	Workspace     string            // Terraform's; empty for the default
+	VarFiles      []string          // absolute
+	BackendConfig map[string]string // may hold secrets
+	Cache         string            // this environment's provider cache
+	Scratch       string            // an existing private folder outside Checkout, which the caller deletes
+	Mask          *mask.Masker
+
+	lockTimeout time.Duration // 0 for the default
+}
+
+// Env is what any program needs to run Terraform in the initialised root, as an inventory script may.
+func (r Root) Env() []string {
+	return []string{
+		// Empty means unset, and overrides the Runner's. A cloud block refuses the name "default".
+		"TF_WORKSPACE=" + r.namedWorkspace(),
+		"TF_DATA_DIR=",
+		"TF_IN_AUTOMATION=1",
+		"TF_INPUT=0",
+		"CHECKPOINT_DISABLE=1",
+	}
+}
+
+func (r Root) namedWorkspace() string {
+	if r.Workspace == "default" {
+		return ""
+	}
+	return r.Workspace
+}
+
+func (r Root) isOpenTofu() bool { return strings.Contains(filepath.Base(r.Binary), "tofu") }
+
+func (r Root) varFileFlags() []string {
+	var flags []string
+	for _, file := range r.VarFiles {
+		flags = append(flags, "-var-file="+file)
+	}
+	return flags
+}
+
+// run runs one step with its diagnostics, and unless stdout is another file all its output, added to log.
+func (r Root) run(ctx context.Context, step string, args []string, stdout, log *os.File) error {
+	start, err := log.Seek(0, io.SeekEnd)
+	if err != nil {
+		return &Error{Step: step, Err: err}
+	}
+	env := r.Env()
+	if r.Cache != "" {
+		env = append(env, "TF_PLUGIN_CACHE_DIR="+r.Cache)
+	}
+	err = r.Runner.Run(ctx, proc.Command{Path: r.Binary, Args: args, Dir: r.Dir, Env: env, Stdout: stdout, Stderr: log})
+	if err != nil {
+		return diagnose(step, err, log.Name(), start)
+	}
+	return nil
+}
+
+// query runs a step that prints JSON, secrets and all, and hands that to read.
+func (r Root) query(ctx context.Context, step string, operands []string, read func(io.Reader) error) error {
+	stdout, err := os.CreateTemp(r.Scratch, "terraform-*.json")
+	if err != nil {
+		return &Error{Step: step, Err: err}
+	}
+	defer discard(stdout)
+	stderr, err := os.CreateTemp(r.Scratch, "terraform-*.log")
+	if err != nil {
+		return &Error{Step: step, Err: err}
+	}
+	defer discard(stderr)
+
+	args := append(strings.Fields(step), "-no-color")
+	if r.isOpenTofu() { // its backend, module sources and encryption may use variables
+		args = append(args, r.varFileFlags()...)
+	}
+	if err := r.run(ctx, step, append(args, operands...), stdout, stderr); err != nil {
+		return err
+	}
+	if err := read(io.NewSectionReader(stdout, 0, math.MaxInt64)); err != nil {
+		return &Error{Step: step, Detail: err.Error(), Err: err}
+	}
+	return nil
+}
+
+// discard ignores errors because Scratch is deleted after the job in any case.
+func discard(file *os.File) {
+	_ = file.Close()
+	_ = os.Remove(file.Name())
+}
