@@ -1,0 +1,89 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"slices"
+
+	"github.com/plangate/plangate/policy"
+)
+
+func (c *Config) check(where lines) error {
+	switch _, _, err := net.SplitHostPort(c.Listen); {
+	case c.DataDir == "":
+		return where.mistake(".data_dir", "this is required: the folder for plangate's database and workspaces")
+	case err != nil:
+		return where.mistake(".listen", "%q is not an address such as 127.0.0.1:8080", c.Listen)
+	case c.Workers < 1:
+		return where.mistake(".workers", "this must be at least 1")
+	case c.GitHub.Poll <= 0:
+		return where.mistake(".github.poll", "this must be longer than 0: webhooks can be lost")
+	case len(c.Environments) == 0:
+		return where.mistake(".environments", "at least one environment is required")
+	}
+	people, err := c.roster(where)
+	if err != nil {
+		return err
+	}
+	admins, err := people.names(c.Admins, where, ".admins")
+	if err != nil {
+		return err
+	}
+	for _, name := range c.Names() {
+		env := c.Environments[name]
+		env.Name, env.Rules = name, policy.Rules{People: people.all, Admins: admins}
+		if err := env.check(people, where); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type roster struct {
+	all     []policy.Person
+	byLogin map[string]string // to the person's name
+}
+
+// roster makes sure that no account belongs to two people, who could then approve each other.
+func (c *Config) roster(where lines) (roster, error) {
+	r := roster{byLogin: map[string]string{}}
+	for i, p := range c.People {
+		at := fmt.Sprintf(".people[%d]", i)
+		if len(p.GitHub) == 0 || p.Slack == "" {
+			return r, where.mistake(at, "a person needs both github and slack")
+		}
+		if slices.ContainsFunc(r.all, func(other policy.Person) bool { return other.Slack == string(p.Slack) }) {
+			return r, where.mistake(at, "%s is listed twice; for one person with two accounts, write github: [one, two]", p.Slack)
+		}
+		person := policy.Person{Name: string(p.GitHub[0]), Slack: string(p.Slack), Emails: p.Emails}
+		for _, login := range p.GitHub {
+			if r.byLogin[string(login)] != "" {
+				return r, where.mistake(at, "%s is listed twice", login)
+			}
+			r.byLogin[string(login)] = person.Name
+			person.Logins = append(person.Logins, string(login))
+		}
+		r.all = append(r.all, person)
+	}
+	return r, nil
+}
+
+// names turns logins into the distinct people they belong to.
+func (r roster) names(logins []Login, where lines, key string) ([]string, error) {
+	var names []string
+	for _, login := range logins {
+		name := r.byLogin[string(login)]
+		if name == "" {
+			advice := "add them there"
+			if nearest := Nearest(string(login), slices.Sorted(maps.Keys(r.byLogin))); nearest != "" {
+				advice += fmt.Sprintf(", or did you mean %q?", nearest)
+			}
+			return nil, where.mistake(key, "%q is not in people; %s", login, advice)
+		}
+		if !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}

@@ -1,0 +1,154 @@
+package config
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/plangate/plangate/policy"
+)
+
+var (
+	// An environment's name is a folder on disk, and a word in commands.
+	nameShape     = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,62}$`)
+	variableShape = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+	branchFault   = regexp.MustCompile(`^$|^[-/]|^refs/|[\s~^:?*\[\\]|\.\.|/$`)
+)
+
+// check validates the environment and completes its Rules.
+func (e *Environment) check(people roster, where lines) error {
+	at := ".environments." + e.Name
+	switch {
+	case !nameShape.MatchString(e.Name):
+		return where.mistake(at, "name an environment with up to 63 letters, digits, dots, - and _")
+	case e.Repo == "":
+		return where.mistake(at+".repo", "this is required, here or under defaults: owner/name")
+	case e.Channel == "":
+		return where.mistake(at+".channel", `this is required, here or under defaults; a "#name" needs quotes, or YAML reads it as a comment`)
+	case branchFault.MatchString(e.Branch):
+		return where.mistake(at+".branch", "%q is not the plain name of a branch", e.Branch)
+	case e.Terraform == nil && e.Ansible == nil:
+		return where.mistake(at, "an environment needs terraform, ansible or both")
+	case e.Expires <= 0:
+		return where.mistake(at+".expires", "this must be longer than 0")
+	case e.Timeout <= 0:
+		return where.mistake(at+".timeout", "this must be longer than 0")
+	}
+	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible} {
+		if err := check(where, at); err != nil {
+			return err
+		}
+	}
+	return e.completeRules(people, where, at)
+}
+
+func (e *Environment) completeRules(people roster, where lines, at string) (err error) {
+	r := &e.Rules
+	if r.Approvers, err = people.names(e.Approvers, where, at+".approvers"); err != nil {
+		return err
+	}
+	switch {
+	case len(r.Approvers) == 0:
+		return where.mistake(at+".approvers", "this is required: a list of logins from people")
+	case e.Approvals == 0:
+		return where.mistake(at+".approvals", "this version of plangate needs at least 1")
+	case e.Approvals > len(r.Approvers):
+		return where.mistake(at+".approvals", "%d approvals can never be given by %d approvers", e.Approvals, len(r.Approvers))
+	}
+	r.Approvals, r.SelfApproval, r.BarMerger = e.Approvals, e.SelfApproval, e.BarMerger
+	r.HoldUnknownAuthors, r.Expires = e.UnknownAuthors == holdUnknown, time.Duration(e.Expires)
+	r.Destroy = policy.DestroyRules(e.Destroy)
+	return nil
+}
+
+func (e *Environment) checkWatch(where lines, at string) error {
+	for i, written := range e.Watch {
+		pattern, excluded := strings.CutPrefix(written, "!")
+		cleaned, inside := RepoPath(".").Join(pattern)
+		if pattern == "" || !inside || !doublestar.ValidatePattern(cleaned) {
+			return where.mistake(at+".watch", "%q is not a pattern from the top of the repository, such as scripts/**", written)
+		}
+		if e.Watch[i] = cleaned; excluded {
+			e.Watch[i] = "!" + cleaned
+		}
+	}
+	return nil
+}
+
+func (e *Environment) checkVariables(where lines, at string) error {
+	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
+		_, twice := e.Secrets[name]
+		switch key := at + ".env." + name; {
+		case !variableShape.MatchString(name):
+			return where.mistake(key, "that is not a name for an environment variable")
+		case twice:
+			return where.mistake(key, "this is under secrets too; keep one")
+		case reference.MatchString(e.Env[name]):
+			return where.mistake(key, "${…} is read only under secrets; move it there")
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(e.Secrets)) {
+		switch key := at + ".secrets." + name; {
+		case !variableShape.MatchString(name):
+			return where.mistake(key, "that is not a name for an environment variable")
+		case strings.TrimSpace(string(e.Secrets[name])) == "":
+			return where.mistake(key, "this secret is blank; give it a value or ${NAME}, or remove it")
+		}
+	}
+	return nil
+}
+
+func (e *Environment) checkTerraform(where lines, at string) error {
+	t := e.Terraform
+	if t == nil {
+		return nil
+	}
+	switch at += ".terraform"; {
+	case t.Dir == "":
+		return where.mistake(at+".dir", "this is required: the root's folder in the repository")
+	case !nameShape.MatchString(t.Workspace):
+		return where.mistake(at+".workspace", "%q is not a name for a Terraform workspace", t.Workspace)
+	}
+	return checkFiles(t.Dir, t.VarFiles, where, at+".var_files")
+}
+
+func (e *Environment) checkAnsible(where lines, at string) error {
+	a := e.Ansible
+	if a == nil {
+		return nil
+	}
+	at += ".ansible"
+	switch _, inside := a.Dir.Join(a.Playbook); {
+	case a.Dir == "":
+		return where.mistake(at+".dir", "this is required: the folder in the repository where ansible-playbook runs")
+	case a.Playbook == "" || !inside:
+		return where.mistake(at+".playbook", "name a file in the repository, relative to ansible.dir")
+	case e.Terraform == nil && (a.InventoryFromOutput != "" || len(a.FilesFromOutputs) > 0):
+		return where.mistake(at, "inventory_from_output and files_from_outputs need terraform in the same environment")
+	}
+	for _, file := range slices.Sorted(maps.Keys(a.FilesFromOutputs)) {
+		if _, inside := a.Dir.Join(file); !inside || a.FilesFromOutputs[file] == "" {
+			return where.mistake(at+".files_from_outputs."+file, "write FILE: OUTPUT, with the file inside the repository, relative to ansible.dir")
+		}
+	}
+	for _, arg := range a.Args {
+		if arg == "-C" || arg == "--check" || arg == "--syntax-check" || arg == "--step" || strings.HasPrefix(arg, "--list-") {
+			return where.mistake(at+".args", "%s would keep the approved playbook from running; remove it", arg)
+		}
+	}
+	return checkFiles(a.Dir, append([]string{a.Requirements, a.VaultPasswordFile}, a.Inventory...), where, at)
+}
+
+func checkFiles(dir RepoPath, files []string, where lines, key string) error {
+	for _, file := range files {
+		if _, inside := dir.Join(file); !inside && !path.IsAbs(file) {
+			return where.mistake(key, "%q leaves the repository; a file on the server needs an absolute path", file)
+		}
+	}
+	return nil
+}

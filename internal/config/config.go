@@ -1,0 +1,126 @@
+// Package config reads plangate.yaml, and the secrets that the bot takes from its environment.
+package config
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/plangate/plangate/policy"
+)
+
+// Config is the whole file, checked, with defaults filled in.
+type Config struct {
+	DataDir      string                  `yaml:"data_dir"`
+	Listen       string                  `yaml:"listen"`
+	Workers      int                     `yaml:"workers"`
+	Slack        Slack                   `yaml:"slack"`
+	GitHub       GitHub                  `yaml:"github"`
+	People       []Person                `yaml:"people"`
+	Admins       []Login                 `yaml:"admins"`
+	Environments map[string]*Environment `yaml:"environments"`
+}
+
+func (c *Config) setDefaults() {
+	c.Listen, c.Workers = "127.0.0.1:8080", 4
+	c.Slack = Slack{Mode: SocketMode, APIURL: "https://slack.com/api/"}
+	c.GitHub = GitHub{APIURL: "https://api.github.com/", Poll: Duration(30 * time.Second)}
+}
+
+// Names returns the environments' names, sorted.
+func (c *Config) Names() []string { return slices.Sorted(maps.Keys(c.Environments)) }
+
+// Slack says how to reach Slack.
+type Slack struct {
+	Mode   SlackMode `yaml:"mode"`
+	APIURL BaseURL   `yaml:"api_url"`
+}
+
+// GitHub says how to reach GitHub.
+type GitHub struct {
+	APIURL BaseURL  `yaml:"api_url"`
+	Poll   Duration `yaml:"poll"`
+	AppID  int64    `yaml:"app_id"`
+}
+
+// Person ties GitHub accounts to a Slack account.
+type Person struct {
+	GitHub []Login  `yaml:"github"`
+	Slack  SlackID  `yaml:"slack"`
+	Emails []string `yaml:"emails"`
+}
+
+// Environment is one Terraform root and/or one playbook.
+type Environment struct {
+	Name  string
+	Rules policy.Rules `json:"-"` // derived from the keys below
+
+	Repo           Repo              `yaml:"repo"`
+	Branch         string            `yaml:"branch"`
+	CloneURL       string            `yaml:"clone_url" json:"-"` // may hold a password
+	Channel        Channel           `yaml:"channel"`
+	Approvers      []Login           `yaml:"approvers"`
+	Approvals      int               `yaml:"approvals"`
+	SelfApproval   bool              `yaml:"self_approval"`
+	BarMerger      bool              `yaml:"bar_merger"`
+	UnknownAuthors UnknownAuthors    `yaml:"unknown_authors"`
+	Expires        Duration          `yaml:"expires"`
+	Timeout        Duration          `yaml:"timeout"`
+	Watch          []string          `yaml:"watch"`
+	Env            map[string]string `yaml:"env"`
+	Secrets        map[string]Secret `yaml:"secrets"`
+	Terraform      *Terraform        `yaml:"terraform"`
+	Ansible        *Ansible          `yaml:"ansible"`
+	Destroy        Destroy           `yaml:"destroy"`
+}
+
+func (e *Environment) setDefaults() {
+	e.Branch, e.Approvals, e.UnknownAuthors = "main", 1, warnOfUnknown
+	e.Expires, e.Timeout = Duration(24*time.Hour), Duration(time.Hour)
+}
+
+// Tools says which of the two the environment has.
+func (e *Environment) Tools() policy.Tools {
+	return policy.Tools{Terraform: e.Terraform != nil, Ansible: e.Ansible != nil}
+}
+
+// Terraform is an environment's root. Its files are named relative to Dir, or by an absolute path on the server.
+type Terraform struct {
+	Dir           RepoPath          `yaml:"dir"`
+	Binary        string            `yaml:"binary"`
+	Workspace     string            `yaml:"workspace"`
+	VarFiles      []string          `yaml:"var_files"`
+	BackendConfig map[string]Secret `yaml:"backend_config"`
+}
+
+func (t *Terraform) setDefaults() { t.Workspace = "default" }
+
+// Ansible is an environment's playbook. Its files are named relative to Dir, or by an absolute path on the server.
+type Ansible struct {
+	Dir                 RepoPath          `yaml:"dir"`
+	Binary              string            `yaml:"binary"`
+	Playbook            string            `yaml:"playbook"`
+	Inventory           []string          `yaml:"inventory"`
+	InventoryFromOutput string            `yaml:"inventory_from_output"`
+	FilesFromOutputs    map[string]string `yaml:"files_from_outputs"`
+	Requirements        string            `yaml:"requirements"`
+	VaultPasswordFile   string            `yaml:"vault_password_file"`
+	Args                []string          `yaml:"args"`
+	ShowDiffs           bool              `yaml:"show_diffs"`
+}
+
+func (a *Ansible) setDefaults() {
+	a.Binary, a.Playbook, a.Requirements = "ansible-playbook", "site.yml", "requirements.yml"
+}
+
+// Destroy holds patterns over resource addresses.
+type Destroy struct {
+	Never []string `yaml:"never"`
+	Allow []string `yaml:"allow"`
+}
+
+// unbuilt lists an environment's keys that do nothing yet. They are refused, so that nobody relies on one.
+var unbuilt = []string{
+	"break_glass", "after", "queue", "run_as", "guardrails", "required_checks", "pull_requests", "freeze", "drift",
+	"ansible.recheck",
+}

@@ -1,0 +1,75 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Load reads and checks a configuration file. An error names the line at fault.
+func Load(path string) (*Config, error) {
+	raw, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no configuration at %s: name yours with --config or PLANGATE_CONFIG", path)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	c, err := read(raw)
+	if m, ok := errors.AsType[*mistake](err); ok {
+		return nil, fmt.Errorf("%s:%d: %w", path, m.line, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if !filepath.IsAbs(c.DataDir) {
+		c.DataDir, err = filepath.Abs(filepath.Join(filepath.Dir(path), c.DataDir))
+	}
+	return c, err
+}
+
+func read(raw []byte) (*Config, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
+	if err != nil {
+		return nil, err
+	}
+	root, err := parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if root.kind != mapping {
+		return nil, mistakeAt(root.line, "the file should hold %s, not %s", mapping, root.kind)
+	}
+	where := lines{}
+	root, defaults := root.without("defaults")
+	// Defaults are checked alone first, so that a mistake in them is not blamed on an environment.
+	where[".defaults"] = defaults.line
+	if err := where.decode(defaults, reflect.ValueOf(new(*Environment)).Elem(), ".defaults"); err != nil {
+		return nil, err
+	}
+	if environments := find(root.fields, "environments"); environments != nil {
+		for i, env := range environments.value.fields {
+			environments.value.fields[i].value = inherit(env.value, defaults)
+		}
+	}
+	var c *Config
+	if err := where.decode(root, reflect.ValueOf(&c).Elem(), ""); err != nil {
+		return nil, err
+	}
+	return c, c.check(where)
+}
+
+// inherit lays an environment over the defaults. Defaults for a tool that give no dir,
+// such as only its binary, do not give that tool to an environment that never mentions it.
+func inherit(env, defaults *node) *node {
+	for _, tool := range []string{"terraform", "ansible"} {
+		if rest, block := defaults.without(tool); find(env.fields, tool) == nil && find(block.fields, "dir") == nil {
+			defaults = rest
+		}
+	}
+	return env.over(defaults)
+}

@@ -1,0 +1,172 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Secrets are the values that the bot takes from its environment. None but Tools ever reaches a child.
+type Secrets struct {
+	SlackBotToken      Secret
+	SlackAppToken      Secret
+	SlackSigningSecret Secret
+	GitHubToken        Secret
+	GitHubAppKey       Secret
+	WebhookSecret      Secret
+	SealKey            Secret
+	// Tools holds what each environment's tools are given, by the environment's name.
+	Tools map[string]ToolSecrets
+}
+
+// ToolSecrets are an environment's settings with each ${NAME} filled in.
+type ToolSecrets struct {
+	Variables     map[string]string
+	BackendConfig map[string]string
+	// Masked is every variable, and every value that a ${NAME} stood for.
+	Masked []string
+}
+
+// Own returns the bot's own secrets, for the masker.
+func (s *Secrets) Own() []string {
+	return []string{
+		string(s.SlackBotToken), string(s.SlackAppToken), string(s.SlackSigningSecret),
+		string(s.GitHubToken), string(s.GitHubAppKey), string(s.WebhookSecret), string(s.SealKey),
+	}
+}
+
+// Lookup reads the process's environment, as os.LookupEnv does.
+type Lookup func(name string) (string, bool)
+
+// read returns NAME, or the content of the file that NAME_FILE names. It is empty only if neither is set.
+func (lookup Lookup) read(name string) (string, error) {
+	value, direct := lookup(name)
+	file, inFile := lookup(name + "_FILE")
+	switch {
+	case direct && inFile:
+		return "", fmt.Errorf("both %s and %s_FILE are set; keep one", name, name)
+	case inFile:
+		content, err := os.ReadFile(file)
+		if err != nil {
+			// The path is left out: what was typed there may be the secret itself.
+			return "", fmt.Errorf("cannot read the file that %s_FILE names: %w", name, errors.Unwrap(err))
+		}
+		value, name = strings.TrimRight(string(content), "\r\n"), "the file that "+name+"_FILE names"
+	case !direct:
+		return "", nil
+	}
+	if strings.TrimSpace(value) == "" {
+		return "", fmt.Errorf("%s is blank; give it a value, or unset it", name)
+	}
+	return value, nil
+}
+
+// ReadSealKey returns the key for sealed files, or nothing if the one in data_dir is to be used.
+func ReadSealKey(lookup Lookup) (Secret, error) {
+	key, err := lookup.read("PLANGATE_SEAL_KEY")
+	return Secret(key), err
+}
+
+// ReadSecrets reads every secret that this configuration needs, and says which is missing.
+func ReadSecrets(c *Config, lookup Lookup) (*Secrets, error) {
+	s := &Secrets{Tools: map[string]ToolSecrets{}}
+	socket, app := c.Slack.Mode == SocketMode, c.GitHub.AppID != 0
+	for _, wanted := range []struct {
+		name     string
+		into     *Secret
+		required bool
+		what     string
+	}{
+		{"PLANGATE_SLACK_BOT_TOKEN", &s.SlackBotToken, true, "the Slack app's bot token (xoxb-…)"},
+		{"PLANGATE_SLACK_APP_TOKEN", &s.SlackAppToken, socket, "an app-level token (xapp-…) with connections:write, for Socket Mode"},
+		{"PLANGATE_SLACK_SIGNING_SECRET", &s.SlackSigningSecret, !socket, "the Slack app's signing secret, for slack.mode http"},
+		{"PLANGATE_GITHUB_TOKEN", &s.GitHubToken, !app, "a GitHub token, or use github.app_id with PLANGATE_GITHUB_APP_KEY"},
+		{"PLANGATE_GITHUB_APP_KEY", &s.GitHubAppKey, app, "the private key of the GitHub App that github.app_id names"},
+		{"PLANGATE_GITHUB_WEBHOOK_SECRET", &s.WebhookSecret, false, ""},
+		{"PLANGATE_SEAL_KEY", &s.SealKey, false, ""},
+	} {
+		value, err := lookup.read(wanted.name)
+		if err != nil {
+			return nil, err
+		}
+		if value == "" && wanted.required {
+			return nil, fmt.Errorf("%s is not set: give it %s", wanted.name, wanted.what)
+		}
+		*wanted.into = Secret(strings.TrimSpace(value))
+	}
+	if err := s.check(socket, lookup); err != nil {
+		return nil, err
+	}
+	for _, name := range c.Names() {
+		tools, err := lookup.toolSecrets(c.Environments[name])
+		if err != nil {
+			return nil, fmt.Errorf("environments.%s.%w", name, err)
+		}
+		s.Tools[name] = tools
+	}
+	return s, nil
+}
+
+func (s *Secrets) check(socket bool, lookup Lookup) error {
+	database, err := lookup.read("PLANGATE_DATABASE_URL")
+	switch {
+	case err != nil || database != "":
+		return errors.New("PLANGATE_DATABASE_URL is set, but this version of plangate runs on SQLite only; unset it")
+	case s.GitHubToken != "" && s.GitHubAppKey != "":
+		return errors.New("both PLANGATE_GITHUB_TOKEN and PLANGATE_GITHUB_APP_KEY are set; keep the token, or the key with github.app_id")
+	case socket && !strings.HasPrefix(string(s.SlackAppToken), "xapp-"):
+		return errors.New("PLANGATE_SLACK_APP_TOKEN is not an app-level token, which starts with xapp-; make one under the app's Basic Information")
+	default:
+		return nil
+	}
+}
+
+var reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
+
+func (lookup Lookup) toolSecrets(env *Environment) (tools ToolSecrets, err error) {
+	if tools.Variables, err = lookup.expand(env.Secrets, &tools.Masked); err != nil {
+		return tools, fmt.Errorf("secrets.%w", err)
+	}
+	tools.Masked = slices.AppendSeq(tools.Masked, maps.Values(tools.Variables))
+	if env.Terraform != nil {
+		if tools.BackendConfig, err = lookup.expand(env.Terraform.BackendConfig, &tools.Masked); err != nil {
+			return tools, fmt.Errorf("terraform.backend_config.%w", err)
+		}
+	}
+	return tools, nil
+}
+
+// expand fills in each ${NAME}, and adds the values that it read to masked.
+func (lookup Lookup) expand(templates map[string]Secret, masked *[]string) (map[string]string, error) {
+	expanded := map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(templates)) {
+		var failure error
+		expanded[key] = reference.ReplaceAllStringFunc(string(templates[key]), func(match string) string {
+			value, err := lookup.forTools(reference.FindStringSubmatch(match)[1])
+			failure, *masked = cmp.Or(failure, err), append(*masked, value)
+			return value
+		})
+		if failure != nil {
+			return nil, fmt.Errorf("%s: %w", key, failure)
+		}
+	}
+	return expanded, nil
+}
+
+var ownSecret = regexp.MustCompile(`^PLANGATE_(SLACK_|GITHUB_|SEAL_KEY|DATABASE_URL)`)
+
+func (lookup Lookup) forTools(name string) (string, error) {
+	if ownSecret.MatchString(name) {
+		return "", fmt.Errorf("%s is the bot's own secret and is never given to the tools; give them a credential of their own", name)
+	}
+	value, err := lookup.read(name)
+	if err == nil && value == "" {
+		err = fmt.Errorf("%s is not set in the bot's environment; set it, or %s_FILE", name, name)
+	}
+	return value, err
+}
