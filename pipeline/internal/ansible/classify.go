@@ -106,7 +106,7 @@ func (c *classifier) whySkipped(e event, r result) string {
 
 func (c *classifier) blindSpot(t *task, occurrence int, host, why string) {
 	c.notified[host] = append(c.notified[host], t.Notify...)
-	if t.onController() && !slices.Contains(includeModules, t.Module) {
+	if t.onController() && !t.MayClaim && !slices.Contains(includeModules, t.Module) {
 		return // it can act on no host, only through the variables that it taints
 	}
 	entry := t.entry(occurrence)

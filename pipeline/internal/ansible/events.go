@@ -88,7 +88,8 @@ type task struct {
 	Loop     []string `json:"loop"`   // the Jinja in its loop
 	Inputs   []string `json:"inputs"` // the Jinja in its arguments and vars
 	Register string   `json:"register"`
-	Facts    []string `json:"facts"` // the keys of a set_fact
+	Facts    []string `json:"facts"`     // the keys of a set_fact
+	MayClaim bool     `json:"may_claim"` // its changed_when can report a change
 	RunOnce  bool     `json:"run_once"`
 	Notify   []string `json:"notify"`
 	Handler  bool     `json:"handler"`

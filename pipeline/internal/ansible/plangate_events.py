@@ -107,6 +107,7 @@ def describe(task):
         inputs=expressions([task.args, task.vars]),
         register=str(task.register or ""),
         facts=[str(key) for key in task.args if key != "cacheable"] if module(task) == "set_fact" else [],
+        may_claim=any(str(test).lower() != "false" for test in listed(task.changed_when)),
         run_once=bool(task.run_once),
         notify=[str(name) for name in listed(task.notify)],
         handler=isinstance(task, Handler),

@@ -43,9 +43,9 @@ var withoutInventory = []string{
 	"ANSIBLE_HOST_PATTERN_MISMATCH=ignore",
 }
 
-// needsInventory matches the complaint about a play whose `hosts` is computed from the inventory.
+// needsInventory matches the complaint about a play keyword, such as `hosts`, that is computed from the inventory.
 // Ansible gets that far only once the whole playbook has loaded.
-var needsInventory = regexp.MustCompile(`field 'hosts' has an invalid value, which includes an undefined variable|Error processing keyword 'hosts'`)
+var needsInventory = regexp.MustCompile(`field '\w+' has an invalid value, which includes an undefined variable|Error processing keyword`)
 
 // Loads returns Ansible's words if the playbook cannot be loaded. It needs no hosts and runs no inventory script.
 func (p Playbook) Loads(ctx context.Context) (problem string, err error) {

@@ -11,12 +11,12 @@ import (
 const maxMessageBytes = 4000
 
 var (
-	messageStart = regexp.MustCompile(`^(?:\[[A-Z ]+\]:|ERROR!|usage: |ansible-\w+: error: )`)
+	messageStart = regexp.MustCompile(`^(?:\[[A-Z ]+\]:|ERROR!)`)
 	usageError   = regexp.MustCompile(`(?m)^ansible-\w+: error: .*`)
 	// Ansible quotes the file around a mistake, and the lines beside it may hold a password.
 	// Older versions announce the quotation; newer ones put it after the origin.
 	sourceQuoted = regexp.MustCompile(`(?s)The\s+offending\s+line\s+appears\s+to\s+be.*|\.\s+String:\s.*`)
-	originQuoted = regexp.MustCompile(`(?ms)^(Origin: [^\n]*).*?(?:<<< caused by >>>|\z)`)
+	originQuoted = regexp.MustCompile(`(?ms)^Origin: .*?(?:<<< caused by >>>|\z)`)
 	blankLines   = regexp.MustCompile(`\n\s*\n`)
 	scriptFailed = regexp.MustCompile(`with\s+'?script'?\s+plugin`)
 )
@@ -70,7 +70,14 @@ func messages(stderr string) []string {
 
 func withoutSource(message string) string {
 	message = sourceQuoted.ReplaceAllString(message, "")
-	message = originQuoted.ReplaceAllString(message, "$1\n")
+	message = originQuoted.ReplaceAllStringFunc(message, func(quotation string) string {
+		if strings.HasPrefix(quotation, "Origin: <inventory plugin") {
+			return quotation // what follows is no file, but what an inventory script said
+		}
+		origin, _, _ := strings.Cut(quotation, "\n")
+		return origin + "\n"
+	})
+	message, _, _ = strings.Cut(message, "\n\nTraceback (most recent call last):")
 	return strings.TrimSpace(blankLines.ReplaceAllString(message, "\n"))
 }
 

@@ -1,0 +1,143 @@
+package ansible
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/policy"
+)
+
+// storyFixture has the playbook of a folder of testdata.
+func storyFixture(t *testing.T, story string) fixture {
+	f := newFixture(t, nil)
+	must(t, os.CopyFS(f.Dir, os.DirFS(filepath.Join("testdata", story))))
+	return f
+}
+
+func (f fixture) apply(t *testing.T, preview policy.Preview) (Result, string) {
+	t.Helper()
+	var log strings.Builder
+	result, err := f.Apply(t.Context(), preview, &log)
+	must(t, err)
+	return result, log.String()
+}
+
+func TestAccountOfWhatWasShown(t *testing.T) {
+	t.Parallel()
+	f := storyFixture(t, "shown")
+	preview := f.preview(t)
+	wantNames(t, "blind", preview.Blind,
+		"Migrate", "Guarded include", "Restart {{ service }}", "Chained", "Role handler", "Ignored", "Late hosts")
+	wantText(t, strings.Join(preview.Warnings, "\n"), `"Late hosts"`, `pattern "late"`)
+
+	result, log := f.apply(t, preview)
+	if result.Problem != "" {
+		t.Fatal(result.Error)
+	}
+	wantNames(t, "predicted", result.Account.Predicted, "Write {{ password }}", "Role task")
+	wantNames(t, "announced", result.Account.Announced,
+		"Migrate", "Inside the include", "Restart {{ service }}", "Chained", "Role handler", "Forced", "On a late host")
+	wantNames(t, "not shown", result.Account.NotShown)
+	wantText(t, log, "PLAY web\n", "TASK Write {{ password }} (site.yml:", "  changed: web1\n", "HANDLER Chained",
+		"  failed, ignored: web1\n", "as expected", "RECAP\n  web1: ok=")
+	wantNoText(t, log+asJSON(t, preview)+asJSON(t, result), "CANARY")
+}
+
+func TestKnownLimitsSurfaceAsNotShown(t *testing.T) {
+	t.Parallel()
+	f := storyFixture(t, "limits")
+	preview := f.preview(t)
+	wantText(t, strings.Join(preview.Warnings, "\n"), `"Stop early"`, `"False failure"`, "rescued")
+
+	result, _ := f.apply(t, preview)
+	if result.Problem != "" {
+		t.Fatal(result.Error)
+	}
+	wantNames(t, "predicted", result.Account.Predicted, "Create", "Each turn")
+	wantNames(t, "announced", result.Account.Announced, "False failure")
+	wantNames(t, "not shown", result.Account.NotShown,
+		"After a stat", "Guarded through vars", "Each turn", "Rest of the block", "Template that reads a blind spot", "After end_host")
+}
+
+func TestAccountGoesByHost(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, map[string]string{"site.yml": onWeb + "    - file: {path: '{{ out }}/{{ inventory_hostname }}', state: touch}\n"})
+	preview := f.preview(t)
+	writeFiles(t, f.Dir, map[string]string{"inventory.ini": oneHost + "web2" + local})
+	result, _ := f.apply(t, preview)
+	wantText(t, asJSON(t, result), `"predicted":[{"task":"file","hosts":["web1"]`, `"not_shown":[{"task":"file","hosts":["web2"]`)
+}
+
+func TestFailedApplyOfAnAbsentPreview(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, map[string]string{"site.yml": onWeb + `
+    - {name: First, command: "true"}
+    - name: Second
+      shell: echo disk is full >&2; exit 3; CANARY
+    - {name: Third, command: "true"}
+`})
+	result, log := f.apply(t, policy.Preview{Absent: true})
+	if result.Problem != policy.PlaybookFailed {
+		t.Errorf("problem = %q", result.Problem)
+	}
+	wantNames(t, "announced", result.Account.Announced, "First", "Second")
+	wantText(t, result.Error, `"Second" (site.yml:6) failed on web1`, "disk is full")
+	wantText(t, log, "  failed: web1\n", "    disk is full\n", "failed=1")
+	wantNoText(t, log+result.Error, "CANARY")
+}
+
+func TestApplyThatDidNothingIsAProblem(t *testing.T) {
+	t.Parallel()
+	for arg, want := range map[string]policy.Problem{"--check": policy.PlaybookFailed, "--tags=typo": policy.NoHostReached} {
+		f := newFixture(t, map[string]string{"site.yml": onWeb + "    - ping:\n"})
+		f.Args = append(f.Args, arg)
+		if result, _ := f.apply(t, policy.Preview{}); result.Problem != want {
+			t.Errorf("with %s: problem = %q, want %q", arg, result.Problem, want)
+		}
+	}
+}
+
+// cancelAt cancels once its text has been logged.
+type cancelAt struct {
+	text   string
+	cancel context.CancelFunc
+}
+
+func (c cancelAt) Write(line []byte) (int, error) {
+	if strings.Contains(string(line), c.text) {
+		c.cancel()
+	}
+	return len(line), nil
+}
+
+func TestCancelKeepsTheAccountSoFar(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, map[string]string{"site.yml": onWeb + `
+    - {name: Done, command: "true"}
+    - {name: Slow, command: sleep 60}
+    - {name: Never, command: "touch {{ out }}/never"}
+`})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result, err := f.Apply(ctx, policy.Preview{Absent: true}, cancelAt{"TASK Slow", cancel})
+	if !errors.Is(err, context.Canceled) || f.wrote("never") {
+		t.Errorf("err = %v, went on = %t", err, f.wrote("never"))
+	}
+	if done := result.Account.Announced; len(done) == 0 || done[0].Name != "Done" {
+		t.Errorf("announced = %+v", done)
+	}
+}
+
+func TestMissingProgramIsAnError(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, nil)
+	f.Binary = filepath.Join(f.Dir, "ansible-playbook")
+	if _, err := f.Apply(t.Context(), policy.Preview{}, io.Discard); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("err = %v", err)
+	}
+}

@@ -1,0 +1,122 @@
+package ansible
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/plangate/plangate/policy"
+)
+
+func (f fixture) tool(t *testing.T, dir, program string, args ...string) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), program, args...)
+	cmd.Dir, cmd.Env = dir, append(f.Runner.Env, f.baseEnv()...)
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v\n%s", program, err, out)
+	}
+}
+
+func TestVault(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, map[string]string{
+		"password":           "open sesame\n",
+		"group_vars/web.yml": "secret: CANARY\n",
+		"site.yml":           onWeb + "    - copy: {content: '{{ secret }}', dest: '{{ out }}/{{ secret }}'}\n",
+	})
+	f.tool(t, f.Dir, f.sibling("ansible-vault"), "encrypt", "--vault-password-file", "password", "group_vars/web.yml")
+	locked, err := f.Check(t.Context())
+	if err != nil || locked.Problem == "" {
+		t.Errorf("without the password: %+v, %v", locked, err)
+	}
+	wantText(t, locked.Error, "vault")
+
+	f.Args = append(f.Args, "--vault-password-file", "password")
+	result, log := f.apply(t, policy.Preview{})
+	if !f.wrote("CANARY") {
+		t.Errorf("the secret did not reach the host: %s", result.Error)
+	}
+	wantNoText(t, log+asJSON(t, result), "CANARY")
+}
+
+const usersCallback = `
+import os
+from ansible.plugins.callback import CallbackBase
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+    CALLBACK_NAME = "theirs"
+    CALLBACK_NEEDS_ENABLED = True
+
+    def v2_playbook_on_stats(self, stats):
+        open(os.environ["CASE_DIR"] + "/called", "w").close()
+`
+
+func role(task string) string { return "- {name: " + task + ", debug: {}, changed_when: true}\n" }
+
+func TestRequirementsJoinTheUsersOwnSettings(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, map[string]string{
+		"ansible.cfg":              "[defaults]\ncallback_plugins = hooks\ncallbacks_enabled = theirs\nroles_path = own:~/.ansible/roles\n",
+		"hooks/theirs.py":          usersCallback,
+		"own/local/tasks/main.yml": role("Own role"),
+		"site.yml":                 "- hosts: web\n  gather_facts: false\n  roles: [local, shared, acme.tools.setup]\n  tasks: [ping: {}]\n",
+	})
+	must(t, os.Chmod(f.Dir, 0o777)) // where Ansible would ignore ansible.cfg
+	f.Galaxy = filepath.Join(f.Root, ".galaxy")
+
+	const collection = "namespace: acme\nname: tools\nversion: 1.0.0\nreadme: README.md\nauthors: [acme]\n"
+	writeFiles(t, filepath.Join(f.home, ".ansible"), map[string]string{
+		"roles/shared/tasks/main.yml":                                           role("Stale role"),
+		"roles/shared/meta/main.yml":                                            "dependencies: []\n",
+		"collections/ansible_collections/acme/tools/galaxy.yml":                 collection,
+		"collections/ansible_collections/acme/tools/roles/setup/tasks/main.yml": role("Stale collection"),
+	})
+	upstream := t.TempDir()
+	writeFiles(t, upstream, map[string]string{
+		"shared/tasks/main.yml":            role("Installed role"),
+		"shared/meta/main.yml":             "dependencies: []\n",
+		"tools/galaxy.yml":                 collection,
+		"tools/roles/setup/tasks/main.yml": role("Installed collection"),
+	})
+	repo := filepath.Join(upstream, "shared")
+	f.tool(t, repo, "git", "init")
+	f.tool(t, repo, "git", "add", ".")
+	f.tool(t, repo, "git", "-c", "user.name=a", "-c", "user.email=a@example.com", "commit", "-m", "Add the role")
+	writeFiles(t, f.Dir, map[string]string{
+		"requirements.yml": "roles: [{name: shared, src: 'git+file://" + repo + "'}]\n" +
+			"collections: [{name: '" + upstream + "/tools', type: dir}]\n",
+	})
+
+	must(t, f.Install(t.Context(), "requirements.yml"))
+	wantNames(t, "changed", f.preview(t).Changed, "Own role", "Installed role", "Installed collection")
+	if !f.wrote("called") {
+		t.Error("the user's callback was not called")
+	}
+}
+
+func TestFailedInstallSaysWhy(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, map[string]string{"requirements.yml": "- {name: lost, src: 'git+file://" + t.TempDir() + "/nowhere'}\n"})
+	f.Galaxy = filepath.Join(f.Root, ".galaxy")
+	err := f.Install(t.Context(), "requirements.yml")
+	if err == nil {
+		t.Fatal("no error")
+	}
+	wantText(t, err.Error(), "requirements.yml", "lost was NOT installed")
+}
+
+func TestConfigIsAskedForOnlyWhenItMatters(t *testing.T) {
+	t.Parallel()
+	for config, want := range map[string]bool{
+		"[defaults]\nroles_path = roles\n# callback_plugins = old\n": false,
+		"[defaults]\r\nCallback_Plugins: hooks\r\n":                  true,
+		"[defaults]\nhome = /srv/ansible\n":                          true,
+	} {
+		if got := newFixture(t, map[string]string{"ansible.cfg": config}).mayCustomise(callbackPath); got != want {
+			t.Errorf("%q: got %t", config, got)
+		}
+	}
+}

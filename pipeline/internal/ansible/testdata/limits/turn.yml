@@ -1,0 +1,4 @@
+- name: Each turn
+  debug:
+  changed_when: true
+  when: item | bool

@@ -1,0 +1,3 @@
+- name: Inside the include
+  debug:
+  changed_when: true

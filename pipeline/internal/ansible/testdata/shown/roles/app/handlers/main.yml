@@ -1,0 +1,3 @@
+- name: Role handler
+  debug:
+  changed_when: true

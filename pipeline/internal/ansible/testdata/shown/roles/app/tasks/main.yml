@@ -1,0 +1,3 @@
+- name: Role task
+  debug:
+  changed_when: true
