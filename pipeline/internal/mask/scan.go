@@ -76,7 +76,7 @@ func (s *scanner) scan(out, input []byte, last bool) []byte {
 		s.hidden = max(s.hidden-1, found.length-1, 0)
 		s.token = max(s.token, found.token)
 	}
-	s.pending = append(text[:0], text[i:]...)
+	s.pending = slices.Delete(text, 0, i)
 	return out
 }
 

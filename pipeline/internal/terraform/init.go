@@ -3,7 +3,9 @@ package terraform
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -45,13 +47,27 @@ func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 		}
 		flags = append(flags, "-backend-config="+path)
 	}
-	return locked, r.initialise(ctx, log, flags...)
+	err = r.initialise(ctx, log, flags...)
+	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Detail, "Currently selected workspace") {
+		failure.Detail += "\n\nCorrect terraform.workspace, or create it once with `terraform workspace new`."
+	}
+	return locked, err
 }
 
 // Reinit puts the providers back into a workspace restored from a preview's.
 // The modules, the backend and the lock file stay as they were planned with.
 func (r Root) Reinit(ctx context.Context, log *os.File) error {
-	return r.initialise(ctx, log, "-get=false", "-backend=false", "-lockfile=readonly")
+	path := filepath.Join(r.Dir, lockFile)
+	planned, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return r.initialise(ctx, log, "-get=false", "-backend=false", "-lockfile=readonly")
+	} else if err != nil {
+		return &Error{Step: "init", Err: err}
+	}
+	// With -lockfile=readonly, OpenTofu refuses even a file of its own making if it names Terraform's registry.
+	// Without the flag, versions and checksums are still those of the file, and the apply verifies them again.
+	err = r.initialise(ctx, log, "-get=false", "-backend=false")
+	return errors.Join(err, os.WriteFile(path, planned, 0o600))
 }
 
 func (r Root) initialise(ctx context.Context, log *os.File, flags ...string) error {

@@ -1,0 +1,251 @@
+package policy
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func planFixture(t testing.TB, name string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join("testdata", "plans", name+".json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func planWith(sections string) string {
+	return `{"format_version":"1.2","planned_values":{},` + sections + `}`
+}
+
+func TestPlanCounts(t *testing.T) {
+	for name, want := range map[string]struct {
+		counts           Counts
+		empty, providers bool
+	}{
+		"tf--no-op":                   {empty: true},
+		"tf--no-resource-changes-key": {empty: true, providers: true},
+		"tf--forget":                  {counts: Counts{Forget: 1}},
+		"tf--moved-and-import":        {counts: Counts{Import: 1, Move: 1}},
+		"tf--replace-both-orders":     {counts: Counts{Add: 2, Destroy: 2}},
+		"tf--action-invocation":       {counts: Counts{Add: 1}, providers: true},
+		"tf--canary-secrets":          {counts: Counts{Add: 4, Change: 4, Destroy: 3, Import: 1}, providers: true},
+	} {
+		plan, err := ReadPlan(bytes.NewReader(planFixture(t, name)), nil)
+		if err != nil || plan.Counts() != want.counts || plan.Empty() != want.empty || plan.UsesProviders != want.providers {
+			t.Errorf("%s: got %+v, empty %t, providers %t, %v; want %+v", name, plan.Counts(), plan.Empty(), plan.UsesProviders, err, want)
+		}
+	}
+}
+
+func TestPlanEmpty(t *testing.T) {
+	for sections, want := range map[string]bool{
+		`"resource_changes":[{"address":"data.a.b","change":{"actions":["read"]}}]`:      true,
+		`"resource_changes":[{"address":"ephemeral.a.b","change":{"actions":["open"]}}]`: true,
+		`"resource_drift":[{"address":"a.b","change":{"actions":["delete"]}}]`:           true,
+		`"output_changes":{"a":{"actions":["no-op"]}}`:                                   true,
+		`"output_changes":{"a":{"actions":["delete"]}}`:                                  false,
+		`"resource_changes":[{"address":"a.b","change":{"actions":["melt"]}}]`:           false,
+		`"action_invocations":[{"address":"action.a.b"}]`:                                false,
+		`"complete":false`:                        false,
+		`"deferred_changes":[{}],"complete":true`: false,
+		`"deferred_action_invocations":[{}]`:      false,
+	} {
+		if plan, err := ReadPlan(strings.NewReader(planWith(sections)), nil); err != nil || plan.Empty() != want {
+			t.Errorf("%s: empty = %t, %v; want %t", sections, plan.Empty(), err, want)
+		}
+	}
+}
+
+func TestChangeKind(t *testing.T) {
+	for _, test := range []struct {
+		change      Change
+		kind        Kind
+		destructive bool
+	}{
+		{Change{Actions: []string{"create"}}, Create, false},
+		{Change{Actions: []string{"update"}, Importing: true}, Update, false},
+		{Change{Actions: []string{"delete"}}, Delete, true},
+		{Change{Actions: []string{"delete", "create"}}, Replace, true},
+		{Change{Actions: []string{"create", "delete"}}, Replace, true},
+		{Change{Actions: []string{"create", "forget"}}, Forget, false},
+		{Change{Actions: []string{"forget", "create"}}, Forget, false},
+		{Change{Actions: []string{"no-op"}, Importing: true}, Import, false},
+		{Change{Actions: []string{"no-op"}, PreviousAddress: "a.old"}, Move, false},
+		{Change{Actions: []string{"create", "melt"}}, Unknown, true},
+		{Change{}, Unknown, true},
+	} {
+		if c := test.change; c.Kind() != test.kind || c.Destructive() != test.destructive {
+			t.Errorf("%+v is %s, destructive %t; want %s, %t", c, c.Kind(), c.Destructive(), test.kind, test.destructive)
+		}
+	}
+}
+
+func TestReadPlanKeepsNamesOnly(t *testing.T) {
+	plan, err := ReadPlan(strings.NewReader(planWith(`"resource_changes":[
+		{"address":"a.b","previous_address":"a.old","action_reason":"why","change":{"actions":["delete","create"],
+			"before":{"arn":"x","same":1,"size":9007199254740992,"tags":{"k":"v"},"rules":[{}]},
+			"after":{"same":1,"size":9007199254740993,"tags":{"k":"w"},"rules":[{}]},
+			"after_unknown":{"arn":true,"same":false,"rules":[{"id":true}]},
+			"replace_paths":[["tags","k"],["tags","l"],[]]}},
+		{"address":"a.b","deposed":"00ff","change":{"actions":["delete"],"before":{"arn":"x"}}}]`)), nil)
+	want := []Change{
+		{
+			Address: "a.b", PreviousAddress: "a.old", Actions: []string{"delete", "create"}, Reason: "why",
+			Attributes: []string{"rules", "size", "tags", "arn"}, ForcedBy: []string{"tags"},
+		},
+		{Address: "a.b", Deposed: "00ff", Actions: []string{"delete"}},
+	}
+	if err != nil || !reflect.DeepEqual(plan.Changes, want) {
+		t.Fatalf("got %+v, %v\nwant %+v", plan.Changes, err, want)
+	}
+	if want[0].Key() == want[1].Key() {
+		t.Errorf("a deposed object shares the key %q", want[0].Key())
+	}
+}
+
+func TestReadPlanRefuses(t *testing.T) {
+	whole := planWith(`"resource_changes":[]`)
+	for _, test := range []struct{ input, reason string }{
+		{"", "empty"},
+		{" \r\n", "empty"},
+		{"PK\x03\x04CANARY", "terraform show -json"},
+		{"[]", "terraform show -json"},
+		{"null", "not a plan"},
+		{"{}", "not a plan"},
+		{`{"@level":"info","@message":"CANARY"}` + "\n{}", "plan -json"},
+		{`{"format_version":"1.0","values":{}}`, "not a plan"},
+		{`{"format_version":"1.0","planned_values":null}`, "not a plan"},
+		{`{"format_version":"2.0","planned_values":{}}`, "format_version"},
+		{`{"format_version":"CANARY","planned_values":{}}`, "format_version"},
+		{`{"planned_values":{}}`, "format_version"},
+		{whole + whole, "more data"},
+		{whole + "]", "more data"},
+		{planWith(`"errored":true`), "errored"},
+		{planWith(`"errored":"CANARY"`), "wrong type"},
+		{planWith(`"errored":true,"errored":false`), "repeated"},
+		{planWith(`"variables":CANARY`), "invalid JSON"},
+		{planWith(`"resource_changes":{}`), "wrong type"},
+		{planWith(`"resource_changes":[null]`), "null entry"},
+		{planWith(`"output_changes":{"a":null}`), "null entry"},
+		{planWith(`"action_invocations":[{}]`), "no address"},
+		{planWith(`"resource_changes":[{"address":"a.b"}]`), "no change"},
+		{planWith(`"resource_changes":[{"address":"a.b","change":{"actions":[]}}]`), "no actions"},
+		{planWith(`"resource_changes":[{"change":{"actions":["delete"]}}]`), "no address"},
+		{`{"planned_values":` + strings.Repeat(`{"root_module":`, 2*maxPlanDepth), "nesting"},
+	} {
+		_, err := ReadPlan(strings.NewReader(test.input), nil)
+		if err == nil || !strings.Contains(err.Error(), test.reason) || strings.Contains(err.Error(), "CANARY") {
+			t.Errorf("%.80q: got %v, want %q and no values", test.input, err, test.reason)
+		}
+	}
+}
+
+func TestReadPlanRefusesEveryTruncation(t *testing.T) {
+	data := bytes.TrimSpace(planFixture(t, "tf--action-invocation"))
+	for length := 1; length < len(data); length++ {
+		if _, err := ReadPlan(bytes.NewReader(data[:length]), nil); err == nil || !strings.Contains(err.Error(), "cut short") {
+			t.Fatalf("the first %d bytes: got %v", length, err)
+		}
+	}
+}
+
+func planSecretsIn(input string) ([]string, error) {
+	var told []string
+	_, err := ReadPlan(strings.NewReader(input), func(value string) { told = append(told, value) })
+	slices.Sort(told)
+	return slices.Compact(told), err
+}
+
+func TestReadPlanTellsEveryMarkedValue(t *testing.T) {
+	data := string(planFixture(t, "tf--canary-secrets"))
+	want := slices.DeleteFunc(regexp.MustCompile(`CANARY\w+`).FindAllString(data, -1), func(canary string) bool {
+		return canary == "CANARY_import_id" || canary == "CANARY_provider_constant" // Terraform does not mark these
+	})
+	slices.Sort(want)
+	if told, err := planSecretsIn(data); err != nil || !slices.Equal(told, slices.Compact(want)) {
+		t.Errorf("got %q, %v", told, err)
+	}
+}
+
+func TestReadPlanFindsSecretsInEachSection(t *testing.T) {
+	const change = `{"address":"a.b","change":{"actions":["no-op"],"before":{"Name":"S"},"before_sensitive":true}}`
+	for _, sections := range []string{
+		`"resource_changes":[` + change + `]`,
+		`"resource_drift":[` + change + `]`,
+		`"deferred_changes":[{"resource_change":` + change + `}]`,
+		`"output_changes":{"o":{"actions":["create"],"after":{"user_name":"S","S":true},"after_sensitive":true}}`,
+		`"prior_state":{"values":{"outputs":{"o":{"value":"S","sensitive":true},"p":{"value":"plain"}}}}`,
+		`"prior_state":{"values":{"root_module":{"child_modules":[{"resources":[{"values":{"l":["plain","S"]},"sensitive_values":{"l":[false,true]}}]}]}}}`,
+		`"configuration":{"root_module":{"variables":{"v":{"sensitive":true},"w":{}}}},"variables":{"v":{"value":"S"},"w":{"value":"plain"}}`,
+		`"configuration":{"root_module":{"module_calls":{"m":{"expressions":{"v":{"constant_value":"S"}},"module":{"variables":{"v":{"sensitive":true}}}}}}}`,
+	} {
+		if told, err := planSecretsIn(planWith(`"errored":true,` + sections)); err == nil || !slices.Equal(told, []string{"S"}) {
+			t.Errorf("%s: got %q, %v; want the secret, then an error", sections, told, err)
+		}
+	}
+}
+
+// heapWatcher notes the most that was live whenever its reader ran dry.
+type heapWatcher struct{ peak *uint64 }
+
+func (w heapWatcher) Read([]byte) (int, error) {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	*w.peak = max(*w.peak, stats.HeapAlloc)
+	return 0, io.EOF
+}
+
+func TestReadPlanStreams(t *testing.T) {
+	const entries, entrySize = 256, 64 << 10
+	value := `{"v":"` + strings.Repeat("x", entrySize) + `"}`
+	entry := `{"address":"a.b","values":` + value + `,"change":{"actions":["no-op"],"before":` + value + `}}`
+	var before, peak uint64
+	var input []io.Reader
+	for _, opening := range []string{
+		`{"format_version":"1.2","planned_values":{"root_module":{"resources":[`,
+		`]}},"prior_state":{"values":{"root_module":{"resources":[`,
+		`]}}},"resource_changes":[`,
+	} {
+		input = append(input, strings.NewReader(opening))
+		for range entries / 2 {
+			input = append(input, strings.NewReader(entry), strings.NewReader(","))
+		}
+		input = append(input, heapWatcher{&peak}, strings.NewReader(entry))
+	}
+	_, _ = heapWatcher{&before}.Read(nil)
+	if _, err := ReadPlan(io.MultiReader(append(input, strings.NewReader("]}"))...), func(string) {}); err != nil {
+		t.Fatal(err)
+	}
+	if peak > before+entries*entrySize/4 {
+		t.Errorf("the heap grew by %d bytes on sections of %d", peak-before, entries*entrySize)
+	}
+}
+
+func FuzzReadPlan(f *testing.F) {
+	for _, name := range []string{"tf--action-invocation", "tf--errored", "tf--moved-and-import", "tofu--replace-both-orders"} {
+		f.Add(planFixture(f, name))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		plan, err := ReadPlan(bytes.NewReader(data), nil)
+		if err == nil && !json.Valid(data) {
+			t.Error("accepted what is not JSON")
+		}
+		if err != nil && !reflect.DeepEqual(plan, Plan{}) {
+			t.Errorf("gave %+v along with %v", plan, err)
+		}
+		if again, err := ReadPlan(bytes.NewReader(data), func(string) {}); err == nil && !reflect.DeepEqual(plan, again) {
+			t.Errorf("asking for secrets changed %+v to %+v", plan, again)
+		}
+	})
+}
