@@ -45,6 +45,7 @@ func (s *Server) serveResponseURL(w http.ResponseWriter, req *http.Request) {
 
 // respond works even where the bot is not a member, as in Slack.
 func (s *Server) respond(r responder, args url.Values) error {
+	args.Del("metadata") // A response carries none, though clients send it empty.
 	c := s.channels[r.channelID]
 	// An answer to a click replaces the message unless it says otherwise.
 	replace := !args.Has("replace_original") || isSet(args, "replace_original")
