@@ -67,8 +67,8 @@ func TestProblems(t *testing.T) {
 			want:  policy.PlaybookUnloadable, words: "site.yml",
 		},
 		"unknown module": {
-			files: map[string]string{"site.yml": onWeb + "    - cpoy: {content: CANARY}\n"},
-			want:  policy.PlaybookUnloadable, words: "cpoy",
+			files: map[string]string{"site.yml": onWeb + "    - no_such_module: {content: CANARY}\n"},
+			want:  policy.PlaybookUnloadable, words: "no_such_module",
 		},
 		"missing playbook": {want: policy.PlaybookUnloadable, words: "site.yml could not be found"},
 		"unknown option":   {args: []string{"--limti"}, want: policy.PlaybookUnloadable, words: "--limti"},

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/plangate/plangate/policy"
@@ -12,7 +13,7 @@ import (
 func (f fixture) tool(t *testing.T, dir, program string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir, cmd.Env = dir, append(f.Runner.Env, f.baseEnv()...)
+	cmd.Dir, cmd.Env = dir, slices.Concat(f.Runner.Env, f.baseEnv())
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", program, err, out)
 	}
