@@ -174,6 +174,7 @@ func TestEachPersonSeesTheirOwnState(t *testing.T) {
 	d.want("guest Merge hello", s.Users[1].Note, s.Events[0].Name, s.Disk[0].Content)
 	s = d.state("user=U2&thread=" + card)
 	d.want("not you true", s.Messages[1].Layout.Plain(), s.Messages[1].Ephemeral)
+	d.want("not you true", s.Answer.Text, s.Answer.TS == s.Messages[1].TS)
 	d.want("card + web", s.Thread[0].Layout.Plain(), s.Thread[1].File.Content)
 	d.want("0", len(d.state("user=U2&channel=C2").Messages))
 	d.want("404 404", d.get("/state?user=U9").Code, d.get("/state?channel=C9").Code)
@@ -234,8 +235,8 @@ func TestHome(t *testing.T) {
 
 func TestCommand(t *testing.T) {
 	d := start(t)
-	for typed, sent := range map[string]string{"/plangate": "", " /plangate\u00a0plan prod ": "plan prod"} {
-		d.do("/command", request{User: "U1", Channel: "C1", Text: typed}, http.StatusOK, "")
+	for typed, sent := range map[string]string{"/plangate": "", "/plangate\u00a0plan prod": "plan prod"} {
+		d.do("/command", request{User: "U1", Channel: "C1", Text: " " + typed + " "}, http.StatusOK, "")
 		d.want(sent, (<-d.requests).PostForm.Get("text"))
 	}
 	for _, typed := range []string{"hello", "/plangates"} {

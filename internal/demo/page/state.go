@@ -29,6 +29,13 @@ type state struct {
 	Thread   []message `json:"thread,omitempty"` // the parent first
 	Modal    *view     `json:"modal,omitempty"`
 	Home     *view     `json:"home,omitempty"`
+	Answer   answer    `json:"answer"`
+}
+
+// answer is the newest message that only this person can see, wherever it is.
+type answer struct {
+	TS   string `json:"ts"`
+	Text string `json:"text"`
 }
 
 type choice struct {
@@ -82,6 +89,10 @@ func (p page) serveState(w http.ResponseWriter, r *http.Request) {
 func (p page) state(user, channel, thread string) state {
 	// The revision is read first, so a change made meanwhile ends the next poll at once.
 	s := state{Revision: p.Slack.Revision(), User: user, Channel: channel}
+	if private := p.Slack.Ephemerals(user); len(private) > 0 {
+		newest := private[len(private)-1]
+		s.Answer = answer{newest.TS, newest.Plain()}
+	}
 	for _, u := range p.Users {
 		s.Users = append(s.Users, choice{u.ID, u.Name, standing(u)})
 	}

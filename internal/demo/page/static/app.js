@@ -26,8 +26,10 @@ async function watch() {
     try {
       const response = await fetch(`/state?${query}`, { signal });
       if (response.ok) {
+        const before = state;
         state = await response.json();
         draw();
+        if (before?.user === state.user && before.answer.ts !== state.answer.ts) announce(state.answer);
         if (attended) query.set("after", state.revision);
         if (first && query.get("tab") === "home") act("home");
       } else {
@@ -106,6 +108,13 @@ function draw() {
   });
 }
 
+// announce repeats an answer that arrived out of sight, so that no click seems ignored.
+function announce(answer) {
+  const box = byId(`private-${answer.ts}`)?.getBoundingClientRect();
+  const onTop = box && document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+  if (!onTop?.closest(".ephemeral")) toast(`Only visible to you: ${answer.text}`);
+}
+
 function drawSide(atHome) {
   sync(byId("user"), state.users, (u) => el("option", { value: u.id }, u.note ? `${u.name} (${u.note})` : u.name));
   if (byId("user").value !== state.user) byId("user").value = state.user;
@@ -147,7 +156,7 @@ function drawMessage(message, inChannel) {
   const { ts, threadTs, replies, file } = message;
   const time = new Date(parseInt(ts, 10) * 1000).toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
   const toThread = (thread, label) => el("button", { className: "replies", onclick: () => go({ thread }) }, label);
-  return el("article", { className: message.ephemeral ? "ephemeral" : "" },
+  return el("article", message.ephemeral ? { className: "ephemeral", id: `private-${ts}` } : {},
     message.ephemeral && el("div", { className: "private" }, "Only visible to you"),
     el("img", { src: "/static/icon.svg", alt: "", width: 36, height: 36 }),
     el("div", {},
