@@ -12,6 +12,7 @@ type Environment struct {
 	Branch string `json:"branch"`
 
 	First   string  `json:"first,omitempty"` // the commit at which it was first seen
+	Head    string  `json:"head,omitempty"`  // of the branch, when Noticed was
 	Noticed Version `json:"noticed,omitzero"`
 	Settled Version `json:"settled,omitzero"`
 	Applied Version `json:"applied,omitzero"`
@@ -27,7 +28,14 @@ type Environment struct {
 
 	Lineage    string   `json:"lineage,omitempty"`
 	KnownBlind []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's blind spots
-	Trouble    string   `json:"trouble,omitempty"`     // why its branch cannot be read
+	Trouble    *Trouble `json:"trouble,omitempty"`
+}
+
+// Trouble is why an environment's branch cannot be read.
+type Trouble struct {
+	Text      string    `json:"text"`
+	Since     time.Time `json:"since"`
+	Announced bool      `json:"announced,omitempty"`
 }
 
 // Version is a commit, with the settings under which it was handled.
@@ -45,6 +53,7 @@ type Pending struct {
 
 // Sighting is how the branch looks now, to one environment.
 type Sighting struct {
+	Head      string
 	Version   Version // with the newest commit that touches the watched paths
 	Rewritten bool    // the commit noticed before is no longer on the branch
 	Unapplied []Pending
@@ -63,7 +72,10 @@ func (e *Environment) Follow(repo, branch string) {
 // Notice records a sighting, and returns the cause for a new run if it calls for one (G1, G3).
 func (e *Environment) Notice(s Sighting) (Cause, bool) {
 	before := e.Noticed
-	e.Noticed, e.Unapplied, e.Trouble = s.Version, s.Unapplied, ""
+	if before == s.Version && !s.Rewritten {
+		return "", false
+	}
+	e.Head, e.Noticed, e.Unapplied = s.Head, s.Version, s.Unapplied
 	if s.Rewritten {
 		e.Rewrites = append(e.Rewrites, Commit{
 			SHA: s.Version.Commit, Lost: before.Commit, Origin: Rewritten,
@@ -76,10 +88,8 @@ func (e *Environment) Notice(s Sighting) (Cause, bool) {
 		return FirstSight, true
 	case before.Commit != s.Version.Commit:
 		return CodeChanged, true
-	case before.Settings != s.Version.Settings:
-		return SettingsChanged, true
 	default:
-		return "", false
+		return SettingsChanged, true
 	}
 }
 
@@ -121,6 +131,7 @@ func (e *Environment) markApplied(r *Run) {
 	}
 }
 
-func (e *Environment) accepted(c Commit) bool {
+// HasAccepted reports whether someone has taken responsibility for the commit (G4).
+func (e *Environment) HasAccepted(c Commit) bool {
 	return slices.ContainsFunc(e.Accepted, func(d Decision) bool { return slices.Contains(d.Covers, c.key()) })
 }

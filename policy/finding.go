@@ -54,9 +54,14 @@ func warning(topic Topic, format string, args ...any) Finding {
 	return Finding{Level: Warning, Topic: topic, Text: fmt.Sprintf(format, args...)}
 }
 
-// PathWarnings judges the files that the range edits, and the unwatched paths that watched files name.
-func PathWarnings(edited, unwatched []string) []Finding {
+// PathWarnings judges the files that the range edits, the unwatched paths that watched files name,
+// and a root or playbook that has gone.
+func PathWarnings(edited, unwatched, missing []string) []Finding {
 	var findings []Finding
+	if len(missing) > 0 {
+		findings = append(findings, warning(topicPaths,
+			"Gone from the repository: %s. What it created lives on, and nothing manages it now.", sentence(missing, "and")))
+	}
 	checks := keep(edited, func(file string) bool {
 		return strings.HasPrefix(file, ".github/") ||
 			slices.Contains([]string{".tflint.hcl", ".trivyignore", ".ansible-lint"}, path.Base(file))

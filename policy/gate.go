@@ -93,6 +93,9 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	case started && (state == Failed || state == Interrupted):
 		g.Env.PartApplied = true
 	}
+	if result.Lineage != "" {
+		g.Env.Lineage = result.Lineage
+	}
 	if result.Unknown {
 		g.Env.ShutBy = r.ID
 	}

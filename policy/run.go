@@ -72,6 +72,7 @@ type Result struct {
 	Ansible   Extent   `json:"ansible,omitempty"`
 	Account   *Account `json:"account,omitempty"`
 	Failure   *Failure `json:"failure,omitempty"`
+	Lineage   string   `json:"lineage,omitempty"` // of the state after the apply
 	// Unknown: nobody saw the tools stop and save their state, so a person has to look before anything else runs.
 	Unknown bool `json:"unknown,omitempty"`
 }

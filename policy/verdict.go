@@ -79,7 +79,7 @@ func (v Verdict) shut() string {
 }
 
 func (g Gate) held(r *Run) []Commit {
-	return keep(r.Range, func(c Commit) bool { return c.Origin != Merged && !c.Exempt && !g.Env.accepted(c) })
+	return keep(r.Range, func(c Commit) bool { return c.Origin != Merged && !c.Exempt && !g.Env.HasAccepted(c) })
 }
 
 func (g Gate) acceptable(p Person, held []Commit) []Commit {

@@ -1,0 +1,112 @@
+package storage
+
+import (
+	"context"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/plangate/plangate/policy"
+)
+
+// Job is work to do once its transaction commits. A job may run twice or late, so each names only its subject,
+// and its handler acts on the state that it then finds.
+type Job interface {
+	route() route
+}
+
+type route struct {
+	kind     string
+	queue    string
+	priority int // 1 is first
+	attempts int
+	timeout  time.Duration
+}
+
+// Separate queues keep an hour-long apply from holding up a card, and a slow Slack from holding up a click.
+const (
+	toolsQueue  = "default"
+	noticeQueue = "plangate-notice"
+	clickQueue  = "plangate-click"
+	slackQueue  = "plangate-slack"
+
+	shortJob = 2 * time.Minute
+	noLimit  = -1
+	// persistent is about two days of retries.
+	persistent = 5000
+)
+
+// NoticeJob looks at a branch. It is not retried, since the next poll does the same.
+type NoticeJob struct {
+	Repo   string `json:"repo"`
+	Branch string `json:"branch"`
+}
+
+func (NoticeJob) route() route { return route{"notice", noticeQueue, 1, 1, noLimit} }
+
+// WorkJob does whatever an environment's open run needs next. Retrying it never repeats an apply,
+// which starts only from a run that is still approved.
+type WorkJob struct {
+	Env    string `json:"env"`
+	Urgent bool   `json:"urgent,omitempty"` // an approved apply goes ahead of plans
+}
+
+func (j WorkJob) route() route {
+	if j.Urgent {
+		return route{"work", toolsQueue, 1, persistent, noLimit}
+	}
+	return route{"work", toolsQueue, 2, persistent, noLimit}
+}
+
+// ClickJob is a click that Slack was told we have.
+type ClickJob struct {
+	Click   policy.Click `json:"click"`
+	Team    string       `json:"team"` // the workspace that Slack says the person belongs to
+	Channel string       `json:"channel"`
+}
+
+func (ClickJob) route() route { return route{"click", clickQueue, 1, 5, shortJob} }
+
+// ShowJob brings a run's card and thread up to date.
+type ShowJob struct {
+	Run int64 `json:"run"`
+}
+
+func (ShowJob) route() route { return route{"show", slackQueue, 2, persistent, shortJob} }
+
+// AnnounceJob posts an event that belongs to no card.
+type AnnounceJob struct {
+	Event   int64  `json:"event"`
+	Channel string `json:"channel"`
+}
+
+func (AnnounceJob) route() route { return route{"announce", slackQueue, 2, persistent, shortJob} }
+
+// AnswerJob tells one person something that nobody else sees.
+type AnswerJob struct {
+	Channel string `json:"channel"`
+	User    string `json:"user"`
+	Text    string `json:"text"`
+}
+
+func (AnswerJob) route() route { return route{"answer", slackQueue, 1, 10, shortJob} }
+
+// envelope keeps River's interfaces off the exported types.
+type envelope[J Job] struct {
+	Job J `json:"job"`
+}
+
+func (e envelope[J]) Kind() string { return e.Job.route().kind }
+
+// Enqueue adds a job that starts as soon as the transaction commits.
+func (t *Tx) Enqueue(ctx context.Context, job Job) error {
+	r := job.route()
+	options := &river.InsertOpts{Queue: r.queue, Priority: r.priority, MaxAttempts: r.attempts}
+	_, err := t.store.inserter.InsertTx(ctx, t.tx, envelope[Job]{job}, options)
+	return err
+}
+
+// Enqueue adds a job in a transaction of its own.
+func (s *Store) Enqueue(ctx context.Context, job Job) error {
+	return s.Update(ctx, func(tx *Tx) error { return tx.Enqueue(ctx, job) })
+}

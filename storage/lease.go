@@ -1,0 +1,66 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// leaseTerm is how long a holder may be silent before it is taken for dead.
+const leaseTerm = 15 * time.Second
+
+// ErrLeaseLost means that the holder was taken for dead.
+var ErrLeaseLost = errors.New("its claim on the environment lapsed")
+
+// Lease is the right to run one environment's tools. River cannot give it: it has no heartbeat, and no lock by key.
+type Lease struct {
+	Name   string
+	Holder string
+}
+
+// Take takes the lease if it is free. If not, it tells the holder that there is more to do.
+// A lapsed lease is not free until whoever recovers from its holder's death releases it.
+func (s *Store) Take(ctx context.Context, l Lease) (taken bool, err error) {
+	var held bool
+	err = s.db.QueryRowContext(ctx, `INSERT INTO leases (name, holder, expires_at, wanted) VALUES ($1, $2, $3, FALSE)
+		ON CONFLICT (name) DO UPDATE SET wanted = TRUE RETURNING wanted`,
+		l.Name, l.Holder, time.Now().Add(leaseTerm).UnixMilli()).Scan(&held)
+	return err == nil && !held, err
+}
+
+// Renew shows that the holder is alive.
+func (s *Store) Renew(ctx context.Context, l Lease) error {
+	held, err := s.exec(ctx, `UPDATE leases SET expires_at = $3 WHERE name = $1 AND holder = $2`,
+		l.Name, l.Holder, time.Now().Add(leaseTerm).UnixMilli())
+	if err == nil && !held {
+		return ErrLeaseLost
+	}
+	return err
+}
+
+// Release frees the lease, and reports whether anyone asked for it meanwhile.
+func (t *Tx) Release(ctx context.Context, l Lease) (wanted bool, err error) {
+	rows, err := column[bool](ctx, t.reader, `DELETE FROM leases WHERE name = $1 AND holder = $2 RETURNING wanted`, l.Name, l.Holder)
+	if err == nil && len(rows) == 0 {
+		return false, ErrLeaseLost
+	}
+	return err == nil && rows[0], err
+}
+
+// Lapsed returns the leases whose holders have gone silent.
+func (r reader) Lapsed(ctx context.Context) ([]Lease, error) {
+	rows, err := r.q.QueryContext(ctx, `SELECT name, holder FROM leases WHERE expires_at < $1`, time.Now().UnixMilli())
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var lapsed []Lease
+	for rows.Next() {
+		var l Lease
+		if err := rows.Scan(&l.Name, &l.Holder); err != nil {
+			return nil, err
+		}
+		lapsed = append(lapsed, l)
+	}
+	return lapsed, rows.Err()
+}

@@ -1,0 +1,102 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+)
+
+type querier interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// reader gives a Store and a Tx the same reads.
+type reader struct{ q querier }
+
+// exec reports whether the statement changed any row.
+func (r reader) exec(ctx context.Context, query string, args ...any) (changed bool, err error) {
+	result, err := r.q.ExecContext(ctx, query, args...)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+// execBody runs a statement whose $1 is value as JSON.
+func (r reader) execBody(ctx context.Context, query string, value any, args ...any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	_, err = r.exec(ctx, query, append([]any{string(body)}, args...)...)
+	return err
+}
+
+// column reads every row of a query with one column.
+func column[T any](ctx context.Context, r reader, query string, args ...any) ([]T, error) {
+	rows, err := r.q.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var values []T
+	for rows.Next() {
+		var value T
+		if err := rows.Scan(&value); err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, rows.Err()
+}
+
+// bodies reads every row of a query whose one column is JSON.
+func bodies[T any](ctx context.Context, r reader, query string, args ...any) ([]*T, error) {
+	texts, err := column[[]byte](ctx, r, query, args...)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]*T, len(texts))
+	for i, text := range texts {
+		if err := json.Unmarshal(text, &values[i]); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}
+
+// body is bodies for at most one row, and is nil for none.
+func body[T any](ctx context.Context, r reader, query string, args ...any) (*T, error) {
+	values, err := bodies[T](ctx, r, query, args...)
+	if len(values) == 0 {
+		return nil, err
+	}
+	return values[0], nil
+}
+
+// Fact returns a value that belongs to the whole installation, or "" if it was never set.
+func (r reader) Fact(ctx context.Context, name string) (value string, err error) {
+	err = r.q.QueryRowContext(ctx, `SELECT value FROM facts WHERE name = $1`, name).Scan(&value)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return value, err
+}
+
+// SetFact stores a value that belongs to the whole installation.
+func (t *Tx) SetFact(ctx context.Context, name, value string) error {
+	_, err := t.exec(ctx, `INSERT INTO facts (name, value) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name, value)
+	return err
+}
+
+// next numbers rows without gaps, in a way that both databases share.
+func (t *Tx) next(ctx context.Context, counter string) (id int64, err error) {
+	err = t.tx.QueryRowContext(ctx, `INSERT INTO counters (name, value) VALUES ($1, 1)
+		ON CONFLICT (name) DO UPDATE SET value = counters.value + 1 RETURNING value`, counter).Scan(&id)
+	return id, err
+}

@@ -1,0 +1,72 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/plangate/plangate/policy"
+)
+
+// Run returns one run.
+func (r reader) Run(ctx context.Context, id int64) (*policy.Run, error) {
+	run, err := body[policy.Run](ctx, r, `SELECT body FROM runs WHERE id = $1`, id)
+	if run == nil && err == nil {
+		return nil, fmt.Errorf("run %d: %w", id, ErrNotFound)
+	}
+	return run, err
+}
+
+// OpenRun returns the environment's open run, or nil.
+func (r reader) OpenRun(ctx context.Context, env string) (*policy.Run, error) {
+	return body[policy.Run](ctx, r, `SELECT body FROM runs WHERE env = $1 AND is_open`, env)
+}
+
+// OpenRuns returns every environment's open run, oldest first.
+func (r reader) OpenRuns(ctx context.Context) ([]*policy.Run, error) {
+	return bodies[policy.Run](ctx, r, `SELECT body FROM runs WHERE is_open ORDER BY id`)
+}
+
+// Overdue returns the ids of the open runs whose time to expire has come.
+func (r reader) Overdue(ctx context.Context, now time.Time) ([]int64, error) {
+	return column[int64](ctx, r, `SELECT id FROM runs WHERE is_open AND expires_at <= $1 AND state NOT IN ($2, $3)`,
+		now.UnixMilli(), policy.Planning, policy.Applying)
+}
+
+// History returns an environment's latest runs, newest first.
+func (r reader) History(ctx context.Context, env string, most int) ([]*policy.Run, error) {
+	return bodies[policy.Run](ctx, r, `SELECT body FROM runs WHERE env = $1 ORDER BY id DESC LIMIT $2`, env, most)
+}
+
+// SaveRun stores a run, numbering it if it is new. A run that has ended loses its plan and workspace.
+func (t *Tx) SaveRun(ctx context.Context, run *policy.Run) (err error) {
+	if run.ID == 0 {
+		if run.ID, err = t.next(ctx, "runs"); err != nil {
+			return err
+		}
+	}
+	err = t.execBody(ctx, `INSERT INTO runs (body, id, env, state, is_open, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (id) DO UPDATE SET
+			body = excluded.body, state = excluded.state, is_open = excluded.is_open, expires_at = excluded.expires_at`,
+		run, run.ID, run.Env, run.State, run.State.Open(), run.ExpiresAt.UnixMilli())
+	if err != nil || run.State.Open() {
+		return err
+	}
+	_, err = t.exec(ctx, `DELETE FROM sealed_files WHERE run = $1 AND name IN ($2, $3)`, run.ID, PlanFile, WorkspaceFile)
+	return err
+}
+
+// Environment returns what is remembered of an environment, which is nothing but its name if it is new.
+func (r reader) Environment(ctx context.Context, name string) (*policy.Environment, error) {
+	env, err := body[policy.Environment](ctx, r, `SELECT body FROM environments WHERE name = $1`, name)
+	if env == nil && err == nil {
+		return &policy.Environment{Name: name}, nil
+	}
+	return env, err
+}
+
+// SaveEnvironment stores what is remembered of an environment.
+func (t *Tx) SaveEnvironment(ctx context.Context, env *policy.Environment) error {
+	return t.execBody(ctx, `INSERT INTO environments (body, name) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET body = excluded.body`, env, env.Name)
+}

@@ -1,0 +1,93 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+)
+
+// Workers runs jobs. Give it a handler for every kind with Handle, then call Run.
+type Workers struct {
+	store    *Store
+	handlers *river.Workers
+	tools    int
+}
+
+// Workers prepares to run jobs, with the tools of that many environments at once.
+func (s *Store) Workers(tools int) *Workers {
+	return &Workers{store: s, handlers: river.NewWorkers(), tools: tools}
+}
+
+// Handle sets the handler for one kind of job. If it returns an error, the job is tried again.
+func Handle[J Job](w *Workers, handler func(context.Context, J) error) {
+	river.AddWorker(w.handlers, &worker[J]{handler: handler, log: w.store.log})
+}
+
+// RetryAfter is a handler's request to be called again after that long. It is not a failure.
+type RetryAfter time.Duration
+
+func (r RetryAfter) Error() string { return fmt.Sprintf("trying again in %s", time.Duration(r)) }
+
+// Run works until ctx ends, which cancels the jobs in progress, and returns when they have all returned.
+func (w *Workers) Run(ctx context.Context) error {
+	client, err := river.NewClient(w.store.driver, &river.Config{
+		Workers: w.handlers,
+		Queues: map[string]river.QueueConfig{
+			toolsQueue:  {MaxWorkers: w.tools},
+			noticeQueue: {MaxWorkers: 2},
+			clickQueue:  {MaxWorkers: 1}, // in order, so that an Approve never outlives the hold that refuses it
+			slackQueue:  {MaxWorkers: 4},
+		},
+		FetchCooldown:        10 * time.Millisecond,
+		FetchPollInterval:    250 * time.Millisecond,
+		RescueStuckJobsAfter: shortJob,
+		Logger:               quiet(w.store.log),
+	})
+	if err != nil {
+		return err
+	}
+	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
+		return err
+	}
+	<-ctx.Done()
+	return client.StopAndCancel(context.WithoutCancel(ctx))
+}
+
+type worker[J Job] struct {
+	river.WorkerDefaults[envelope[J]]
+	handler func(context.Context, J) error
+	log     *slog.Logger
+}
+
+func (w *worker[J]) Work(ctx context.Context, job *river.Job[envelope[J]]) error {
+	err := w.handler(ctx, job.Args.Job)
+	if after, ok := errors.AsType[RetryAfter](err); ok {
+		return river.JobSnooze(time.Duration(after))
+	}
+	if err != nil && !errors.Is(ctx.Err(), context.Canceled) {
+		w.log.Error("job failed", "kind", job.Kind, "attempt", job.Attempt, "error", err)
+	}
+	return err
+}
+
+func (w *worker[J]) Timeout(job *river.Job[envelope[J]]) time.Duration {
+	return job.Args.Job.route().timeout
+}
+
+// NextRetry backs off to half a minute and no further, so that all catches up soon after an outage.
+func (w *worker[J]) NextRetry(job *river.Job[envelope[J]]) time.Time {
+	return time.Now().Add(time.Second << min(job.Attempt-1, 5))
+}
+
+// quiet drops the libraries' routine chatter.
+func quiet(log *slog.Logger) *slog.Logger { return slog.New(warningsOnly{log.Handler()}) }
+
+type warningsOnly struct{ slog.Handler }
+
+func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
+}
