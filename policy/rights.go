@@ -140,6 +140,11 @@ func (g Gate) mayOperate(r *Run, p Person) error {
 		g.Env.Name, whoCan(g.listed(g.Rules.Approvers, g.Rules.Admins)))
 }
 
+// Authors returns the people who wrote any of the run.
+func (g Gate) Authors(r *Run) []Person {
+	return keep(g.Rules.People, func(p Person) bool { return g.author(r, p) })
+}
+
 func (g Gate) author(r *Run, p Person) bool {
 	return slices.ContainsFunc(r.work(), func(c Commit) bool { return g.wrote(p, c) })
 }

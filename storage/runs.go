@@ -27,9 +27,9 @@ func (r reader) OpenRuns(ctx context.Context) ([]*policy.Run, error) {
 	return bodies[policy.Run](ctx, r, `SELECT body FROM runs WHERE is_open ORDER BY id`)
 }
 
-// Overdue returns the ids of the open runs whose time to expire has come.
-func (r reader) Overdue(ctx context.Context, now time.Time) ([]int64, error) {
-	return column[int64](ctx, r, `SELECT id FROM runs WHERE is_open AND expires_at <= $1 AND state NOT IN ($2, $3)`,
+// Overdue returns the environments whose open run is due to expire.
+func (r reader) Overdue(ctx context.Context, now time.Time) ([]string, error) {
+	return column[string](ctx, r, `SELECT env FROM runs WHERE is_open AND expires_at <= $1 AND state NOT IN ($2, $3)`,
 		now.UnixMilli(), policy.Planning, policy.Applying)
 }
 

@@ -1,0 +1,131 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"time"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/workspace"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// vouchedFor is how long Slack's word at the click stands in, when Slack cannot be asked again.
+const vouchedFor = 15 * time.Minute
+
+// apply takes an approved run to its end. Up to the claim nothing is touched, and all of it can be tried again.
+// After the claim nothing is ever tried again.
+func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *policy.Run) error {
+	j, err := p.newJob(ctx, env, run)
+	if err != nil {
+		return err
+	}
+	defer p.closeJob(j)
+	if err := j.restore(ctx, p.settings[env.Name]); err != nil {
+		return err
+	}
+	if err := j.prepare(ctx); err != nil {
+		return err
+	}
+	if claimed, err := p.claim(ctx, env, run); err != nil || !claimed {
+		return err
+	}
+
+	state, result := p.execute(ctx, j)
+	p.closeJob(j) // before the result shows, so that "applied" also means that the keys are gone
+	return p.changeRun(context.WithoutCancel(ctx), run, policy.Applying, func(c *change, run *policy.Run) error {
+		return c.follow(c.End(run, state, result))
+	})
+}
+
+// restore brings back what the preview left, and refuses it unless it is what was approved (G2).
+func (j *job) restore(ctx context.Context, settings string) (err error) {
+	var saved policy.Saved
+	saved.Workspace, err = j.store.Unseal(ctx, j.run.ID, storage.WorkspaceFile, func(r io.Reader) error {
+		return workspace.Unpack(r, j.workspace)
+	})
+	if err == nil && j.run.Scope.Terraform {
+		saved.Plan, err = j.store.Unseal(ctx, j.run.ID, storage.PlanFile, func(r io.Reader) error {
+			file, err := os.OpenFile(j.planFile(), os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o600)
+			if err != nil {
+				return err
+			}
+			_, err = io.Copy(file, r)
+			return errors.Join(err, file.Close())
+		})
+	}
+	refusal := policy.Failure{Layer: policy.LayerGate, Next: "Find out what happened to plangate's storage. Plan again makes a fresh run."}
+	switch {
+	case err != nil:
+		refusal.Summary, refusal.Detail = "What was approved could not be restored, so its digest cannot be verified.", err.Error()
+	case j.run.DigestOf(saved, settings) != j.run.Digest:
+		refusal.Summary, refusal.ByDesign = "What is stored for this run no longer matches the digest that was approved.", true
+	default:
+		return nil
+	}
+	return failed(refusal)
+}
+
+// prepare gets the providers back, and teaches the masker the plan's secrets.
+func (j *job) prepare(ctx context.Context) error {
+	if j.root == nil {
+		return nil
+	}
+	log, err := j.newLog()
+	if err != nil {
+		return err
+	}
+	if err := j.root.Reinit(ctx, log); err != nil {
+		return j.terraformFailed("The root could not be initialised.", err)
+	}
+	if err := j.readState(ctx); err != nil {
+		return err
+	}
+	if j.state.Lineage != j.run.Lineage {
+		return j.stale(policy.LayerGate, "The Terraform state is not the one that this run was previewed against.", "")
+	}
+	if j.run.Scope.Terraform {
+		if err := j.root.Learn(ctx, j.planFile()); err != nil {
+			return j.terraformFailed("The saved plan could not be read.", err)
+		}
+	}
+	return nil
+}
+
+// claim fetches the branch (G3), asks Slack about the approvers (G5), and checks every rule again.
+// Its transaction is the only way to Applying, so of any number of jobs at most one gets true.
+func (p *Pipeline) claim(ctx context.Context, env *config.Environment, run *policy.Run) (claimed bool, err error) {
+	doubts := p.doubts(ctx, run)
+	if err := p.notice(ctx, p.branches[env.Name]); err != nil {
+		return false, waitForGitHub(err)
+	}
+	err = p.changeRun(ctx, run, policy.Approved, func(c *change, run *policy.Run) (err error) {
+		if c.Env.Trouble != nil {
+			return waitForGitHub(errors.New(c.Env.Trouble.Text))
+		}
+		claimed, err = c.Claim(run, doubts)
+		return err
+	})
+	return claimed && err == nil, err
+}
+
+// doubts returns, by Slack id, why someone whose decision counts can no longer be vouched for.
+func (p *Pipeline) doubts(ctx context.Context, run *policy.Run) map[string]string {
+	lastVouched := map[string]time.Time{}
+	for _, d := range run.Standing() {
+		lastVouched[d.Slack] = d.At
+	}
+	doubts := map[string]string{}
+	for user, at := range lastVouched {
+		err := p.chat.Vouch(ctx, user)
+		if _, refused := errors.AsType[policy.Refusal](err); refused {
+			doubts[user] = "they are no longer a full member of the workspace."
+		} else if err != nil && p.Now().Sub(at) > vouchedFor {
+			doubts[user] = "Slack cannot confirm that they are still a member."
+		}
+	}
+	return doubts
+}

@@ -1,0 +1,150 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// change is one environment inside a transaction. Whatever happens to the runs that it loads or starts is stored,
+// recorded, shown and followed up when it ends, so no use case can forget one of those.
+type change struct {
+	policy.Gate
+	ctx  context.Context
+	tx   *storage.Tx
+	p    *Pipeline
+	runs []*tracked
+}
+
+type tracked struct {
+	run       *policy.Run
+	state     policy.State // these three, as loaded
+	decisions int
+	stored    []byte
+}
+
+// change runs step on an environment, in a transaction of its own.
+func (p *Pipeline) change(ctx context.Context, env string, step func(*change) error) error {
+	return p.Store.Update(ctx, func(tx *storage.Tx) error { return p.changeIn(ctx, tx, env, step) })
+}
+
+// changeRun runs step on the run as it is now, provided that it is still in the given state.
+func (p *Pipeline) changeRun(ctx context.Context, run *policy.Run, state policy.State, step func(*change, *policy.Run) error) error {
+	return p.change(ctx, run.Env, func(c *change) error {
+		current, err := c.load(run.ID)
+		if err != nil || current.State != state {
+			return err
+		}
+		return step(c, current)
+	})
+}
+
+func (p *Pipeline) changeIn(ctx context.Context, tx *storage.Tx, env string, step func(*change) error) error {
+	gate, err := p.gate(ctx, tx, env)
+	if err != nil {
+		return err
+	}
+	c, stored := &change{Gate: gate, ctx: ctx, tx: tx, p: p}, snapshot(gate.Env)
+	if err := step(c); err != nil {
+		return err
+	}
+	for _, t := range c.runs {
+		if err := c.save(t); err != nil {
+			return err
+		}
+	}
+	if bytes.Equal(stored, snapshot(c.Env)) {
+		return nil
+	}
+	return tx.SaveEnvironment(ctx, c.Env)
+}
+
+func (c *change) load(id int64) (*policy.Run, error) { return c.track(c.tx.Run(c.ctx, id)) }
+
+// open returns the environment's open run, or nil.
+func (c *change) open() (*policy.Run, error) { return c.track(c.tx.OpenRun(c.ctx, c.Env.Name)) }
+
+func (c *change) track(run *policy.Run, err error) (*policy.Run, error) {
+	if run != nil {
+		c.runs = append(c.runs, &tracked{run: run, state: run.State, decisions: len(run.Decisions), stored: snapshot(run)})
+	}
+	return run, err
+}
+
+// follow takes the results of a step of the gate's that may have started a run.
+func (c *change) follow(next *policy.Run, err error) error {
+	if env := c.p.Config.Environments[c.Env.Name]; next != nil && env != nil {
+		next.Channel = string(env.Channel)
+		c.runs = append(c.runs, &tracked{run: next})
+	}
+	return err
+}
+
+func (c *change) save(t *tracked) error {
+	run := t.run
+	if bytes.Equal(t.stored, snapshot(run)) {
+		return nil
+	}
+	if err := c.tx.SaveRun(c.ctx, run); err != nil {
+		return err
+	}
+	if previous := c.Env.LastRun; previous < run.ID {
+		c.Env.LastRun = run.ID
+		if err := c.show(previous); err != nil { // it loses its Plan again
+			return err
+		}
+	}
+	for _, d := range run.Decisions[t.decisions:] {
+		decided := storage.Event{Kind: storage.Decided, Run: run.ID, Digest: run.Digest, Action: d.Action, By: d.By, Slack: d.Slack, Text: d.Reason}
+		if _, err := c.record(decided); err != nil {
+			return err
+		}
+	}
+	if run.State != t.state {
+		if err := c.moved(run); err != nil {
+			return err
+		}
+	}
+	return c.show(run.ID)
+}
+
+func (c *change) show(run int64) error {
+	if run == 0 {
+		return nil
+	}
+	return c.tx.Enqueue(c.ctx, storage.ShowJob{Run: run})
+}
+
+func (c *change) moved(run *policy.Run) error {
+	c.p.log.Info("run is "+string(run.State), "env", run.Env, "run", run.ID, "commit", policy.Short(run.Commit))
+	if _, err := c.record(storage.Event{Kind: storage.Moved, Run: run.ID, State: run.State, Digest: run.Digest}); err != nil {
+		return err
+	}
+	if run.State != policy.Planning && run.State != policy.Approved {
+		return nil
+	}
+	return c.tx.Enqueue(c.ctx, storage.WorkJob{Env: run.Env, Urgent: run.State == policy.Approved})
+}
+
+func (c *change) record(e storage.Event) (int64, error) {
+	e.At, e.Env = c.Now, c.Env.Name
+	return c.tx.Record(c.ctx, e)
+}
+
+// announce tells the environment's channel something that belongs to no card.
+func (c *change) announce(e storage.Event) error {
+	e.Kind = storage.Announced
+	id, err := c.record(e)
+	if err != nil {
+		return err
+	}
+	return c.tx.Enqueue(c.ctx, storage.AnnounceJob{Event: id, Channel: string(c.p.Config.Environments[c.Env.Name].Channel)})
+}
+
+func snapshot[T policy.Run | policy.Environment](value *T) []byte {
+	text, _ := json.Marshal(value) // plain data; storage reports the error, should there ever be one
+	return text
+}

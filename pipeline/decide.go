@@ -1,0 +1,64 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// Submit stores a click, to be decided in its turn. Once it returns, the click survives a crash.
+func (p *Pipeline) Submit(ctx context.Context, job storage.ClickJob) error {
+	job.Click.Reason = p.mask.String(job.Click.Reason)
+	return p.Store.Enqueue(ctx, job)
+}
+
+// decide carries out a click or refuses it. Either way it is recorded, and the person sees an answer.
+func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
+	click := job.Click
+	subject, err := p.Store.Run(ctx, click.Run)
+	if errors.Is(err, storage.ErrNotFound) {
+		text := fmt.Sprintf("I have no record of run %d, so that did nothing.", click.Run)
+		return p.Store.Enqueue(ctx, storage.AnswerJob{Channel: job.Channel, User: click.Slack, Text: text})
+	} else if err != nil {
+		return err
+	}
+	unvouched := p.vouch(ctx, click.Slack, job.Team)
+	return p.change(ctx, subject.Env, func(c *change) error {
+		run, err := c.load(click.Run)
+		if err != nil {
+			return err
+		}
+		if err = unvouched; err == nil {
+			err = c.follow(c.Decide(run, click))
+		}
+		return c.refuse(err, job.Channel, storage.Event{Run: run.ID, Digest: run.Digest, Action: click.Action, Slack: click.Slack})
+	})
+}
+
+// refuse records a refusal and answers whoever asked. Any other error is returned as it is.
+func (c *change) refuse(err error, channel string, attempt storage.Event) error {
+	refusal, ok := errors.AsType[policy.Refusal](err)
+	if !ok {
+		return err
+	}
+	attempt.Kind, attempt.Text = storage.Refused, string(refusal)
+	if _, err := c.record(attempt); err != nil {
+		return err
+	}
+	return c.tx.Enqueue(c.ctx, storage.AnswerJob{Channel: channel, User: attempt.Slack, Text: attempt.Text})
+}
+
+// vouch refuses whoever cannot be shown to be a full member of the workspace (G5).
+func (p *Pipeline) vouch(ctx context.Context, user, team string) error {
+	if !p.chat.Ours(team) {
+		return policy.Refusal("Only members of this Slack workspace can act on a run, and you come from another one.")
+	}
+	err := p.chat.Vouch(ctx, user)
+	if _, refused := errors.AsType[policy.Refusal](err); err == nil || refused {
+		return err
+	}
+	return policy.Refusal(fmt.Sprintf("Slack could not confirm who you are, so nothing was done. Please try again. (%s)", p.mask.String(err.Error())))
+}

@@ -1,0 +1,139 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/plangate/plangate/pipeline/internal/ansible"
+	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// lastLookTimeout bounds reading the state after an apply, which is done even when the apply was cancelled.
+const lastLookTimeout = 2 * time.Minute
+
+const afterPartApply = "Nothing is retried. Merge a fix or a revert, or press Plan again: the next run covers both tools."
+
+// execution is a claimed apply in progress.
+type execution struct {
+	*job
+	p      *Pipeline
+	result policy.Result
+	output []*os.File
+}
+
+// execute runs the saved plan and then the playbook, and says what became of them.
+func (p *Pipeline) execute(ctx context.Context, j *job) (policy.State, policy.Result) {
+	x := &execution{job: j, p: p}
+	var err error
+	if j.run.Scope.Terraform {
+		err = x.terraform(ctx)
+	}
+	if err == nil && j.run.Scope.Ansible {
+		err = x.ansible(ctx)
+	}
+	if sealErr := j.sealLogs(ctx, storage.ApplyLog, x.output...); sealErr != nil {
+		x.result.Note = "The log could not be stored: " + sealErr.Error()
+	}
+	x.result.Lineage = j.state.Lineage
+	if err == nil {
+		return policy.Applied, x.result
+	}
+
+	state, ended := outcome(err, j.mask)
+	x.result.Failure, x.result.Unknown = ended.Failure, x.result.Unknown || ended.Unknown
+	switch f := x.result.Failure; {
+	case state == policy.Stale:
+		x.result.Terraform = ""
+		return state, x.result
+	case ended.Unknown:
+	case x.result.Unknown:
+		state, f.Next = policy.Interrupted, lookAtTheState(j.env.Name)
+	case ctx.Err() != nil:
+		state, f.Next = policy.Interrupted, afterPartApply
+		f.Summary = "The apply was stopped, because plangate was shutting down."
+		if c, ok := errors.AsType[cancellation](context.Cause(ctx)); ok {
+			f.ByDesign, f.Summary = true, fmt.Sprintf("The apply was %s.", c.Error())
+		}
+	case missingFile.MatchString(f.Detail):
+		f.Next = afterPartApply + " " + watchHint
+	default:
+		f.Next = afterPartApply
+	}
+	return state, x.result
+}
+
+func (x *execution) terraform(ctx context.Context) error {
+	log, err := x.begin(ctx, &x.result.Terraform)
+	if err != nil {
+		return err
+	}
+	stop := x.report(ctx, terraformProgress(log.Name(), x.run.Plan))
+	applyErr := x.root.Apply(ctx, x.planFile(), log)
+	stop()
+	x.result.Unknown = errors.Is(applyErr, proc.ErrKilled)
+
+	// The new state holds new secrets, which the masker needs before any of the log is quoted.
+	lastLook, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastLookTimeout)
+	defer cancel()
+	stateErr := x.readState(lastLook)
+	if rescued := x.rescueState(ctx); rescued != nil {
+		if applyErr != nil {
+			rescued.result.Failure.Detail = x.terraformFailed("", applyErr).result.Failure.Detail
+		}
+		return rescued
+	}
+	if applyErr != nil {
+		return x.terraformFailed("The apply failed.", applyErr)
+	}
+	x.result.Terraform = policy.Fully
+	return stateErr
+}
+
+func (x *execution) ansible(ctx context.Context) error {
+	var result ansible.Result
+	err := x.withOutputs(x.playbook(), func(pb ansible.Playbook) error {
+		log, err := x.begin(ctx, &x.result.Ansible)
+		if err != nil {
+			return err
+		}
+		defer x.report(ctx, ansibleProgress(log.Name()))()
+		masked := x.mask.Writer(log)
+		result, err = pb.Apply(ctx, *x.run.Preview, masked)
+		x.result.Account, x.result.Unknown = &result.Account, errors.Is(err, proc.ErrKilled)
+		return errors.Join(err, masked.Close())
+	})
+	switch {
+	case err != nil:
+		return x.toolFailed(policy.LayerAnsible, "The playbook could not be run to its end.", err)
+	case result.Problem == policy.NoHostReached:
+		return x.toolFailed(policy.LayerAnsible, "The playbook reached no host.", errors.New(result.Error))
+	case result.Problem != "":
+		return x.toolFailed(policy.LayerAnsible, "The playbook failed.", errors.New(result.Error))
+	}
+	x.result.Ansible = policy.Fully
+	return nil
+}
+
+// begin stores that a tool is about to act, so that after a crash it is known how far the apply got.
+func (x *execution) begin(ctx context.Context, extent *policy.Extent) (*os.File, error) {
+	log, err := x.newLog()
+	if err != nil {
+		return nil, err
+	}
+	*extent = policy.Partly
+	err = x.p.changeRun(ctx, x.run, policy.Applying, func(_ *change, run *policy.Run) error {
+		run.Result = x.result
+		return nil
+	})
+	if err != nil {
+		*extent = ""
+		return nil, err
+	}
+	x.output = append(x.output, log)
+	return log, nil
+}

@@ -1,0 +1,170 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/pipeline/internal/terraform"
+	"github.com/plangate/plangate/pipeline/internal/workspace"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// job is one use of an environment's tools. Whoever has one holds the environment's lease.
+type job struct {
+	env   *config.Environment
+	run   *policy.Run
+	store *storage.Store
+	mask  *mask.Masker
+
+	// The path is the same for every job, because a saved plan can depend on it.
+	home      string
+	workspace string
+	scratch   string
+	runner    proc.Runner
+	root      *terraform.Root // nil without Terraform
+	state     terraform.State
+	logs      []*os.File
+}
+
+// newJob leaves the workspace for the caller to build or restore. The caller must close the job.
+func (p *Pipeline) newJob(ctx context.Context, env *config.Environment, run *policy.Run) (*job, error) {
+	secrets, home := p.secrets.Tools[env.Name], filepath.Join(p.Config.DataDir, "work", env.Name)
+	j := &job{
+		env: env, run: run, store: p.Store, mask: p.newMasker(),
+		home: home, workspace: filepath.Join(home, "repo"), scratch: filepath.Join(home, "scratch"),
+		runner: proc.Runner{
+			Env:     slices.Concat(proc.Inherited(), assignments(env.Env), assignments(secrets.Variables)),
+			Timeout: time.Duration(env.Timeout),
+		},
+	}
+	if t := env.Terraform; t != nil {
+		binary, err := terraform.Find(t.Binary)
+		if err != nil {
+			return nil, err
+		}
+		j.root = &terraform.Root{
+			Runner: j.runner, Binary: binary, Checkout: j.workspace, Dir: j.path(t.Dir, "."), Workspace: t.Workspace,
+			BackendConfig: secrets.BackendConfig, Cache: filepath.Join(p.Config.DataDir, "cache", env.Name),
+			Scratch: j.scratch, Mask: j.mask,
+		}
+		for _, file := range t.VarFiles {
+			j.root.VarFiles = append(j.root.VarFiles, j.path(t.Dir, file))
+		}
+	}
+	// A job that died may have left one.
+	if e := j.rescueState(ctx); e != nil {
+		return nil, errors.Join(e, j.close())
+	}
+	if err := workspace.Remove(home); err != nil {
+		return nil, err
+	}
+	return j, os.MkdirAll(j.scratch, 0o700)
+}
+
+// close removes everything, since it holds secrets, unless it holds the only record of an apply.
+func (j *job) close() error {
+	for _, log := range j.logs {
+		_ = log.Close() // already read back, and about to be deleted
+	}
+	if path, found := j.erroredState(); found {
+		return fmt.Errorf("%s could not be sealed, so it stays where it is", path)
+	}
+	return workspace.Remove(j.home)
+}
+
+func (p *Pipeline) closeJob(j *job) {
+	if err := j.close(); err != nil {
+		p.log.Error("cannot clean up the workspace", "env", j.env.Name, "error", err)
+	}
+}
+
+func (j *job) erroredState() (path string, found bool) {
+	if j.root == nil {
+		return "", false
+	}
+	return j.root.ErroredState()
+}
+
+// rescueState seals a state that the backend would not take. The environment then shuts:
+// a plan against the old state would create everything a second time.
+func (j *job) rescueState(ctx context.Context) *ending {
+	path, found := j.erroredState()
+	if !found {
+		return nil
+	}
+	where := fmt.Sprintf("Get it with `plangate show %d --errored-state`", j.run.ID)
+	if _, err := j.sealFile(context.WithoutCancel(ctx), storage.ErroredState, path); err != nil || os.Remove(path) != nil {
+		where = "It is at " + path + ". Move it away"
+	}
+	e := failed(policy.Failure{
+		Layer: policy.LayerTerraform, Summary: "Terraform could not save its state, and left it in errored.tfstate.",
+		Next: where + " and restore it with `terraform state push`. " + lookAtTheState(j.env.Name),
+	})
+	e.result.Unknown = true
+	return e
+}
+
+// path resolves a file from the configuration, which is absolute or relative to a folder of the repository.
+func (j *job) path(dir config.RepoPath, file string) string {
+	if filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(j.workspace, string(dir), file)
+}
+
+func (j *job) planFile() string { return filepath.Join(j.scratch, "saved.tfplan") }
+
+// newLog makes a file for a tool's raw output.
+func (j *job) newLog() (*os.File, error) {
+	log, err := os.CreateTemp(j.scratch, "log")
+	if err == nil {
+		j.logs = append(j.logs, log)
+	}
+	return log, err
+}
+
+func (j *job) sealFile(ctx context.Context, name storage.File, path string) (string, error) {
+	return j.store.Seal(ctx, j.run.ID, name, func(w io.Writer) error { return copyFile(w, path) })
+}
+
+// sealLogs masks last of all, when the masker knows every secret that the job brought to light.
+func (j *job) sealLogs(ctx context.Context, name storage.File, logs ...*os.File) error {
+	_, err := j.store.Seal(context.WithoutCancel(ctx), j.run.ID, name, func(w io.Writer) error {
+		masked := j.mask.Writer(w)
+		for _, log := range logs {
+			if err := copyFile(masked, log.Name()); err != nil {
+				return err
+			}
+		}
+		return masked.Close()
+	})
+	return err
+}
+
+func copyFile(w io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(w, file)
+	return errors.Join(err, file.Close())
+}
+
+func assignments(variables map[string]string) []string {
+	var env []string
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		env = append(env, name+"="+variables[name])
+	}
+	return env
+}

@@ -1,0 +1,137 @@
+// Package pipeline holds plangate's use cases: it notices merges, previews them, takes decisions and applies.
+// Each one loads the state, asks package policy, and commits the answer with the work that it causes.
+package pipeline
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"log/slog"
+	"os/exec"
+	"sync"
+	"time"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/github"
+	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/terraform"
+	"github.com/plangate/plangate/storage"
+)
+
+// Chat is how people are told. Its methods are called from a queue, and may be called again for the same thing.
+type Chat interface {
+	// Show brings a run's card and thread up to date.
+	Show(ctx context.Context, run int64) error
+	Announce(ctx context.Context, job storage.AnnounceJob) error
+	Answer(ctx context.Context, job storage.AnswerJob) error
+	// Vouch returns a policy.Refusal unless the user is a full, active member of the workspace.
+	// Any other error means that Slack could not say.
+	Vouch(ctx context.Context, user string) error
+	// Ours reports whether a workspace's id is ours, or that of a sibling in our organisation.
+	Ours(team string) bool
+}
+
+// Pipeline is the gate at work.
+type Pipeline struct {
+	Record
+	secrets  *config.Secrets
+	log      *slog.Logger
+	github   *github.Client
+	mask     *mask.Masker // knows every configured secret; each job has its own, which learns more
+	node     string
+	branches map[string]*branch // by environment
+	settings map[string]string  // by environment: the hash that goes into digests
+	holding  sync.Map           // the environments whose lease a live job of this node has
+	chat     Chat
+}
+
+// New prepares a pipeline. It makes no request and starts nothing.
+func New(record Record, secrets *config.Secrets, log *slog.Logger) (*Pipeline, error) {
+	client, err := github.New(github.Options{
+		APIURL: string(record.Config.GitHub.APIURL), Token: string(secrets.GitHubToken),
+		AppID: record.Config.GitHub.AppID, AppKey: []byte(secrets.GitHubAppKey),
+	})
+	if err != nil {
+		return nil, err
+	}
+	p := &Pipeline{Record: record, secrets: secrets, log: log, github: client, node: rand.Text(), settings: map[string]string{}}
+	p.mask, p.branches = p.newMasker(), branchesOf(record.Config)
+	for name, env := range record.Config.Environments {
+		if p.settings[name], err = p.hashSettings(env); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+func (p *Pipeline) newMasker() *mask.Masker {
+	m := mask.New(p.secrets.Own()...)
+	for _, tools := range p.secrets.Tools {
+		m.Add(tools.Masked...)
+	}
+	return m
+}
+
+// CheckTools makes sure that every program the configuration needs is installed.
+func CheckTools(c *config.Config) error {
+	if _, err := exec.LookPath("git"); err != nil {
+		return fmt.Errorf("git is not on PATH: install it: %w", err)
+	}
+	for _, name := range c.Names() {
+		env := c.Environments[name]
+		if env.Terraform != nil {
+			if _, err := terraform.Find(env.Terraform.Binary); err != nil {
+				return fmt.Errorf("environment %s: %w", name, err)
+			}
+		}
+		if env.Ansible != nil {
+			if _, err := exec.LookPath(env.Ansible.Binary); err != nil {
+				return fmt.Errorf("environment %s needs %s: install ansible-core, or give its path as ansible.binary", name, env.Ansible.Binary)
+			}
+		}
+	}
+	return nil
+}
+
+// Run works until ctx ends. It then interrupts the tools, records what became of their runs, and returns.
+func (p *Pipeline) Run(ctx context.Context, chat Chat) error {
+	p.chat = chat
+	if err := p.resume(ctx); err != nil {
+		return err
+	}
+	workers := p.Store.Workers(p.Config.Workers)
+	storage.Handle(workers, p.noticeHinted)
+	storage.Handle(workers, p.work)
+	storage.Handle(workers, p.decide)
+	storage.Handle(workers, func(ctx context.Context, job storage.ShowJob) error { return chat.Show(ctx, job.Run) })
+	storage.Handle(workers, chat.Announce)
+	storage.Handle(workers, chat.Answer)
+
+	var loops sync.WaitGroup
+	defer loops.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	for name, b := range p.branches {
+		if name == b.environments[0].Name {
+			loops.Go(func() { p.every(ctx, time.Duration(p.Config.GitHub.Poll), "poll", b.poller(p)) })
+		}
+	}
+	loops.Go(func() { p.every(ctx, sweepInterval, "sweep", p.Sweep) })
+	return workers.Run(ctx)
+}
+
+// every calls step now, and then at each interval until ctx ends.
+func (p *Pipeline) every(ctx context.Context, interval time.Duration, what string, step func(context.Context) error) {
+	ticker := time.NewTicker(interval)
+	defer ticker.Stop()
+	for {
+		if err := step(ctx); err != nil && ctx.Err() == nil {
+			p.log.Warn(what+" failed", "error", p.mask.String(err.Error()))
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+		}
+	}
+}

@@ -1,0 +1,106 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/plangate/plangate/pipeline/internal/ansible"
+	"github.com/plangate/plangate/policy"
+)
+
+// galaxyFolder is inside the workspace, so that what was installed for the preview is sealed with it.
+const galaxyFolder = ".plangate-galaxy"
+
+func (j *job) playbook() ansible.Playbook {
+	a := j.env.Ansible
+	pb := ansible.Playbook{
+		Runner: j.runner, Binary: a.Binary, Root: j.workspace, Dir: j.path(a.Dir, "."), Scratch: j.scratch,
+		Diffs: a.ShowDiffs, Args: []string{j.path(a.Dir, a.Playbook)},
+	}
+	if j.root != nil {
+		pb.Runner.Env = slices.Concat(pb.Runner.Env, j.root.Env())
+	}
+	if info, err := os.Stat(j.path(a.Dir, a.Requirements)); err == nil && !info.IsDir() {
+		pb.Galaxy = filepath.Join(j.workspace, galaxyFolder)
+	}
+	for _, source := range a.Inventory {
+		pb.Args = append(pb.Args, "--inventory="+source)
+	}
+	if a.VaultPasswordFile != "" {
+		file := j.path(a.Dir, a.VaultPasswordFile)
+		pb.Args = append(pb.Args, "--vault-password-file="+file)
+		j.maskPasswordIn(file)
+	}
+	pb.Args = append(pb.Args, a.Args...)
+	return pb
+}
+
+// maskPasswordIn skips a script that prints the password. A file that cannot be read is Ansible's to report.
+func (j *job) maskPasswordIn(file string) {
+	if info, err := os.Stat(file); err == nil && info.Mode().Perm()&0o111 == 0 {
+		password, _ := os.ReadFile(file)
+		j.mask.Add(string(password))
+	}
+}
+
+// previewPlaybook is G8. A playbook that cannot load ends the run; any other problem is left in the preview.
+func (j *job) previewPlaybook(ctx context.Context, plan *policy.Plan) (*policy.Preview, error) {
+	pb := j.playbook()
+	if pb.Galaxy != "" {
+		if err := pb.Install(ctx, j.env.Ansible.Requirements); err != nil {
+			return nil, j.toolFailed(policy.LayerAnsible, "The Galaxy requirements could not be installed.", err)
+		}
+	}
+	preview, err := j.check(ctx, pb)
+	absent := plan.Awaits(preview.Problem, j.state.Resources)
+	if lack, ok := errors.AsType[*lackingOutput](err); ok {
+		preview, err = policy.Preview{Problem: policy.InventoryFailed, Error: lack.Error()}, nil
+		absent = lack.empty && plan.Sets(lack.name)
+	}
+	if err != nil {
+		return nil, j.toolFailed(policy.LayerAnsible, "The preview could not be made.", err)
+	}
+
+	// Ansible gives up on an inventory before it reads the playbook.
+	if preview.Problem == policy.InventoryFailed || preview.Problem == policy.NoHostReached {
+		if problem, err := pb.Loads(ctx); err != nil {
+			return nil, j.toolFailed(policy.LayerAnsible, "The preview could not be made.", err)
+		} else if problem != "" {
+			preview.Problem, preview.Error = policy.PlaybookUnloadable, problem
+		}
+	}
+	switch {
+	case preview.Problem == policy.PlaybookUnloadable:
+		return nil, j.toolFailed(policy.LayerAnsible, "The playbook cannot be loaded.", errors.New(preview.Error))
+	case absent:
+		preview = policy.Preview{Absent: true, RanForReal: preview.RanForReal, Error: preview.Error}
+	case missingFile.MatchString(preview.Error):
+		preview.Error += "\n" + watchHint
+	}
+	j.maskPreview(&preview)
+	return &preview, nil
+}
+
+func (j *job) check(ctx context.Context, pb ansible.Playbook) (preview policy.Preview, err error) {
+	err = j.withOutputs(pb, func(pb ansible.Playbook) error {
+		preview, err = pb.Check(ctx)
+		return err
+	})
+	return preview, err
+}
+
+// maskPreview leaves the tasks' names alone: they come from Git, and hiding a word in one would give it away.
+func (j *job) maskPreview(p *policy.Preview) {
+	p.Error = j.mask.String(p.Error)
+	for i, warning := range p.Warnings {
+		p.Warnings[i] = j.mask.String(warning)
+	}
+	for _, tasks := range [][]policy.Task{p.Changed, p.Blind, p.RanForReal} {
+		for i, task := range tasks {
+			tasks[i].Diff = j.mask.String(task.Diff)
+		}
+	}
+}

@@ -1,0 +1,124 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/workspace"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// preview takes a run from planning to waiting, unless it turns out to be held or unneeded.
+func (p *Pipeline) preview(ctx context.Context, env *config.Environment, run *policy.Run) error {
+	c, err := p.checkout(ctx, env, run.Commit)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	if !run.Traced {
+		if err := p.trace(ctx, env, run, c); err != nil {
+			return err
+		}
+		if run, err = p.Store.Run(ctx, run.ID); err != nil || run.State != policy.Planning {
+			return err
+		}
+	}
+	if missing := c.watched.Missing; len(missing) > 0 {
+		return failed(policy.Failure{
+			Layer: policy.LayerGate, ByDesign: true,
+			Summary: strings.Join(missing, " and ") + " is gone from the repository. What it created lives on: nothing was destroyed.",
+			Next: "If it moved, change the environment's dir. To destroy its resources, bring it back with only its backend and " +
+				"providers, and approve that plan. To leave them be, remove the environment from the configuration.",
+		})
+	}
+
+	j, err := p.newJob(ctx, env, run)
+	if err != nil {
+		return err
+	}
+	defer p.closeJob(j)
+	evidence, err := j.examine(ctx, c)
+	if err != nil {
+		return err
+	}
+	saved, err := j.save(ctx)
+	if err != nil {
+		return err
+	}
+	return p.changeRun(ctx, run, policy.Planning, func(c *change, run *policy.Run) error {
+		return c.Preview(run, evidence, saved)
+	})
+}
+
+// examine builds the workspace, and asks the tools what they would do.
+func (j *job) examine(ctx context.Context, c checkout) (ev policy.Evidence, err error) {
+	if err := workspace.Build(c.tree, c.watched, j.workspace); err != nil {
+		return ev, err
+	}
+	if j.root != nil {
+		// Also for Ansible alone, whose inventory may come from the outputs.
+		if ev.Unlocked, err = j.initialise(ctx); err != nil {
+			return ev, err
+		}
+		ev.Lineage = j.state.Lineage
+	}
+	if j.run.Scope.Terraform {
+		if ev.Plan, err = j.plan(ctx); err != nil {
+			return ev, err
+		}
+	}
+	if j.run.Scope.Ansible {
+		ev.Preview, err = j.previewPlaybook(ctx, ev.Plan)
+	}
+	return ev, err
+}
+
+func (j *job) initialise(ctx context.Context) (unlocked bool, err error) {
+	log, err := j.newLog()
+	if err != nil {
+		return false, err
+	}
+	locked, err := j.root.Init(ctx, log)
+	if err != nil {
+		return false, j.terraformFailed("The root could not be initialised.", err)
+	}
+	return !locked, j.readState(ctx)
+}
+
+func (j *job) readState(ctx context.Context) error {
+	state, err := j.root.State(ctx)
+	if err != nil {
+		return j.terraformFailed("The state could not be read.", err)
+	}
+	j.state = state
+	return nil
+}
+
+func (j *job) plan(ctx context.Context) (*policy.Plan, error) {
+	log, err := j.newLog()
+	if err != nil {
+		return nil, err
+	}
+	plan, err := j.root.Plan(ctx, j.planFile(), log)
+	if err != nil {
+		err = j.terraformFailed("The plan failed.", err)
+	}
+	return &plan, errors.Join(err, j.sealLogs(ctx, storage.PlanText, log))
+}
+
+// save seals what the preview left, so that the apply gets exactly that, whatever runs here in between.
+func (j *job) save(ctx context.Context) (saved policy.Saved, err error) {
+	if j.run.Scope.Terraform {
+		if saved.Plan, err = j.sealFile(ctx, storage.PlanFile, j.planFile()); err != nil {
+			return saved, err
+		}
+	}
+	saved.Workspace, err = j.store.Seal(ctx, j.run.ID, storage.WorkspaceFile, func(w io.Writer) error {
+		return workspace.Pack(w, j.workspace)
+	})
+	return saved, err
+}

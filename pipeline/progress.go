@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/plangate/plangate/policy"
+)
+
+// progressInterval is how often Slack likes a message to be edited.
+const progressInterval = 3 * time.Second
+
+// report stores a tool's progress now and then, until the function that it returns is called.
+func (x *execution) report(ctx context.Context, progress func() string) (stop func()) {
+	reporting, cancel := context.WithCancel(ctx)
+	var done sync.WaitGroup
+	done.Go(func() {
+		x.p.every(reporting, progressInterval, "storing progress", func(context.Context) error {
+			text := progress()
+			return x.p.changeRun(context.WithoutCancel(ctx), x.run, policy.Applying, func(_ *change, run *policy.Run) error {
+				run.Progress = text
+				return nil
+			})
+		})
+	})
+	return func() {
+		cancel()
+		done.Wait()
+	}
+}
+
+// follower reads the lines that a growing file has gained.
+type follower struct {
+	path   string
+	offset int64
+}
+
+// lines passes on each new whole line, except those too long to be of use as progress.
+func (f *follower) lines(each func(string)) {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return // progress is a courtesy; the log is read again at the end
+	}
+	defer func() { _ = file.Close() }()
+	reader := bufio.NewReader(io.NewSectionReader(file, f.offset, 1<<62))
+	for length := 0; ; {
+		part, err := reader.ReadSlice('\n')
+		length += len(part)
+		if err == bufio.ErrBufferFull { //nolint:errorlint // ReadSlice returns it bare
+			continue
+		} else if err != nil {
+			return
+		}
+		if length == len(part) {
+			each(strings.TrimRight(string(part), "\r\n"))
+		}
+		f.offset, length = f.offset+int64(length), 0
+	}
+}
+
+var terraformStep = regexp.MustCompile(`^(.+?): (Creating|Modifying|Destroying|(?:Creation|Modifications|Destruction) complete)`)
+
+// terraformProgress repeats only addresses from the plan. The rest of the log may hold secrets that this apply
+// is creating, which the masker cannot know yet.
+func terraformProgress(log string, plan *policy.Plan) func() string {
+	planned := map[string]bool{}
+	for _, change := range plan.Changes {
+		planned[change.Address] = true
+	}
+	counts, file := plan.Counts(), follower{path: log}
+	done, latest := 0, ""
+	return func() string {
+		file.lines(func(line string) {
+			if m := terraformStep.FindStringSubmatch(line); m != nil && planned[m[1]] {
+				latest = "\n" + m[1] + ": " + strings.ToLower(m[2])
+				if strings.HasSuffix(m[2], "complete") {
+					done++
+				}
+			}
+		})
+		return fmt.Sprintf("Terraform: %d of %d steps done%s", done, counts.Add+counts.Change+counts.Destroy, latest)
+	}
+}
+
+// ansibleProgress is the end of a log that is masked as it is written.
+func ansibleProgress(log string) func() string {
+	const most = 6
+	file := follower{path: log}
+	var recent []string
+	return func() string {
+		file.lines(func(line string) {
+			if strings.TrimSpace(line) != "" {
+				recent = append(recent[max(len(recent)-most+1, 0):], line)
+			}
+		})
+		return strings.Join(append([]string{"Ansible is running"}, recent...), "\n")
+	}
+}

@@ -1,0 +1,82 @@
+package pipeline
+
+import (
+	"context"
+	"time"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// Record reads runs and environments as the gate sees them now. It needs no secret and changes nothing.
+type Record struct {
+	Config *config.Config
+	Store  *storage.Store
+	Now    func() time.Time
+}
+
+// View is a run, with how it stands before the gate.
+type View struct {
+	Run     *policy.Run
+	Gate    policy.Gate
+	Verdict policy.Verdict
+	Files   []storage.File
+}
+
+// View returns one run.
+func (r Record) View(ctx context.Context, id int64) (View, error) {
+	run, err := r.Store.Run(ctx, id)
+	if err != nil {
+		return View{}, err
+	}
+	gate, err := r.gate(ctx, r.Store, run.Env)
+	if err != nil {
+		return View{}, err
+	}
+	files, err := r.Store.Files(ctx, id)
+	return View{Run: run, Gate: gate, Verdict: gate.Judge(run), Files: files}, err
+}
+
+// Status is an environment and its newest run, which is nil if it has had none.
+type Status struct {
+	Gate policy.Gate
+	Last *policy.Run
+}
+
+// Statuses returns every configured environment, by name.
+func (r Record) Statuses(ctx context.Context) ([]Status, error) {
+	statuses := make([]Status, len(r.Config.Environments))
+	for i, name := range r.Config.Names() {
+		gate, err := r.gate(ctx, r.Store, name)
+		if err != nil {
+			return nil, err
+		}
+		statuses[i].Gate = gate
+		if gate.Env.LastRun != 0 {
+			if statuses[i].Last, err = r.Store.Run(ctx, gate.Env.LastRun); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return statuses, nil
+}
+
+// source is the store, or a transaction on it.
+type source interface {
+	Environment(ctx context.Context, name string) (*policy.Environment, error)
+	Accounts(ctx context.Context) (policy.Accounts, error)
+}
+
+// gate gathers what the rules look at. An environment that is no longer configured has nobody who may act on it.
+func (r Record) gate(ctx context.Context, from source, name string) (gate policy.Gate, err error) {
+	gate.Now = r.Now()
+	if env := r.Config.Environments[name]; env != nil {
+		gate.Rules = env.Rules
+	}
+	if gate.Env, err = from.Environment(ctx, name); err != nil {
+		return gate, err
+	}
+	gate.Accounts, err = from.Accounts(ctx)
+	return gate, err
+}

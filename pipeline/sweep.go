@@ -1,0 +1,129 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+const (
+	sweepInterval     = 5 * time.Second
+	configurationFact = "configuration"
+)
+
+// resume picks up where the last process left off, under the configuration now in force.
+func (p *Pipeline) resume(ctx context.Context) error {
+	return p.Store.Update(ctx, func(tx *storage.Tx) error {
+		if err := p.auditConfiguration(ctx, tx); err != nil {
+			return err
+		}
+		runs, err := tx.OpenRuns(ctx)
+		for _, run := range runs {
+			if err == nil {
+				err = p.changeIn(ctx, tx, run.Env, (*change).resume)
+			}
+		}
+		return err
+	})
+}
+
+func (c *change) resume() error {
+	run, err := c.open()
+	if err != nil {
+		return err
+	}
+	if c.p.Config.Environments[run.Env] == nil && run.State != policy.Applying {
+		c.Env.Noticed.Settings = "" // should it come back, that is a change
+		return c.Supersede(run, run.Env+" is no longer in the configuration. What it created lives on.")
+	}
+	if err := c.show(run.ID); err != nil {
+		return err
+	}
+	return c.tx.Enqueue(c.ctx, storage.WorkJob{Env: run.Env, Urgent: run.State == policy.Approved})
+}
+
+// auditConfiguration records the settings, less their secrets, whenever they or a secret have changed.
+func (p *Pipeline) auditConfiguration(ctx context.Context, tx *storage.Tx) error {
+	settings, err := json.Marshal(p.Config)
+	if err != nil {
+		return err
+	}
+	hash := p.Store.KeyedHash(fmt.Append(slices.Clone(settings), p.settings))
+	if last, err := tx.Fact(ctx, configurationFact); err != nil || last == hash {
+		return err
+	}
+	if _, err := tx.Record(ctx, storage.Event{At: p.Now(), Kind: storage.Configured, Digest: hash, Settings: settings}); err != nil {
+		return err
+	}
+	return tx.SetFact(ctx, configurationFact, hash)
+}
+
+// Sweep does what falls due with time. Run calls it every few seconds.
+func (p *Pipeline) Sweep(ctx context.Context) error {
+	return p.Store.Update(ctx, func(tx *storage.Tx) error {
+		if err := p.recoverLapsed(ctx, tx); err != nil {
+			return err
+		}
+		return p.expireOverdue(ctx, tx)
+	})
+}
+
+func (p *Pipeline) expireOverdue(ctx context.Context, tx *storage.Tx) error {
+	environments, err := tx.Overdue(ctx, p.Now())
+	for _, env := range environments {
+		if err != nil {
+			break
+		}
+		err = p.changeIn(ctx, tx, env, func(c *change) error {
+			run, err := c.open()
+			if err == nil {
+				_, err = c.Expire(run)
+			}
+			return err
+		})
+	}
+	return err
+}
+
+// recoverLapsed frees the environments of jobs that died. A preview starts again; an apply never does.
+func (p *Pipeline) recoverLapsed(ctx context.Context, tx *storage.Tx) error {
+	lapsed, err := tx.Lapsed(ctx)
+	if err != nil {
+		return err
+	}
+	for _, lease := range lapsed {
+		if _, alive := p.holding.Load(lease.Name); alive && lease.Holder == p.node {
+			continue
+		}
+		if _, err := tx.Release(ctx, lease); err != nil {
+			return err
+		}
+		if err := p.changeIn(ctx, tx, lease.Name, (*change).abandon); err != nil {
+			return err
+		}
+		if err := tx.Enqueue(ctx, storage.WorkJob{Env: lease.Name}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// abandon ends an apply that nobody is watching any more. Its tools may be running still, so the environment shuts.
+func (c *change) abandon() error {
+	run, err := c.open()
+	if err != nil || run == nil || run.State != policy.Applying {
+		return err
+	}
+	result := run.Result
+	result.Unknown = true
+	result.Failure = &policy.Failure{
+		Layer: policy.LayerGate, Summary: "plangate stopped during the apply, and did not see how it ended.",
+		Next: lookAtTheState(run.Env),
+	}
+	return c.follow(c.End(run, policy.Interrupted, result))
+}

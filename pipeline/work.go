@@ -1,0 +1,181 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/github"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+const heartbeat = 500 * time.Millisecond
+
+var errRunEnded = errors.New("the run has ended")
+
+// cancellation is a person's request to stop an apply.
+type cancellation struct{ by string }
+
+func (c cancellation) Error() string { return "cancelled by " + c.by }
+
+// delay is something that cannot be judged yet. The run stays as it is, says why, and is tried again.
+type delay struct {
+	why     string
+	after   time.Duration
+	routine bool // not worth a word unless it lasts
+}
+
+func (d *delay) Error() string { return d.why }
+
+func waitForGitHub(err error) error {
+	d := &delay{why: "GitHub cannot be asked, so the gate stays shut. I keep trying. " + err.Error()}
+	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {
+		d.after = limit.RetryAfter
+	}
+	return d
+}
+
+// work does the next thing that an environment's open run needs.
+func (p *Pipeline) work(ctx context.Context, job storage.WorkJob) error {
+	env := p.Config.Environments[job.Env]
+	if env == nil {
+		return nil
+	}
+	return p.masked(p.withLease(ctx, env, func(lease storage.Lease) error {
+		run, err := p.Store.OpenRun(ctx, env.Name)
+		if err != nil || run == nil {
+			return err
+		}
+		switch run.State {
+		case policy.Planning, policy.Approved:
+			return p.advance(ctx, env, run, lease)
+		case policy.Applying: // the lease was free, so nobody is applying it
+			return p.change(ctx, env.Name, (*change).abandon)
+		default:
+			return nil
+		}
+	}))
+}
+
+// withLease runs step unless another job has the environment. That job then hands over when it is done.
+func (p *Pipeline) withLease(ctx context.Context, env *config.Environment, step func(storage.Lease) error) (err error) {
+	lease := storage.Lease{Name: env.Name, Holder: p.node}
+	if taken, err := p.Store.Take(context.WithoutCancel(ctx), lease); err != nil || !taken {
+		return err
+	}
+	p.holding.Store(lease.Name, true)
+	defer func() {
+		defer p.holding.Delete(lease.Name)
+		ctx := context.WithoutCancel(ctx)
+		err = errors.Join(err, p.Store.Update(ctx, func(tx *storage.Tx) error {
+			if wanted, err := tx.Release(ctx, lease); err != nil || !wanted {
+				return err
+			}
+			return tx.Enqueue(ctx, storage.WorkJob{Env: env.Name, Urgent: true})
+		}))
+	}()
+	return step(lease)
+}
+
+func (p *Pipeline) advance(ctx context.Context, env *config.Environment, run *policy.Run, lease storage.Lease) error {
+	attended, stop := p.attend(ctx, lease, func(ctx context.Context) error { return p.stopWanted(ctx, run.ID) })
+	err := p.step(attended, env, run)
+	stop()
+	if err == nil || errors.Is(context.Cause(attended), errRunEnded) {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return err // shutting down: the run is picked up again at the next start
+	}
+	if d, ok := errors.AsType[*delay](err); ok {
+		return p.postpone(ctx, run, d)
+	}
+	return p.changeRun(ctx, run, run.State, func(c *change, run *policy.Run) error {
+		state, result := outcome(err, p.mask)
+		return c.follow(c.End(run, state, result))
+	})
+}
+
+func (p *Pipeline) step(ctx context.Context, env *config.Environment, run *policy.Run) error {
+	history, err := p.Store.Environment(ctx, env.Name)
+	switch {
+	case err != nil:
+		return err
+	case history.Shut() != "":
+		return &delay{why: history.Shut()}
+	case run.Settings != p.settings[env.Name]:
+		if err := p.notice(ctx, p.branches[env.Name]); err != nil {
+			return waitForGitHub(err)
+		}
+		return &delay{why: "The environment's settings changed.", routine: true}
+	case run.State == policy.Approved:
+		return p.apply(ctx, env, run)
+	default:
+		return p.preview(ctx, env, run)
+	}
+}
+
+// attend keeps the lease alive, and cancels the context that it returns with the first reason to stop.
+func (p *Pipeline) attend(ctx context.Context, lease storage.Lease, reasonToStop func(context.Context) error) (context.Context, func()) {
+	attended, cancel := context.WithCancelCause(ctx)
+	// The beat goes on after a cancellation, since Terraform may take minutes to stop.
+	beating, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var done sync.WaitGroup
+	done.Go(func() {
+		p.every(beating, heartbeat, "heartbeat", func(context.Context) error {
+			ctx := context.WithoutCancel(ctx)
+			err := p.Store.Renew(ctx, lease)
+			if errors.Is(err, storage.ErrLeaseLost) {
+				cancel(err)
+			} else if reason := reasonToStop(ctx); reason != nil {
+				cancel(reason)
+			}
+			return err
+		})
+	})
+	return attended, func() {
+		stop()
+		done.Wait()
+		cancel(nil)
+	}
+}
+
+func (p *Pipeline) stopWanted(ctx context.Context, id int64) error {
+	run, err := p.Store.Run(ctx, id)
+	if err != nil {
+		return nil //nolint:nilerr // a database that is briefly away is no reason to interrupt Terraform
+	}
+	if !run.State.Open() {
+		return errRunEnded
+	}
+	if d, ok := run.Last(policy.Cancel); ok {
+		return cancellation{by: d.By}
+	}
+	return nil
+}
+
+func (p *Pipeline) postpone(ctx context.Context, run *policy.Run, d *delay) error {
+	age := p.Now().Sub(run.CreatedAt)
+	if !d.routine || age > 10*time.Second {
+		err := p.changeRun(ctx, run, run.State, func(_ *change, run *policy.Run) error {
+			run.Delay = p.mask.String(d.why)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return storage.RetryAfter(cmp.Or(d.after, min(max(age/2, 200*time.Millisecond), 4*time.Second)))
+}
+
+// masked keeps secrets out of the log and the job's row, where a handler's error ends up.
+func (p *Pipeline) masked(err error) error {
+	if _, retry := errors.AsType[storage.RetryAfter](err); err == nil || retry {
+		return err
+	}
+	return errors.New(p.mask.String(err.Error()))
+}
