@@ -97,6 +97,7 @@ func (p *Pipeline) look(ctx context.Context, b *branch) error {
 	if err = cmp.Or(err, unreadable); err != nil {
 		return err
 	}
+	p.log.Debug("looked", "repo", b.repo, "branch", b.name, "head", head)
 	for _, o := range observations {
 		if _, lasting := errors.AsType[absence](o.trouble); o.trouble != nil && !lasting {
 			return nil // the next poll looks again

@@ -111,12 +111,13 @@ func (p *Pipeline) Run(ctx context.Context, chat Chat) error {
 	defer loops.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	poll := time.Duration(p.Config.GitHub.Poll)
 	for name, b := range p.branches {
 		if name == b.environments[0].Name {
-			loops.Go(func() { p.every(ctx, time.Duration(p.Config.GitHub.Poll), "poll", b.poller(p)) })
+			loops.Go(func() { p.every(ctx, poll, "poll", b.poller(p)) })
 		}
 	}
-	loops.Go(func() { p.every(ctx, sweepInterval, "sweep", p.Sweep) })
+	loops.Go(func() { p.every(ctx, min(poll, sweepInterval), "sweep", p.sweep) })
 	return workers.Run(ctx)
 }
 

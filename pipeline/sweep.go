@@ -63,8 +63,9 @@ func (p *Pipeline) auditConfiguration(ctx context.Context, tx *storage.Tx) error
 	return tx.SetFact(ctx, configurationFact, hash)
 }
 
-// Sweep does what falls due with time. Run calls it every few seconds.
-func (p *Pipeline) Sweep(ctx context.Context) error {
+// sweep does what falls due with time.
+func (p *Pipeline) sweep(ctx context.Context) error {
+	defer p.log.Debug("swept", "from", p.Now())
 	return p.Store.Update(ctx, func(tx *storage.Tx) error {
 		if err := p.recoverLapsed(ctx, tx); err != nil {
 			return err

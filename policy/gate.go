@@ -126,3 +126,17 @@ func (g Gate) Expire(r *Run) (expired bool, err error) {
 func (g Gate) overdue(r *Run) bool {
 	return (r.State == Held || r.State == Waiting || r.State == Approved) && !g.Now.Before(r.ExpiresAt)
 }
+
+// Notes says in a few words whatever is unusual about the environment.
+func (g Gate) Notes() []string {
+	var notes []string
+	if shut := g.Env.Shut(); shut != "" {
+		notes = append(notes, shut)
+	} else if g.Env.PartApplied {
+		notes = append(notes, "Part-applied: its last apply did not finish.")
+	}
+	if g.Env.Trouble != nil {
+		notes = append(notes, "Its branch cannot be read: "+g.Env.Trouble.Text)
+	}
+	return notes
+}

@@ -17,8 +17,6 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-func init() { commands = append(commands, checkCommand) }
-
 func checkCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "check [FILE]",

@@ -17,9 +17,6 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// commands is filled by the file of each command.
-var commands []func() *cobra.Command
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	status := execute(ctx, rootCommand())
@@ -34,9 +31,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(serveCommand(), checkCommand(), previewCommand(), statusCommand(), showCommand(), logsCommand())
 	return root
 }
 

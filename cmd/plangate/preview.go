@@ -15,8 +15,6 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-func init() { commands = append(commands, previewCommand) }
-
 func previewCommand() *cobra.Command {
 	var asJSON, diffs bool
 	cmd := &cobra.Command{

@@ -1,0 +1,82 @@
+package bot
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+var labels = map[policy.Action]string{
+	policy.Approve:      "Approve",
+	policy.AllowDestroy: "Allow destroy",
+	policy.Discard:      "Discard",
+	policy.Accept:       "Accept",
+	policy.Waive:        "Waive",
+	policy.PlanAgain:    "Plan again",
+	policy.Cancel:       "Cancel",
+}
+
+// deeds completes a sentence that starts with who did it.
+var deeds = map[policy.Action]string{
+	policy.Approve:      "approved",
+	policy.AllowDestroy: "allowed the destroy",
+	policy.Discard:      "discarded it",
+	policy.Accept:       "accepted what was held",
+	policy.Waive:        "waived the hold",
+	policy.PlanAgain:    "asked for a new plan",
+	policy.Cancel:       "cancelled it",
+}
+
+func drawButtons(p *page, v pipeline.View) {
+	_, obstructed := v.Verdict.Obstacle()
+	var buttons []slack.BlockElement
+	for _, action := range v.Gate.Actions(v.Run) {
+		if !offered(v, action) {
+			continue
+		}
+		b := button(action, fmt.Sprintf("%d:%s", v.Run.ID, v.Run.Seen()))
+		if action == policy.Approve && !obstructed {
+			b.Style = slack.StylePrimary
+		} else if action == policy.AllowDestroy {
+			b.Style = slack.StyleDanger
+		}
+		buttons = append(buttons, b)
+	}
+	if len(buttons) > 0 {
+		// The id changes with the state, so that Slack does not carry a pressed button over to the edit.
+		p.block(slack.NewActionBlock(fmt.Sprintf("run-%d-%s", v.Run.ID, v.Run.State), buttons...))
+	}
+}
+
+func button(action policy.Action, value string) *slack.ButtonBlockElement {
+	return slack.NewButtonBlockElement(string(action), value, label(labels[action]))
+}
+
+// offered leaves out the buttons that would have nothing to do.
+func offered(v pipeline.View, action policy.Action) bool {
+	switch action {
+	case policy.AllowDestroy:
+		return len(v.Verdict.Blocked) > 0
+	case policy.Waive:
+		return len(v.Verdict.Waivable()) > 0
+	case policy.PlanAgain:
+		unverified := slices.ContainsFunc(v.Verdict.Held, func(c policy.Commit) bool { return c.Origin == policy.Unverified })
+		return !v.Run.State.Open() || unverified || len(v.Verdict.Waivable()) > 0
+	default:
+		return true
+	}
+}
+
+// readButton is the reverse of drawButtons. Cards stay in Slack for years, so the format RUN:SEEN is fixed.
+func readButton(action, value string) (policy.Click, bool) {
+	id, seen, _ := strings.Cut(value, ":")
+	run, err := strconv.ParseInt(id, 10, 64)
+	_, known := labels[policy.Action(action)]
+	return policy.Click{Action: policy.Action(action), Run: run, Seen: seen}, known && err == nil
+}

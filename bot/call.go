@@ -1,0 +1,87 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/storage"
+)
+
+const (
+	callTimeout = 15 * time.Second
+	// unstatedPause is for a rate limit that comes without Retry-After.
+	unstatedPause = time.Minute
+)
+
+// method is one of Slack's, each of which has its own rate limit.
+type method struct {
+	turn        chan struct{} // one call at a time, so that none is on its way when a 429 arrives
+	pausedUntil time.Time
+}
+
+// call makes a request, unless Slack has asked for a pause. A pause is returned as storage.RetryAfter,
+// so that the job waits in the queue and holds up no other.
+func (b *Bot) call(ctx context.Context, name string, timeout time.Duration, request func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	stored, _ := b.methods.LoadOrStore(name, &method{turn: make(chan struct{}, 1)})
+	m := stored.(*method)
+	select {
+	case m.turn <- struct{}{}:
+		defer func() { <-m.turn }()
+	case <-ctx.Done():
+		return fmt.Errorf("%s: %w", name, ctx.Err())
+	}
+	if pause := time.Until(m.pausedUntil); pause > 0 {
+		return storage.RetryAfter(pause)
+	}
+	err := request(ctx)
+	if pause, limited := pauseAsked(err); limited {
+		m.pausedUntil = time.Now().Add(pause)
+		return storage.RetryAfter(pause)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+// callSoon is call for someone who is waiting: it sits out a pause that ends within the timeout.
+func (b *Bot) callSoon(ctx context.Context, name string, timeout time.Duration, request func(context.Context) error) error {
+	for deadline := time.Now().Add(timeout); ; {
+		err := b.call(ctx, name, time.Until(deadline), request)
+		pause, paused := errors.AsType[storage.RetryAfter](err)
+		if !paused {
+			return err
+		}
+		if time.Until(deadline) < time.Duration(pause) {
+			return fmt.Errorf("%s is rate-limited for another %s", name, time.Duration(pause).Round(time.Second))
+		}
+		time.Sleep(time.Duration(pause))
+	}
+}
+
+func pauseAsked(err error) (time.Duration, bool) {
+	if limit, ok := errors.AsType[*slack.RateLimitedError](err); ok {
+		return limit.RetryAfter, true
+	}
+	status, _ := errors.AsType[slack.StatusCodeError](err)
+	return unstatedPause, status.Code == http.StatusTooManyRequests || refusedWith(err, "ratelimited", "rate_limited")
+}
+
+func refusedWith(err error, codes ...string) bool {
+	refusal, ok := errors.AsType[slack.SlackErrorResponse](err)
+	return ok && slices.Contains(codes, refusal.Err)
+}
+
+// permanent reports a refusal that the same request would meet again.
+func permanent(err error) bool {
+	_, refused := errors.AsType[slack.SlackErrorResponse](err)
+	return refused && !refusedWith(err, "service_unavailable", "internal_error", "fatal_error", "request_timeout")
+}

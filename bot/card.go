@@ -1,0 +1,254 @@
+package bot
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+const (
+	inThread = " in the thread"
+	// cardItems keeps a card to about one screen of a phone for each section.
+	cardItems = 5
+)
+
+// message is what Slack is sent. Text is shown in notifications, and holds our own words only.
+type message struct {
+	Text   string
+	Blocks []slack.Block
+	// Metadata lets other programs follow a card without reading its words.
+	Metadata *slack.SlackMetadata
+}
+
+// card draws a run: the verdict first, the dangerous things next, then the rest.
+func card(v pipeline.View) message {
+	run := v.Run
+	metadata := &slack.SlackMetadata{
+		EventType: "plangate_run", EventPayload: map[string]any{"run": run.ID, "env": run.Env, "state": run.State},
+	}
+	return message{Text: headline(v), Metadata: metadata, Blocks: fit(cardItems, func(p *page) {
+		switch run.State {
+		case policy.Unneeded:
+			drawUnneeded(p, run)
+			return
+		case policy.Superseded, policy.Discarded, policy.Expired:
+			p.line(bold(headline(v)))
+			drawSource(p, run)
+			p.line(plain(epitaph(run)))
+		default:
+			p.header(headline(v))
+			drawSource(p, run)
+			drawFailure(p, run, 500)
+			drawObstacles(p, v)
+			drawPlan(p, v)
+			drawPreview(p, run)
+			drawWarnings(p, v)
+			drawStanding(p, v)
+		}
+		drawButtons(p, v)
+		p.small(footer(v))
+	})}
+}
+
+func headline(v pipeline.View) string {
+	run := v.Run
+	parts := []string{run.Env, stateWords(run)}
+	if obstacle, ok := v.Verdict.Obstacle(); ok && obstacle.Level == policy.Stop && run.State == policy.Waiting {
+		parts[1] = "cannot be approved"
+	}
+	if run.Plan != nil && run.State.Open() {
+		if n := len(slices.Concat(v.Verdict.Forbidden, v.Verdict.Blocked, v.Verdict.Allowed, v.Verdict.Preallowed)); n > 0 {
+			parts = append(parts, fmt.Sprintf("%d to destroy", n))
+		}
+	}
+	if account := run.Result.Account; account != nil && len(account.NotShown) > 0 {
+		parts = append(parts, count(len(account.NotShown), "change")+" not shown")
+	}
+	return strings.Join(parts, " · ")
+}
+
+func stateWords(run *policy.Run) string {
+	switch {
+	case run.State == policy.Waiting:
+		return "waiting for approval"
+	case run.State == policy.Unneeded:
+		return "nothing to apply"
+	case run.State == policy.Failed && run.Result.Failure.ByDesign:
+		return "stopped by the gate"
+	default:
+		return string(run.State)
+	}
+}
+
+func drawUnneeded(p *page, run *policy.Run) {
+	line := []span{bold(run.Env + " · nothing to apply"), plain(" · ")}
+	if sources := sourcesOf(run); len(sources) > 0 {
+		line = append(append(line, sources[0]...), plain(" · "))
+	}
+	line = append(line, code(policy.Short(run.Commit)), plain(" changes nothing that could be previewed."))
+	if run.Scope.AnsibleChanged && run.Cause == policy.CodeChanged {
+		line = append(line, plain(" Removing a task does not undo it."))
+	}
+	if preview := run.Preview; preview != nil && len(preview.Blind)+len(preview.RanForReal) > 0 {
+		line = append(line, plainf(" Ansible: %d not previewed, %d ran for real.", len(preview.Blind), len(preview.RanForReal)))
+	}
+	p.line(line...)
+}
+
+// epitaph says why a run that applied nothing has ended.
+func epitaph(run *policy.Run) string {
+	if d, ok := run.Last(policy.Discard, policy.Cancel); ok {
+		return fmt.Sprintf("%s %s. Nothing was applied; its commits stay on the branch and are part of the next run.", d.By, deeds[d.Action])
+	}
+	if run.State == policy.Expired {
+		return "It waited too long. Nothing was applied; its commits are part of the next run."
+	}
+	return run.Result.Note
+}
+
+var causes = map[policy.Cause]string{
+	policy.FirstSight:      "first sight of this environment",
+	policy.SettingsChanged: "its settings changed",
+	policy.AfterStale:      "the last plan went stale",
+}
+
+func drawSource(p *page, run *policy.Run) {
+	sources := sourcesOf(run)
+	const most = 3
+	for _, source := range sources[:min(len(sources), most)] {
+		p.line(source...)
+	}
+	if len(sources) > most {
+		p.line(plainf("… and %d more%s", len(sources)-most, inThread))
+	}
+	line := []span{name(run.Repo + " · ")}
+	if run.Base != "" && run.Base != run.Commit {
+		line = append(line, code(policy.Short(run.Base)), plain(" → "))
+	}
+	line = append(line, code(policy.Short(run.Commit)))
+	if cause := causes[run.Cause]; cause != "" {
+		line = append(line, plain(" · "+cause))
+	} else if run.AskedBy != "" {
+		line = append(line, plain(" · asked for by "+run.AskedBy))
+	}
+	p.line(line...)
+}
+
+// sourcesOf returns a line for each pull request and each other commit of the range, newest first.
+func sourcesOf(run *policy.Run) [][]span {
+	var lines [][]span
+	var seen []int
+	for _, commit := range slices.Backward(run.Range) {
+		if len(commit.Pulls) == 0 {
+			lines = append(lines, []span{name(commit.Subject), name(" (" + few(authorsOf(commit), 2) + ")")})
+		}
+		for _, pull := range commit.Pulls {
+			if !slices.Contains(seen, pull.Number) {
+				seen = append(seen, pull.Number)
+				lines = append(lines, []span{
+					link(pull.URL, fmt.Sprintf("#%d", pull.Number)), name(" " + pull.Title), name(" (" + few(authorsOf(commit), 2) + ")"),
+				})
+			}
+		}
+	}
+	return lines
+}
+
+func authorsOf(commit policy.Commit) []string {
+	var names []string
+	for _, who := range commit.Authors {
+		if !slices.Contains(names, who.String()) {
+			names = append(names, who.String())
+		}
+	}
+	return names
+}
+
+// drawStanding says what has been decided, and what is still needed from whom.
+func drawStanding(p *page, v pipeline.View) {
+	run := v.Run
+	p.paragraph()
+	if run.Delay != "" {
+		p.line(plain("⏳ " + run.Delay))
+	}
+	if passed := passedChecks(v); len(passed) > 0 {
+		p.line(plain("✓ " + strings.Join(passed, "   ✓ ")))
+	}
+	if v.Gate.Rules.SelfApproval {
+		p.line(plain("⚠️ self_approval is on: authors may approve their own work."))
+	}
+	if d, ok := run.Last(policy.Reopen, policy.Approve); ok && d.Action == policy.Reopen && run.State == policy.Waiting {
+		p.line(plain("↩️ The gate was shut when the apply was to start, so it needs approving again. " + d.Reason))
+	}
+	p.line(needs(v)...)
+}
+
+func passedChecks(v pipeline.View) []string {
+	run := v.Run
+	var passed []string
+	judged := slices.DeleteFunc(slices.Clone(run.Range), func(c policy.Commit) bool { return c.Exempt })
+	switch {
+	case slices.ContainsFunc(judged, func(c policy.Commit) bool { return c.Origin != policy.Merged }):
+		if run.State.Open() && len(v.Verdict.Held) == 0 {
+			passed = append(passed, "accepted without a PR")
+		}
+	case len(judged) > 0:
+		passed = append(passed, "from merged PRs")
+	}
+	for _, action := range []policy.Action{policy.Waive, policy.AllowDestroy, policy.Approve} {
+		var by []string
+		for _, d := range run.Standing() {
+			if d.Action == action && !slices.Contains(by, d.By) {
+				by = append(by, d.By)
+			}
+		}
+		if len(by) > 0 {
+			passed = append(passed, few(by, 3)+" "+deeds[action])
+		}
+	}
+	return passed
+}
+
+// needs mentions those who can move the run on.
+func needs(v pipeline.View) []span {
+	verdict := v.Verdict
+	var line []span
+	switch {
+	case len(verdict.Wanted) == 0:
+		return nil
+	case v.Run.State == policy.Held:
+		line = []span{bold("Needs Accept:")}
+	case v.Run.State == policy.Waiting && verdict.Missing > 0:
+		line = []span{bold("Needs " + count(verdict.Missing, "approval") + ":")}
+	default:
+		return nil
+	}
+	const most = 40
+	for _, person := range verdict.Wanted[:min(len(verdict.Wanted), most)] {
+		line = append(line, plain(" "), mention(person.Slack))
+	}
+	if len(verdict.Wanted) > most {
+		line = append(line, plainf(" and %d more", len(verdict.Wanted)-most))
+	}
+	if verdict.Shared && v.Run.State == policy.Waiting {
+		line = append(line, plain(" (for each commit; authors count only for the others')"))
+	}
+	return line
+}
+
+func footer(v pipeline.View) string {
+	run := v.Run
+	parts := []string{fmt.Sprintf("run %d", run.ID)}
+	if run.Digest != "" {
+		parts = append(parts, "digest "+run.Digest[:8])
+	}
+	if run.State == policy.Held || run.State == policy.Waiting {
+		parts = append(parts, "expires "+when(run.ExpiresAt))
+	}
+	return strings.Join(parts, " · ")
+}

@@ -1,0 +1,148 @@
+package bot
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+// byRisk is the order in which changes are listed, so that a long plan hides only the mildest.
+var byRisk = []policy.Kind{policy.Unknown, policy.Delete, policy.Replace, policy.Forget, policy.Update, policy.Import, policy.Move, policy.Create}
+
+func drawPlan(p *page, v pipeline.View) {
+	plan := v.Run.Plan
+	if plan == nil {
+		return
+	}
+	p.paragraph()
+	p.line(bold("Terraform  "), plain(totals(plan)))
+	// Blocked changes are at the top of the card already.
+	changes := slices.Clone(plan.Changes)
+	if v.Run.State == policy.Waiting {
+		above := map[string]bool{}
+		for _, c := range slices.Concat(v.Verdict.Forbidden, v.Verdict.Blocked) {
+			above[c.Key()] = true
+		}
+		changes = slices.DeleteFunc(changes, func(c policy.Change) bool { return above[c.Key()] })
+	}
+	slices.SortStableFunc(changes, func(a, b policy.Change) int {
+		return cmp.Compare(slices.Index(byRisk, a.Kind()), slices.Index(byRisk, b.Kind()))
+	})
+	list(p, changes, inThread, changeLine)
+	list(p, plan.Invocations, inThread, func(address string) []span { return []span{bold("invoke "), code(address)} })
+	if len(plan.Outputs) > 0 {
+		var names []string
+		for _, output := range plan.Outputs {
+			names = append(names, output.Name)
+		}
+		p.line(name("Outputs that change: " + few(names, 3)))
+	}
+}
+
+func totals(plan *policy.Plan) string {
+	if plan.Empty() {
+		return "no changes"
+	}
+	c := plan.Counts()
+	parts := []string{fmt.Sprintf("+%d ~%d -%d", c.Add, c.Change, c.Destroy)}
+	for _, other := range []struct {
+		n    int
+		what string
+	}{{c.Forget, "to forget"}, {c.Import, "to import"}, {c.Move, "to move"}, {len(plan.Invocations), "to invoke"}, {c.Unknown, "with an unknown action"}} {
+		if other.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", other.n, other.what))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func changeLine(c policy.Change) []span {
+	verb := plain(string(c.Kind()) + " ")
+	switch {
+	case c.Kind() == policy.Unknown:
+		verb = bold(strings.Join(c.Actions, "+") + " (unknown) ")
+	case c.Destructive():
+		verb = bold(string(c.Kind()) + " ")
+	}
+	line := []span{verb, code(c.Key())}
+	switch {
+	case len(c.ForcedBy) > 0:
+		line = append(line, name(" forced by: "+few(c.ForcedBy, 3)))
+	case c.Kind() == policy.Replace && c.Reason != "":
+		line = append(line, name(" "+strings.ReplaceAll(strings.TrimPrefix(c.Reason, "replace_"), "_", " ")))
+	case c.Kind() == policy.Update && len(c.Attributes) > 0:
+		line = append(line, name(" ("+few(c.Attributes, 3)+")"))
+	}
+	if c.PreviousAddress != "" {
+		line = append(line, plain(" was "), code(c.PreviousAddress))
+	}
+	return line
+}
+
+func drawPreview(p *page, run *policy.Run) {
+	preview := run.Preview
+	if preview == nil {
+		return
+	}
+	p.paragraph()
+	if preview.Absent {
+		p.line(bold("👁 Not previewed: the whole playbook"))
+		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
+	} else {
+		p.line(bold("Ansible  "), plain(prediction(preview)))
+		list(p, preview.Changed, inThread, taskOnHosts)
+	}
+	if len(preview.Blind) > 0 {
+		title := "👁 Not previewed: " + count(len(preview.Blind), "task")
+		if fresh := len(slices.DeleteFunc(slices.Clone(preview.Blind), func(t policy.Task) bool { return !t.New })); fresh > 0 {
+			title += fmt.Sprintf(", %d new", fresh)
+		}
+		p.paragraph()
+		p.line(bold(title))
+		list(p, preview.Blind, inThread, blindSpot)
+	}
+	if len(preview.RanForReal) > 0 {
+		p.paragraph()
+		p.line(bold("⚡ Ran for real during the preview: " + count(len(preview.RanForReal), "task")))
+		list(p, preview.RanForReal, inThread, taskOnHosts)
+	}
+}
+
+func prediction(preview *policy.Preview) string {
+	var hosts []string
+	for _, task := range preview.Changed {
+		hosts = append(hosts, task.Hosts...)
+	}
+	changed := count(len(slices.Compact(slices.Sorted(slices.Values(hosts)))), "host")
+	switch {
+	case len(preview.Changed) == 1:
+		return "1 task changes " + changed
+	case len(preview.Changed) > 1:
+		return fmt.Sprintf("%d tasks change %s", len(preview.Changed), changed)
+	case preview.Problem != "":
+		return "the preview did not finish"
+	default:
+		return "no change predicted on " + count(len(preview.Hosts), "host")
+	}
+}
+
+func taskOnHosts(t policy.Task) []span {
+	return []span{name(t.Name), name(" (" + few(t.Hosts, 3) + ")")}
+}
+
+func blindSpot(t policy.Task) []span {
+	line := []span{name(t.Name), name(" (" + whereIs(t) + ")")}
+	if t.New {
+		return append([]span{bold("NEW ")}, line...)
+	}
+	return line
+}
+
+func whereIs(t policy.Task) string {
+	module := t.Module[strings.LastIndex(t.Module, ".")+1:]
+	return fmt.Sprintf("%s, %s:%d", cmp.Or(module, "play"), t.File, t.Line)
+}

@@ -1,0 +1,95 @@
+package bot
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+// drawObstacles shows the stops and holds of a run that people still have to decide on.
+func drawObstacles(p *page, v pipeline.View) {
+	if v.Run.State != policy.Held && v.Run.State != policy.Waiting {
+		return
+	}
+	for _, f := range v.Verdict.Findings {
+		if f.Level == policy.Warning {
+			continue
+		}
+		p.paragraph()
+		switch f.Topic {
+		case policy.TopicProvenance:
+			p.line(bold("✋ Not from a merged pull request: " + count(len(v.Verdict.Held), "commit")))
+			list(p, v.Verdict.Held, inThread, heldCommit)
+			p.line(plain("None of this code has run. Accept lets it be planned; approval comes after."))
+		case policy.TopicNever:
+			p.line(bold(fmt.Sprintf("🛑 Protected by destroy.never: %d", len(v.Verdict.Forbidden))))
+			list(p, v.Verdict.Forbidden, inThread, changeLine)
+			p.line(plain("Nobody can allow this. Merge a change that keeps it."))
+		case policy.TopicDestroy:
+			p.line(bold(fmt.Sprintf("⛔ Blocked: %d", len(v.Verdict.Blocked))))
+			list(p, v.Verdict.Blocked, inThread, changeLine)
+			if v.Run.Scope.Ansible && slices.ContainsFunc(v.Verdict.Blocked, func(c policy.Change) bool { return c.Kind() == policy.Replace }) {
+				p.line(plain("What Ansible put there is lost; the playbook runs in full afterwards."))
+			}
+		default:
+			title := "✋ Held: "
+			if f.Level == policy.Stop {
+				title = "🛑 Stopped: "
+			}
+			p.line(bold(title), plain(f.Text))
+			p.quote(f.Detail, 100*(p.most+1))
+		}
+	}
+}
+
+func heldCommit(c policy.Commit) []span {
+	return []span{code(policy.Short(c.SHA)), name(" " + c.Why)}
+}
+
+func drawWarnings(p *page, v pipeline.View) {
+	warnings := slices.DeleteFunc(slices.Clone(v.Verdict.Findings), func(f policy.Finding) bool { return f.Level != policy.Warning })
+	p.paragraph()
+	shown := min(len(warnings), p.most+1)
+	for _, f := range warnings[:shown] {
+		p.line(plain("⚠️ " + f.Text))
+	}
+	if len(warnings) > shown {
+		p.line(plainf("⚠️ … and %d more%s", len(warnings)-shown, inThread))
+	}
+}
+
+// drawFailure names the layer, says whether it was by design, quotes the error, and gives the next step.
+func drawFailure(p *page, run *policy.Run, quoted int) {
+	f := run.Result.Failure
+	if f == nil {
+		return
+	}
+	title := fmt.Sprintf("❌ Something broke (%s). ", f.Layer)
+	if f.ByDesign {
+		title = fmt.Sprintf("🛑 Stopped by design (%s). ", f.Layer)
+	}
+	p.paragraph()
+	p.line(bold(title), plain(f.Summary))
+	p.quote(f.Detail, quoted)
+	p.line(plain(extents(run)))
+	p.line(bold("Next: "), plain(f.Next))
+}
+
+// extents says what was and was not applied.
+func extents(run *policy.Run) string {
+	result := run.Result
+	if result.Terraform == "" && result.Ansible == "" {
+		return "Nothing was applied."
+	}
+	words := map[policy.Extent]string{"": "did not run", policy.Partly: "may be partly applied", policy.Fully: "was applied in full"}
+	switch {
+	case !run.Scope.Ansible:
+		return fmt.Sprintf("The plan %s.", words[result.Terraform])
+	case !run.Scope.Terraform:
+		return fmt.Sprintf("The playbook %s.", words[result.Ansible])
+	default:
+		return fmt.Sprintf("Terraform %s. Ansible %s.", words[result.Terraform], words[result.Ansible])
+	}
+}

@@ -1,0 +1,137 @@
+package bot
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+// Describe returns all that is known of a run as plain text, with no list cut short.
+// It is the file behind the card, and what `plangate show` prints.
+func Describe(v pipeline.View) string {
+	run, t := v.Run, &transcript{}
+	t.line("Run %d: %s", run.ID, headline(v))
+	t.line("%s, branch %s, at %s", run.Repo, run.Branch, run.Commit)
+	if run.Digest != "" {
+		t.line("Digest %s", run.Digest)
+	}
+	t.line("%s", run.Delay)
+	section(t, "Commits", run.Range, describeCommit)
+	findings := run.Findings
+	if run.State.Open() {
+		findings = v.Verdict.Findings
+	}
+	section(t, "Findings", findings, func(t *transcript, f policy.Finding) {
+		t.line("  %s: %s", f.Level, f.Text)
+		t.indented(f.Detail)
+	})
+	if plan := run.Plan; plan != nil {
+		t.line("\nTerraform: %s", totals(plan))
+		section(t, "Resources", plan.Changes, describeChange)
+		section(t, "Actions", plan.Invocations, func(t *transcript, address string) { t.line("  invoke %s", address) })
+		section(t, "Outputs", plan.Outputs, func(t *transcript, o policy.OutputChange) { t.line("  %s %s", o.Action, o.Name) })
+	}
+	if run.Preview != nil {
+		describePreview(t, run.Preview)
+	}
+	section(t, "Decisions", run.Decisions, func(t *transcript, d policy.Decision) {
+		t.line("  %s  %s %s", d.At.UTC().Format(utc), d.Action, d.By)
+		t.indented(d.Reason)
+	})
+	describeResult(t, run)
+	return t.String()
+}
+
+type transcript struct{ strings.Builder }
+
+// line keeps each value to one line, so that a name cannot pass for another entry or drive the terminal.
+func (t *transcript) line(format string, args ...any) {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = printable(text, ' ')
+		}
+	}
+	if line := strings.TrimRight(fmt.Sprintf(format, args...), " "); line != "" {
+		t.WriteString(line + "\n")
+	}
+}
+
+func (t *transcript) indented(text string) {
+	for line := range strings.Lines(text) {
+		t.line("      %s", line)
+	}
+}
+
+func section[T any](t *transcript, title string, items []T, item func(*transcript, T)) {
+	if len(items) > 0 {
+		t.line("\n%s (%d)", title, len(items))
+	}
+	for _, it := range items {
+		item(t, it)
+	}
+}
+
+func describeCommit(t *transcript, c policy.Commit) {
+	t.line("  %s %s", policy.Short(c.SHA), c.Subject)
+	for _, pull := range c.Pulls {
+		t.line("      #%d %s", pull.Number, pull.Title)
+	}
+	t.indented(c.Why)
+	t.line("      authors: %s", strings.Join(authorsOf(c), ", "))
+}
+
+func describeChange(t *transcript, c policy.Change) {
+	var notes []string
+	if len(c.ForcedBy) > 0 {
+		notes = append(notes, "forced by: "+strings.Join(c.ForcedBy, ", "))
+	}
+	if len(c.Attributes) > 0 {
+		notes = append(notes, "changes: "+strings.Join(c.Attributes, ", "))
+	}
+	if c.PreviousAddress != "" {
+		notes = append(notes, "was "+c.PreviousAddress)
+	}
+	t.line("  %s %s  %s", string(c.Kind()), c.Key(), strings.Join(notes, "; "))
+}
+
+func describePreview(t *transcript, preview *policy.Preview) {
+	if preview.Absent {
+		t.line("\nAnsible: the whole playbook is a blind spot, as its hosts or outputs do not exist yet")
+		t.indented(preview.Error)
+	} else {
+		t.line("\nAnsible: %s. Check mode is a prediction, and can miss things.", prediction(preview))
+	}
+	section(t, "Will change", preview.Changed, describeTask)
+	section(t, "Blind spots", preview.Blind, describeTask)
+	section(t, "Ran for real during the preview", preview.RanForReal, describeTask)
+}
+
+func describeTask(t *transcript, task policy.Task) {
+	mark := ""
+	if task.New {
+		mark = "NEW "
+	}
+	t.line("  %s%s (%s)", mark, task.Name, whereIs(task))
+	t.indented(strings.Join(task.Hosts, ", "))
+	t.indented(task.Why)
+	t.indented(task.Diff)
+}
+
+func describeResult(t *transcript, run *policy.Run) {
+	if run.State.Open() {
+		return
+	}
+	t.line("\nResult: %s. %s %s", string(run.State), extents(run), run.Result.Note)
+	if f := run.Result.Failure; f != nil {
+		t.line("  %s: %s", f.Layer, f.Summary)
+		t.indented(f.Detail)
+		t.line("  Next: %s", f.Next)
+	}
+	if account := run.Result.Account; account != nil {
+		section(t, "Changed, and not shown", account.NotShown, describeTask)
+		section(t, "Changed, as announced blind spots", account.Announced, describeTask)
+		section(t, "Changed, as predicted", account.Predicted, describeTask)
+	}
+}

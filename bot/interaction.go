@@ -1,0 +1,83 @@
+package bot
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// ackTimeout leaves a margin within the three seconds that Slack gives.
+const ackTimeout = 2500 * time.Millisecond
+
+var errMalformed = errors.New("that is not a payload that Slack sends for this app")
+
+// interact is the one handler behind both transports. It stores the click and returns what to acknowledge with;
+// all that is slow comes after. A click that could not be stored is not acknowledged, so Slack shows an error.
+func (b *Bot) interact(ctx context.Context, in slack.InteractionCallback) (*slack.ViewSubmissionResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
+	defer cancel()
+	switch {
+	case in.User.ID == "":
+		return nil, errMalformed
+	case in.Type == slack.InteractionTypeBlockActions && len(in.ActionCallback.BlockActions) > 0:
+		return nil, b.pressed(ctx, in, in.ActionCallback.BlockActions[0])
+	case in.Type == slack.InteractionTypeViewSubmission && in.View.CallbackID == decisionModal:
+		return b.submitted(ctx, in)
+	default:
+		return nil, nil
+	}
+}
+
+func (b *Bot) pressed(ctx context.Context, in slack.InteractionCallback, action *slack.BlockAction) error {
+	channel := cmp.Or(in.Container.ChannelID, in.Channel.ID)
+	click, ok := readButton(action.ActionID, action.Value)
+	if !ok {
+		return b.store.Enqueue(ctx, storage.AnswerJob{Channel: channel, User: in.User.ID, Text: "I don't know that button, so it did nothing."})
+	}
+	click.Slack = in.User.ID
+	if click.Action.NeedsReason() && b.Ours(in.User.TeamID) && b.offerModal(ctx, click, in.TriggerID, channel) {
+		return nil
+	}
+	return b.pipeline.Submit(ctx, storage.ClickJob{Click: click, Team: in.User.TeamID, Channel: channel})
+}
+
+// offerModal asks for a reason, unless the gate would refuse anyway. The submission is judged afresh.
+func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger, channel string) bool {
+	v, err := b.pipeline.View(ctx, click.Run)
+	if err != nil {
+		return false
+	}
+	if _, err := v.Gate.Permit(v.Run, click); err != nil {
+		return false
+	}
+	ctx = context.WithoutCancel(ctx)
+	b.errands.Go(func() {
+		err := b.call(ctx, "views.open", ackTimeout, func(ctx context.Context) error {
+			_, err := b.client.OpenViewContext(ctx, trigger, modal(v, click, channel))
+			return err
+		})
+		if err != nil {
+			answer := storage.AnswerJob{Channel: channel, User: click.Slack, Text: "Slack did not open the form. Please press the button again."}
+			b.log.Warn("cannot open a modal", "error", errors.Join(err, b.store.Enqueue(ctx, answer)))
+		}
+	})
+	return true
+}
+
+func (b *Bot) submitted(ctx context.Context, in slack.InteractionCallback) (*slack.ViewSubmissionResponse, error) {
+	p, mistakes, err := readModal(in.View)
+	if err != nil {
+		return nil, err
+	}
+	if len(mistakes) > 0 {
+		return slack.NewErrorsViewSubmissionResponse(mistakes), nil
+	}
+	p.Click.Slack = in.User.ID
+	return nil, b.pipeline.Submit(ctx, storage.ClickJob{Click: p.Click, Team: in.User.TeamID, Channel: p.Channel})
+}

@@ -1,0 +1,77 @@
+package bot
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+const (
+	decisionModal = "decision"
+	nameInput     = "environment"
+	reasonInput   = "reason"
+	modalItems    = 100
+)
+
+// pending travels with a modal, whose submission names no channel and no message.
+type pending struct {
+	Click   policy.Click `json:"click"`
+	Env     string       `json:"env"`
+	Channel string       `json:"channel"`
+}
+
+// modal shows exactly what the click would lift, and asks for the reason.
+func modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewRequest {
+	env := v.Run.Env
+	blocks := fit(modalItems, func(p *page) {
+		switch click.Action {
+		case policy.AllowDestroy:
+			p.line(bold(fmt.Sprintf("Run %d would destroy %s in %s:", v.Run.ID, count(len(v.Verdict.Blocked), "resource"), env)))
+			list(p, v.Verdict.Blocked, inThread, changeLine)
+			p.line(plain("This lifts the hold for these, in this run only. It is not an approval: Approve follows."))
+			p.block(input(nameInput, "Type the environment's name: "+env, false))
+		case policy.Accept:
+			p.line(bold("These did not come from a merged pull request:"))
+			list(p, v.Verdict.Held, inThread, func(c policy.Commit) []span { return append(heldCommit(c), name(": "+c.Subject)) })
+			p.line(plainf("Read them first. You accept those that you did not write, and planning then runs their code with the credentials of %s.", env))
+		default:
+			p.line(bold(fmt.Sprintf("This lifts, for run %d in %s only:", v.Run.ID, env)))
+			list(p, v.Verdict.Waivable(), inThread, func(f policy.Finding) []span { return []span{plain(f.Text)} })
+			p.line(plain("It is not an approval: Approve follows."))
+		}
+		p.block(input(reasonInput, "Reason, for the record", true))
+	})
+	metadata, _ := json.Marshal(pending{Click: click, Env: env, Channel: channel}) // plain data
+	return slack.ModalViewRequest{
+		Type: slack.VTModal, CallbackID: decisionModal, PrivateMetadata: string(metadata),
+		Title: label(labels[click.Action]), Submit: label(labels[click.Action]), Close: label("Back"),
+		Blocks: slack.Blocks{BlockSet: blocks},
+	}
+}
+
+func input(id, prompt string, multiline bool) slack.Block {
+	field := slack.NewPlainTextInputBlockElement(nil, id).WithMultiline(multiline).WithMaxLength(500)
+	return slack.NewInputBlock(id, label(prompt), nil, field)
+}
+
+// readModal returns what was submitted, and what is wrong with it by input.
+func readModal(view slack.View) (p pending, mistakes map[string]string, err error) {
+	if err := json.Unmarshal([]byte(view.PrivateMetadata), &p); err != nil || view.State == nil {
+		return p, nil, errMalformed
+	}
+	p.Click.Reason = view.State.Values[reasonInput][reasonInput].Value
+	p.Click.Typed = view.State.Values[nameInput][nameInput].Value
+	mistakes = map[string]string{}
+	if strings.TrimSpace(p.Click.Reason) == "" {
+		mistakes[reasonInput] = "Give a reason: it is kept with the run."
+	}
+	if p.Click.Action == policy.AllowDestroy && !policy.Confirms(p.Click.Typed, p.Env) {
+		mistakes[nameInput] = fmt.Sprintf("That is not this environment. Type %s to go on.", p.Env)
+	}
+	return p, mistakes, nil
+}

@@ -1,0 +1,212 @@
+package bot
+
+import (
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/slack-go/slack"
+)
+
+// All text that we did not write goes into rich_text, where mentions, links and styles are elements of their own.
+// A string there is only ever a string, so nothing needs escaping and nothing can be forgotten.
+
+// Limits are in UTF-8 bytes, the strictest reading of Slack's.
+const (
+	messageLimit = 11_000 // Slack refuses somewhere past 12,000
+	nameLimit    = 160
+	lineLimit    = 600
+)
+
+// span is a piece of a line.
+type span struct {
+	element slack.RichTextSectionElement
+	size    int
+}
+
+func styled(text string, limit int, style *slack.RichTextSectionTextStyle) span {
+	text = clip(printable(text, ' '), limit)
+	return span{slack.NewRichTextSectionTextElement(text, style), len(text)}
+}
+
+func plain(text string) span { return styled(text, lineLimit, nil) }
+func name(text string) span  { return styled(text, nameLimit, nil) }
+
+func plainf(format string, args ...any) span { return plain(fmt.Sprintf(format, args...)) }
+
+func bold(text string) span {
+	return styled(text, lineLimit, &slack.RichTextSectionTextStyle{Bold: true})
+}
+
+func code(text string) span {
+	return styled(text, nameLimit, &slack.RichTextSectionTextStyle{Code: true})
+}
+
+// link is for addresses from GitHub or Slack, under a label of ours.
+func link(url, label string) span {
+	if !strings.HasPrefix(url, "http") || len(url) > lineLimit {
+		return plain(label)
+	}
+	return span{slack.NewRichTextSectionLinkElement(url, label, nil), len(url) + len(label)}
+}
+
+func mention(user string) span {
+	return span{slack.NewRichTextSectionUserElement(user, nil), len(user)}
+}
+
+// page builds the blocks of a message or a view.
+type page struct {
+	blocks []slack.Block
+	parts  []slack.RichTextElement // of the rich_text block being written
+	size   int
+	most   int // items to a list
+}
+
+// fit draws with ever shorter lists until the result fits in a message.
+func fit(most int, draw func(*page)) []slack.Block {
+	for ; ; most /= 2 {
+		p := &page{most: most}
+		draw(p)
+		if p.paragraph(); p.size <= messageLimit || most == 0 {
+			return p.blocks
+		}
+	}
+}
+
+func (p *page) section(spans []span) *slack.RichTextSection {
+	section := slack.NewRichTextSection()
+	for _, s := range spans {
+		if s.size > 0 { // Slack refuses empty text
+			section.Elements, p.size = append(section.Elements, s.element), p.size+s.size
+		}
+	}
+	return section
+}
+
+// line adds a line of text.
+func (p *page) line(spans ...span) {
+	section := p.section(spans)
+	if len(section.Elements) == 0 {
+		return
+	}
+	if last, ok := p.lastPart().(*slack.RichTextSection); ok {
+		last.Elements = append(append(last.Elements, slack.NewRichTextSectionTextElement("\n", nil)), section.Elements...)
+		p.size++
+		return
+	}
+	p.parts = append(p.parts, section)
+}
+
+func (p *page) lastPart() slack.RichTextElement {
+	if len(p.parts) == 0 {
+		return nil
+	}
+	return p.parts[len(p.parts)-1]
+}
+
+// list adds the first few items as bullets, then says how many more there are, and where.
+func list[T any](p *page, items []T, where string, item func(T) []span) {
+	shown := len(items)
+	if shown > p.most+1 { // the line that stands for one more would take its place
+		shown = p.most
+	}
+	bullets := slack.NewRichTextList(slack.RTEListBullet, 0)
+	for _, it := range items[:shown] {
+		bullets.Elements = append(bullets.Elements, p.section(item(it)))
+	}
+	if rest := len(items) - shown; rest > 0 {
+		bullets.Elements = append(bullets.Elements, p.section([]span{plainf("… and %d more%s", rest, where)}))
+	}
+	if len(bullets.Elements) > 0 {
+		p.parts = append(p.parts, bullets)
+	}
+}
+
+// quote adds a tool's own words, as it laid them out.
+func (p *page) quote(text string, limit int) {
+	if text = clip(strings.TrimSpace(printable(text, '\n')), limit); text != "" {
+		p.parts = append(p.parts, &slack.RichTextPreformatted{
+			Type:     slack.RTEPreformatted,
+			Elements: []slack.RichTextSectionElement{slack.NewRichTextSectionTextElement(text, nil)},
+		})
+		p.size += len(text)
+	}
+}
+
+// paragraph leaves a gap.
+func (p *page) paragraph() {
+	if len(p.parts) > 0 {
+		p.blocks, p.parts = append(p.blocks, slack.NewRichTextBlock("", p.parts...)), nil
+	}
+}
+
+func (p *page) block(b slack.Block) {
+	p.paragraph()
+	p.blocks = append(p.blocks, b)
+}
+
+func (p *page) header(text string) {
+	text = clip(text, 150)
+	p.size += len(text)
+	p.block(slack.NewHeaderBlock(label(text)))
+}
+
+// small adds grey print. It is mrkdwn, so it takes our own words only.
+func (p *page) small(ours string) {
+	p.size += len(ours)
+	p.block(slack.NewContextBlock("", slack.NewTextBlockObject(slack.MarkdownType, ours, false, true)))
+}
+
+func label(text string) *slack.TextBlockObject {
+	return slack.NewTextBlockObject(slack.PlainTextType, text, false, false)
+}
+
+// printable drops what could hide or reorder text, and turns each line break into newline.
+func printable(text string, newline rune) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\u2028' || r == '\u2029':
+			return newline
+		case r == '\t':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return -1
+		default:
+			return r
+		}
+	}, text)
+}
+
+// clip cuts from the middle, since an address or an error ends with what tells it from others.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	const gap = "…"
+	end := (limit - len(gap)) / 3
+	start := limit - len(gap) - end
+	return strings.ToValidUTF8(text[:start], "") + gap + strings.ToValidUTF8(text[len(text)-end:], "")
+}
+
+// few joins the first words of a list, and counts the rest.
+func few(words []string, most int) string {
+	if len(words) <= most+1 {
+		return strings.Join(words, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+const utc = "2 Jan 15:04 UTC"
+
+// when is mrkdwn that shows a time in each reader's own zone.
+func when(t time.Time) string {
+	return fmt.Sprintf("<!date^%d^{date_short_pretty} {time}|%s>", t.Unix(), t.UTC().Format(utc))
+}

@@ -1,0 +1,102 @@
+package bot
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/storage"
+)
+
+// place is where a message goes: a channel, and perhaps a thread in it.
+type place struct{ channel, thread string }
+
+func (m message) options() []slack.MsgOption {
+	options := []slack.MsgOption{
+		slack.MsgOptionText(m.Text, true), slack.MsgOptionBlocks(m.Blocks...), slack.MsgOptionParse(false),
+		slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl(),
+	}
+	if m.Metadata != nil {
+		options = append(options, slack.MsgOptionMetadata(*m.Metadata))
+	}
+	return options
+}
+
+func (m message) hash() string {
+	text, _ := json.Marshal(m) // were this to fail, sending it would too
+	return fmt.Sprintf("%x", sha256.Sum256(text))
+}
+
+// put makes the message of that name say m: it posts it, edits it, or finds that it already does.
+// A message that someone deleted is posted again.
+func (b *Bot) put(ctx context.Context, name string, where place, m message) (post storage.Post, created bool, err error) {
+	if post, err = b.store.Post(ctx, name); err != nil || post.Hash == m.hash() {
+		return post, false, err
+	}
+	if post.TS != "" {
+		err = b.call(ctx, "chat.update", callTimeout, func(ctx context.Context) error {
+			_, _, _, err := b.client.UpdateMessageContext(ctx, post.Channel, post.TS, m.options()...)
+			return err
+		})
+	}
+	if post.TS == "" || refusedWith(err, "message_not_found", "cant_update_message", "edit_window_closed") {
+		post, err = b.send(ctx, where, m)
+		created = true
+	}
+	if err != nil {
+		return post, false, err
+	}
+	post.Hash = m.hash()
+	return post, created, b.store.SavePost(context.WithoutCancel(ctx), name, post)
+}
+
+func (b *Bot) send(ctx context.Context, where place, m message) (post storage.Post, err error) {
+	options := m.options()
+	if where.thread != "" {
+		options = append(options, slack.MsgOptionTS(where.thread))
+	}
+	// Not cut short by a shutdown: a message that was posted and not remembered would be posted twice.
+	err = b.call(context.WithoutCancel(ctx), "chat.postMessage", callTimeout, func(ctx context.Context) (err error) {
+		post.Channel, post.TS, err = b.client.PostMessageContext(ctx, where.channel, options...)
+		return err
+	})
+	switch {
+	case refusedWith(err, "not_in_channel", "channel_not_found", "is_archived"):
+		err = fmt.Errorf("%w: check that %s exists, and invite the bot to it", err, where.channel)
+	case err == nil && post.TS == "":
+		err = errors.New("chat.postMessage: Slack's reply names no message")
+	}
+	return post, err
+}
+
+// Announce posts an event that belongs to no card.
+func (b *Bot) Announce(ctx context.Context, job storage.AnnounceJob) error {
+	event, err := b.store.Event(ctx, job.Event)
+	if err != nil {
+		return err
+	}
+	_, _, err = b.put(ctx, fmt.Sprintf("event/%d", event.ID), place{channel: job.Channel}, announcement(event))
+	return err
+}
+
+func announcement(e *storage.Event) message {
+	return say(e.Env+" · notice", func(p *page) { p.line(bold(e.Env+" · "), styled(e.Text, threadQuote, nil)) })
+}
+
+// Answer tells one person something that nobody else sees.
+func (b *Bot) Answer(ctx context.Context, job storage.AnswerJob) error {
+	m := say("plangate has answered you", func(p *page) { p.line(styled(job.Text, threadQuote, nil)) })
+	err := b.call(context.WithoutCancel(ctx), "chat.postEphemeral", callTimeout, func(ctx context.Context) error {
+		_, err := b.client.PostEphemeralContext(ctx, job.Channel, job.User, m.options()...)
+		return err
+	})
+	if permanent(err) {
+		b.log.Warn("cannot answer a click", "user", job.User, "error", err)
+		return nil
+	}
+	return err
+}

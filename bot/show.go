@@ -1,0 +1,112 @@
+package bot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+const (
+	uploadTimeout = 90 * time.Second
+	uploadLimit   = 32 << 20
+)
+
+// Show brings a run's card and thread up to date. It draws from the run as it is now,
+// so its jobs may repeat, come late or change places.
+func (b *Bot) Show(ctx context.Context, id int64) error {
+	turn := &b.showing[id%int64(len(b.showing))]
+	turn.Lock()
+	defer turn.Unlock()
+	v, err := b.pipeline.View(ctx, id)
+	if err != nil {
+		return err
+	}
+	name := fmt.Sprintf("run/%d", id)
+	if posted, err := b.store.Post(ctx, name); err != nil || posted.TS == "" && !worthACard(v.Run) {
+		return err
+	}
+	post, created, err := b.put(ctx, name, place{channel: v.Run.Channel}, card(v))
+	if err != nil {
+		return err
+	}
+	// Named after the card, so that a card posted anew gets its thread again.
+	prefix, under := name+"/"+post.TS+"/", place{channel: post.Channel, thread: post.TS}
+	if created && needs(v) != nil { // the card itself has notified them
+		if err := b.store.SavePost(ctx, prefix+callName(v.Run), post); err != nil {
+			return err
+		}
+	}
+	var errs []error
+	for _, e := range thread(v) {
+		err := b.showEntry(ctx, id, prefix+e.name, under, e)
+		if errs = append(errs, err); err != nil && e.title == "" {
+			break // messages keep their order; only a file may come late
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// worthACard holds back a card that has nothing to say yet, or that nobody would ever need.
+func worthACard(run *policy.Run) bool {
+	return run.State != policy.Superseded && (run.State != policy.Planning || run.Traced || run.Delay != "")
+}
+
+func (b *Bot) showEntry(ctx context.Context, run int64, name string, where place, e entry) error {
+	if e.once || e.title != "" {
+		if posted, err := b.store.Post(ctx, name); err != nil || posted.TS != "" {
+			return err
+		}
+	}
+	if e.title != "" {
+		err := b.upload(ctx, run, where, e)
+		if err == nil {
+			return b.store.SavePost(context.WithoutCancel(ctx), name, storage.Post{Channel: where.channel, TS: where.thread})
+		} else if !permanent(err) {
+			return err
+		}
+		e.message = say("A file could not be uploaded", func(p *page) {
+			p.line(plainf("%s could not be uploaded (%v). On the server, plangate show %d and plangate logs %[3]d print it.", e.title, err, run))
+		})
+	}
+	_, _, err := b.put(ctx, name, where, e.message)
+	return err
+}
+
+// upload streams a file, or the end of one that is very long.
+func (b *Bot) upload(ctx context.Context, run int64, where place, e entry) error {
+	read := func(use func(io.Reader) error) error {
+		if e.sealed == "" {
+			return use(strings.NewReader(e.text))
+		}
+		_, err := b.store.Unseal(ctx, run, e.sealed, use)
+		return err
+	}
+	var size int64
+	if err := read(func(r io.Reader) (err error) { size, err = io.Copy(io.Discard, r); return err }); err != nil || size == 0 {
+		return err
+	}
+	skipped := max(size-uploadLimit, 0)
+	if skipped > 0 {
+		e.title += fmt.Sprintf(" (its end; plangate logs %d has it all)", run)
+	}
+	return read(func(r io.Reader) error {
+		if _, err := io.CopyN(io.Discard, r, skipped); err != nil {
+			return err
+		}
+		return b.call(context.WithoutCancel(ctx), "files.upload", uploadTimeout, func(ctx context.Context) error {
+			_, err := b.client.UploadFileContext(ctx, slack.UploadFileParameters{
+				Reader: r, FileSize: int(size - skipped), Filename: fmt.Sprintf("run-%d-%s", run, e.name), Title: e.title,
+				Channel: where.channel, ThreadTimestamp: where.thread,
+			})
+			return err
+		})
+	})
+}

@@ -1,0 +1,60 @@
+package bot
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"sync"
+
+	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/socketmode"
+)
+
+// Listen takes clicks over Socket Mode until ctx ends. It reconnects by itself, and fails only on a bad token.
+func (b *Bot) Listen(ctx context.Context) error {
+	socket := socketmode.New(b.client)
+	var handlers sync.WaitGroup
+	defer handlers.Wait()
+	listening, stop := context.WithCancel(ctx)
+	defer stop()
+	handlers.Go(func() {
+		for {
+			select {
+			case <-listening.Done():
+				return
+			case event := <-socket.Events:
+				handlers.Go(func() { b.received(listening, socket, event) })
+			}
+		}
+	})
+	if err := socket.RunContext(listening); ctx.Err() == nil {
+		return fmt.Errorf("PLANGATE_SLACK_APP_TOKEN was refused: it needs connections:write, and the app needs Socket Mode on (%w)", err)
+	}
+	return nil
+}
+
+func (b *Bot) received(ctx context.Context, socket *socketmode.Client, event socketmode.Event) {
+	var reply any
+	var err error
+	switch data := event.Data.(type) {
+	case slack.InteractionCallback:
+		var response *slack.ViewSubmissionResponse
+		if response, err = b.interact(ctx, data); response != nil {
+			reply = response
+		}
+	case *socketmode.ErrorBadMessage:
+		event.Request = &socketmode.Request{}
+		b.log.Warn("cannot read what Slack sent", "error", data.Cause)
+		err = json.Unmarshal(data.Message, event.Request)
+	case *slack.ConnectionErrorEvent:
+		b.log.Warn("cannot connect to Slack; check that PLANGATE_SLACK_APP_TOKEN has connections:write", "error", data.ErrorObj)
+	case *socketmode.ConnectedEvent:
+		b.log.Info("connected to Slack")
+	}
+	if err == nil && event.Request != nil && event.Request.EnvelopeID != "" {
+		err = socket.AckCtx(ctx, event.Request.EnvelopeID, reply)
+	}
+	if err != nil && ctx.Err() == nil {
+		b.log.Error("cannot take what Slack sent", "error", err)
+	}
+}

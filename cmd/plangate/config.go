@@ -1,0 +1,76 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/storage"
+)
+
+// configFlag is --config, which every command that reads the configuration takes.
+type configFlag struct{ path string }
+
+func addConfigFlag(cmd *cobra.Command) *configFlag {
+	f := &configFlag{}
+	cmd.Flags().StringVar(&f.path, "config", "", "the configuration `FILE` (default: $PLANGATE_CONFIG, then plangate.yaml)")
+	return f
+}
+
+func (f *configFlag) load() (*config.Config, error) {
+	return config.Load(cmp.Or(f.path, os.Getenv("PLANGATE_CONFIG"), "plangate.yaml"))
+}
+
+// read opens the record, which is safe while the bot runs, and needs none of its tokens.
+func (f *configFlag) read(cmd *cobra.Command, use func(pipeline.Record) error) error {
+	c, err := f.load()
+	if err != nil {
+		return err
+	}
+	key, err := config.ReadSealKey(os.LookupEnv)
+	if err != nil {
+		return err
+	}
+	store, err := storage.Open(cmd.Context(), storage.Options{Dir: c.DataDir, SealKey: string(key), Log: slog.Default(), Existing: true})
+	if err != nil {
+		return err
+	}
+	return errors.Join(use(pipeline.Record{Config: c, Store: store, Now: time.Now}), store.Close())
+}
+
+// readRun is read for the commands whose one argument is a run's number.
+func (f *configFlag) readRun(cmd *cobra.Command, args []string, use func(pipeline.Record, pipeline.View) error) error {
+	if len(args) != 1 {
+		return fmt.Errorf("name one run by the number at the foot of its card: plangate %s 41", cmd.Name())
+	}
+	id, err := strconv.ParseInt(args[0], 10, 64)
+	if err != nil {
+		return fmt.Errorf("%q is not a run's number; `plangate status` lists the newest", args[0])
+	}
+	return f.read(cmd, func(record pipeline.Record) error {
+		v, err := record.View(cmd.Context(), id)
+		if errors.Is(err, storage.ErrNotFound) {
+			return fmt.Errorf("there is no run %d; `plangate status` lists the newest", id)
+		} else if err != nil {
+			return err
+		}
+		return use(record, v)
+	})
+}
+
+func printJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+// environmentStatus is one entry of `status --json`.
+type environmentStatus struct {
+	Env         string           `json:"env"`
+	Run         int64            `json:"run,omitempty"`
+	State       policy.State     `json:"state,omitempty"`
+	Applied     string           `json:"applied,omitempty"`
+	Settled     string           `json:"settled,omitempty"`
+	Unapplied   []policy.Pending `json:"unapplied"`
+	PartApplied bool             `json:"part_applied"`
+	Notes       []string         `json:"notes"`
+}
+
+func statusCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "List the environments, each with its newest run",
+		Example: "  plangate status\n  plangate status --json | jq '.[] | select(.state == \"waiting\")'",
+		Args:    cobra.NoArgs,
+	}
+	file, asJSON := addConfigFlag(cmd), cmd.Flags().Bool("json", false, "print JSON")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return file.read(cmd, func(record pipeline.Record) error {
+			statuses, err := record.Statuses(cmd.Context())
+			if err != nil {
+				return err
+			}
+			rows := make([]environmentStatus, len(statuses))
+			for i, status := range statuses {
+				rows[i] = statusOf(status)
+			}
+			if *asJSON {
+				return printJSON(cmd.OutOrStdout(), rows)
+			}
+			return printStatus(cmd.OutOrStdout(), rows)
+		})
+	}
+	return cmd
+}
+
+func statusOf(status pipeline.Status) environmentStatus {
+	env := status.Gate.Env
+	row := environmentStatus{
+		Env: env.Name, Applied: env.Applied.Commit, Settled: env.Settled.Commit, PartApplied: env.PartApplied,
+		Unapplied: append([]policy.Pending{}, env.Unapplied...), Notes: append([]string{}, status.Gate.Notes()...),
+	}
+	if run := status.Last; run != nil {
+		row.Run, row.State = run.ID, run.State
+	}
+	return row
+}
+
+func printStatus(w io.Writer, rows []environmentStatus) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ENVIRONMENT\tRUN\tSTATE\tAPPLIED\tSETTLED\tUNAPPLIED\tNOTES")
+	for _, row := range rows {
+		run := "-"
+		if row.Run != 0 {
+			run = fmt.Sprint(row.Run)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%d\t%s\n", row.Env, run, cmp.Or(row.State, "-"),
+			cmp.Or(policy.Short(row.Applied), "-"), cmp.Or(policy.Short(row.Settled), "-"), len(row.Unapplied),
+			escapeUnprintable(strings.Join(row.Notes, " ")))
+	}
+	return table.Flush()
+}
