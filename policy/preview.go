@@ -5,6 +5,7 @@ type Preview struct {
 	Changed    []Task   `json:"changed,omitempty"`
 	Blind      []Task   `json:"blind,omitempty"`
 	RanForReal []Task   `json:"ran_for_real,omitempty"`
+	Tasks      []Task   `json:"tasks,omitempty"` // all that can act on a host, whatever their outcome, once each and without hosts
 	Hosts      []string `json:"hosts,omitempty"` // those that were really reached
 	Warnings   []string `json:"warnings,omitempty"`
 	Problem    Problem  `json:"problem,omitempty"`
@@ -33,6 +34,8 @@ type Task struct {
 	Line   int      `json:"line,omitempty"`
 	Why    string   `json:"why,omitempty"`  // why check mode could not predict it
 	Diff   string   `json:"diff,omitempty"` // only when asked for
+	// ID is the same for this task from commit to commit, until it is renamed or moves to another file.
+	ID string `json:"id,omitempty"`
 	// Key is the same for this task in the preview and in the real run of one commit.
 	Key string `json:"key,omitempty"`
 	// Fingerprint changes when the task is edited, but not when it merely moves within its file.

@@ -25,12 +25,19 @@ type Playbook struct {
 	Scratch string   // an existing private folder outside the workspace, which the caller deletes
 	Galaxy  string   // the absolute folder for installed roles and collections; may be empty
 	Diffs   bool     // whether Check fills Task.Diff
+
+	// Alias gives the name under which a host appears in all that is logged or returned. It may be nil.
+	Alias func(host string) string
+	// Secret is told each value that Ansible can decrypt from the vault, before any text that
+	// could hold the value is logged or returned. It may be nil.
+	Secret func(value string)
 }
 
 // Result is what came of a real run.
 type Result struct {
 	Account policy.Account
-	Hosts   []string // those that were really reached
+	Tasks   []policy.Task // those that ran on some host, once each and without hosts
+	Hosts   []string      // those that were really reached
 	Problem policy.Problem
 	Error   string // Ansible's own words for the Problem
 }

@@ -39,7 +39,7 @@ type Command struct {
 	Env  []string // added to the Runner's, and wins over it
 	// Files, never pipes: a pipe that closes when the bot dies kills Terraform before it saves state.
 	// Nil is the null device.
-	Stdout, Stderr *os.File
+	Stdin, Stdout, Stderr *os.File
 }
 
 // ExitError is a program that ended by itself with a status other than 0.
@@ -67,6 +67,9 @@ func (r Runner) Run(ctx context.Context, c Command) error {
 	cmd.Dir = c.Dir
 	cmd.Env = append([]string{}, slices.Concat(r.Env, c.Env)...) // never nil, which would inherit ours
 	cmd.SysProcAttr = attributes()
+	if c.Stdin != nil {
+		cmd.Stdin = c.Stdin
+	}
 	if c.Stdout != nil {
 		cmd.Stdout = c.Stdout
 	}
