@@ -31,7 +31,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), checkCommand(), previewCommand(), statusCommand(), showCommand(), logsCommand())
+	root.AddCommand(serveCommand(), demoCommand(), checkCommand(), previewCommand(), statusCommand(), showCommand(), logsCommand())
 	return root
 }
 
