@@ -11,12 +11,14 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/ansible"
+	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/policy"
 )
 
 // Preview runs ansible-playbook with args in check mode, for a person at a shell: in the working directory,
 // and with their environment except PLANGATE_*. What went wrong in Ansible is the preview's Problem.
+// Values from the vault are masked.
 func Preview(ctx context.Context, args []string, diffs bool) (policy.Preview, error) {
 	if err := refusePrompts(args); err != nil {
 		return policy.Preview{}, err
@@ -36,7 +38,8 @@ func Preview(ctx context.Context, args []string, diffs bool) (policy.Preview, er
 	defer func() { _ = os.RemoveAll(scratch) }()
 
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "PLANGATE_") })
-	return ansible.Playbook{
+	vault := mask.New()
+	preview, err := ansible.Playbook{
 		Runner:  proc.Runner{Env: env, Grace: 10 * time.Second},
 		Binary:  binary,
 		Root:    dir,
@@ -44,7 +47,22 @@ func Preview(ctx context.Context, args []string, diffs bool) (policy.Preview, er
 		Args:    args,
 		Scratch: scratch,
 		Diffs:   diffs,
+		Secret:  func(value string) { vault.Add(value) },
 	}.Check(ctx)
+	return withoutSecrets(preview, vault), err
+}
+
+func withoutSecrets(p policy.Preview, secrets *mask.Masker) policy.Preview {
+	p.Error = secrets.String(p.Error)
+	for i, warning := range p.Warnings {
+		p.Warnings[i] = secrets.String(warning)
+	}
+	for _, tasks := range [][]policy.Task{p.Changed, p.Blind, p.RanForReal} {
+		for i, task := range tasks {
+			tasks[i].Diff = secrets.String(task.Diff)
+		}
+	}
+	return p
 }
 
 // refusePrompts turns away the options that read from the terminal, where Ansible would wait for ever:

@@ -48,7 +48,7 @@ func classify(events []event) policy.Preview {
 	}
 	return policy.Preview{
 		Changed: c.changed.tasks(), Blind: c.blind.tasks(), RanForReal: c.ranForReal.tasks(),
-		Hosts: hosts, Warnings: c.warnings,
+		Tasks: tasksSeen(events), Hosts: hosts, Warnings: c.warnings,
 	}
 }
 

@@ -12,7 +12,8 @@ type kind string
 
 // The records of plangate_events.py.
 const (
-	kindStart    kind = "start" // always the first
+	kindStart    kind = "start"  // always the first
+	kindSecret   kind = "secret" // a value from the vault; they all come before the first play
 	kindPlay     kind = "play"
 	kindNoHosts  kind = "no_hosts" // the play matched none
 	kindTask     kind = "task"     // once for each task, before its first result
@@ -40,6 +41,7 @@ type event struct {
 	Task     *task            `json:"task"`  // for kindPlay and kindNoHosts, the play
 	TaskID   string           `json:"task_id"`
 	Host     string           `json:"host"`
+	Secret   string           `json:"secret"`
 	Handlers []*task          `json:"handlers"`
 	Recap    map[string]tally `json:"recap"`
 	result
@@ -79,7 +81,8 @@ type place struct {
 // task is a task as written. Nothing in it is rendered.
 type task struct {
 	place
-	ID       string   `json:"id"` // differs from run to run
+	ID       string   `json:"id"`   // differs from run to run
+	Turn     int      `json:"turn"` // among its namesakes in its file, from 1
 	Module   string   `json:"module"`
 	Parents  []place  `json:"parents"` // the includes and imports that lead to it, outermost first
 	Digest   string   `json:"digest"`
@@ -125,9 +128,16 @@ func (t *task) entry(occurrence int) policy.Task {
 		Module:      t.Module,
 		File:        t.File,
 		Line:        t.Line,
+		ID:          t.identity(),
 		Key:         fmt.Sprintf("%s%d", t.route, occurrence),
 		Fingerprint: fmt.Sprintf("%x", fingerprint[:16]),
 	}
+}
+
+// identity leaves out the line and the content, which change from commit to commit.
+func (t *task) identity() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", t.File, t.Name, t.Turn))
+	return fmt.Sprintf("%x", sum[:16])
 }
 
 func (e event) entry() policy.Task { return e.Task.entry(e.occurrence) }

@@ -16,7 +16,9 @@ const (
 	ended   = `{"kind": "end"}` + "\n"
 )
 
-func read(records string) []event { return newReader(strings.NewReader(records), nil, nil).finish() }
+func read(records string) []event {
+	return newReader(strings.NewReader(records), nil, listeners{}).finish()
+}
 
 func TestRecordWithAGapIsAProblem(t *testing.T) {
 	t.Parallel()
@@ -40,7 +42,7 @@ func TestLongLineThatArrivesInPieces(t *testing.T) {
 	t.Parallel()
 	const size = 10 << 20
 	var file bytes.Buffer
-	r := newReader(&file, nil, nil)
+	r := newReader(&file, nil, listeners{})
 	file.WriteString(started + `{"kind": "result", "task_id": "1", "host": "a", "status": "ok", "changed": true, "diff": "`)
 	r.catchUp()
 	file.WriteString(strings.Repeat("x", size) + "\"}\n")

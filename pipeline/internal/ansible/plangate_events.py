@@ -1,7 +1,8 @@
 """Records a run of ansible-playbook for plangate, one JSON object to a line (see events.go).
 
 Only what is named here leaves Ansible. Rendered names, arguments, loop items and command lines
-hold secrets even under no_log, so they are never read.
+hold secrets even under no_log, so they are never read. The vault's values do leave, so that they can be
+masked: the file is private, and they are in it before any record that could hold one.
 """
 
 import difflib
@@ -12,7 +13,9 @@ import os
 import re
 from collections.abc import Mapping
 
+import yaml
 from ansible import context
+from ansible.errors import AnsibleError
 from ansible.playbook.block import Block
 from ansible.playbook.handler import Handler
 from ansible.playbook.task import Task
@@ -23,6 +26,11 @@ BUILTIN = re.compile(r"^ansible\.(builtin|legacy)\.")
 NOTHING_TO_DO = re.compile(r"^skipped, since |, matching (creates|removes) option$")
 # The modules that name a file, with the folder of a role in which Ansible looks for it.
 NAMES_A_FILE = {"script": "files", "include_tasks": "tasks"}
+HOLDS_TASKS = ("pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue", "always")
+# A whole file, or a value within YAML or JSON.
+VAULTED = re.compile(rb"(\$ANSIBLE_VAULT;[^\r\n\\]+)((?:(?:\s|\\n)+[0-9a-f]+(?=[\s\\\"']|\Z))+)")
+VARS_EXTENSIONS = ("", ".yml", ".yaml", ".json")
+YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 def listed(value):
@@ -77,6 +85,95 @@ def enclosing(task):
     return enclosing(parent) + ([place(parent, module(parent))] if isinstance(parent, Task) else [])
 
 
+def outline(text):
+    """The YAML nodes of a text. Unlike its values they have lines, and need none of Ansible's tags."""
+    try:
+        return yaml.compose(text, Loader=YAML_LOADER)
+    except yaml.YAMLError:
+        return None
+
+
+def scalars(node):
+    """The values below a node, without the keys."""
+    if isinstance(node, yaml.ScalarNode):
+        return [node.value]
+    parts = [value for _, value in node.value] if isinstance(node, yaml.MappingNode) else node.value
+    return [found for part in parts for found in scalars(part)]
+
+
+def headings(node):
+    """The line of each play and task in a list, with the names that it may go by."""
+    for entry in node.value if isinstance(node, yaml.SequenceNode) else []:
+        if not isinstance(entry, yaml.MappingNode):
+            continue
+        yaml.constructor.SafeConstructor().flatten_mapping(entry)
+        keys = {str(key.value): value for key, value in entry.value}
+        written = {key: ",".join(scalars(keys[key])) for key in ("name", "hosts", "action", "local_action") if key in keys}
+        name = written.get("name") or written.get("hosts")
+        if "block" not in keys:
+            modules = list(keys) + [word for action in written.values() for word in re.split("[ ,]", action)[:1]]
+            yield entry.start_mark.line + 1, [name] if name else [BUILTIN.sub("", word) for word in modules]
+        for key in HOLDS_TASKS:
+            yield from headings(keys.get(key))
+
+
+@functools.lru_cache(maxsize=None)
+def lines_by_name(path, loader):
+    found = {}
+    if os.path.isfile(path):
+        with open(loader.get_real_file(path), "rb") as file:  # decrypted, if need be
+            for line, names in headings(outline(file.read())):
+                for name in names:
+                    found.setdefault(name, set()).add(line)
+    return found
+
+
+def turn(where, loader):
+    """Counted in the file and not in the run, which may never come to some of the namesakes."""
+    return 1 + sum(line < where["line"] for line in lines_by_name(where["file"], loader).get(where["name"], ()))
+
+
+def vault_places(root, playbook):
+    """Where this run may find encrypted data."""
+    places = [root, os.path.dirname(os.path.abspath(playbook._file_name))]
+    for inventory in listed(context.CLIARGS.get("inventory")):
+        places += [inventory] + [os.path.join(os.path.dirname(inventory), name) for name in ("group_vars", "host_vars")]
+    return places + [extra[1:] for extra in listed(context.CLIARGS.get("extra_vars")) if extra.startswith("@")]
+
+
+def texts(paths, seen):
+    """The text files at or below paths, with their content. Links are followed, as Ansible follows them."""
+    for path in paths:
+        real = os.path.realpath(path)
+        if real in seen or os.path.basename(path) in (".git", ".terraform") or not os.access(real, os.R_OK):
+            continue
+        seen.add(real)
+        try:
+            if os.path.isdir(real):
+                yield from texts([os.path.join(path, name) for name in os.listdir(real)], seen)
+            elif os.path.isfile(real):
+                with open(real, "rb") as file:
+                    start = file.read(4096)
+                    if b"\0" not in start:
+                        yield path, start + file.read()
+        except (FileNotFoundError, PermissionError):
+            continue  # then Ansible cannot read it either
+
+
+def vault_values(path, content, vault):
+    for found in VAULTED.finditer(content):
+        try:
+            plain = vault.decrypt(b"\n".join([found[1].strip()] + found[2].replace(b"\\n", b" ").split()))
+        except AnsibleError:
+            continue  # it has another password
+        variables = outline(plain) if found.start() == 0 and os.path.splitext(path)[1] in VARS_EXTENSIONS else None
+        if isinstance(variables, yaml.MappingNode):
+            yield from (value for value in scalars(variables) if not value.startswith("$ANSIBLE_VAULT;"))
+        elif b"\0" not in plain:  # no diff or message shows a binary file
+            yield plain.decode(errors="replace")
+        yield from vault_values("", b"\n" + plain, vault)
+
+
 def named_file_digest(task, task_file):
     folder = NAMES_A_FILE.get(module(task))
     name = task.args.get("_raw_params") or task.args.get("cmd") or task.args.get("file")
@@ -92,12 +189,13 @@ def named_file_digest(task, task_file):
     return ""
 
 
-def describe(task):
+def describe(task, loader):
     """A task that has not been rendered yet."""
     where = place(task, module(task))
     return dict(
         where,
         id=task._uuid,
+        turn=turn(where, loader),
         module=module(task),
         parents=enclosing(task),
         digest=digest(source(task), task.when, named_file_digest(task, where["file"])),
@@ -177,6 +275,9 @@ class CallbackModule(CallbackBase):
             return
         self._events = open(path, "ab", buffering=0)
         self._diffs = os.environ.get("PLANGATE_DIFFS") == "true"
+        self._vault_root = os.environ.get("PLANGATE_VAULT_ROOT")
+        self._vault_told = False
+        self._loader = None
         self._described = set()
         self._play = None
         self._emit("start", check=bool(context.CLIARGS.get("check")))
@@ -187,12 +288,12 @@ class CallbackModule(CallbackBase):
     def _introduce(self, task):
         if task._uuid not in self._described:
             self._described.add(task._uuid)
-            self._emit("task", task=describe(task))
+            self._emit("task", task=describe(task, self._loader))
 
     def _end_play(self):
         # Only now, as include_role adds handlers while the play runs.
         if self._play is not None:
-            self._emit("handlers", handlers=[describe(handler) for handler in leaves(self._play.handlers)])
+            self._emit("handlers", handlers=[describe(handler, self._loader) for handler in leaves(self._play.handlers)])
         self._play = None
 
     def _record(self, kind, status, result, ignored=False):
@@ -201,6 +302,7 @@ class CallbackModule(CallbackBase):
             return
         self._introduce(task)
         hidden = bool(task.no_log or data.get("_ansible_no_log") or "censored" in data)
+        quotable = self._vault_told and not hidden
         message = str(data.get("msg", ""))
         self._emit(
             kind,
@@ -216,16 +318,27 @@ class CallbackModule(CallbackBase):
             nothing_to_do=bool(NOTHING_TO_DO.search(message)),
             would_run=message.startswith("Command would have run"),
             answered="rc" in data or message.startswith("remote module"),
-            error=failure(data) if status in ("failed", "unreachable") and not hidden else "",
-            diff="\n".join(hunks(data.get("diff"))) if self._diffs and task.diff and not hidden else "",
+            error=failure(data) if status in ("failed", "unreachable") and quotable else "",
+            diff="\n".join(hunks(data.get("diff"))) if self._diffs and task.diff and quotable else "",
         )
+
+    @guarded
+    def v2_playbook_on_start(self, playbook):
+        self._loader = playbook._loader
+        vault = self._loader._vault
+        if self._vault_root and vault.secrets:
+            for path, content in texts(vault_places(self._vault_root, playbook), set()):
+                for value in vault_values(path, content, vault):
+                    self._emit("secret", secret=value)
+        self._vault_told = True
 
     @guarded
     def v2_playbook_on_play_start(self, play):
         self._end_play()
         self._play = play
         pattern = ",".join(str(part) for part in listed(source(play).get("hosts")))
-        self._emit("play", task=dict(place(play, pattern), digest=digest(source(play))))
+        where = place(play, pattern)
+        self._emit("play", task=dict(where, turn=turn(where, self._loader), digest=digest(source(play))))
 
     @guarded
     def v2_playbook_on_no_hosts_matched(self):
@@ -234,7 +347,7 @@ class CallbackModule(CallbackBase):
     @guarded
     def v2_playbook_on_task_start(self, task, is_conditional):
         if module(task) == "meta" and not task.implicit:
-            self._emit("meta", task=describe(task))
+            self._emit("meta", task=describe(task, self._loader))
 
     @guarded
     def v2_runner_on_start(self, host, task):

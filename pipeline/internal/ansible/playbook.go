@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -26,7 +25,8 @@ type Playbook struct {
 	Galaxy  string   // the absolute folder for installed roles and collections; may be empty
 	Diffs   bool     // whether Check fills Task.Diff
 
-	// Alias gives the name under which a host appears in all that is logged or returned. It may be nil.
+	// Alias gives the name under which a host appears in all that is logged or returned. It may be nil,
+	// and must not give two hosts one name.
 	Alias func(host string) string
 	// Secret is told each value that Ansible can decrypt from the vault, before any text that
 	// could hold the value is logged or returned. It may be nil.
@@ -40,30 +40,6 @@ type Result struct {
 	Hosts   []string      // those that were really reached
 	Problem policy.Problem
 	Error   string // Ansible's own words for the Problem
-}
-
-// withoutInventory leaves only the inventory plugin that reads no file and runs no program.
-var withoutInventory = []string{
-	"ANSIBLE_INVENTORY_ENABLED=host_list",
-	"ANSIBLE_INVENTORY_UNPARSED_FAILED=false",
-	"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=false",
-	"ANSIBLE_HOST_PATTERN_MISMATCH=ignore",
-}
-
-// needsInventory matches the complaint about a play keyword, such as `hosts`, that is computed from the inventory.
-// Ansible gets that far only once the whole playbook has loaded.
-var needsInventory = regexp.MustCompile(`field '\w+' has an invalid value, which includes an undefined variable|Error processing keyword`)
-
-// Loads returns Ansible's words if the playbook cannot be loaded. It needs no hosts and runs no inventory script.
-func (p Playbook) Loads(ctx context.Context) (problem string, err error) {
-	r, err := p.play(ctx, invocation{flags: []string{"--syntax-check"}, env: withoutInventory})
-	if err != nil {
-		return "", err
-	}
-	if r.status == 0 || needsInventory.MatchString(r.stderr) || noHostSelected.MatchString(r.stderr) {
-		return "", nil
-	}
-	return r.complaint(), nil
 }
 
 // Check runs the playbook in check mode. After a problem or an error, the lists go as far as Ansible got.
@@ -87,7 +63,7 @@ func (p Playbook) Check(ctx context.Context) (policy.Preview, error) {
 func (p Playbook) Apply(ctx context.Context, preview policy.Preview, log io.Writer) (Result, error) {
 	narrator := narrator{out: log}
 	r, err := p.play(ctx, invocation{watch: narrator.tell})
-	result := Result{Account: account(r.events, preview), Hosts: reachedHosts(r.events)}
+	result := Result{Account: account(r.events, preview), Tasks: tasksRun(r.events), Hosts: reachedHosts(r.events)}
 	if err != nil {
 		return result, err
 	}

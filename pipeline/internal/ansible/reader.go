@@ -43,12 +43,19 @@ func (w workspace) shorten(text string) string {
 // visit is a host at a task, which is named by its ID or its route.
 type visit struct{ host, task string }
 
+// listeners are asked and told things as records are read. Any may be nil.
+type listeners struct {
+	alias  func(host string) string
+	secret func(value string)
+	watch  func(event)
+}
+
 // reader follows the plugin's file as it grows, and joins each result to its task and its items.
 type reader struct {
 	in        *bufio.Reader
 	line      []byte // what has come of the next line
 	workspace workspace
-	watch     func(event)
+	listeners
 
 	play        *task
 	tasks       map[string]*task
@@ -57,9 +64,9 @@ type reader struct {
 	events      []event
 }
 
-func newReader(in io.Reader, w workspace, watch func(event)) *reader {
+func newReader(in io.Reader, w workspace, l listeners) *reader {
 	return &reader{
-		in: bufio.NewReader(in), workspace: w, watch: watch,
+		in: bufio.NewReader(in), workspace: w, listeners: l,
 		play: &task{}, tasks: map[string]*task{}, loops: map[visit][]result{}, occurrences: map[visit]int{},
 	}
 }
@@ -77,12 +84,27 @@ func (r *reader) catchUp() {
 		}
 		var e event
 		if json.Unmarshal(r.line, &e) == nil {
-			r.accept(e)
+			r.accept(r.aliased(e))
 		} else {
 			r.fault("a record is not valid JSON")
 		}
 		r.line = r.line[:0]
 	}
+}
+
+func (r *reader) aliased(e event) event {
+	if r.alias == nil {
+		return e
+	}
+	if e.Host != "" {
+		e.Host = r.alias(e.Host)
+	}
+	recap := map[string]tally{}
+	for host, counts := range e.Recap {
+		recap[r.alias(host)] = counts
+	}
+	e.Recap = recap
+	return e
 }
 
 // finish returns all the events, once the program has ended.
@@ -99,6 +121,11 @@ func (r *reader) fault(why string) { r.accept(event{Kind: kindFault, result: res
 
 func (r *reader) accept(e event) {
 	switch e.Kind {
+	case kindSecret:
+		if r.secret != nil {
+			r.secret(e.Secret)
+		}
+		return
 	case kindPlay:
 		r.play = r.locate("", e.Task)
 	case kindNoHosts:

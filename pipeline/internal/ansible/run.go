@@ -48,7 +48,7 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 	if err := os.WriteFile(filepath.Join(dir, pluginName+".py"), plugin, 0o600); err != nil {
 		return run{}, err
 	}
-	search, err := p.searchEnv(ctx, dir)
+	search, err := p.searchEnv(ctx, map[searchPath]string{callbackPath: dir})
 	if bad, ok := errors.AsType[*badConfig](err); ok {
 		return run{exit: bad.exit}, nil
 	} else if err != nil {
@@ -68,12 +68,12 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 			Path: p.Binary,
 			// Ours come first, where no "--" or unfinished option of the user's can swallow --check.
 			Args: slices.Concat(call.flags, p.Args),
-			Env:  slices.Concat(p.baseEnv(), search, []string{"PLANGATE_EVENTS=" + file.Name(), "PLANGATE_DIFFS="}, call.env),
+			Env:  slices.Concat(p.baseEnv(), search, p.pluginEnv(file.Name()), call.env),
 		})
 		ended <- err
 	}()
 
-	events := newReader(file, newWorkspace(p.Root), call.watch)
+	events := newReader(file, newWorkspace(p.Root), listeners{alias: p.Alias, secret: p.Secret, watch: call.watch})
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for {
@@ -84,6 +84,15 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 			return run{exit: end, events: events.finish()}, err
 		}
 	}
+}
+
+// pluginEnv tells the plugin where to write and, if anyone wants the vault's values, where to look for them.
+func (p Playbook) pluginEnv(events string) []string {
+	vaultRoot := ""
+	if p.Secret != nil {
+		vaultRoot = p.Root
+	}
+	return []string{"PLANGATE_EVENTS=" + events, "PLANGATE_VAULT_ROOT=" + vaultRoot, "PLANGATE_DIFFS="}
 }
 
 // execute runs an Ansible program in p.Dir. Unless c says otherwise its standard output is dropped,

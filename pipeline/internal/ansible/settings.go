@@ -78,9 +78,19 @@ func (p Playbook) getenv(name string) string {
 	return ""
 }
 
-// searchEnv puts our plugin, and what Install installed, ahead of the user's own folders.
-func (p Playbook) searchEnv(ctx context.Context, pluginDir string) ([]string, error) {
-	ours := map[searchPath]string{callbackPath: pluginDir}
+// Env is what a program that calls Ansible needs, on top of the Runner's environment, to load the playbook as we do.
+func (p Playbook) Env(ctx context.Context) ([]string, error) {
+	env, err := p.searchEnv(ctx, map[searchPath]string{})
+	for _, arg := range p.Args {
+		if file, ok := strings.CutPrefix(arg, "--vault-password-file="); ok {
+			env = append(env, "ANSIBLE_VAULT_PASSWORD_FILE="+file)
+		}
+	}
+	return slices.Concat(p.baseEnv(), env), err
+}
+
+// searchEnv puts our folders, and what Install installed, ahead of the user's own.
+func (p Playbook) searchEnv(ctx context.Context, ours map[searchPath]string) ([]string, error) {
 	if _, err := os.Stat(p.Galaxy); err == nil {
 		ours[rolesPath], ours[collectionsPath] = p.rolesDir(), p.collectionsDir()
 	}

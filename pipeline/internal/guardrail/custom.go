@@ -1,0 +1,76 @@
+package guardrail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/policy"
+)
+
+var (
+	located = regexp.MustCompile(`^([^:]+):(\d+)(?::\d+)?(?:[:\s]\s*(.*))?$`)
+	colour  = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+)
+
+// custom runs a command of the user's. If it fails, each line that it printed is an objection.
+func (i inspection) custom(ctx context.Context, spec Spec) ([]policy.Objection, error) {
+	c := proc.Command{Path: spec.Run[0], Args: spec.Run[1:], Dir: filepath.Join(i.Workspace, spec.Dir)}
+	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("the folder %q is not among the files of this run: correct it, or add it to the watched paths", spec.Dir)
+	}
+	if i.Terraform != nil {
+		c.Env = i.Terraform.Env
+	}
+	if spec.PlanOnStdin {
+		if i.PlanJSON == "" {
+			return nil, errors.New("it reads the plan, and this run has none")
+		}
+		plan, err := os.Open(i.PlanJSON)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = plan.Close() }()
+		c.Stdin = plan
+	}
+	both, err := os.CreateTemp(i.private, "output-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = both.Close() }()
+	c.Stdout, c.Stderr = both, both
+
+	status, err := i.wait(ctx, c)
+	text, readErr := os.ReadFile(both.Name())
+	_, _ = i.log.Write(text)
+	if err := errors.Join(err, readErr); err != nil || status == 0 {
+		return nil, err
+	}
+	var objections []policy.Objection
+	for line := range strings.Lines(colour.ReplaceAllString(string(text), "")) {
+		if line = strings.TrimSpace(line); line != "" {
+			objections = append(objections, i.objection(c.Dir, line))
+		}
+	}
+	if len(objections) == 0 {
+		return []policy.Objection{{Text: fmt.Sprintf("%s exited with status %d and printed nothing", spec.Run[0], status)}}, nil
+	}
+	return objections, nil
+}
+
+// objection reads "file:line: text". The file must exist, or a time of day would pass for one.
+func (i inspection) objection(dir, line string) policy.Objection {
+	if parts := located.FindStringSubmatch(line); parts != nil {
+		number, err := strconv.Atoi(parts[2])
+		if file := i.fromTop(dir, parts[1]); err == nil && filepath.IsLocal(file) && isFile(filepath.Join(i.Workspace, file)) {
+			return policy.Objection{File: file, Line: number, Text: parts[3]}
+		}
+	}
+	return policy.Objection{Text: line}
+}

@@ -1,0 +1,162 @@
+package guardrail
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/policy"
+)
+
+const dataDir = ".terraform"
+
+// modules lists the folders of the root and of every module that it uses, the root first.
+func (t TerraformSite) modules() ([]string, error) {
+	dirs := []string{filepath.Clean(t.Dir)}
+	text, err := os.ReadFile(filepath.Join(t.Dir, dataDir, "modules", "modules.json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return dirs, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var manifest struct{ Modules []struct{ Dir string } }
+	if err := json.Unmarshal(text, &manifest); err != nil {
+		return nil, fmt.Errorf("cannot read the list of modules that init made: %w", err)
+	}
+	for _, module := range manifest.Modules {
+		if dir := filepath.Join(t.Dir, module.Dir); !filepath.IsAbs(module.Dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs, nil
+}
+
+// localModules leaves out those that init downloaded, which the repository cannot correct.
+func (t TerraformSite) localModules() ([]string, error) {
+	dirs, err := t.modules()
+	return slices.DeleteFunc(dirs, t.downloaded), err
+}
+
+func (t TerraformSite) downloaded(path string) bool {
+	return strings.HasPrefix(path, filepath.Join(t.Dir, dataDir)+string(filepath.Separator))
+}
+
+func (t TerraformSite) varFileFlags(flag string) []string {
+	var flags []string
+	for _, file := range t.VarFiles {
+		flags = append(flags, flag+"="+file)
+	}
+	return flags
+}
+
+func (t TerraformSite) command(program, dir string, args ...string) proc.Command {
+	return proc.Command{Path: program, Args: args, Dir: dir, Env: append(slices.Clone(t.Env), "CHECKPOINT_DISABLE=1")}
+}
+
+// sourceRange is how Terraform and TFLint say where something is.
+type sourceRange struct {
+	Filename string
+	Start    struct{ Line int }
+}
+
+func (i inspection) at(dir string, where sourceRange, text string) policy.Objection {
+	return policy.Objection{File: i.fromTop(dir, where.Filename), Line: where.Start.Line, Text: oneLine(text)}
+}
+
+func (i inspection) validate(ctx context.Context) ([]policy.Objection, error) {
+	t := i.Terraform
+	args := []string{"validate", "-json", "-no-color"}
+	if strings.Contains(filepath.Base(t.Binary), "tofu") { // its module sources may use variables
+		args = append(args, t.varFileFlags("-var-file")...)
+	}
+	out, err := i.execute(ctx, t.command(t.Binary, t.Dir, args...))
+	if err != nil {
+		return nil, err
+	}
+	report, err := decode[struct {
+		Valid       bool
+		Diagnostics []struct {
+			Severity, Summary, Detail string
+			Range                     sourceRange
+		}
+	}](out)
+	if err != nil {
+		return nil, err
+	}
+	var objections []policy.Objection
+	for _, d := range report.Diagnostics {
+		o := i.at(t.Dir, d.Range, strings.TrimSuffix(d.Summary+": "+d.Detail, ": "))
+		if d.Severity == "error" {
+			objections = append(objections, o)
+		} else {
+			fmt.Fprintln(i.log, "warning:", readable(o))
+		}
+	}
+	if !report.Valid && len(objections) == 0 {
+		return nil, out.failure("named no finding")
+	}
+	return objections, out.unexplained(len(objections))
+}
+
+var (
+	hunkStart   = regexp.MustCompile(`^@@ -(\d+)`)
+	syntaxError = regexp.MustCompile(`(?m)^Error: (.+)\n\s+on (.+) line (\d+)`)
+)
+
+func (i inspection) format(ctx context.Context) ([]policy.Objection, error) {
+	t := i.Terraform
+	dirs, err := t.localModules()
+	if err != nil {
+		return nil, err
+	}
+	var objections []policy.Objection
+	for _, dir := range dirs {
+		out, err := i.execute(ctx, t.command(t.Binary, dir, "fmt", "-check", "-diff", "-write=false", "-no-color"))
+		if err != nil {
+			return nil, err
+		}
+		fmt.Fprint(i.log, out.stdout)
+		found := i.misformatted(dir, out.stdout)
+		for _, parts := range syntaxError.FindAllStringSubmatch(out.stderr, -1) {
+			line, _ := strconv.Atoi(parts[3])
+			found = append(found, policy.Objection{File: i.fromTop(dir, parts[2]), Line: line, Text: parts[1]})
+		}
+		if err := out.unexplained(len(found)); err != nil {
+			return nil, err
+		}
+		objections = append(objections, found...)
+	}
+	return objections, nil
+}
+
+// misformatted finds the first line that each hunk of a diff would change. It quotes none, as a .tfvars file may hold secrets.
+func (i inspection) misformatted(dir, diff string) []policy.Objection {
+	advice := fmt.Sprintf("is not formatted: run `%s fmt`", filepath.Base(i.Terraform.Binary))
+	var objections []policy.Objection
+	var file, previous string
+	var line int // of the old file; 0 outside a hunk, and once the hunk has its objection
+	for text := range strings.Lines(diff) {
+		switch hunk := hunkStart.FindStringSubmatch(text); {
+		case strings.HasPrefix(text, "--- "):
+			file = i.fromTop(dir, strings.TrimSuffix(previous, "\n")) // fmt names the file before its diff, unquoted
+		case hunk != nil:
+			line, _ = strconv.Atoi(hunk[1])
+		case line > 0 && strings.HasPrefix(text, " "):
+			line++
+		case line > 0:
+			objections = append(objections, policy.Objection{File: file, Line: line, Text: advice})
+			line = 0
+		}
+		previous = text
+	}
+	return objections
+}
