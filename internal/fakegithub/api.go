@@ -16,14 +16,22 @@ const (
 // routes are served with the server's lock held.
 func (s *Server) routes() *http.ServeMux {
 	mux := http.NewServeMux()
-	get := func(path string, next http.HandlerFunc) {
-		mux.HandleFunc("GET "+path, func(w http.ResponseWriter, r *http.Request) {
+	handle := func(pattern string, next http.HandlerFunc) {
+		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if r.Header.Get("X-GitHub-Api-Version") != apiVersion {
 				s.violate(w, r, http.StatusBadRequest, "X-GitHub-Api-Version must be "+apiVersion)
 				return
 			}
 			next(w, r)
 		})
+	}
+	get := func(path string, next http.HandlerFunc) { handle("GET "+path, next) }
+	write := func(method, path string, next func(repo *Repo, w http.ResponseWriter, r *http.Request, login string)) {
+		handle(method+" /repos/{owner}/{repo}"+path, s.withToken(func(w http.ResponseWriter, r *http.Request, g grant) {
+			if repo := s.findRepo(w, r, g); repo != nil {
+				next(repo, w, r, g.login())
+			}
+		}))
 	}
 	inRepo := func(path string, next func(*Repo, http.ResponseWriter, *http.Request)) {
 		get("/repos/{owner}/{repo}"+path, s.withToken(func(w http.ResponseWriter, r *http.Request, g grant) {
@@ -36,6 +44,8 @@ func (s *Server) routes() *http.ServeMux {
 	mux.HandleFunc("POST /app/installations/{id}/access_tokens", s.asApp(s.createToken)) // ghinstallation names no version.
 	get("/app/installations", s.asApp(s.listInstallations))
 	get("/repos/{owner}/{repo}/installation", s.asApp(s.getInstallation))
+	get("/app", s.asApp(getApp))
+	get("/user", s.withToken(s.getSelf))
 	get("/users/{login}", s.withToken(s.getUser))
 	inRepo("", (*Repo).getRepo)
 	inRepo("/activity", (*Repo).listActivity)
@@ -43,6 +53,12 @@ func (s *Server) routes() *http.ServeMux {
 	inRepo("/commits/{sha}/pulls", (*Repo).listCommitPulls)
 	inRepo("/pulls/{number}", (*Repo).getPull)
 	inRepo("/pulls/{number}/commits", (*Repo).listPullCommits)
+	inRepo("/pulls", (*Repo).listPulls)
+	inRepo("/commits/{sha}/check-runs", (*Repo).listCheckRuns)
+	inRepo("/commits/{sha}/status", (*Repo).getCombinedStatus)
+	inRepo("/issues/{number}/comments", (*Repo).listComments)
+	write(http.MethodPost, "/issues/{number}/comments", (*Repo).createComment)
+	write(http.MethodPatch, "/issues/comments/{id}", (*Repo).editComment)
 	return mux
 }
 
@@ -55,7 +71,11 @@ func (s *Server) findRepo(w http.ResponseWriter, r *http.Request, g grant) *Repo
 		fail(w, http.StatusNotFound, "Not Found")
 	case !strings.EqualFold(repo.name, name):
 		rest := strings.TrimPrefix(r.URL.RequestURI(), "/repos/"+name)
-		http.Redirect(w, r, s.APIURL()+"repos/"+repo.name+rest, http.StatusMovedPermanently)
+		status := http.StatusMovedPermanently
+		if r.Method != http.MethodGet {
+			status = http.StatusTemporaryRedirect
+		}
+		http.Redirect(w, r, s.APIURL()+"repos/"+repo.name+rest, status)
 	default:
 		return repo
 	}
@@ -83,16 +103,23 @@ func (repo *Repo) getCommit(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (repo *Repo) listCommitPulls(w http.ResponseWriter, r *http.Request) {
+func (repo *Repo) findCommit(w http.ResponseWriter, r *http.Request) *commit {
 	c := repo.commits[r.PathValue("sha")]
 	if c == nil {
 		fail(w, http.StatusUnprocessableEntity, "No commit found for SHA: "+r.PathValue("sha"))
+	}
+	return c
+}
+
+func (repo *Repo) listCommitPulls(w http.ResponseWriter, r *http.Request) {
+	c := repo.findCommit(w, r)
+	if c == nil {
 		return
 	}
 	var pulls []*pull
 	if c.asked++; c.asked > repo.server.faults.lag {
 		for _, p := range c.pulls {
-			if p.merger != nil || !repo.branches[defaultBranch].contains(c) {
+			if p.merger != nil || !p.closed && !repo.branches[defaultBranch].contains(c) {
 				pulls = append(pulls, p)
 			}
 		}

@@ -30,6 +30,26 @@ func (g grant) opens(repo *Repo) bool {
 	return (g.owner == "" || g.owner == repo.owner()) && (len(g.repos) == 0 || slices.Contains(g.repos, repo.id))
 }
 
+func (g grant) login() string {
+	if g.owner == "" {
+		return TokenLogin
+	}
+	return AppLogin
+}
+
+// getSelf is not for installations, which are no users.
+func (s *Server) getSelf(w http.ResponseWriter, r *http.Request, g grant) {
+	if g.login() != TokenLogin {
+		s.violate(w, r, http.StatusForbidden, "Resource not accessible by integration")
+		return
+	}
+	reply(w, r, github.User{Login: new(TokenLogin)})
+}
+
+func getApp(w http.ResponseWriter, r *http.Request) {
+	reply(w, r, github.App{ID: new(int64(AppID)), Slug: new(appSlug)})
+}
+
 // AppKey is the App's private key, in PEM. The App is installed on the owner of every repository.
 func (s *Server) AppKey() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(s.appKey())})

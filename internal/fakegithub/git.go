@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/google/go-github/v66/github"
 )
 
 type signature struct{ name, email string }
@@ -23,9 +25,12 @@ type commit struct {
 	author, committer signature
 	time              time.Time
 	changes           []Change // against the first parent
+	tree              string   // if set, the content, whatever the changes say
 	verified          bool
 	pulls             []*pull
-	asked             int // requests for pulls
+	asked             int                  // requests for pulls
+	runs              []*github.CheckRun   // newest first
+	statuses          []*github.RepoStatus // the newest of each context
 }
 
 // id is the SHA, or the zeros that stand for no commit.
@@ -111,6 +116,9 @@ func (s *importStream) add(ref string, c *commit) string {
 	s.text.WriteString(parents)
 	for _, change := range c.changes {
 		s.change(change)
+	}
+	if c.tree != "" {
+		fmt.Fprintf(&s.text, "M 040000 %s \"\"\n", c.tree)
 	}
 	fmt.Fprintf(&s.text, "\nget-mark %s\n", mark)
 	return mark

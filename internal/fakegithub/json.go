@@ -69,18 +69,24 @@ func (s *Server) commitJSON(c *commit) commitJSON {
 func (repo *Repo) shortPullJSON(p *pull) *github.PullRequest {
 	body := &github.PullRequest{
 		Number:  &p.number,
-		State:   new("open"),
+		State:   new(p.state()),
+		Draft:   new(p.draft),
 		Title:   &p.title,
 		User:    p.author.json(),
 		HTMLURL: new(fmt.Sprintf("%s/pull/%d", repo.webURL(), p.number)),
 		Head:    &github.PullRequestBranch{Ref: &p.branch, SHA: &p.head().sha, Repo: repo.json()},
 		Base:    &github.PullRequestBranch{Ref: &p.base, Repo: repo.json()},
 	}
-	if !repo.server.faults.hideMergeCommits {
+	if p.forkGone {
+		body.Head.Repo = nil
+	} else if p.fork {
+		body.Head.Repo = &github.Repository{ID: new(repo.id + 1e6), FullName: new(p.author.Login + "/" + path.Base(repo.name)), Fork: new(true)}
+	}
+	if p.result != nil && !repo.server.faults.hideMergeCommits {
 		body.MergeCommitSHA = &p.result.sha
 	}
 	if p.merger != nil {
-		body.State, body.MergedAt = new("closed"), &github.Timestamp{Time: p.result.time}
+		body.MergedAt = &github.Timestamp{Time: p.result.time}
 	}
 	return body
 }

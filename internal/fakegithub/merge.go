@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Style is how a pull request reaches its base.
@@ -20,7 +21,7 @@ const (
 	IndirectMerge // a merge commit made on the merger's own machine
 )
 
-// PullRequest is a pull request to open and merge.
+// PullRequest is a pull request to open or merge.
 type PullRequest struct {
 	Title   string
 	Author  string // a login
@@ -28,16 +29,21 @@ type PullRequest struct {
 	Base    string // default: main; any other branch starts from main when first used
 	Style   Style
 	Commits []Change // a commit with no message gets the title
+	Fork    bool     // it comes from the author's own copy of the repository
+	Draft   bool
 }
 
 type pull struct {
-	number       int
-	title        string
-	branch, base string
-	author       *User
-	merger       *User // nil while open
-	commits      []*commit
-	result       *commit // merge_commit_sha, which is a trial merge while open
+	number         int
+	title          string
+	branch, base   string
+	author         *User
+	merger         *User // nil unless merged
+	commits        []*commit
+	result         *commit // merge_commit_sha, which is a trial merge or nil while open
+	closed, draft  bool
+	fork, forkGone bool
+	comments       []Comment
 }
 
 func (p *pull) head() *commit { return p.commits[len(p.commits)-1] }
@@ -46,72 +52,105 @@ func (p *pull) head() *commit { return p.commits[len(p.commits)-1] }
 // A merge into a branch other than main also leaves a pull request open from there into main,
 // which GitHub lists for the same commits.
 func (repo *Repo) Merge(request PullRequest) (sha string, err error) {
-	return repo.update(func() (move, error) { return repo.merge(request) })
+	return repo.update(func() (move, error) {
+		p, err := repo.draftPull(request)
+		if err != nil {
+			return move{}, err
+		}
+		return repo.land(p, request)
+	})
 }
 
-func (repo *Repo) merge(request PullRequest) (move, error) {
-	request.Base = cmp.Or(request.Base, defaultBranch)
-	base := cmp.Or(repo.branches[request.Base], repo.branches[defaultBranch])
-	p, err := repo.draftPull(request, base)
-	if err != nil {
-		return move{}, err
-	}
-	m := move{branch: p.base, before: base, kind: merged, actor: p.merger, pull: p}
-	var landed []*commit
-	switch request.Style {
-	case MergeCommit:
-		landed = []*commit{repo.mergeCommit(p, base, p.merger, webFlow)}
-	case Squash:
-		landed = []*commit{repo.squash(p, base)}
-	case Rebase:
-		landed = repo.rebase(p, base)
-	case Queue:
-		landed, m.kind, m.actor = []*commit{repo.mergeCommit(p, base, p.merger, webFlow)}, queued, mergeQueue
-	case Indirect:
-		landed, m.kind = p.commits, pushed
-	case IndirectMerge:
-		landed, m.kind = []*commit{repo.mergeCommit(p, base, p.merger, p.merger)}, pushed
-	default:
-		return move{}, fmt.Errorf("unknown merge style %d", request.Style)
-	}
-	p.result = landed[len(landed)-1]
-	m.after = p.result
+// tip is the head of a branch, or of main for a branch that is yet to be made.
+func (repo *Repo) tip(branch string) *commit {
+	return cmp.Or(repo.branches[branch], repo.branches[defaultBranch])
+}
 
-	refs := map[string]*commit{m.ref(): m.after}
-	opened := []*pull{p}
-	if p.base != defaultBranch {
-		onward := &pull{number: p.number + 1, title: "Promote " + p.base, branch: p.base, base: defaultBranch, author: p.merger, commits: landed}
-		onward.result = repo.mergeCommit(onward, repo.branches[defaultBranch], p.merger, webFlow)
-		refs[fmt.Sprintf("refs/pull/%d/merge", onward.number)] = onward.result
-		opened = append(opened, onward)
-	}
-	refs[fmt.Sprintf("refs/pull/%d/head", p.number)] = p.head()
-	if err := repo.store(refs); err != nil {
-		return move{}, err
+// admit makes a stored pull request and its base known, unless they are already.
+func (repo *Repo) admit(p *pull) {
+	if p.number > len(repo.pulls) {
+		repo.pulls = append(repo.pulls, p)
 	}
 	for _, c := range p.commits {
 		c.pulls = []*pull{p}
 	}
+	if repo.branches[p.base] == nil {
+		repo.record(move{branch: p.base, after: repo.tip(p.base), kind: created, actor: p.author})
+	}
+}
+
+func (repo *Repo) land(p *pull, request PullRequest) (move, error) {
+	merger, err := repo.server.actor(cmp.Or(request.Merger, request.Author))
+	if err != nil {
+		return move{}, err
+	}
+	m, landed, err := repo.draftMerge(p, request.Style, merger)
+	if err != nil {
+		return move{}, err
+	}
+	refs := map[string]*commit{m.ref(): m.after, p.ref(): p.head()}
+	opened := []*pull{p}
+	if p.base != defaultBranch {
+		number := max(p.number, len(repo.pulls)) + 1
+		onward := &pull{number: number, title: "Promote " + p.base, branch: p.base, base: defaultBranch, author: merger, commits: landed}
+		onward.result = repo.mergeCommit(onward, repo.branches[defaultBranch], merger, webFlow)
+		refs[onward.ref()], refs[fmt.Sprintf("refs/pull/%d/merge", number)] = onward.head(), onward.result
+		opened = append(opened, onward)
+	}
+	if err := repo.store(refs); err != nil {
+		return move{}, err
+	}
+	p.closed, p.merger, p.result = true, merger, m.after
+	repo.admit(p)
+	repo.pulls = append(repo.pulls, opened[1:]...)
 	for _, c := range landed {
 		c.pulls = opened
-	}
-	repo.pulls = append(repo.pulls, opened...)
-	if repo.branches[p.base] == nil {
-		repo.record(move{branch: p.base, after: base, kind: created, actor: p.author})
 	}
 	repo.record(m)
 	return m, nil
 }
 
-func (repo *Repo) draftPull(request PullRequest, base *commit) (*pull, error) {
+// draftMerge makes the move, and the commits that it adds to the first-parent line.
+func (repo *Repo) draftMerge(p *pull, style Style, merger *User) (m move, landed []*commit, err error) {
+	base := repo.tip(p.base)
+	m = move{branch: p.base, before: base, kind: merged, actor: merger, pull: p}
+	switch style {
+	case MergeCommit:
+		landed = []*commit{repo.mergeCommit(p, base, merger, webFlow)}
+	case Squash:
+		landed = []*commit{repo.squash(p, base)}
+	case Rebase:
+		landed = repo.rebase(p, base, merger)
+	case Queue:
+		landed, m.kind, m.actor = []*commit{repo.mergeCommit(p, base, merger, webFlow)}, queued, mergeQueue
+	case Indirect:
+		landed, m.kind = p.commits, pushed
+	case IndirectMerge:
+		landed, m.kind = []*commit{repo.mergeCommit(p, base, merger, merger)}, pushed
+	default:
+		return move{}, nil, fmt.Errorf("unknown merge style %d", style)
+	}
+	m.after = landed[len(landed)-1]
+	if p.commits[0].parents[0] == base {
+		return m, landed, nil
+	}
+	if style == Indirect {
+		return move{}, nil, fmt.Errorf("pull request #%d is behind %s, so it cannot be fast-forwarded", p.number, p.base)
+	}
+	// The base has moved, and replaying whole files would undo its changes to them.
+	tree, err := repo.server.runGit(nil, "--git-dir", repo.dir, "merge-tree", "--write-tree", base.sha, p.head().sha)
+	if err != nil {
+		return move{}, nil, fmt.Errorf("pull request #%d does not merge cleanly: %w", p.number, err)
+	}
+	m.after.tree = strings.TrimSpace(tree)
+	return m, landed, nil
+}
+
+func (repo *Repo) draftPull(request PullRequest) (*pull, error) {
 	if len(request.Commits) == 0 {
 		return nil, errors.New("a pull request needs a commit")
 	}
 	author, err := repo.server.actor(request.Author)
-	if err != nil {
-		return nil, err
-	}
-	merger, err := repo.server.actor(cmp.Or(request.Merger, request.Author))
 	if err != nil {
 		return nil, err
 	}
@@ -120,8 +159,11 @@ func (repo *Repo) draftPull(request PullRequest, base *commit) (*pull, error) {
 		changes[i].Message = cmp.Or(changes[i].Message, request.Title)
 	}
 	number := len(repo.pulls) + 1
-	p := &pull{number: number, title: request.Title, branch: fmt.Sprintf("change-%d", number), base: request.Base, author: author, merger: merger}
-	p.commits, err = repo.draft(author, base, changes)
+	p := &pull{
+		number: number, title: request.Title, author: author, fork: request.Fork, draft: request.Draft,
+		branch: fmt.Sprintf("change-%d", number), base: cmp.Or(request.Base, defaultBranch),
+	}
+	p.commits, err = repo.draft(author, repo.tip(p.base), changes)
 	return p, err
 }
 
@@ -155,11 +197,11 @@ func (repo *Repo) squash(p *pull, base *commit) *commit {
 }
 
 // rebase makes unsigned copies, with the merger as their committer.
-func (repo *Repo) rebase(p *pull, base *commit) []*commit {
+func (repo *Repo) rebase(p *pull, base *commit, merger *User) []*commit {
 	var copies []*commit
 	for _, own := range p.commits {
-		c := *own
-		c.parents, c.committer, c.time = []*commit{base}, p.merger.signature(), repo.tick()
+		c := commit{message: own.message, author: own.author, changes: own.changes}
+		c.parents, c.committer, c.time = []*commit{base}, merger.signature(), repo.tick()
 		copies, base = append(copies, &c), &c
 	}
 	return copies

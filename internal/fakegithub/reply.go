@@ -53,6 +53,15 @@ func pageSize(r *http.Request) int {
 
 // replyPage answers with one numbered page of items.
 func replyPage[Item, JSON any](s *Server, w http.ResponseWriter, r *http.Request, items []Item, render func(Item) JSON) {
+	page := []JSON{}
+	for _, item := range pageOf(s, w, r, items) {
+		page = append(page, render(item))
+	}
+	reply(w, r, page)
+}
+
+// pageOf returns the items of the page that was asked for, and links to the next.
+func pageOf[Item any](s *Server, w http.ResponseWriter, r *http.Request, items []Item) []Item {
 	number, err := strconv.Atoi(r.FormValue("page"))
 	if err != nil || number < 1 {
 		number = 1
@@ -62,11 +71,7 @@ func replyPage[Item, JSON any](s *Server, w http.ResponseWriter, r *http.Request
 	if end < len(items) {
 		s.linkNext(w, r, "page", strconv.Itoa(number+1))
 	}
-	page := []JSON{}
-	for _, item := range items[start:end] {
-		page = append(page, render(item))
-	}
-	reply(w, r, page)
+	return items[start:end]
 }
 
 func (s *Server) linkNext(w http.ResponseWriter, r *http.Request, key, value string) {

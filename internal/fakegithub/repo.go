@@ -126,21 +126,17 @@ func (repo *Repo) ForcePush(pusher, onto string, changes ...Change) (sha string,
 	})
 }
 
-// update moves a branch under the lock, and then sends the webhooks, whose receiver may well call back.
-func (repo *Repo) update(change func() (move, error)) (sha string, err error) {
-	s := repo.server
-	s.mu.Lock()
-	m, err := change()
-	var deliveries []delivery
-	if err == nil {
-		deliveries = repo.announce(m)
-	}
-	s.mu.Unlock()
-	s.deliver(deliveries...)
-	if err != nil {
-		return "", err
-	}
-	return m.after.sha, nil
+// update moves a branch, announces that, and returns the new head.
+func (repo *Repo) update(apply func() (move, error)) (sha string, err error) {
+	err = repo.server.change(func() ([]delivery, error) {
+		m, err := apply()
+		if err != nil {
+			return nil, err
+		}
+		sha = m.after.sha
+		return repo.announce(m), nil
+	})
+	return sha, err
 }
 
 func (repo *Repo) push(pusher string, onto *commit, changes []Change) (move, error) {

@@ -22,6 +22,14 @@ const (
 	AppID         = 4242
 )
 
+// The logins under which the personal token and the App write.
+const (
+	TokenLogin = "plangate-bot"
+	AppLogin   = appSlug + "[bot]"
+
+	appSlug = "plangate"
+)
+
 // apiRoot is neither github.com's nor Enterprise Server's, so that a client that rewrites its base URL is caught.
 const apiRoot = "/rest"
 
@@ -44,6 +52,9 @@ type Server struct {
 	lastPush   *delivery
 	requests   []string
 	violations []string
+	quotaUsed  int
+	lastID     int64
+	changed    chan struct{} // closed and replaced at each change
 }
 
 // Start serves on a free loopback port and keeps its repositories under dir.
@@ -56,13 +67,14 @@ func Start(dir string, users ...User) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{
-		dir:    dir,
-		git:    git,
-		appKey: sync.OnceValue(newAppKey),
-		users:  []*User{webFlow, mergeQueue, ghost},
-		repos:  map[string]*Repo{},
-		grants: map[string]grant{},
-		faults: faults{lag: 1, refused: map[string]int{}},
+		dir:     dir,
+		git:     git,
+		appKey:  sync.OnceValue(newAppKey),
+		users:   []*User{webFlow, mergeQueue, ghost},
+		repos:   map[string]*Repo{},
+		grants:  map[string]grant{},
+		changed: make(chan struct{}),
+		faults:  faults{lag: 1, refused: map[string]int{}},
 	}
 	for _, user := range users {
 		if err := s.addUser(user); err != nil {
@@ -93,6 +105,13 @@ func (s *Server) Requests() []string {
 	return slices.Clone(s.requests)
 }
 
+// QuotaUsed counts the API calls that were not answered with 304.
+func (s *Server) QuotaUsed() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.quotaUsed
+}
+
 // Violations lists the calls that no correct client makes. A test should end with none.
 func (s *Server) Violations() []string {
 	s.mu.Lock()
@@ -107,9 +126,14 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.wake()
+	s.quotaUsed++
 	s.requests = append(s.requests, r.Method+" "+strings.TrimPrefix(r.URL.Path, apiRoot))
 	if !s.faults.answer(w, r) {
 		http.StripPrefix(apiRoot, s.api).ServeHTTP(w, r)
+	}
+	if etag := w.Header().Get("ETag"); etag != "" && etag == r.Header.Get("If-None-Match") {
+		s.quotaUsed--
 	}
 }
 

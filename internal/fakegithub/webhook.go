@@ -17,8 +17,12 @@ type delivery struct {
 	body      []byte
 }
 
-// SendWebhooksTo delivers signed push and pull_request events to url, before the call that causes them returns.
-// A failed delivery is not retried. An empty url turns them off.
+func newDelivery[Payload any](event string, payload Payload) delivery {
+	return delivery{id: rand.Text(), event: event, body: encode(payload)}
+}
+
+// SendWebhooksTo delivers signed push, pull_request, check_run and status events to url, before the call that
+// causes them returns. A failed delivery is not retried. An empty url turns them off.
 func (s *Server) SendWebhooksTo(url string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -37,7 +41,7 @@ func (s *Server) Redeliver() {
 
 // announce makes the events for a move. GitHub promises no order, so every other merge has its push last.
 func (repo *Repo) announce(m move) []delivery {
-	push := delivery{id: rand.Text(), event: "push", body: encode(github.PushEvent{
+	push := newDelivery("push", github.PushEvent{
 		Ref:        new(m.ref()),
 		Before:     new(m.before.id()),
 		After:      new(m.after.id()),
@@ -47,22 +51,22 @@ func (repo *Repo) announce(m move) []delivery {
 		HeadCommit: &github.HeadCommit{ID: &m.after.sha, Message: &m.after.message},
 		Repo:       &github.PushEventRepository{ID: &repo.id, FullName: &repo.name},
 		Sender:     m.actor.json(),
-	})}
+	})
 	repo.server.lastPush = &push
 	if m.pull == nil {
 		return []delivery{push}
 	}
-	closed := delivery{id: rand.Text(), event: "pull_request", body: encode(github.PullRequestEvent{
-		Action:      new("closed"),
-		Number:      &m.pull.number,
-		PullRequest: repo.pullJSON(m.pull),
-		Repo:        repo.json(),
-		Sender:      m.actor.json(),
-	})}
+	closed := repo.pullEvent("closed", m.pull, m.actor)
 	if m.pull.number%2 == 0 {
 		return []delivery{closed, push}
 	}
 	return []delivery{push, closed}
+}
+
+func (repo *Repo) pullEvent(action string, p *pull, sender *User) delivery {
+	return newDelivery("pull_request", github.PullRequestEvent{
+		Action: &action, Number: &p.number, PullRequest: repo.pullJSON(p), Repo: repo.json(), Sender: sender.json(),
+	})
 }
 
 func (s *Server) deliver(deliveries ...delivery) {
