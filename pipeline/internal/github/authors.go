@@ -77,6 +77,13 @@ type roster []policy.Identity
 
 func (r *roster) addAccount(account *github.User) { *r = append(*r, contributor(account, "", "")) }
 
+func (r *roster) addPull(p *pull) {
+	r.addAccount(p.User)
+	for _, own := range p.commits {
+		r.addCommit(own)
+	}
+}
+
 func (r *roster) addCommit(c *github.RepositoryCommit) {
 	author, committer := c.GetCommit().GetAuthor(), c.GetCommit().GetCommitter()
 	*r = append(*r, contributor(c.Author, author.GetName(), author.GetEmail()))

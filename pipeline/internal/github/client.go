@@ -1,5 +1,5 @@
-// Package github asks GitHub where commits came from and who wrote them, and reads its webhooks.
-// It never sleeps or retries: that is for the caller's queue.
+// Package github asks GitHub where commits came from and who wrote them and how their checks stand. It also comments on
+// pull requests and reads webhooks. It waits only to space its writes, and never retries: that is for the caller's queue.
 package github
 
 import (
@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/google/go-github/v66/github"
@@ -30,6 +31,10 @@ type Client struct {
 	throttle *throttle
 	token    string
 	app      *ghinstallation.AppsTransport // nil with a token
+	pages    pageCache
+
+	writing   chan struct{} // a lock on lastWrite, for which a caller can give up waiting
+	lastWrite time.Time
 
 	mu    sync.Mutex
 	repos map[string]*repository
@@ -54,6 +59,7 @@ func New(o Options) (*Client, error) {
 		baseURL:  base,
 		throttle: &throttle{next: http.DefaultTransport},
 		token:    strings.TrimSpace(o.Token),
+		writing:  make(chan struct{}, 1),
 		repos:    map[string]*repository{},
 	}
 	asApp := o.AppID != 0 || len(o.AppKey) > 0

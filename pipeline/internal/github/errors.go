@@ -17,6 +17,9 @@ const (
 	readMetadata permission = "Metadata: read"
 	readContents permission = "Contents: read"
 	readPulls    permission = "Pull requests: read"
+	writePulls   permission = "Pull requests: write"
+	readChecks   permission = "Checks: read"
+	readStatuses permission = "Commit statuses: read"
 )
 
 // needs explains a failed call: what it was for, the likely cause, and the permission that it takes.

@@ -92,16 +92,23 @@ func (t *tracer) pull(ctx context.Context, number int) (*pull, error) {
 	if p, ok := t.pulls[number]; ok {
 		return p, nil
 	}
-	full, _, err := t.repo.api.PullRequests.Get(ctx, t.repo.owner, t.repo.name, number)
+	p, err := t.repo.readPull(ctx, number)
+	if err == nil {
+		t.pulls[number] = p
+	}
+	return p, err
+}
+
+func (r repository) readPull(ctx context.Context, number int) (*pull, error) {
+	full, _, err := r.api.PullRequests.Get(ctx, r.owner, r.name, number)
 	if err != nil {
 		return nil, needs(fmt.Sprintf("read pull request #%d", number), readPulls, err)
 	}
 	commits, err := allPages(func(page *github.ListOptions) ([]*github.RepositoryCommit, *github.Response, error) {
-		return t.repo.api.PullRequests.ListCommits(ctx, t.repo.owner, t.repo.name, number, page)
+		return r.api.PullRequests.ListCommits(ctx, r.owner, r.name, number, page)
 	})
 	if err != nil {
 		return nil, needs(fmt.Sprintf("list the commits of pull request #%d", number), readPulls, err)
 	}
-	t.pulls[number] = &pull{PullRequest: full, commits: commits}
-	return t.pulls[number], nil
+	return &pull{PullRequest: full, commits: commits}, nil
 }

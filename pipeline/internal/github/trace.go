@@ -162,10 +162,7 @@ func (e evidence) commit() policy.Commit {
 			Head:   p.GetHead().GetSHA(),
 		})
 		mergers.addAccount(p.MergedBy)
-		authors.addAccount(p.User)
-		for _, own := range p.commits {
-			authors.addCommit(own)
-		}
+		authors.addPull(p)
 	}
 	// Git's author and committer of a merged commit may be whoever merged, so only its trailers count.
 	if c.Origin != policy.Merged {

@@ -19,57 +19,102 @@ const maxPayload = 25 << 20
 // ErrSignature means that a delivery is not provably GitHub's.
 var ErrSignature = errors.New("the webhook's SHA-256 signature is missing or wrong: give GitHub and PLANGATE_GITHUB_WEBHOOK_SECRET the same secret")
 
-// Push says that a branch moved. Deliveries can be late or replayed, so it is only a reason to look.
-type Push struct {
-	Repo   string // owner/name, in GitHub's own letter case
+// HintKind is what may have changed.
+type HintKind int
+
+// The kinds of hint.
+const (
+	BranchMoved HintKind = iota + 1
+	CheckChanged
+	PullChanged
+)
+
+var hintOfEvent = map[string]HintKind{"push": BranchMoved, "check_run": CheckChanged, "status": CheckChanged, "pull_request": PullChanged}
+
+// Hint says that something changed. Deliveries can be late or replayed, so it is only a reason to look.
+type Hint struct {
+	Repo string // owner/name, in GitHub's own letter case
+	// Branch is the one that moved, or a pull request's base. It is empty for a check, which belongs to a commit:
+	// one on the head of a merged pull request matters to a branch that the event does not name.
 	Branch string
-	SHA    string
+	Kind   HintKind
 }
 
-// ReadPush verifies and reads a webhook delivery, and leaves the reply to the caller.
-// ok is false for a genuine one that moves no branch: a ping, a tag, a deletion or another event.
-func ReadPush(w http.ResponseWriter, r *http.Request, secret string) (push Push, ok bool, err error) {
+// ReadPush is ReadHint for pushes alone.
+func ReadPush(w http.ResponseWriter, r *http.Request, secret string) (push Hint, ok bool, err error) {
+	push, ok, err = ReadHint(w, r, secret)
+	return push, ok && push.Kind == BranchMoved, err
+}
+
+// ReadHint verifies and reads a webhook delivery, and leaves the reply to the caller.
+// ok is false for a genuine one that is of no interest: a ping, a tag, a deleted branch or another event.
+func ReadHint(w http.ResponseWriter, r *http.Request, secret string) (hint Hint, ok bool, err error) {
 	signature := r.Header.Get(github.SHA256SignatureHeader)
 	if secret == "" || !strings.HasPrefix(signature, "sha256=") {
-		return Push{}, false, ErrSignature
+		return Hint{}, false, ErrSignature
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPayload))
 	if err != nil {
-		return Push{}, false, fmt.Errorf("read the webhook: %w", err)
+		return Hint{}, false, fmt.Errorf("read the webhook: %w", err)
 	}
 	if github.ValidateSignature(signature, body, []byte(secret)) != nil {
-		return Push{}, false, ErrSignature
+		return Hint{}, false, ErrSignature
 	}
-	if github.WebHookType(r) != "push" {
-		return Push{}, false, nil
+	name := github.WebHookType(r)
+	kind, known := hintOfEvent[name]
+	if !known {
+		return Hint{}, false, nil
 	}
-	event, err := decodePush(r.Header.Get("Content-Type"), body)
+	e, err := decodeEvent(r.Header.Get("Content-Type"), body)
+	if err == nil {
+		hint, ok, err = e.hint(kind)
+	}
 	if err != nil {
-		return Push{}, false, fmt.Errorf("the webhook's body is not a push event: %w", err)
+		return Hint{}, false, fmt.Errorf("the webhook's body is not a %s event: %w", name, err)
 	}
-	branch, isBranch := strings.CutPrefix(event.GetRef(), "refs/heads/")
-	if !isBranch || event.GetDeleted() {
-		return Push{}, false, nil
-	}
-	return Push{Repo: event.GetRepo().GetFullName(), Branch: branch, SHA: event.GetAfter()}, true, nil
+	return hint, ok, nil
 }
 
-func decodePush(contentType string, body []byte) (*github.PushEvent, error) {
+// event is the little that is read of any payload.
+type event struct {
+	Repo struct {
+		FullName string `json:"full_name"`
+	} `json:"repository"`
+	Ref     string `json:"ref"`
+	Deleted bool   `json:"deleted"`
+	Pull    struct {
+		Base struct {
+			Ref string `json:"ref"`
+		} `json:"base"`
+	} `json:"pull_request"`
+}
+
+func (e event) hint(kind HintKind) (hint Hint, ok bool, err error) {
+	hint = Hint{Repo: e.Repo.FullName, Branch: e.Pull.Base.Ref, Kind: kind}
+	switch {
+	case hint.Repo == "":
+		return Hint{}, false, errors.New("it lacks the repository")
+	case kind != BranchMoved:
+		return hint, true, nil
+	case e.Ref == "":
+		return Hint{}, false, errors.New("it lacks the ref")
+	}
+	if hint.Branch, ok = strings.CutPrefix(e.Ref, "refs/heads/"); !ok || e.Deleted {
+		return Hint{}, false, nil
+	}
+	return hint, true, nil
+}
+
+func decodeEvent(contentType string, body []byte) (e event, err error) {
 	mediaType, _, err := mime.ParseMediaType(contentType)
 	if err != nil {
-		return nil, err
+		return e, err
 	}
 	// Given no signature, this only takes the JSON out of a form.
 	payload, err := github.ValidatePayloadFromBody(mediaType, bytes.NewReader(body), "", nil)
 	if err != nil {
-		return nil, err
+		return e, err
 	}
-	var event github.PushEvent
-	if err := json.Unmarshal(payload, &event); err != nil {
-		return nil, err
-	}
-	if event.GetRef() == "" || event.GetRepo().GetFullName() == "" || !commitID.MatchString(event.GetAfter()) {
-		return nil, errors.New("it lacks the ref, the repository or the commit")
-	}
-	return &event, nil
+	err = json.Unmarshal(payload, &e)
+	return e, err
 }

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,7 +21,7 @@ func sign(secret, body string) string {
 	return fmt.Sprintf("sha256=%x", mac.Sum(nil))
 }
 
-func TestReadPush(t *testing.T) {
+func TestReadHint(t *testing.T) {
 	t.Parallel()
 	const secret, asJSON, asForm = "It's a Secret to Everybody", "application/json; charset=utf-8", "application/x-www-form-urlencoded"
 	sha := strings.Repeat("a", 40)
@@ -54,10 +55,10 @@ func TestReadPush(t *testing.T) {
 		r.Header.Set("Content-Type", c.contentType)
 		r.Header.Set("X-GitHub-Event", c.event)
 		r.Header.Set("X-Hub-Signature-256", c.signature(c.body))
-		read, ok, err := ReadPush(httptest.NewRecorder(), r, c.secret)
+		read, ok, err := ReadHint(httptest.NewRecorder(), r, c.secret)
 		got := "ignored"
 		switch {
-		case ok && read == Push{Repo: infra, Branch: "release/1", SHA: sha}:
+		case ok && read == Hint{Repo: infra, Branch: "release/1", Kind: BranchMoved}:
 			got = "push"
 		case ok:
 			got = fmt.Sprint(read)
@@ -72,20 +73,29 @@ func TestReadPush(t *testing.T) {
 	}
 }
 
-func TestAMergeIsOnePush(t *testing.T) {
+func TestEveryChangeIsHinted(t *testing.T) {
 	w := newWorld(t)
-	pushes := make(chan Push, 2)
+	hints := make(chan Hint, 20)
 	receiver := httptest.NewServer(http.HandlerFunc(func(rw http.ResponseWriter, r *http.Request) {
-		if push, ok, err := ReadPush(rw, r, fakegithub.WebhookSecret); err != nil {
+		if hint, ok, err := ReadHint(rw, r, fakegithub.WebhookSecret); err != nil {
 			t.Error(err)
 		} else if ok {
-			pushes <- push
+			hints <- hint
 		}
 	}))
 	defer receiver.Close()
 	w.hub.SendWebhooksTo(receiver.URL)
-	want := Push{Repo: infra, Branch: "main", SHA: w.merge(fakegithub.Squash, change{})}
-	if len(pushes) != 1 || <-pushes != want {
-		t.Errorf("want the one push %+v", want)
+	p := w.open()
+	must(p.Push("mika", change{}))
+	w.SetCheck(p.Head(), "test", "")
+	w.SetStatus(p.Head(), "ci", "success")
+	must(p.Merge())
+	var got []Hint
+	for len(hints) > 0 {
+		got = append(got, <-hints)
+	}
+	pull, check, push := Hint{infra, "main", PullChanged}, Hint{infra, "", CheckChanged}, Hint{infra, "main", BranchMoved}
+	if want := []Hint{pull, pull, check, check, push, pull}; !slices.Equal(got, want) {
+		t.Errorf("hints = %v, want %v", got, want)
 	}
 }
