@@ -18,7 +18,7 @@ var ErrNoBranch = errors.New("no such branch")
 const branchRefs = "refs/branches/"
 
 // fetchSettings win over the user's configuration, which a fetch needs for its keys, proxies and certificates.
-var fetchSettings = slices.Concat(keepEverything, []setting{
+var fetchSettings = slices.Concat(retention, []setting{
 	{"core.hooksPath", os.DevNull},
 	// Housekeeping ends while the mirror is still locked.
 	{"gc.autoDetach", "false"},
@@ -41,14 +41,40 @@ func (m *Mirror) Fetch(ctx context.Context, url, token, branch string) (head str
 
 	// Hashed, as "release" and "release/1", or "Main" and "main", cannot be files side by side.
 	ref := fmt.Sprintf("%s%x", branchRefs, sha256.Sum256([]byte(branch)))
-	from := newRemote(url, token)
+	if head, err = m.fetch(ctx, newRemote(url, token), "refs/heads/"+branch, ref); err != nil {
+		return "", fmt.Errorf("cannot fetch branch %q of %s: %w", branch, redact(url), err)
+	}
+	return head, nil
+}
+
+// FetchPull is Fetch for the head of a pull request. No ref holds on to it, so housekeeping removes what is never
+// merged once it is two weeks old: fetch again before each use.
+func (m *Mirror) FetchPull(ctx context.Context, url, token string, number int) (head string, err error) {
+	unlock, err := m.lock(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+
+	const ref = branchRefs + "pull"
+	if head, err = m.fetch(ctx, newRemote(url, token), fmt.Sprintf("refs/pull/%d/head", number), ref); err == nil {
+		_, err = m.output(ctx, "update-ref", "-d", ref)
+	}
+	if err != nil {
+		return "", fmt.Errorf("cannot fetch pull request #%d of %s: %w", number, redact(url), err)
+	}
+	return head, nil
+}
+
+// fetch sets ref to the remote's source, and returns its commit. The caller holds the lock.
+func (m *Mirror) fetch(ctx context.Context, from remote, source, ref string) (string, error) {
 	c := m.command(ctx, from.environment(), "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules",
-		"--no-write-fetch-head", "--update-shallow", "--", from.url, "+refs/heads/"+branch+":"+ref)
+		"--no-write-fetch-head", "--update-shallow", "--", from.url, "+"+source+":"+ref)
 	if err := c.explain(c.Run()); err != nil {
 		if strings.Contains(c.stderr.String(), "fatal: couldn't find remote ref") {
-			err = ErrNoBranch
+			return "", ErrNoBranch
 		}
-		return "", fmt.Errorf("cannot fetch branch %q of %s: %w", branch, redact(url), err)
+		return "", err
 	}
 	out, err := m.output(ctx, "rev-parse", "--verify", ref+"^{commit}")
 	return strings.TrimSpace(out), err

@@ -16,20 +16,35 @@ import (
 
 const installHint = "install Git 2.32 or newer (such as with `apt install git` or `brew install git`) and put it on PATH"
 
+type version struct{ major, minor int }
+
+var (
+	oldestVersion    = version{2, 32}
+	mergeTreeVersion = version{2, 38}
+)
+
+func (v version) before(other version) bool {
+	return v.major < other.major || v.major == other.major && v.minor < other.minor
+}
+
+func (v version) String() string { return fmt.Sprintf("%d.%d", v.major, v.minor) }
+
 // setting is one entry of git's configuration.
 type setting struct{ key, value string }
 
-// keepEverything lets an applied commit outlive the force push that orphans it.
-var keepEverything = []setting{
+// retention lets an applied commit outlive the force push that orphans it: the reflogs hold every head that a branch
+// has had. Only what was never on a branch, such as a pull request, is pruned.
+var retention = []setting{
 	{"core.logAllRefUpdates", "always"},
 	{"gc.reflogExpire", "never"},
 	{"gc.reflogExpireUnreachable", "never"},
-	{"gc.pruneExpire", "never"},
+	{"gc.pruneExpire", "2.weeks.ago"},
 }
 
 // Mirror is a bare copy of one repository. It is safe for concurrent use, also by several processes.
 type Mirror struct {
 	program string
+	version version
 	dir     string
 }
 
@@ -58,12 +73,11 @@ func (m *Mirror) checkVersion(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w: %s", err, installHint)
 	}
-	var major, minor int
-	if _, err := fmt.Sscanf(out, "git version %d.%d", &major, &minor); err != nil {
+	if _, err := fmt.Sscanf(out, "git version %d.%d", &m.version.major, &m.version.minor); err != nil {
 		return fmt.Errorf("%s gives its version as %q: %s", m.program, out, installHint)
 	}
-	if major < 2 || major == 2 && minor < 32 {
-		return fmt.Errorf("%s is version %d.%d: %s", m.program, major, minor, installHint)
+	if m.version.before(oldestVersion) {
+		return fmt.Errorf("%s is version %s: %s", m.program, m.version, installHint)
 	}
 	return nil
 }
@@ -81,7 +95,7 @@ func (m *Mirror) initialise(ctx context.Context) error {
 	if _, err := m.output(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
 		return err
 	}
-	for _, s := range keepEverything {
+	for _, s := range retention {
 		if _, err := m.output(ctx, "config", s.key, s.value); err != nil {
 			return err
 		}
