@@ -27,44 +27,65 @@ type Bot struct {
 	log           *slog.Logger
 	client        *slack.Client
 	signingSecret string
-	team          string
-	enterprise    string
+	workspace     *slack.AuthTestResponse
 
-	methods sync.Map       // of *method, by name
-	showing [64]sync.Mutex // by run, so that two jobs never post the same thing twice
+	methods sync.Map // of *method, by name
+	turns   [64]sync.Mutex
 	errands sync.WaitGroup
 }
 
-// New checks the bot's token, and learns which workspace it belongs to.
-func New(ctx context.Context, p *pipeline.Pipeline, secrets *config.Secrets, log *slog.Logger) (*Bot, error) {
+// New checks the bot's tokens, and learns which workspace they belong to.
+func New(ctx context.Context, c config.Slack, secrets *config.Secrets, log *slog.Logger) (*Bot, error) {
 	b := &Bot{
-		pipeline: p, store: p.Store, log: log, signingSecret: string(secrets.SlackSigningSecret),
+		log: log, signingSecret: string(secrets.SlackSigningSecret),
 		client: slack.New(string(secrets.SlackBotToken),
-			slack.OptionAPIURL(string(p.Config.Slack.APIURL)), slack.OptionAppLevelToken(string(secrets.SlackAppToken))),
+			slack.OptionAPIURL(string(c.APIURL)), slack.OptionAppLevelToken(string(secrets.SlackAppToken))),
 	}
-	err := b.call(ctx, "auth.test", callTimeout, func(ctx context.Context) error {
-		identity, err := b.client.AuthTestContext(ctx)
-		if err == nil {
-			b.team, b.enterprise = identity.TeamID, identity.EnterpriseID
-		}
+	err := b.callSoon(ctx, "auth.test", callTimeout, func(ctx context.Context) (err error) {
+		b.workspace, err = b.client.AuthTestContext(ctx)
 		return err
 	})
 	switch {
 	case permanent(err):
 		return nil, fmt.Errorf("PLANGATE_SLACK_BOT_TOKEN was refused: copy the Bot User OAuth Token from the app's OAuth & Permissions page (%w)", err)
 	case err != nil:
-		return nil, fmt.Errorf("cannot reach Slack at %s: %w", p.Config.Slack.APIURL, err)
-	case b.team == "":
+		return nil, fmt.Errorf("cannot reach Slack at %s: %w", c.APIURL, err)
+	case b.workspace.TeamID == "":
 		return nil, errors.New("PLANGATE_SLACK_BOT_TOKEN belongs to no workspace: install the app in one")
+	case c.Mode == config.SocketMode:
+		return b, b.checkAppToken(ctx)
+	default:
+		return b, nil
 	}
-	return b, nil
 }
 
-// Wait returns when what was started on behalf of clicks has ended.
+// Attach gives the bot the pipeline that it speaks for. Call it once, before anything else.
+func (b *Bot) Attach(p *pipeline.Pipeline) { b.pipeline, b.store = p, p.Store }
+
+// errand does, after the acknowledgement, what is not worth storing: whoever asked can simply ask again.
+func (b *Bot) errand(ctx context.Context, what string, do func(context.Context) error) {
+	ctx = context.WithoutCancel(ctx)
+	b.errands.Go(func() {
+		if err := do(ctx); err != nil {
+			b.log.Warn("cannot "+what, "error", err)
+		}
+	})
+}
+
+// Wait returns when the errands have ended.
 func (b *Bot) Wait() { b.errands.Wait() }
 
+// turn keeps two jobs from posting the same thing twice. It returns the function that ends the turn.
+func (b *Bot) turn(id int64) func() {
+	lock := &b.turns[id%int64(len(b.turns))]
+	lock.Lock()
+	return lock.Unlock
+}
+
 // Ours lets any workspace of an Enterprise Grid through, and leaves it to Vouch to see that they are in ours too.
-func (b *Bot) Ours(team string) bool { return team == b.team || team != "" && b.enterprise != "" }
+func (b *Bot) Ours(team string) bool {
+	return team == b.workspace.TeamID || team != "" && b.workspace.EnterpriseID != ""
+}
 
 // Vouch asks Slack each time: the user in a payload says nothing of guests, and membership can end at any moment.
 func (b *Bot) Vouch(ctx context.Context, id string) error {
@@ -73,12 +94,13 @@ func (b *Bot) Vouch(ctx context.Context, id string) error {
 		user, err = b.client.GetUserInfoContext(ctx, id)
 		return err
 	})
+	ours := b.workspace
 	switch {
 	case refusedWith(err, "user_not_found", "user_not_visible"):
 		return policy.Refusal("Slack does not show you as a member of this workspace, so you cannot act on a run.")
 	case err != nil:
 		return err
-	case user.TeamID != b.team && (b.enterprise == "" || user.Enterprise.EnterpriseID != b.enterprise || !slices.Contains(user.Enterprise.Teams, b.team)):
+	case user.TeamID != ours.TeamID && (user.Enterprise.EnterpriseID != ours.EnterpriseID || !slices.Contains(user.Enterprise.Teams, ours.TeamID)):
 		return policy.Refusal("Only members of this Slack workspace can act on a run, and you come from another one.")
 	case user.IsRestricted || user.IsUltraRestricted:
 		return policy.Refusal("Guests cannot act on a run. Ask a full member of this workspace.")

@@ -20,6 +20,7 @@ var labels = map[policy.Action]string{
 	policy.Waive:        "Waive",
 	policy.PlanAgain:    "Plan again",
 	policy.Cancel:       "Cancel",
+	policy.BreakGlass:   "Break glass",
 }
 
 // deeds completes a sentence that starts with who did it.
@@ -31,6 +32,7 @@ var deeds = map[policy.Action]string{
 	policy.Waive:        "waived the hold",
 	policy.PlanAgain:    "asked for a new plan",
 	policy.Cancel:       "cancelled it",
+	policy.BreakGlass:   "broke the glass",
 }
 
 func drawButtons(p *page, v pipeline.View) {
@@ -40,7 +42,7 @@ func drawButtons(p *page, v pipeline.View) {
 		if !offered(v, action) {
 			continue
 		}
-		b := button(action, fmt.Sprintf("%d:%s", v.Run.ID, v.Run.Seen()))
+		b := runButton(action, v.Run)
 		if action == policy.Approve && !obstructed {
 			b.Style = slack.StylePrimary
 		} else if action == policy.AllowDestroy {
@@ -54,8 +56,14 @@ func drawButtons(p *page, v pipeline.View) {
 	}
 }
 
-func button(action policy.Action, value string) *slack.ButtonBlockElement {
-	return slack.NewButtonBlockElement(string(action), value, label(labels[action]))
+// Messages stay in Slack for years, so the values of these two buttons keep their formats.
+
+func runButton(action policy.Action, run *policy.Run) *slack.ButtonBlockElement {
+	return slack.NewButtonBlockElement(string(action), fmt.Sprintf("%d:%s", run.ID, run.Seen()), label(labels[action]))
+}
+
+func reconcileButton(r *policy.Report) *slack.ButtonBlockElement {
+	return slack.NewButtonBlockElement(string(policy.Reconcile), fmt.Sprintf("%d:%s", r.ID, r.Env), label("Reconcile"))
 }
 
 // offered leaves out the buttons that would have nothing to do.
@@ -73,10 +81,15 @@ func offered(v pipeline.View, action policy.Action) bool {
 	}
 }
 
-// readButton is the reverse of drawButtons. Cards stay in Slack for years, so the format RUN:SEEN is fixed.
 func readButton(action, value string) (policy.Click, bool) {
 	id, seen, _ := strings.Cut(value, ":")
 	run, err := strconv.ParseInt(id, 10, 64)
 	_, known := labels[policy.Action(action)]
 	return policy.Click{Action: policy.Action(action), Run: run, Seen: seen}, known && err == nil
+}
+
+func readReconcile(action, value string) (policy.Command, bool) {
+	id, env, _ := strings.Cut(value, ":")
+	report, err := strconv.ParseInt(id, 10, 64)
+	return policy.Command{Action: policy.Reconcile, Env: env, Report: report}, action == string(policy.Reconcile) && err == nil
 }

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ type message struct {
 }
 
 // card draws a run: the verdict first, the dangerous things next, then the rest.
-func card(v pipeline.View) message {
+func card(v pipeline.View, links cardLinks) message {
 	run := v.Run
 	metadata := &slack.SlackMetadata{
 		EventType: "plangate_run", EventPayload: map[string]any{"run": run.ID, "env": run.Env, "state": run.State},
@@ -39,12 +40,14 @@ func card(v pipeline.View) message {
 		case policy.Superseded, policy.Discarded, policy.Expired:
 			p.line(bold(headline(v)))
 			drawSource(p, run)
+			drawBrokenGlass(p, run)
 			p.line(plain(epitaph(run)))
 		default:
 			p.header(headline(v))
 			drawSource(p, run)
+			drawBrokenGlass(p, run)
 			drawFailure(p, run, 500)
-			drawObstacles(p, v)
+			drawObstacles(p, v, links)
 			drawPlan(p, v)
 			drawPreview(p, run)
 			drawWarnings(p, v)
@@ -59,7 +62,10 @@ func headline(v pipeline.View) string {
 	run := v.Run
 	parts := []string{run.Env, stateWords(run)}
 	if obstacle, ok := v.Verdict.Obstacle(); ok && obstacle.Level == policy.Stop && run.State == policy.Waiting {
-		parts[1] = "cannot be approved"
+		parts[1] = cmp.Or(stopWords[obstacle.Topic], "cannot be approved")
+	}
+	if _, broken := run.Last(policy.BreakGlass); broken {
+		parts = append(parts, "glass broken")
 	}
 	if run.Plan != nil && run.State.Open() {
 		if n := len(slices.Concat(v.Verdict.Forbidden, v.Verdict.Blocked, v.Verdict.Allowed, v.Verdict.Preallowed)); n > 0 {
@@ -71,6 +77,8 @@ func headline(v pipeline.View) string {
 	}
 	return strings.Join(parts, " · ")
 }
+
+var stopWords = map[policy.Topic]string{policy.TopicAfter: "waiting its turn", policy.TopicFreeze: "frozen"}
 
 func stateWords(run *policy.Run) string {
 	switch {
@@ -97,6 +105,11 @@ func drawUnneeded(p *page, run *policy.Run) {
 	if preview := run.Preview; preview != nil && len(preview.Blind)+len(preview.RanForReal) > 0 {
 		line = append(line, plainf(" Ansible: %d not previewed, %d ran for real.", len(preview.Blind), len(preview.RanForReal)))
 	}
+	for _, f := range run.Findings {
+		if f.Topic == policy.TopicPaths { // a missing file may be the very reason
+			line = append(line, plain(" ⚠️ "+f.Text))
+		}
+	}
 	p.line(line...)
 }
 
@@ -115,6 +128,22 @@ var causes = map[policy.Cause]string{
 	policy.FirstSight:      "first sight of this environment",
 	policy.SettingsChanged: "its settings changed",
 	policy.AfterStale:      "the last plan went stale",
+	policy.AfterUpstream:   "an environment before it applied",
+	policy.AfterFreeze:     "the freeze ended",
+}
+
+// why is empty for a run that a merge started.
+func why(run *policy.Run) string {
+	switch {
+	case run.Repair != "" && run.AskedBy != "":
+		return "repairs drift, asked for by " + run.AskedBy
+	case run.Repair != "":
+		return "repairs drift"
+	case run.Cause == policy.Asked:
+		return "asked for by " + run.AskedBy
+	default:
+		return causes[run.Cause]
+	}
 }
 
 func drawSource(p *page, run *policy.Run) {
@@ -131,10 +160,8 @@ func drawSource(p *page, run *policy.Run) {
 		line = append(line, code(policy.Short(run.Base)), plain(" → "))
 	}
 	line = append(line, code(policy.Short(run.Commit)))
-	if cause := causes[run.Cause]; cause != "" {
+	if cause := why(run); cause != "" {
 		line = append(line, plain(" · "+cause))
-	} else if run.AskedBy != "" {
-		line = append(line, plain(" · asked for by "+run.AskedBy))
 	}
 	p.line(line...)
 }
@@ -167,78 +194,6 @@ func authorsOf(commit policy.Commit) []string {
 		}
 	}
 	return names
-}
-
-// drawStanding says what has been decided, and what is still needed from whom.
-func drawStanding(p *page, v pipeline.View) {
-	run := v.Run
-	p.paragraph()
-	if run.Delay != "" {
-		p.line(plain("⏳ " + run.Delay))
-	}
-	if passed := passedChecks(v); len(passed) > 0 {
-		p.line(plain("✓ " + strings.Join(passed, "   ✓ ")))
-	}
-	if v.Gate.Rules.SelfApproval {
-		p.line(plain("⚠️ self_approval is on: authors may approve their own work."))
-	}
-	if d, ok := run.Last(policy.Reopen, policy.Approve); ok && d.Action == policy.Reopen && run.State == policy.Waiting {
-		p.line(plain("↩️ The gate was shut when the apply was to start, so it needs approving again. " + d.Reason))
-	}
-	p.line(needs(v)...)
-}
-
-func passedChecks(v pipeline.View) []string {
-	run := v.Run
-	var passed []string
-	judged := slices.DeleteFunc(slices.Clone(run.Range), func(c policy.Commit) bool { return c.Exempt })
-	switch {
-	case slices.ContainsFunc(judged, func(c policy.Commit) bool { return c.Origin != policy.Merged }):
-		if run.State.Open() && len(v.Verdict.Held) == 0 {
-			passed = append(passed, "accepted without a PR")
-		}
-	case len(judged) > 0:
-		passed = append(passed, "from merged PRs")
-	}
-	for _, action := range []policy.Action{policy.Waive, policy.AllowDestroy, policy.Approve} {
-		var by []string
-		for _, d := range run.Standing() {
-			if d.Action == action && !slices.Contains(by, d.By) {
-				by = append(by, d.By)
-			}
-		}
-		if len(by) > 0 {
-			passed = append(passed, few(by, 3)+" "+deeds[action])
-		}
-	}
-	return passed
-}
-
-// needs mentions those who can move the run on.
-func needs(v pipeline.View) []span {
-	verdict := v.Verdict
-	var line []span
-	switch {
-	case len(verdict.Wanted) == 0:
-		return nil
-	case v.Run.State == policy.Held:
-		line = []span{bold("Needs Accept:")}
-	case v.Run.State == policy.Waiting && verdict.Missing > 0:
-		line = []span{bold("Needs " + count(verdict.Missing, "approval") + ":")}
-	default:
-		return nil
-	}
-	const most = 40
-	for _, person := range verdict.Wanted[:min(len(verdict.Wanted), most)] {
-		line = append(line, plain(" "), mention(person.Slack))
-	}
-	if len(verdict.Wanted) > most {
-		line = append(line, plainf(" and %d more", len(verdict.Wanted)-most))
-	}
-	if verdict.Shared && v.Run.State == policy.Waiting {
-		line = append(line, plain(" (for each commit; authors count only for the others')"))
-	}
-	return line
 }
 
 func footer(v pipeline.View) string {

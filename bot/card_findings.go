@@ -9,7 +9,7 @@ import (
 )
 
 // drawObstacles shows the stops and holds of a run that people still have to decide on.
-func drawObstacles(p *page, v pipeline.View) {
+func drawObstacles(p *page, v pipeline.View, links cardLinks) {
 	if v.Run.State != policy.Held && v.Run.State != policy.Waiting {
 		return
 	}
@@ -33,6 +33,10 @@ func drawObstacles(p *page, v pipeline.View) {
 			if v.Run.Scope.Ansible && slices.ContainsFunc(v.Verdict.Blocked, func(c policy.Change) bool { return c.Kind() == policy.Replace }) {
 				p.line(plain("What Ansible put there is lost; the playbook runs in full afterwards."))
 			}
+		case policy.TopicAfter:
+			p.line(bold("⏳ "+f.Text+" "), links.to(f.Run))
+		case policy.TopicFreeze:
+			p.line(bold("🧊 " + f.Text))
 		default:
 			title := "✋ Held: "
 			if f.Level == policy.Stop {

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"net/url"
 
 	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/slackevents"
 )
 
 // requestLimit is well above a view's 250 kB, URL-encoded.
@@ -15,18 +17,46 @@ const requestLimit = 2 << 20
 
 // Route adds the routes of HTTP mode.
 func (b *Bot) Route(mux *http.ServeMux) {
-	mux.Handle("POST /slack/interactions", b.signed(func(r *http.Request, body []byte) (any, error) {
-		var in slack.InteractionCallback
-		form, err := url.ParseQuery(string(body))
-		if err != nil || json.Unmarshal([]byte(form.Get("payload")), &in) != nil {
-			return nil, errMalformed
-		}
-		response, err := b.interact(r.Context(), in)
-		if response == nil {
-			return nil, err
-		}
-		return response, err
-	}))
+	mux.Handle("POST /slack/interactions", b.signed(b.serveInteraction))
+	mux.Handle("POST /slack/commands", b.signed(b.serveCommand))
+	mux.Handle("POST /slack/events", b.signed(b.serveEvent))
+}
+
+func (b *Bot) serveInteraction(r *http.Request, body []byte) (any, error) {
+	var in slack.InteractionCallback
+	form, err := url.ParseQuery(string(body))
+	if err != nil || json.Unmarshal([]byte(form.Get("payload")), &in) != nil {
+		return nil, errMalformed
+	}
+	response, err := b.interact(r.Context(), in)
+	if response == nil {
+		return nil, err
+	}
+	return response, err
+}
+
+func (b *Bot) serveCommand(r *http.Request, body []byte) (any, error) {
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	in, err := slack.SlashCommandParse(r)
+	if err != nil {
+		return nil, errMalformed
+	}
+	return nil, b.command(r.Context(), in)
+}
+
+func (b *Bot) serveEvent(r *http.Request, body []byte) (any, error) {
+	if !json.Valid(body) {
+		return nil, errMalformed
+	}
+	// An event that the library does not know is acknowledged all the same, or Slack would keep sending it.
+	e, _ := slackevents.ParseEvent(body, slackevents.OptionNoVerifyToken())
+	if verification, ok := e.Data.(*slackevents.EventsAPIURLVerificationEvent); ok {
+		return struct {
+			Challenge string `json:"challenge"`
+		}{verification.Challenge}, nil
+	}
+	b.event(r.Context(), e)
+	return nil, nil
 }
 
 // signed lets through only what Slack signed in the last five minutes, and writes the reply as JSON.

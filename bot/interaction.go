@@ -35,20 +35,23 @@ func (b *Bot) interact(ctx context.Context, in slack.InteractionCallback) (*slac
 }
 
 func (b *Bot) pressed(ctx context.Context, in slack.InteractionCallback, action *slack.BlockAction) error {
-	channel := cmp.Or(in.Container.ChannelID, in.Channel.ID)
+	asker := policy.Asker{Slack: in.User.ID, Team: in.User.TeamID, Channel: cmp.Or(in.Container.ChannelID, in.Channel.ID)}
+	if command, ok := readReconcile(action.ActionID, action.Value); ok {
+		return b.pipeline.Command(ctx, storage.CommandJob{Command: command, Asker: asker})
+	}
 	click, ok := readButton(action.ActionID, action.Value)
 	if !ok {
-		return b.store.Enqueue(ctx, storage.AnswerJob{Channel: channel, User: in.User.ID, Text: "I don't know that button, so it did nothing."})
+		return b.store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: "I don't know that button, so it did nothing."})
 	}
-	click.Slack = in.User.ID
-	if click.Action.NeedsReason() && b.Ours(in.User.TeamID) && b.offerModal(ctx, click, in.TriggerID, channel) {
+	click.Slack = asker.Slack
+	if click.Action.NeedsReason() && b.Ours(asker.Team) && b.offerModal(ctx, click, in.TriggerID, asker) {
 		return nil
 	}
-	return b.pipeline.Submit(ctx, storage.ClickJob{Click: click, Team: in.User.TeamID, Channel: channel})
+	return b.pipeline.Submit(ctx, storage.ClickJob{Click: click, Asker: asker})
 }
 
 // offerModal asks for a reason, unless the gate would refuse anyway. The submission is judged afresh.
-func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger, channel string) bool {
+func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger string, asker policy.Asker) bool {
 	v, err := b.pipeline.View(ctx, click.Run)
 	if err != nil {
 		return false
@@ -56,16 +59,15 @@ func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger, chann
 	if _, err := v.Gate.Permit(v.Run, click); err != nil {
 		return false
 	}
-	ctx = context.WithoutCancel(ctx)
-	b.errands.Go(func() {
+	b.errand(ctx, "open a modal", func(ctx context.Context) error {
 		err := b.call(ctx, "views.open", ackTimeout, func(ctx context.Context) error {
-			_, err := b.client.OpenViewContext(ctx, trigger, modal(v, click, channel))
+			_, err := b.client.OpenViewContext(ctx, trigger, modal(v, click, asker.Channel))
 			return err
 		})
-		if err != nil {
-			answer := storage.AnswerJob{Channel: channel, User: click.Slack, Text: "Slack did not open the form. Please press the button again."}
-			b.log.Warn("cannot open a modal", "error", errors.Join(err, b.store.Enqueue(ctx, answer)))
+		if err == nil {
+			return nil
 		}
+		return errors.Join(err, b.store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: "Slack did not open the form. Please press the button again."}))
 	})
 	return true
 }
@@ -79,5 +81,6 @@ func (b *Bot) submitted(ctx context.Context, in slack.InteractionCallback) (*sla
 		return slack.NewErrorsViewSubmissionResponse(mistakes), nil
 	}
 	p.Click.Slack = in.User.ID
-	return nil, b.pipeline.Submit(ctx, storage.ClickJob{Click: p.Click, Team: in.User.TeamID, Channel: p.Channel})
+	asker := policy.Asker{Slack: in.User.ID, Team: in.User.TeamID, Channel: p.Channel}
+	return nil, b.pipeline.Submit(ctx, storage.ClickJob{Click: p.Click, Asker: asker})
 }

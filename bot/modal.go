@@ -16,6 +16,9 @@ const (
 	nameInput     = "environment"
 	reasonInput   = "reason"
 	modalItems    = 100
+
+	setAside = "It sets aside, for this run: the need for a pull request and for a second person, required checks and guardrails, " +
+		"the order of environments, and any freeze. A destroy still has to be allowed, and destroy.never still stands."
 )
 
 // pending travels with a modal, whose submission names no channel and no message.
@@ -39,6 +42,10 @@ func modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewR
 			p.line(bold("These did not come from a merged pull request:"))
 			list(p, v.Verdict.Held, inThread, func(c policy.Commit) []span { return append(heldCommit(c), name(": "+c.Subject)) })
 			p.line(plainf("Read them first. You accept those that you did not write, and planning then runs their code with the credentials of %s.", env))
+		case policy.BreakGlass:
+			p.line(bold(fmt.Sprintf("🚨 This is announced to the channel, and stays on run %d of %s for good.", v.Run.ID, env)))
+			p.line(plain(setAside))
+			p.line(plain("It applies nothing by itself: you can then approve this run alone."))
 		default:
 			p.line(bold(fmt.Sprintf("This lifts, for run %d in %s only:", v.Run.ID, env)))
 			list(p, v.Verdict.Waivable(), inThread, func(f policy.Finding) []span { return []span{plain(f.Text)} })

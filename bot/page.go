@@ -55,6 +55,14 @@ func mention(user string) span {
 	return span{slack.NewRichTextSectionUserElement(user, nil), len(user)}
 }
 
+func everyoneHere() span { return span{slack.NewRichTextSectionBroadcastElement("here"), len("here")} }
+
+// date shows a time in each reader's own zone.
+func date(t time.Time) span {
+	fallback := t.UTC().Format(utc)
+	return span{slack.NewRichTextSectionDateElement(t.Unix(), dateFormat, nil, &fallback), len(dateFormat) + len(fallback)}
+}
+
 // page builds the blocks of a message or a view.
 type page struct {
 	blocks []slack.Block
@@ -204,9 +212,12 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-const utc = "2 Jan 15:04 UTC"
+const (
+	utc        = "2 Jan 15:04 UTC"
+	dateFormat = "{date_short_pretty} {time}"
+)
 
-// when is mrkdwn that shows a time in each reader's own zone.
+// when is date for small print.
 func when(t time.Time) string {
-	return fmt.Sprintf("<!date^%d^{date_short_pretty} {time}|%s>", t.Unix(), t.UTC().Format(utc))
+	return fmt.Sprintf("<!date^%d^%s|%s>", t.Unix(), dateFormat, t.UTC().Format(utc))
 }

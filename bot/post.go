@@ -72,31 +72,3 @@ func (b *Bot) send(ctx context.Context, where place, m message) (post storage.Po
 	}
 	return post, err
 }
-
-// Announce posts an event that belongs to no card.
-func (b *Bot) Announce(ctx context.Context, job storage.AnnounceJob) error {
-	event, err := b.store.Event(ctx, job.Event)
-	if err != nil {
-		return err
-	}
-	_, _, err = b.put(ctx, fmt.Sprintf("event/%d", event.ID), place{channel: job.Channel}, announcement(event))
-	return err
-}
-
-func announcement(e *storage.Event) message {
-	return say(e.Env+" · notice", func(p *page) { p.line(bold(e.Env+" · "), styled(e.Text, threadQuote, nil)) })
-}
-
-// Answer tells one person something that nobody else sees.
-func (b *Bot) Answer(ctx context.Context, job storage.AnswerJob) error {
-	m := say("plangate has answered you", func(p *page) { p.line(styled(job.Text, threadQuote, nil)) })
-	err := b.call(context.WithoutCancel(ctx), "chat.postEphemeral", callTimeout, func(ctx context.Context) error {
-		_, err := b.client.PostEphemeralContext(ctx, job.Channel, job.User, m.options()...)
-		return err
-	})
-	if permanent(err) {
-		b.log.Warn("cannot answer a click", "user", job.User, "error", err)
-		return nil
-	}
-	return err
-}

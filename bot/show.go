@@ -22,20 +22,33 @@ const (
 // Show brings a run's card and thread up to date. It draws from the run as it is now,
 // so its jobs may repeat, come late or change places.
 func (b *Bot) Show(ctx context.Context, id int64) error {
-	turn := &b.showing[id%int64(len(b.showing))]
-	turn.Lock()
-	defer turn.Unlock()
+	defer b.turn(id)()
 	v, err := b.pipeline.View(ctx, id)
 	if err != nil {
 		return err
 	}
-	name := fmt.Sprintf("run/%d", id)
+	name := cardName(id)
 	if posted, err := b.store.Post(ctx, name); err != nil || posted.TS == "" && !worthACard(v.Run) {
 		return err
 	}
-	post, created, err := b.put(ctx, name, place{channel: v.Run.Channel}, card(v))
+	var awaited []int64
+	for _, f := range v.Verdict.Findings {
+		if f.Run != 0 {
+			awaited = append(awaited, f.Run)
+		}
+	}
+	links, err := b.links(ctx, awaited)
 	if err != nil {
 		return err
+	}
+	post, created, err := b.put(ctx, name, place{channel: v.Run.Channel}, card(v, links))
+	if err != nil {
+		return err
+	}
+	if created {
+		if err := b.pipeline.Posted(ctx, v.Run.Env); err != nil {
+			return err
+		}
 	}
 	// Named after the card, so that a card posted anew gets its thread again.
 	prefix, under := name+"/"+post.TS+"/", place{channel: post.Channel, thread: post.TS}
@@ -53,6 +66,8 @@ func (b *Bot) Show(ctx context.Context, id int64) error {
 	}
 	return errors.Join(errs...)
 }
+
+func cardName(run int64) string { return fmt.Sprintf("run/%d", run) }
 
 // worthACard holds back a card that has nothing to say yet, or that nobody would ever need.
 func worthACard(run *policy.Run) bool {

@@ -7,8 +7,25 @@ import (
 	"sync"
 
 	"github.com/slack-go/slack"
+	"github.com/slack-go/slack/slackevents"
 	"github.com/slack-go/slack/socketmode"
 )
+
+func appTokenRefused(err error) error {
+	return fmt.Errorf("PLANGATE_SLACK_APP_TOKEN was refused: it needs connections:write, and the app needs Socket Mode on (%w)", err)
+}
+
+// checkAppToken is needed because the socket's client retries a wrong scope for ever.
+func (b *Bot) checkAppToken(ctx context.Context) error {
+	err := b.call(ctx, "apps.connections.open", callTimeout, func(ctx context.Context) error {
+		_, _, err := b.client.StartSocketModeContext(ctx)
+		return err
+	})
+	if permanent(err) {
+		return appTokenRefused(err)
+	}
+	return nil
+}
 
 // Listen takes clicks over Socket Mode until ctx ends. It reconnects by itself, and fails only on a bad token.
 func (b *Bot) Listen(ctx context.Context) error {
@@ -28,7 +45,7 @@ func (b *Bot) Listen(ctx context.Context) error {
 		}
 	})
 	if err := socket.RunContext(listening); ctx.Err() == nil {
-		return fmt.Errorf("PLANGATE_SLACK_APP_TOKEN was refused: it needs connections:write, and the app needs Socket Mode on (%w)", err)
+		return appTokenRefused(err)
 	}
 	return nil
 }
@@ -42,12 +59,16 @@ func (b *Bot) received(ctx context.Context, socket *socketmode.Client, event soc
 		if response, err = b.interact(ctx, data); response != nil {
 			reply = response
 		}
+	case slack.SlashCommand:
+		err = b.command(ctx, data)
+	case slackevents.EventsAPIEvent:
+		b.event(ctx, data)
 	case *socketmode.ErrorBadMessage:
 		event.Request = &socketmode.Request{}
 		b.log.Warn("cannot read what Slack sent", "error", data.Cause)
 		err = json.Unmarshal(data.Message, event.Request)
 	case *slack.ConnectionErrorEvent:
-		b.log.Warn("cannot connect to Slack; check that PLANGATE_SLACK_APP_TOKEN has connections:write", "error", data.ErrorObj)
+		b.log.Warn("cannot connect to Slack", "error", data.ErrorObj)
 	case *socketmode.ConnectedEvent:
 		b.log.Info("connected to Slack")
 	}

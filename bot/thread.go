@@ -97,6 +97,9 @@ func decision(d policy.Decision) message {
 			p.line(plain(d.Reason))
 		})
 	}
+	if d.Action == policy.Released {
+		return say("No click is needed", func(p *page) { p.line(plain("Nothing holds this run and " + d.Reason + ", so it goes ahead.")) })
+	}
 	return say(d.By+" "+deeds[d.Action], func(p *page) {
 		p.line(bold(d.By), plain(" "+deeds[d.Action]+"."))
 		if d.Reason != "" {
@@ -127,11 +130,7 @@ func result(v pipeline.View) message {
 		p.line(plain(run.Result.Note))
 		// Nobody is called to a run whose preview failed, so its authors would not hear of it.
 		if authors := v.Gate.Authors(run); run.Digest == "" && len(authors) > 0 {
-			line := []span{plain("For")}
-			for _, author := range authors[:min(len(authors), threadItems)] {
-				line = append(line, plain(" "), mention(author.Slack))
-			}
-			p.line(line...)
+			p.line(append([]span{plain("For")}, mentions(authors)...)...)
 		}
 	})
 }

@@ -19,6 +19,11 @@ const vouchedFor = 15 * time.Minute
 // apply takes an approved run to its end. Up to the claim nothing is touched, and all of it can be tried again.
 // After the claim nothing is ever tried again.
 func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *policy.Run) error {
+	if run.Delay != "" { // spare the backend another init for as long as GitHub is away
+		if err := p.notice(ctx, p.branches[env.Name]); err != nil {
+			return waitForGitHub(err)
+		}
+	}
 	j, err := p.newJob(ctx, env, run)
 	if err != nil {
 		return err

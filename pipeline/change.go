@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
@@ -21,9 +22,10 @@ type change struct {
 
 type tracked struct {
 	run       *policy.Run
-	state     policy.State // these three, as loaded
+	state     policy.State // these three, as last stored
 	decisions int
 	stored    []byte
+	moved     bool // to another state, in this change
 }
 
 // change runs step on an environment, in a transaction of its own.
@@ -47,25 +49,41 @@ func (p *Pipeline) changeIn(ctx context.Context, tx *storage.Tx, env string, ste
 	if err != nil {
 		return err
 	}
-	c, stored := &change{Gate: gate, ctx: ctx, tx: tx, p: p}, snapshot(gate.Env)
+	c := &change{Gate: gate, ctx: ctx, tx: tx, p: p}
+	before, stored := *gate.Env, snapshot(gate.Env)
 	if err := step(c); err != nil {
 		return err
 	}
-	for _, t := range c.runs {
-		if err := c.save(t); err != nil {
-			return err
-		}
+	if err := c.saveRuns(); err != nil {
+		return err
 	}
-	if bytes.Equal(stored, snapshot(c.Env)) {
+	if err := c.release(); err != nil {
+		return err
+	}
+	if bytes.Equal(stored, snapshot(c.Env)) && !slices.ContainsFunc(c.runs, func(t *tracked) bool { return t.moved }) {
 		return nil
 	}
-	return tx.SaveEnvironment(ctx, c.Env)
+	if err := tx.SaveEnvironment(ctx, c.Env); err != nil {
+		return err
+	}
+	if err := c.spread(&before); err != nil {
+		return err
+	}
+	return c.tellDependents()
 }
 
 func (c *change) load(id int64) (*policy.Run, error) { return c.track(c.tx.Run(c.ctx, id)) }
 
 // open returns the environment's open run, or nil.
 func (c *change) open() (*policy.Run, error) { return c.track(c.tx.OpenRun(c.ctx, c.Env.Name)) }
+
+// last returns the environment's newest run, or nil.
+func (c *change) last() (*policy.Run, error) {
+	if c.Env.LastRun == 0 {
+		return nil, nil
+	}
+	return c.load(c.Env.LastRun)
+}
 
 func (c *change) track(run *policy.Run, err error) (*policy.Run, error) {
 	if run != nil {
@@ -74,13 +92,29 @@ func (c *change) track(run *policy.Run, err error) (*policy.Run, error) {
 	return run, err
 }
 
+// start adds a new run, unless it is nil.
+func (c *change) start(run *policy.Run) {
+	if env := c.p.Config.Environments[c.Env.Name]; run != nil && env != nil {
+		run.Channel = string(env.Channel)
+		c.runs = append(c.runs, &tracked{run: run})
+	}
+}
+
 // follow takes the results of a step of the gate's that may have started a run.
 func (c *change) follow(next *policy.Run, err error) error {
-	if env := c.p.Config.Environments[c.Env.Name]; next != nil && env != nil {
-		next.Channel = string(env.Channel)
-		c.runs = append(c.runs, &tracked{run: next})
-	}
+	c.start(next)
 	return err
+}
+
+func (c *change) saveRuns() error {
+	for _, t := range c.runs {
+		if err := c.save(t); err != nil {
+			return err
+		}
+		t.moved = t.moved || t.state != t.run.State
+		t.state, t.decisions, t.stored = t.run.State, len(t.run.Decisions), snapshot(t.run)
+	}
+	return nil
 }
 
 func (c *change) save(t *tracked) error {
@@ -98,8 +132,7 @@ func (c *change) save(t *tracked) error {
 		}
 	}
 	for _, d := range run.Decisions[t.decisions:] {
-		decided := storage.Event{Kind: storage.Decided, Run: run.ID, Digest: run.Digest, Action: d.Action, By: d.By, Slack: d.Slack, Text: d.Reason}
-		if _, err := c.record(decided); err != nil {
+		if err := c.decided(run, d); err != nil {
 			return err
 		}
 	}
@@ -118,15 +151,35 @@ func (c *change) show(run int64) error {
 	return c.tx.Enqueue(c.ctx, storage.ShowJob{Run: run})
 }
 
+func (c *change) decided(run *policy.Run, d policy.Decision) error {
+	e := storage.Event{Kind: storage.Decided, Run: run.ID, Digest: run.Digest, Action: d.Action, By: d.By, Slack: d.Slack, Text: d.Reason}
+	id, err := c.record(e)
+	if err != nil || d.Action != policy.BreakGlass {
+		return err
+	}
+	return c.tx.Enqueue(c.ctx, storage.AnnounceJob{Event: id, Channel: run.Channel})
+}
+
 func (c *change) moved(run *policy.Run) error {
 	c.p.log.Info("run is "+string(run.State), "env", run.Env, "run", run.ID, "commit", policy.Short(run.Commit))
 	if _, err := c.record(storage.Event{Kind: storage.Moved, Run: run.ID, State: run.State, Digest: run.Digest}); err != nil {
 		return err
 	}
-	if run.State != policy.Planning && run.State != policy.Approved {
+	if !run.NeedsWork() {
 		return nil
 	}
-	return c.tx.Enqueue(c.ctx, storage.WorkJob{Env: run.Env, Urgent: run.State == policy.Approved})
+	return c.tx.Enqueue(c.ctx, workFor(run))
+}
+
+func workFor(run *policy.Run) storage.WorkJob {
+	if run.State == policy.Approved {
+		return storage.WorkJob{Env: run.Env, Urgency: storage.Applying}
+	}
+	return storage.WorkJob{Env: run.Env, Urgency: storage.Planning}
+}
+
+func (c *change) answer(to policy.Asker, text string) error {
+	return c.tx.Enqueue(c.ctx, storage.AnswerJob{To: to, Text: text})
 }
 
 func (c *change) record(e storage.Event) (int64, error) {

@@ -21,11 +21,11 @@ func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
 	subject, err := p.Store.Run(ctx, click.Run)
 	if errors.Is(err, storage.ErrNotFound) {
 		text := fmt.Sprintf("I have no record of run %d, so that did nothing.", click.Run)
-		return p.Store.Enqueue(ctx, storage.AnswerJob{Channel: job.Channel, User: click.Slack, Text: text})
+		return p.Store.Enqueue(ctx, storage.AnswerJob{To: job.Asker, Text: text})
 	} else if err != nil {
 		return err
 	}
-	unvouched := p.vouch(ctx, click.Slack, job.Team)
+	unvouched := p.Vouch(ctx, job.Asker)
 	return p.change(ctx, subject.Env, func(c *change) error {
 		run, err := c.load(click.Run)
 		if err != nil {
@@ -34,12 +34,12 @@ func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
 		if err = unvouched; err == nil {
 			err = c.follow(c.Decide(run, click))
 		}
-		return c.refuse(err, job.Channel, storage.Event{Run: run.ID, Digest: run.Digest, Action: click.Action, Slack: click.Slack})
+		return c.refuse(err, job.Asker, storage.Event{Run: run.ID, Digest: run.Digest, Action: click.Action, Slack: click.Slack})
 	})
 }
 
 // refuse records a refusal and answers whoever asked. Any other error is returned as it is.
-func (c *change) refuse(err error, channel string, attempt storage.Event) error {
+func (c *change) refuse(err error, asker policy.Asker, attempt storage.Event) error {
 	refusal, ok := errors.AsType[policy.Refusal](err)
 	if !ok {
 		return err
@@ -48,15 +48,15 @@ func (c *change) refuse(err error, channel string, attempt storage.Event) error 
 	if _, err := c.record(attempt); err != nil {
 		return err
 	}
-	return c.tx.Enqueue(c.ctx, storage.AnswerJob{Channel: channel, User: attempt.Slack, Text: attempt.Text})
+	return c.answer(asker, attempt.Text)
 }
 
-// vouch refuses whoever cannot be shown to be a full member of the workspace (G5).
-func (p *Pipeline) vouch(ctx context.Context, user, team string) error {
-	if !p.chat.Ours(team) {
+// Vouch refuses whoever cannot be shown to be a full member of the workspace (G5).
+func (p *Pipeline) Vouch(ctx context.Context, asker policy.Asker) error {
+	if !p.chat.Ours(asker.Team) {
 		return policy.Refusal("Only members of this Slack workspace can act on a run, and you come from another one.")
 	}
-	err := p.chat.Vouch(ctx, user)
+	err := p.chat.Vouch(ctx, asker.Slack)
 	if _, refused := errors.AsType[policy.Refusal](err); err == nil || refused {
 		return err
 	}

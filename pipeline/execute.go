@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/ansible"
@@ -59,10 +60,8 @@ func (p *Pipeline) execute(ctx context.Context, j *job) (policy.State, policy.Re
 		if c, ok := errors.AsType[cancellation](context.Cause(ctx)); ok {
 			f.ByDesign, f.Summary = true, fmt.Sprintf("The apply was %s.", c.Error())
 		}
-	case missingFile.MatchString(f.Detail):
-		f.Next = afterPartApply + " " + watchHint
 	default:
-		f.Next = afterPartApply
+		f.Next = strings.Replace(f.Next, fixAndMerge, afterPartApply, 1)
 	}
 	return state, x.result
 }

@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/policy"
 )
 
 const (
 	fixAndMerge = "Merge a fix, or press Plan again if the cause was outside the repository."
+	timeoutHint = "If it needs longer, raise the environment's `timeout`."
 	watchHint   = "The workspace holds only watched paths: if that file is elsewhere in the repository, add it to `watch`."
 )
 
@@ -53,7 +55,9 @@ func (j *job) toolFailed(layer policy.Layer, summary string, err error) *ending 
 		detail = step.Detail + "\n(" + detail + ")"
 	}
 	f := policy.Failure{Layer: layer, Summary: summary, Detail: strings.TrimSpace(j.mask.String(detail)), Next: fixAndMerge}
-	if missingFile.MatchString(f.Detail) {
+	if errors.Is(err, proc.ErrTimeout) {
+		f.Next += " " + timeoutHint
+	} else if missingFile.MatchString(f.Detail) {
 		f.Next += " " + watchHint
 	}
 	return failed(f)
@@ -76,7 +80,7 @@ func (j *job) terraformFailed(summary string, err error) *ending {
 func (j *job) stale(layer policy.Layer, summary, detail string) *ending {
 	next := "A new plan is on its way, with a card of its own."
 	if j.run.Cause == policy.AfterStale {
-		next = "That is twice in a row, so find what else is making changes. Then press Plan again."
+		next = "That is twice in a row, so find what else is making changes. Then plan again."
 	}
 	return &ending{state: policy.Stale, result: policy.Result{
 		Failure: &policy.Failure{Layer: layer, ByDesign: true, Summary: summary, Detail: detail, Next: next},

@@ -22,10 +22,11 @@ import (
 
 // job is one use of an environment's tools. Whoever has one holds the environment's lease.
 type job struct {
-	env   *config.Environment
-	run   *policy.Run
-	store *storage.Store
-	mask  *mask.Masker
+	env        *config.Environment
+	run        *policy.Run
+	store      *storage.Store
+	mask       *mask.Masker // learns the secrets that the job brings to light
+	configured *mask.Masker // knows only those of the configuration
 
 	// The path is the same for every job, because a saved plan can depend on it.
 	home      string
@@ -35,13 +36,14 @@ type job struct {
 	root      *terraform.Root // nil without Terraform
 	state     terraform.State
 	logs      []*os.File
+	planLog   *os.File
 }
 
 // newJob leaves the workspace for the caller to build or restore. The caller must close the job.
 func (p *Pipeline) newJob(ctx context.Context, env *config.Environment, run *policy.Run) (*job, error) {
 	secrets, home := p.secrets.Tools[env.Name], filepath.Join(p.Config.DataDir, "work", env.Name)
 	j := &job{
-		env: env, run: run, store: p.Store, mask: p.newMasker(),
+		env: env, run: run, store: p.Store, mask: p.newMasker(), configured: p.mask,
 		home: home, workspace: filepath.Join(home, "repo"), scratch: filepath.Join(home, "scratch"),
 		runner: proc.Runner{
 			Env:     slices.Concat(proc.Inherited(), assignments(env.Env), assignments(secrets.Variables)),

@@ -5,16 +5,13 @@ package pipeline
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
 	"log/slog"
-	"os/exec"
 	"sync"
 	"time"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/github"
 	"github.com/plangate/plangate/pipeline/internal/mask"
-	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/storage"
 )
 
@@ -22,6 +19,7 @@ import (
 type Chat interface {
 	// Show brings a run's card and thread up to date.
 	Show(ctx context.Context, run int64) error
+	ShowReport(ctx context.Context, job storage.ReportJob) error
 	Announce(ctx context.Context, job storage.AnnounceJob) error
 	Answer(ctx context.Context, job storage.AnswerJob) error
 	// Vouch returns a policy.Refusal unless the user is a full, active member of the workspace.
@@ -34,29 +32,32 @@ type Chat interface {
 // Pipeline is the gate at work.
 type Pipeline struct {
 	Record
-	secrets  *config.Secrets
-	log      *slog.Logger
-	github   *github.Client
-	mask     *mask.Masker // knows every configured secret; each job has its own, which learns more
-	node     string
-	branches map[string]*branch // by environment
-	settings map[string]string  // by environment: the hash that goes into digests
-	holding  sync.Map           // the environments whose lease a live job of this node has
-	chat     Chat
+	secrets    *config.Secrets
+	log        *slog.Logger
+	github     *github.Client
+	mask       *mask.Masker // knows every configured secret; each job has its own, which learns more
+	node       string
+	branches   map[string]*branch  // by environment
+	settings   map[string]string   // by environment: the hash that goes into digests
+	dependents map[string][]string // by environment: those that have it in `after`
+	holding    sync.Map            // the environments whose lease a live job of this node has
+	chat       Chat
 }
 
 // New prepares a pipeline. It makes no request and starts nothing.
 func New(record Record, secrets *config.Secrets, log *slog.Logger) (*Pipeline, error) {
-	client, err := github.New(github.Options{
-		APIURL: string(record.Config.GitHub.APIURL), Token: string(secrets.GitHubToken),
-		AppID: record.Config.GitHub.AppID, AppKey: []byte(secrets.GitHubAppKey),
-	})
+	client, err := newGitHub(record.Config, secrets)
 	if err != nil {
 		return nil, err
 	}
 	p := &Pipeline{Record: record, secrets: secrets, log: log, github: client, node: rand.Text(), settings: map[string]string{}}
 	p.mask, p.branches = p.newMasker(), branchesOf(record.Config)
-	for name, env := range record.Config.Environments {
+	p.dependents = map[string][]string{}
+	for _, name := range record.Config.Names() {
+		env := record.Config.Environments[name]
+		for _, first := range env.After {
+			p.dependents[first] = append(p.dependents[first], name)
+		}
 		if p.settings[name], err = p.hashSettings(env); err != nil {
 			return nil, err
 		}
@@ -72,27 +73,6 @@ func (p *Pipeline) newMasker() *mask.Masker {
 	return m
 }
 
-// CheckTools makes sure that every program the configuration needs is installed.
-func CheckTools(c *config.Config) error {
-	if _, err := exec.LookPath("git"); err != nil {
-		return fmt.Errorf("git is not on PATH: install it: %w", err)
-	}
-	for _, name := range c.Names() {
-		env := c.Environments[name]
-		if env.Terraform != nil {
-			if _, err := terraform.Find(env.Terraform.Binary); err != nil {
-				return fmt.Errorf("environment %s: %w", name, err)
-			}
-		}
-		if env.Ansible != nil {
-			if _, err := exec.LookPath(env.Ansible.Binary); err != nil {
-				return fmt.Errorf("environment %s needs %s: install ansible-core, or give its path as ansible.binary", name, env.Ansible.Binary)
-			}
-		}
-	}
-	return nil
-}
-
 // Run works until ctx ends. It then interrupts the tools, records what became of their runs, and returns.
 func (p *Pipeline) Run(ctx context.Context, chat Chat) error {
 	p.chat = chat
@@ -104,6 +84,8 @@ func (p *Pipeline) Run(ctx context.Context, chat Chat) error {
 	storage.Handle(workers, p.work)
 	storage.Handle(workers, p.decide)
 	storage.Handle(workers, func(ctx context.Context, job storage.ShowJob) error { return chat.Show(ctx, job.Run) })
+	storage.Handle(workers, p.obey)
+	storage.Handle(workers, chat.ShowReport)
 	storage.Handle(workers, chat.Announce)
 	storage.Handle(workers, chat.Answer)
 

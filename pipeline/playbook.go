@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/pipeline/internal/ansible"
+	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -59,6 +60,9 @@ func (j *job) previewPlaybook(ctx context.Context, plan *policy.Plan) (*policy.P
 	if lack, ok := errors.AsType[*lackingOutput](err); ok {
 		preview, err = policy.Preview{Problem: policy.InventoryFailed, Error: lack.Error()}, nil
 		absent = lack.empty && plan.Sets(lack.name)
+	}
+	if errors.Is(err, proc.ErrTimeout) { // a host that hangs may be what the plan repairs
+		preview.Problem, preview.Error, err = policy.PlaybookFailed, err.Error()+". "+timeoutHint, nil
 	}
 	if err != nil {
 		return nil, j.toolFailed(policy.LayerAnsible, "The preview could not be made.", err)

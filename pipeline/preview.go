@@ -42,6 +42,9 @@ func (p *Pipeline) preview(ctx context.Context, env *config.Environment, run *po
 	}
 	defer p.closeJob(j)
 	evidence, err := j.examine(ctx, c)
+	if j.planLog != nil {
+		err = errors.Join(err, j.sealLogs(ctx, storage.PlanText, j.planLog))
+	}
 	if err != nil {
 		return err
 	}
@@ -98,16 +101,16 @@ func (j *job) readState(ctx context.Context) error {
 	return nil
 }
 
-func (j *job) plan(ctx context.Context) (*policy.Plan, error) {
-	log, err := j.newLog()
-	if err != nil {
+func (j *job) plan(ctx context.Context) (_ *policy.Plan, err error) {
+	if j.planLog, err = j.newLog(); err != nil {
 		return nil, err
 	}
-	plan, err := j.root.Plan(ctx, j.planFile(), log)
+	plan, err := j.root.Plan(ctx, j.planFile(), j.planLog)
 	if err != nil {
-		err = j.terraformFailed("The plan failed.", err)
+		return nil, j.terraformFailed("The plan failed.", err)
 	}
-	return &plan, errors.Join(err, j.sealLogs(ctx, storage.PlanText, log))
+	j.hideKeys(&plan)
+	return &plan, nil
 }
 
 // save seals what the preview left, so that the apply gets exactly that, whatever runs here in between.

@@ -44,19 +44,20 @@ type Status struct {
 	Last *policy.Run
 }
 
+// Status returns one environment.
+func (r Record) Status(ctx context.Context, env string) (s Status, err error) {
+	if s.Gate, err = r.gate(ctx, r.Store, env); err == nil && s.Gate.Env.LastRun != 0 {
+		s.Last, err = r.Store.Run(ctx, s.Gate.Env.LastRun)
+	}
+	return s, err
+}
+
 // Statuses returns every configured environment, by name.
-func (r Record) Statuses(ctx context.Context) ([]Status, error) {
-	statuses := make([]Status, len(r.Config.Environments))
+func (r Record) Statuses(ctx context.Context) (statuses []Status, err error) {
+	statuses = make([]Status, len(r.Config.Environments))
 	for i, name := range r.Config.Names() {
-		gate, err := r.gate(ctx, r.Store, name)
-		if err != nil {
+		if statuses[i], err = r.Status(ctx, name); err != nil {
 			return nil, err
-		}
-		statuses[i].Gate = gate
-		if gate.Env.LastRun != 0 {
-			if statuses[i].Last, err = r.Store.Run(ctx, gate.Env.LastRun); err != nil {
-				return nil, err
-			}
 		}
 	}
 	return statuses, nil
@@ -73,6 +74,13 @@ func (r Record) gate(ctx context.Context, from source, name string) (gate policy
 	gate.Now = r.Now()
 	if env := r.Config.Environments[name]; env != nil {
 		gate.Rules = env.Rules
+		for _, first := range env.After {
+			upstream, err := from.Environment(ctx, first)
+			if err != nil {
+				return gate, err
+			}
+			gate.Upstream = append(gate.Upstream, upstream)
+		}
 	}
 	if gate.Env, err = from.Environment(ctx, name); err != nil {
 		return gate, err

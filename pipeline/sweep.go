@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -22,10 +24,10 @@ func (p *Pipeline) resume(ctx context.Context) error {
 		if err := p.auditConfiguration(ctx, tx); err != nil {
 			return err
 		}
-		runs, err := tx.OpenRuns(ctx)
-		for _, run := range runs {
+		environments, err := tx.Environments(ctx)
+		for _, env := range environments {
 			if err == nil {
-				err = p.changeIn(ctx, tx, run.Env, (*change).resume)
+				err = p.changeIn(ctx, tx, env.Name, (*change).resume)
 			}
 		}
 		return err
@@ -34,17 +36,18 @@ func (p *Pipeline) resume(ctx context.Context) error {
 
 func (c *change) resume() error {
 	run, err := c.open()
+	switch {
+	case err != nil:
+	case run != nil && c.p.Config.Environments[run.Env] == nil && run.State != policy.Applying:
+		c.Env.Noticed.Settings = "" // should it come back, that is a change
+		return c.Supersede(run, run.Env+" is no longer in the configuration. What it created lives on.")
+	case run != nil:
+		err = c.show(run.ID) // the rules may have changed
+	}
 	if err != nil {
 		return err
 	}
-	if c.p.Config.Environments[run.Env] == nil && run.State != policy.Applying {
-		c.Env.Noticed.Settings = "" // should it come back, that is a change
-		return c.Supersede(run, run.Env+" is no longer in the configuration. What it created lives on.")
-	}
-	if err := c.show(run.ID); err != nil {
-		return err
-	}
-	return c.tx.Enqueue(c.ctx, storage.WorkJob{Env: run.Env, Urgent: run.State == policy.Approved})
+	return c.resumeWork()
 }
 
 // auditConfiguration records the settings, less their secrets, whenever they or a secret have changed.
@@ -66,12 +69,44 @@ func (p *Pipeline) auditConfiguration(ctx context.Context, tx *storage.Tx) error
 // sweep does what falls due with time.
 func (p *Pipeline) sweep(ctx context.Context) error {
 	defer p.log.Debug("swept", "from", p.Now())
-	return p.Store.Update(ctx, func(tx *storage.Tx) error {
+	err := p.Store.Update(ctx, func(tx *storage.Tx) error {
 		if err := p.recoverLapsed(ctx, tx); err != nil {
 			return err
 		}
 		return p.expireOverdue(ctx, tx)
 	})
+	if err != nil {
+		return err
+	}
+	environments, err := p.Store.Environments(ctx)
+	for _, history := range environments {
+		env := p.Config.Environments[history.Name]
+		if env == nil {
+			continue
+		}
+		// Tried on this copy first, since most of the time nothing is due and no transaction is needed.
+		before := snapshot(history)
+		policy.Gate{Rules: env.Rules, Env: history, Now: p.Now()}.Tick()
+		if !bytes.Equal(before, snapshot(history)) {
+			err = errors.Join(err, p.change(ctx, env.Name, (*change).tick))
+		}
+	}
+	return err
+}
+
+func (c *change) tick() error {
+	due := c.Tick()
+	if due.Thawed {
+		expired, err := c.last()
+		if err != nil {
+			return err
+		}
+		c.start(c.Thaw(expired))
+	}
+	if due.Remind {
+		return c.remind()
+	}
+	return nil
 }
 
 func (p *Pipeline) expireOverdue(ctx context.Context, tx *storage.Tx) error {
@@ -107,7 +142,7 @@ func (p *Pipeline) recoverLapsed(ctx context.Context, tx *storage.Tx) error {
 		if err := p.changeIn(ctx, tx, lease.Name, (*change).abandon); err != nil {
 			return err
 		}
-		if err := tx.Enqueue(ctx, storage.WorkJob{Env: lease.Name}); err != nil {
+		if err := tx.Enqueue(ctx, storage.WorkJob{Env: lease.Name, Urgency: storage.Planning}); err != nil {
 			return err
 		}
 	}

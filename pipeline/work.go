@@ -39,7 +39,7 @@ func waitForGitHub(err error) error {
 	return d
 }
 
-// work does the next thing that an environment's open run needs.
+// work does the next thing that an environment needs from its tools. Its run comes before its drift check.
 func (p *Pipeline) work(ctx context.Context, job storage.WorkJob) error {
 	env := p.Config.Environments[job.Env]
 	if env == nil {
@@ -47,18 +47,34 @@ func (p *Pipeline) work(ctx context.Context, job storage.WorkJob) error {
 	}
 	return p.masked(p.withLease(ctx, env, func(lease storage.Lease) error {
 		run, err := p.Store.OpenRun(ctx, env.Name)
-		if err != nil || run == nil {
+		switch {
+		case err != nil:
+		case run != nil && run.NeedsWork():
+			err = p.advance(ctx, env, run, lease)
+		case run != nil && run.State == policy.Applying: // the lease was free, so nobody is applying it
+			err = p.change(ctx, env.Name, (*change).abandon)
+		default:
+			return p.checkDrift(ctx, env, lease)
+		}
+		if err != nil {
 			return err
 		}
-		switch run.State {
-		case policy.Planning, policy.Approved:
-			return p.advance(ctx, env, run, lease)
-		case policy.Applying: // the lease was free, so nobody is applying it
-			return p.change(ctx, env.Name, (*change).abandon)
-		default:
-			return nil
-		}
+		return p.change(ctx, env.Name, (*change).resumeWork)
 	}))
+}
+
+// resumeWork queues whatever the environment still needs, such as a drift check that gave way.
+func (c *change) resumeWork() error {
+	switch run, err := c.open(); {
+	case err != nil:
+		return err
+	case run != nil && (run.NeedsWork() || run.State == policy.Applying):
+		return c.tx.Enqueue(c.ctx, workFor(run))
+	case c.Env.Drift.Pending:
+		return c.tx.Enqueue(c.ctx, storage.WorkJob{Env: c.Env.Name, Urgency: storage.Checking})
+	default:
+		return nil
+	}
 }
 
 // withLease runs step unless another job has the environment. That job then hands over when it is done.
@@ -75,7 +91,7 @@ func (p *Pipeline) withLease(ctx context.Context, env *config.Environment, step 
 			if wanted, err := tx.Release(ctx, lease); err != nil || !wanted {
 				return err
 			}
-			return tx.Enqueue(ctx, storage.WorkJob{Env: env.Name, Urgent: true})
+			return p.changeIn(ctx, tx, env.Name, (*change).resumeWork)
 		}))
 	}()
 	return step(lease)

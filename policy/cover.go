@@ -8,7 +8,7 @@ func (r *Run) Standing() []Decision {
 	var standing []Decision
 	for _, d := range r.Decisions {
 		switch d.Action {
-		case Approve, AllowDestroy, Waive:
+		case Approve, AllowDestroy, Waive, BreakGlass:
 			standing = append(standing, d)
 		case Reopen:
 			standing = keep(standing, func(old Decision) bool {

@@ -19,13 +19,19 @@ const (
 	Waive        Action = "waive"
 	PlanAgain    Action = "plan_again"
 	Cancel       Action = "cancel"
+	BreakGlass   Action = "break_glass"
 )
 
-// Reopen is the gate's own decision to send an approved run back to waiting.
-const Reopen Action = "reopen"
+// The gate's own decisions.
+const (
+	Reopen   Action = "reopen"  // sends an approved run back to waiting
+	Released Action = "release" // lets a run go that needs no approval
+)
 
 // NeedsReason reports whether the action is refused without one.
-func (a Action) NeedsReason() bool { return a == AllowDestroy || a == Accept || a == Waive }
+func (a Action) NeedsReason() bool {
+	return a == AllowDestroy || a == Accept || a == Waive || a == BreakGlass
+}
 
 // Click is someone's request to act on one run, as they saw it.
 type Click struct {
@@ -83,6 +89,10 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 		if len(g.held(r)) == 0 {
 			return nil, r.move(Planning, g.Now)
 		}
+	case BreakGlass:
+		if r.State == Held {
+			return nil, r.move(Planning, g.Now)
+		}
 	case Discard, Cancel:
 		if r.State != Applying { // whoever runs the apply sees the decision, and stops it
 			return nil, r.move(Discarded, g.Now)
@@ -91,7 +101,7 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 		if r.State.Open() {
 			err = g.Supersede(r, p.Name+" asked for a new plan.")
 		}
-		return g.Start(Asked, p.Name), err
+		return g.again(r, Asked, p.Name), err
 	default:
 	}
 	return nil, nil

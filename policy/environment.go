@@ -29,6 +29,11 @@ type Environment struct {
 	Lineage    string   `json:"lineage,omitempty"`
 	KnownBlind []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's blind spots
 	Trouble    *Trouble `json:"trouble,omitempty"`
+
+	Freeze        *Freeze `json:"freeze,omitempty"`         // a manual one
+	Frozen        bool    `json:"frozen,omitempty"`         // as of the last Tick, to notice a window's beginning and end
+	ExpiredFrozen int64   `json:"expired_frozen,omitempty"` // the run to plan again when the freeze ends
+	Drift         Drift   `json:"drift,omitzero"`
 }
 
 // Trouble is why an environment's branch cannot be read.
@@ -66,7 +71,7 @@ func (e *Environment) Follow(repo, branch string) {
 	}
 	e.Repo, e.Branch, e.First = repo, branch, ""
 	e.Noticed, e.Settled, e.Applied = Version{}, Version{}, Version{}
-	e.Unapplied, e.Rewrites, e.Accepted = nil, nil, nil
+	e.Unapplied, e.Rewrites, e.Accepted, e.Drift = nil, nil, nil, Drift{}
 }
 
 // Notice records a sighting, and returns the cause for a new run if it calls for one (G1, G3).

@@ -13,6 +13,7 @@ type Finding struct {
 	Topic  Topic  `json:"topic"`
 	Text   string `json:"text"`
 	Detail string `json:"detail,omitempty"` // a tool's own words, masked
+	Run    int64  `json:"run,omitempty"`    // another environment's, which this one waits for
 }
 
 // Level is what a finding does to the gate.
@@ -33,6 +34,9 @@ const (
 	TopicProvenance Topic = "provenance"
 	TopicDestroy    Topic = "destroy"
 	TopicNever      Topic = "never"
+	TopicAfter      Topic = "after"
+	TopicFreeze     Topic = "freeze"
+	TopicPaths      Topic = "paths"
 )
 
 const (
@@ -41,7 +45,6 @@ const (
 	topicLineage        Topic = "lineage"
 	topicPreview        Topic = "preview"
 	topicPlan           Topic = "plan"
-	topicPaths          Topic = "paths"
 	topicPartApplied    Topic = "part_applied"
 	topicShut           Topic = "shut"
 )
@@ -54,23 +57,25 @@ func warning(topic Topic, format string, args ...any) Finding {
 	return Finding{Level: Warning, Topic: topic, Text: fmt.Sprintf(format, args...)}
 }
 
+// ConfiguresChecks reports whether editing a file can change what a check or a guardrail lets through.
+func ConfiguresChecks(file string) bool {
+	return strings.HasPrefix(file, ".github/") ||
+		slices.Contains([]string{".tflint.hcl", ".trivyignore", ".ansible-lint"}, path.Base(file))
+}
+
 // PathWarnings judges the files that the range edits, the unwatched paths that watched files name,
 // and a root or playbook that has gone.
 func PathWarnings(edited, unwatched, missing []string) []Finding {
 	var findings []Finding
 	if len(missing) > 0 {
-		findings = append(findings, warning(topicPaths,
+		findings = append(findings, warning(TopicPaths,
 			"Gone from the repository: %s. What it created lives on, and nothing manages it now.", sentence(missing, "and")))
 	}
-	checks := keep(edited, func(file string) bool {
-		return strings.HasPrefix(file, ".github/") ||
-			slices.Contains([]string{".tflint.hcl", ".trivyignore", ".ansible-lint"}, path.Base(file))
-	})
-	if len(checks) > 0 {
-		findings = append(findings, warning(topicPaths, "These commits edit their own checks: %s.", sentence(unique(checks), "and")))
+	if checks := keep(edited, ConfiguresChecks); len(checks) > 0 {
+		findings = append(findings, warning(TopicPaths, "These commits edit their own checks: %s.", sentence(unique(checks), "and")))
 	}
 	if len(unwatched) > 0 {
-		findings = append(findings, warning(topicPaths,
+		findings = append(findings, warning(TopicPaths,
 			"Named in the code but not watched, so absent from the workspace: %s. Add to `watch` what is needed.",
 			sentence(unique(unwatched), "and")))
 	}

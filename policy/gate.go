@@ -11,7 +11,10 @@ type Gate struct {
 	Rules    Rules
 	Accounts Accounts
 	Env      *Environment
+	Upstream []*Environment // those in `after`
 	Now      time.Time
+
+	exempt string // who broke the glass for the run being judged
 }
 
 // Start makes a run of the newest commit noticed. The caller has ended any open run.
@@ -21,6 +24,18 @@ func (g Gate) Start(cause Cause, askedBy string) *Run {
 		Env: g.Env.Name, State: Planning, Repo: g.Env.Repo, Branch: g.Env.Branch,
 		Commit: g.Env.Noticed.Commit, Settings: g.Env.Noticed.Settings, Base: g.Env.Applied.Commit,
 		Cause: cause, AskedBy: askedBy, CreatedAt: g.Now, ExpiresAt: g.Now.Add(g.Rules.Expires),
+	}
+}
+
+// again makes a fresh run in the place of one that has ended. A repair stays a repair, at the settled commit.
+func (g Gate) again(r *Run, cause Cause, askedBy string) *Run {
+	switch {
+	case r.Repair == "" || r.Commit != g.Env.Settled.Commit:
+		return g.Start(cause, askedBy)
+	case askedBy != "":
+		return g.reconcile(AskedRepair, cause, askedBy)
+	default:
+		return g.reconcile(ReferredRepair, cause, "")
 	}
 }
 
@@ -40,7 +55,7 @@ func (g Gate) Preview(r *Run, ev Evidence, saved Saved) error {
 	}
 	r.Plan, r.Preview, r.Lineage = ev.Plan, ev.Preview, ev.Lineage
 	r.Findings = append(ev.findings(g.Env), r.Findings...)
-	r.Digest = r.DigestOf(saved, r.Settings)
+	r.Digest, r.Early = r.DigestOf(saved, r.Settings), len(g.waits(r)) > 0
 	if g.Env.Lineage == "" {
 		g.Env.Lineage = ev.Lineage
 	}
@@ -53,6 +68,7 @@ func (g Gate) Preview(r *Run, ev Evidence, saved Saved) error {
 	} else {
 		g.Env.settle(r)
 	}
+	g.settled(r)
 	return r.move(Unneeded, g.Now)
 }
 
@@ -83,6 +99,7 @@ func (g Gate) Claim(r *Run, doubts map[string]string) (claimed bool, err error) 
 // End ends a run that was worked on, and returns the run that has to follow it, if any.
 func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	started := r.State == Applying
+	r.Early = r.State == Planning && len(g.waits(r)) > 0
 	if err := r.move(state, g.Now); err != nil {
 		return nil, err
 	}
@@ -90,6 +107,7 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	switch {
 	case state == Applied && r.Repo == g.Env.Repo && r.Branch == g.Env.Branch:
 		g.Env.markApplied(r)
+		g.settled(r)
 	case started && (state == Failed || state == Interrupted):
 		g.Env.PartApplied = true
 	}
@@ -103,7 +121,7 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	case g.Env.Due != "":
 		return g.Start(g.Env.Due, ""), nil
 	case state == Stale && r.Cause != AfterStale:
-		return g.Start(AfterStale, r.AskedBy), nil
+		return g.again(r, AfterStale, r.AskedBy), nil
 	default:
 		return nil, nil
 	}
@@ -120,6 +138,9 @@ func (g Gate) Expire(r *Run) (expired bool, err error) {
 	if !g.overdue(r) {
 		return false, nil
 	}
+	if g.frozen() {
+		g.Env.ExpiredFrozen = r.ID
+	}
 	return true, r.move(Expired, g.Now)
 }
 
@@ -134,6 +155,16 @@ func (g Gate) Notes() []string {
 		notes = append(notes, shut)
 	} else if g.Env.PartApplied {
 		notes = append(notes, "Part-applied: its last apply did not finish.")
+	}
+	if freeze, frozen := g.Freeze(); frozen {
+		notes = append(notes, freeze.String())
+	}
+	switch g.Env.Drift.Condition {
+	case Drifted:
+		notes = append(notes, "Drifted.")
+	case CheckFailed:
+		notes = append(notes, "Its drift check failed.")
+	default:
 	}
 	if g.Env.Trouble != nil {
 		notes = append(notes, "Its branch cannot be read: "+g.Env.Trouble.Text)

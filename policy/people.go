@@ -16,15 +16,18 @@ type Person struct {
 
 // Rules are an environment's settings for the gate. Lists of people hold each Person's Name.
 type Rules struct {
-	People             []Person      `json:"people"`
-	Admins             []string      `json:"admins,omitempty"`
-	Approvers          []string      `json:"approvers"`
-	Approvals          int           `json:"approvals"`
-	SelfApproval       bool          `json:"self_approval,omitempty"`
-	BarMerger          bool          `json:"bar_merger,omitempty"`
-	HoldUnknownAuthors bool          `json:"hold_unknown_authors,omitempty"`
-	Expires            time.Duration `json:"expires"`
-	Destroy            DestroyRules  `json:"destroy"`
+	People             []Person
+	Admins             []string
+	Approvers          []string
+	BreakGlass         []string
+	Approvals          int
+	SelfApproval       bool
+	BarMerger          bool
+	HoldUnknownAuthors bool
+	Expires            time.Duration
+	Destroy            DestroyRules
+	Windows            []Window
+	Drift              DriftRules
 }
 
 // Accounts pins each lower-case login to GitHub's numeric id, which survives a rename.
@@ -75,7 +78,7 @@ func (g Gate) unpinned(p Person) bool {
 
 // covers reports whether p counts as a second person for c (G5).
 func (g Gate) covers(p Person, c Commit) bool {
-	if g.Rules.SelfApproval {
+	if g.Rules.SelfApproval || p.Name == g.exempt {
 		return true
 	}
 	// Any account that is nobody else's could be the real one of a person whose login is wrong.
@@ -85,12 +88,12 @@ func (g Gate) covers(p Person, c Commit) bool {
 	return !mayBe && !g.wrote(p, c)
 }
 
-// work is what approvers have to cover. With an empty range, that is the request for the run.
+// work is what approvers have to cover. With an empty range, or for a repair, that includes the request for the run.
 func (r *Run) work() []Commit {
-	if len(r.Range) > 0 {
+	if len(r.Range) > 0 && r.Repair == "" {
 		return r.Range
 	}
-	return []Commit{{SHA: r.Commit, Origin: Merged, Authors: []Identity{{Login: r.AskedBy}}}}
+	return append(slices.Clone(r.Range), Commit{SHA: r.Commit, Origin: Merged, Authors: []Identity{{Login: r.AskedBy}}})
 }
 
 func keep[T any](all []T, wanted func(T) bool) []T {

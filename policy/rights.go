@@ -12,7 +12,9 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 	if err := g.timely(r, c); err != nil {
 		return p, err
 	}
-	switch c.Action {
+	switch g = g.under(r); c.Action {
+	case BreakGlass:
+		return p, g.mayBreakGlass(r, p)
 	case Approve, AllowDestroy, Waive:
 		if err := g.maySecond(r, p); err != nil {
 			return p, err
@@ -35,13 +37,17 @@ func (g Gate) identify(slack string) (Person, error) {
 
 // Actions returns what the run's state allows, whoever asks.
 func (g Gate) Actions(r *Run) []Action {
+	var glass []Action
+	if _, broken := g.breaker(r); !broken && len(g.Rules.BreakGlass) > 0 {
+		glass = []Action{BreakGlass}
+	}
 	switch r.State {
 	case Held:
-		return []Action{Accept, Discard, PlanAgain}
+		return append([]Action{Accept, Discard, PlanAgain}, glass...)
 	case Planning, Approved, Applying:
 		return []Action{Cancel}
 	case Waiting:
-		return []Action{Approve, AllowDestroy, Waive, Discard, PlanAgain}
+		return append([]Action{Approve, AllowDestroy, Waive, Discard, PlanAgain}, glass...)
 	case Failed, Interrupted, Stale, Discarded, Expired:
 		if g.Env.LastRun == r.ID {
 			return []Action{PlanAgain}
@@ -56,6 +62,8 @@ func (g Gate) timely(r *Run, c Click) error {
 	switch allowed := slices.Contains(g.Actions(r), c.Action); {
 	case !allowed && g.Env.LastRun != r.ID:
 		return refuse("Run %d is %s, and this card is no longer live. Run %d is the newest for %s.", r.ID, r.State, g.Env.LastRun, r.Env)
+	case !allowed && c.Action == BreakGlass && r.State == Waiting:
+		return refuse("The glass is broken already, or nobody is in break_glass. Approve is what applies run %d.", r.ID)
 	case !allowed && r.State == Held:
 		return refuse("Run %d is held, and nothing has been planned. It needs Accept first.", r.ID)
 	case !allowed:
@@ -77,7 +85,7 @@ func (g Gate) maySecond(r *Run, p Person) error {
 	switch {
 	case slices.Contains(g.Rules.Approvers, p.Name) && len(g.acceptable(p, r.work())) > 0:
 		return nil
-	case len(r.Range) == 0 && r.AskedBy == p.Name && !g.Rules.SelfApproval:
+	case r.AskedBy == p.Name && (len(r.Range) == 0 || r.Repair != "") && len(g.acceptable(p, r.work())) == 0:
 		return refuse("You asked for this run, so it needs a second person. %s", others)
 	case g.author(r, p) && len(g.acceptable(p, r.work())) == 0:
 		return refuse("You are an author of this change, so it needs a second person. %s", others)

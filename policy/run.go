@@ -21,11 +21,13 @@ type Run struct {
 	Channel  string `json:"channel"`
 	Cause    Cause  `json:"cause"`
 	AskedBy  string `json:"asked_by,omitempty"`
+	Repair   Repair `json:"repair,omitempty"`
 
 	// Known before any of the repository's code runs.
-	Traced bool     `json:"traced,omitempty"`
-	Range  []Commit `json:"range,omitempty"`
-	Scope  Scope    `json:"scope"`
+	Traced bool           `json:"traced,omitempty"`
+	Range  []Commit       `json:"range,omitempty"`
+	Scope  Scope          `json:"scope"`
+	After  []Prerequisite `json:"after,omitempty"`
 
 	// Fixed once the run waits for approval.
 	Plan     *Plan     `json:"plan,omitempty"`
@@ -33,6 +35,7 @@ type Run struct {
 	Lineage  string    `json:"lineage,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
 	Digest   string    `json:"digest,omitempty"`
+	Early    bool      `json:"early,omitempty"` // previewed while an environment in `after` had something unsettled
 
 	Decisions []Decision `json:"decisions,omitempty"`
 	Delay     string     `json:"delay,omitempty"` // what keeps a planning or approved run from going on
@@ -55,6 +58,19 @@ const (
 	SettingsChanged Cause = "settings"
 	Asked           Cause = "asked"
 	AfterStale      Cause = "stale"
+	AfterUpstream   Cause = "upstream"
+	AfterFreeze     Cause = "freeze"
+	DriftFound      Cause = "drift"
+)
+
+// Repair marks a run that puts reality back to the settled commit. The empty Repair is any other run.
+type Repair string
+
+// A ReferredRepair began as an AutoRepair, and turned out to need people.
+const (
+	AskedRepair    Repair = "asked"
+	AutoRepair     Repair = "auto"
+	ReferredRepair Repair = "referred"
 )
 
 // Scope is what a run covers. Ansible always runs where the environment has a playbook.
@@ -131,6 +147,9 @@ func (r *Run) Seen() string {
 	}
 	return r.Digest
 }
+
+// NeedsWork reports whether the run is waiting for the tools.
+func (r *Run) NeedsWork() bool { return r.State == Planning || r.State == Approved }
 
 // Short abbreviates a commit id.
 func Short(sha string) string { return sha[:min(len(sha), 7)] }

@@ -16,6 +16,9 @@ type Verdict struct {
 	Allowed    []Change // by a person, for this run
 	Preallowed []Change // by destroy.allow
 
+	Ahead   []string   // the environments in `after` that have nothing unsettled
+	Counted []Decision // the approvals and lifted holds that count under the rules now in force
+
 	Missing int      // approvals still lacking, for the commit that lacks most
 	Wanted  []Person // whose approval, or Accept while the run is held, would help
 	Shared  bool     // some of Wanted wrote part of the range, and cover only the rest
@@ -23,7 +26,17 @@ type Verdict struct {
 
 // Judge applies the rules to a run.
 func (g Gate) Judge(r *Run) Verdict {
+	g = g.under(r)
 	v := Verdict{Held: g.held(r)}
+	v.Counted = keep(r.Standing(), func(d Decision) bool {
+		_, counts := g.decider(d)
+		return counts
+	})
+	for _, up := range g.Upstream {
+		if r.Traced && up.unsettled(r.After) == "" {
+			v.Ahead = append(v.Ahead, up.Name)
+		}
+	}
 	g.judgeDestroy(r, &v)
 	g.judgeApprovals(r, &v)
 	if len(v.Held) > 0 {
@@ -36,7 +49,7 @@ func (g Gate) Judge(r *Run) Verdict {
 	if g.Env.ShutBy != 0 {
 		v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topicShut, Text: g.Env.Shut()})
 	}
-	for _, f := range slices.Concat(r.Findings, g.unknownAuthors(r)) {
+	for _, f := range slices.Concat(g.timing(r), r.Findings, g.unknownAuthors(r)) {
 		if f.Level != Hold || !g.lifted(r, Waive, string(f.Topic)) {
 			v.Findings = append(v.Findings, f)
 		}
@@ -78,7 +91,22 @@ func (v Verdict) shut() string {
 	return ""
 }
 
+// timing is the rules about when a run may be applied, which breaking the glass sets aside.
+func (g Gate) timing(r *Run) []Finding {
+	if g.exempt != "" || r.State == Held {
+		return nil
+	}
+	findings := g.waits(r)
+	if freeze, frozen := g.Freeze(); frozen {
+		findings = append(findings, Finding{Level: Stop, Topic: TopicFreeze, Text: freeze.String()})
+	}
+	return findings
+}
+
 func (g Gate) held(r *Run) []Commit {
+	if _, broken := g.breaker(r); broken {
+		return nil
+	}
 	return keep(r.Range, func(c Commit) bool { return c.Origin != Merged && !c.Exempt && !g.Env.HasAccepted(c) })
 }
 
@@ -131,6 +159,9 @@ func (g Gate) judgeApprovals(r *Run, v *Verdict) {
 		if g.covering(approvers, c) < g.Rules.Approvals {
 			impossible = &c
 		}
+	}
+	if g.Rules.Approvals == 0 {
+		lacking = r.work() // any hold still needs a second person
 	}
 	for _, p := range approvers {
 		covered := len(g.acceptable(p, lacking))

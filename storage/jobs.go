@@ -44,28 +44,47 @@ type NoticeJob struct {
 
 func (NoticeJob) route() route { return route{"notice", noticeQueue, 1, 1, noLimit} }
 
-// WorkJob does whatever an environment's open run needs next. Retrying it never repeats an apply,
+// WorkJob does whatever an environment needs next from its tools. Retrying it never repeats an apply,
 // which starts only from a run that is still approved.
 type WorkJob struct {
-	Env    string `json:"env"`
-	Urgent bool   `json:"urgent,omitempty"` // an approved apply goes ahead of plans
+	Env     string  `json:"env"`
+	Urgency Urgency `json:"urgency"`
 }
 
-func (j WorkJob) route() route {
-	if j.Urgent {
-		return route{"work", toolsQueue, 1, persistent, noLimit}
-	}
-	return route{"work", toolsQueue, 2, persistent, noLimit}
-}
+// Urgency orders the jobs that wait for a worker.
+type Urgency int
+
+// An approved apply goes first, and drift checks last.
+const (
+	Applying Urgency = iota + 1
+	Planning
+	Checking
+)
+
+func (j WorkJob) route() route { return route{"work", toolsQueue, int(j.Urgency), persistent, noLimit} }
 
 // ClickJob is a click that Slack was told we have.
 type ClickJob struct {
-	Click   policy.Click `json:"click"`
-	Team    string       `json:"team"` // the workspace that Slack says the person belongs to
-	Channel string       `json:"channel"`
+	Click policy.Click `json:"click"`
+	Asker policy.Asker `json:"asker"`
 }
 
 func (ClickJob) route() route { return route{"click", clickQueue, 1, 5, shortJob} }
+
+// CommandJob is a command that Slack was told we have.
+type CommandJob struct {
+	Command policy.Command `json:"command"`
+	Asker   policy.Asker   `json:"asker"`
+}
+
+func (CommandJob) route() route { return route{"command", clickQueue, 1, 5, shortJob} }
+
+// ReportJob brings a drift report's message up to date.
+type ReportJob struct {
+	Report int64 `json:"report"`
+}
+
+func (ReportJob) route() route { return route{"report", slackQueue, 3, persistent, shortJob} }
 
 // ShowJob brings a run's card and thread up to date.
 type ShowJob struct {
@@ -84,9 +103,8 @@ func (AnnounceJob) route() route { return route{"announce", slackQueue, 2, persi
 
 // AnswerJob tells one person something that nobody else sees.
 type AnswerJob struct {
-	Channel string `json:"channel"`
-	User    string `json:"user"`
-	Text    string `json:"text"`
+	To   policy.Asker `json:"to"`
+	Text string       `json:"text"`
 }
 
 func (AnswerJob) route() route { return route{"answer", slackQueue, 1, 10, shortJob} }

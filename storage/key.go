@@ -38,7 +38,7 @@ func (s *Store) loadKey(ctx context.Context, o Options) error {
 			return fmt.Errorf("%w: restore the seal key, or set PLANGATE_SEAL_KEY to it", err)
 		}
 		if s.key = parseKey(text); s.key == nil {
-			return fmt.Errorf("%s is not one age identity (AGE-SECRET-KEY-1…): make one with age-keygen", source)
+			return notAKey(source)
 		}
 		if recipient == "" {
 			return tx.SetFact(ctx, recipientFact, s.key.Recipient().String())
@@ -48,6 +48,10 @@ func (s *Store) loadKey(ctx context.Context, o Options) error {
 		}
 		return nil
 	})
+}
+
+func notAKey(source string) error {
+	return fmt.Errorf("%s is not one age identity (AGE-SECRET-KEY-1…): make one with age-keygen", source)
 }
 
 func readKeyFile(path string, create bool) (string, error) {

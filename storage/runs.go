@@ -22,11 +22,6 @@ func (r reader) OpenRun(ctx context.Context, env string) (*policy.Run, error) {
 	return body[policy.Run](ctx, r, `SELECT body FROM runs WHERE env = $1 AND is_open`, env)
 }
 
-// OpenRuns returns every environment's open run, oldest first.
-func (r reader) OpenRuns(ctx context.Context) ([]*policy.Run, error) {
-	return bodies[policy.Run](ctx, r, `SELECT body FROM runs WHERE is_open ORDER BY id`)
-}
-
 // Overdue returns the environments whose open run is due to expire.
 func (r reader) Overdue(ctx context.Context, now time.Time) ([]string, error) {
 	return column[string](ctx, r, `SELECT env FROM runs WHERE is_open AND expires_at <= $1 AND state NOT IN ($2, $3)`,
@@ -63,6 +58,11 @@ func (r reader) Environment(ctx context.Context, name string) (*policy.Environme
 		return &policy.Environment{Name: name}, nil
 	}
 	return env, err
+}
+
+// Environments returns what is remembered of every environment, those no longer configured too.
+func (r reader) Environments(ctx context.Context) ([]*policy.Environment, error) {
+	return bodies[policy.Environment](ctx, r, `SELECT body FROM environments ORDER BY name`)
 }
 
 // SaveEnvironment stores what is remembered of an environment.

@@ -161,16 +161,16 @@ func TestAJobCommitsWithItsTransaction(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	undone := errors.New("undone")
 	if err := s.Update(ctx, func(tx *Tx) error {
-		must(t, tx.Enqueue(ctx, ClickJob{Channel: "rolled back"}))
+		must(t, tx.Enqueue(ctx, ClickJob{Click: policy.Click{Reason: "rolled back"}}))
 		return undone
 	}); !errors.Is(err, undone) {
 		t.Fatal(err)
 	}
-	must(t, s.Enqueue(ctx, ClickJob{Channel: "committed"}))
+	must(t, s.Enqueue(ctx, ClickJob{Click: policy.Click{Reason: "committed"}}))
 	workers := s.Workers(1)
 	var ran []string
 	Handle(workers, func(_ context.Context, job ClickJob) error {
-		ran = append(ran, job.Channel)
+		ran = append(ran, job.Click.Reason)
 		stop()
 		return nil
 	})

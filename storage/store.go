@@ -52,6 +52,9 @@ type Options struct {
 
 // Open opens the store, creating and migrating it as needed.
 func Open(ctx context.Context, o Options) (*Store, error) {
+	if o.SealKey != "" && parseKey(o.SealKey) == nil {
+		return nil, notAKey("PLANGATE_SEAL_KEY")
+	}
 	path := filepath.Join(o.Dir, databaseFile)
 	if err := prepare(path, o.Existing); err != nil {
 		return nil, err

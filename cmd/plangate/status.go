@@ -15,14 +15,17 @@ import (
 
 // environmentStatus is one entry of `status --json`.
 type environmentStatus struct {
-	Env         string           `json:"env"`
-	Run         int64            `json:"run,omitempty"`
-	State       policy.State     `json:"state,omitempty"`
-	Applied     string           `json:"applied,omitempty"`
-	Settled     string           `json:"settled,omitempty"`
-	Unapplied   []policy.Pending `json:"unapplied"`
-	PartApplied bool             `json:"part_applied"`
-	Notes       []string         `json:"notes"`
+	Env         string              `json:"env"`
+	Run         int64               `json:"run,omitempty"`
+	State       policy.State        `json:"state,omitempty"`
+	Applied     string              `json:"applied,omitempty"`
+	Settled     string              `json:"settled,omitempty"`
+	Unapplied   []policy.Pending    `json:"unapplied"`
+	PartApplied bool                `json:"part_applied"`
+	Freeze      *policy.Freeze      `json:"freeze,omitempty"`
+	Drift       policy.Condition    `json:"drift,omitempty"`
+	Differences []policy.Difference `json:"differences,omitempty"`
+	Notes       []string            `json:"notes"`
 }
 
 func statusCommand() *cobra.Command {
@@ -41,7 +44,11 @@ func statusCommand() *cobra.Command {
 			}
 			rows := make([]environmentStatus, len(statuses))
 			for i, status := range statuses {
-				rows[i] = statusOf(status)
+				report, err := record.Store.Report(cmd.Context(), status.Gate.Env.Drift.Report)
+				if err != nil {
+					return err
+				}
+				rows[i] = statusOf(status, report)
 			}
 			if *asJSON {
 				return printJSON(cmd.OutOrStdout(), rows)
@@ -52,11 +59,17 @@ func statusCommand() *cobra.Command {
 	return cmd
 }
 
-func statusOf(status pipeline.Status) environmentStatus {
+func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 	env := status.Gate.Env
 	row := environmentStatus{
 		Env: env.Name, Applied: env.Applied.Commit, Settled: env.Settled.Commit, PartApplied: env.PartApplied,
 		Unapplied: append([]policy.Pending{}, env.Unapplied...), Notes: append([]string{}, status.Gate.Notes()...),
+	}
+	if freeze, frozen := status.Gate.Freeze(); frozen {
+		row.Freeze = &freeze
+	}
+	if row.Drift = env.Drift.Condition; report != nil {
+		row.Differences = report.Differences
 	}
 	if run := status.Last; run != nil {
 		row.Run, row.State = run.ID, run.State

@@ -37,7 +37,7 @@ func (c *Config) check(where lines) error {
 			return err
 		}
 	}
-	return nil
+	return c.checkOrder(where)
 }
 
 type roster struct {

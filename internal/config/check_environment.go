@@ -39,7 +39,7 @@ func (e *Environment) check(people roster, where lines) error {
 	case e.Timeout <= 0:
 		return where.mistake(at+".timeout", "this must be longer than 0")
 	}
-	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible} {
+	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible, e.completeSchedules} {
 		if err := check(where, at); err != nil {
 			return err
 		}
@@ -52,11 +52,12 @@ func (e *Environment) completeRules(people roster, where lines, at string) (err 
 	if r.Approvers, err = people.names(e.Approvers, where, at+".approvers"); err != nil {
 		return err
 	}
+	if r.BreakGlass, err = people.names(e.BreakGlass, where, at+".break_glass"); err != nil {
+		return err
+	}
 	switch {
 	case len(r.Approvers) == 0:
 		return where.mistake(at+".approvers", "this is required: a list of logins from people")
-	case e.Approvals == 0:
-		return where.mistake(at+".approvals", "this version of plangate needs at least 1")
 	case e.Approvals > len(r.Approvers):
 		return where.mistake(at+".approvals", "%d approvals can never be given by %d approvers", e.Approvals, len(r.Approvers))
 	}

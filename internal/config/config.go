@@ -64,6 +64,8 @@ type Environment struct {
 	SelfApproval   bool              `yaml:"self_approval"`
 	BarMerger      bool              `yaml:"bar_merger"`
 	UnknownAuthors UnknownAuthors    `yaml:"unknown_authors"`
+	BreakGlass     []Login           `yaml:"break_glass"`
+	After          []string          `yaml:"after"`
 	Expires        Duration          `yaml:"expires"`
 	Timeout        Duration          `yaml:"timeout"`
 	Watch          []string          `yaml:"watch"`
@@ -72,11 +74,14 @@ type Environment struct {
 	Terraform      *Terraform        `yaml:"terraform"`
 	Ansible        *Ansible          `yaml:"ansible"`
 	Destroy        Destroy           `yaml:"destroy"`
+	Freeze         []Window          `yaml:"freeze"`
+	Drift          Drift             `yaml:"drift"`
 }
 
 func (e *Environment) setDefaults() {
 	e.Branch, e.Approvals, e.UnknownAuthors = "main", 1, warnOfUnknown
 	e.Expires, e.Timeout = Duration(24*time.Hour), Duration(time.Hour)
+	e.Drift = Drift{AfterApply: Duration(10 * time.Minute), Reconcile: ReconcileMode(policy.ReconcileByButton)}
 }
 
 // Tools says which of the two the environment has.
@@ -119,8 +124,24 @@ type Destroy struct {
 	Allow []string `yaml:"allow"`
 }
 
+// Window is a freeze that comes round.
+type Window struct {
+	Schedule Schedule `yaml:"schedule"`
+	For      Duration `yaml:"for"`
+	Reason   string   `yaml:"reason"`
+}
+
+// Drift says when reality is compared with the settled commit, and what follows.
+type Drift struct {
+	Schedule   Schedule      `yaml:"schedule"`
+	Channel    Channel       `yaml:"channel"`
+	AfterApply Duration      `yaml:"after_apply"`
+	Ignore     []string      `yaml:"ignore"`
+	Reconcile  ReconcileMode `yaml:"reconcile"`
+}
+
 // unbuilt lists an environment's keys that do nothing yet. They are refused, so that nobody relies on one.
 var unbuilt = []string{
-	"break_glass", "after", "queue", "run_as", "guardrails", "required_checks", "pull_requests", "freeze", "drift",
+	"queue", "run_as", "guardrails", "required_checks", "pull_requests",
 	"ansible.recheck",
 }

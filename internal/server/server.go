@@ -44,6 +44,12 @@ func New(ctx context.Context, o Options) (s *Server, err error) {
 	if err := pipeline.CheckTools(o.Config); err != nil {
 		return nil, err
 	}
+	if s.bot, err = bot.New(ctx, o.Config.Slack, s.secrets, o.Log); err != nil {
+		return nil, err
+	}
+	if err := pipeline.CheckGitHub(ctx, o.Config, s.secrets); err != nil {
+		return nil, err
+	}
 	if s.listener, err = net.Listen("tcp", o.Config.Listen); err != nil {
 		return nil, fmt.Errorf("%w: stop whatever is there, or change `listen`", err)
 	}
@@ -51,12 +57,10 @@ func New(ctx context.Context, o Options) (s *Server, err error) {
 	if err != nil {
 		return nil, errors.Join(err, s.listener.Close())
 	}
-	if s.Pipeline, err = pipeline.New(pipeline.Record{Config: o.Config, Store: store, Now: o.Now}, s.secrets, o.Log); err == nil {
-		s.bot, err = bot.New(ctx, s.Pipeline, s.secrets, o.Log)
-	}
-	if err != nil {
+	if s.Pipeline, err = pipeline.New(pipeline.Record{Config: o.Config, Store: store, Now: o.Now}, s.secrets, o.Log); err != nil {
 		return nil, errors.Join(err, s.listener.Close(), store.Close())
 	}
+	s.bot.Attach(s.Pipeline)
 	return s, nil
 }
 
@@ -66,6 +70,7 @@ func (s *Server) URL() string { return "http://" + s.listener.Addr().String() }
 // Run serves until ctx ends or a part fails, and returns when all of it has stopped.
 func (s *Server) Run(ctx context.Context) error {
 	web := &http.Server{Handler: s.routes(), ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute}
+	stopping := ctx
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return s.Pipeline.Run(ctx, s.bot) })
 	if s.Pipeline.Config.Slack.Mode == config.SocketMode {
@@ -83,6 +88,9 @@ func (s *Server) Run(ctx context.Context) error {
 	})
 	s.log.Info("serving", "listen", s.listener.Addr().String(), "environments", len(s.Pipeline.Config.Environments))
 	err := parts.Wait()
+	if stopping.Err() != nil && errors.Is(err, context.Canceled) {
+		err = nil
+	}
 	s.bot.Wait()
 	return errors.Join(err, s.Pipeline.Store.Close())
 }

@@ -27,6 +27,11 @@ CREATE TABLE runs (
 CREATE UNIQUE INDEX one_open_run ON runs (env) WHERE is_open;
 CREATE INDEX runs_by_env ON runs (env, id);
 
+CREATE TABLE reports (
+    id   BIGINT PRIMARY KEY,
+    body TEXT NOT NULL
+);
+
 CREATE TABLE events (
     id   BIGINT PRIMARY KEY,
     at   BIGINT NOT NULL,

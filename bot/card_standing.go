@@ -1,0 +1,115 @@
+package bot
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+// drawStanding says what has been decided, and what is still needed from whom.
+func drawStanding(p *page, v pipeline.View) {
+	run := v.Run
+	p.paragraph()
+	if run.Delay != "" {
+		p.line(plain("⏳ " + run.Delay))
+	}
+	if passed := passedChecks(v); len(passed) > 0 {
+		p.line(styled("✓ "+strings.Join(passed, "   ✓ "), 2*lineLimit, nil))
+	}
+	if v.Gate.Rules.SelfApproval {
+		p.line(plain("⚠️ self_approval is on: authors may approve their own work."))
+	}
+	if d, ok := run.Last(policy.Reopen, policy.Approve); ok && d.Action == policy.Reopen && run.State == policy.Waiting {
+		p.line(plain("↩️ The gate was shut when the apply was to start, so it needs approving again. " + d.Reason))
+	}
+	if run.Repair == policy.ReferredRepair && run.State == policy.Waiting {
+		p.line(plain("This repair is not safe to apply unseen, so it is left to you."))
+	}
+	p.line(needs(v)...)
+}
+
+func passedChecks(v pipeline.View) []string {
+	run := v.Run
+	var passed []string
+	judged := slices.DeleteFunc(slices.Clone(run.Range), func(c policy.Commit) bool { return c.Exempt })
+	switch {
+	case slices.ContainsFunc(judged, func(c policy.Commit) bool { return c.Origin != policy.Merged }):
+		if _, broken := run.Last(policy.BreakGlass); run.State.Open() && len(v.Verdict.Held) == 0 && !broken {
+			passed = append(passed, "accepted without a PR")
+		}
+	case len(judged) > 0:
+		passed = append(passed, "from merged PRs")
+	}
+	counted := run.Standing()
+	if run.State.Open() {
+		counted = v.Verdict.Counted
+		for _, first := range v.Verdict.Ahead {
+			passed = append(passed, first+" is up to date")
+		}
+	}
+	if d, ok := run.Last(policy.Released); ok {
+		passed = append(passed, "no click needed: "+d.Reason)
+	}
+	for _, action := range []policy.Action{policy.Waive, policy.AllowDestroy, policy.Approve} {
+		var by []string
+		for _, d := range counted {
+			if d.Action == action && !slices.Contains(by, d.By) {
+				by = append(by, d.By)
+			}
+		}
+		if len(by) > 0 {
+			passed = append(passed, few(by, 3)+" "+deeds[action])
+		}
+	}
+	return passed
+}
+
+// called returns who can move the run on. Nobody is called while a stop stands, as they could do nothing.
+func called(run *policy.Run, verdict policy.Verdict) []policy.Person {
+	obstacle, _ := verdict.Obstacle()
+	if run.State == policy.Held || run.State == policy.Waiting && obstacle.Level != policy.Stop {
+		return verdict.Wanted
+	}
+	return nil
+}
+
+// needs mentions those who are called.
+func needs(v pipeline.View) []span {
+	people := called(v.Run, v.Verdict)
+	var line []span
+	switch {
+	case len(people) == 0:
+		return nil
+	case v.Run.State == policy.Held:
+		line = []span{bold("Needs Accept:")}
+	case v.Verdict.Missing == 0:
+		line = []span{bold("Applies once the hold is lifted by:")}
+	default:
+		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ":")}
+	}
+	line = append(line, mentions(people)...)
+	if v.Verdict.Shared && v.Run.State == policy.Waiting {
+		line = append(line, plain(" (for each commit; authors count only for the others')"))
+	}
+	return line
+}
+
+func mentions(people []policy.Person) []span {
+	const most = 40
+	var line []span
+	for _, person := range people[:min(len(people), most)] {
+		line = append(line, plain(" "), mention(person.Slack))
+	}
+	if len(people) > most {
+		line = append(line, plainf(" and %d more", len(people)-most))
+	}
+	return line
+}
+
+func drawBrokenGlass(p *page, run *policy.Run) {
+	if d, ok := run.Last(policy.BreakGlass); ok {
+		p.line(bold("🚨 "+d.By+" broke the glass: "), plain(d.Reason))
+	}
+}

@@ -1,0 +1,133 @@
+package bot
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+const (
+	// homeLimit is in bytes of JSON. Slack refuses a view past 250 kB.
+	homeLimit = 230_000
+	// homeGroup environments go in each block, of which a view has 100.
+	homeGroup    = 25
+	homeItems    = 2000
+	statusItems  = 30
+	historyItems = 10
+)
+
+// cardLinks holds the address of each run's card, by run.
+type cardLinks map[int64]string
+
+func (l cardLinks) to(run int64) span { return link(l[run], fmt.Sprintf("run %d", run)) }
+
+// home draws the App Home tab: what waits for this person, then every environment.
+func home(user string, statuses []pipeline.Status, links cardLinks) slack.HomeTabViewRequest {
+	mine := slices.DeleteFunc(slices.Clone(statuses), func(s pipeline.Status) bool { return !waitsFor(user, s) })
+	for most := homeItems; ; most = min(most, len(statuses)) * 4 / 5 {
+		p := &page{most: min(most, 100)}
+		p.header("Waiting for you")
+		list(p, mine, "", func(s pipeline.Status) []span {
+			v := pipeline.View{Run: s.Last, Gate: s.Gate, Verdict: s.Gate.Judge(s.Last)}
+			return append([]span{link(links[s.Last.ID], headline(v)), plain("  ")}, firstSource(s.Last)...)
+		})
+		if len(mine) == 0 {
+			p.line(plain("Nothing."))
+		}
+		p.header("Environments")
+		shown := byAttention(statuses)[:min(most, len(statuses))]
+		for group := range slices.Chunk(shown, homeGroup) {
+			for _, s := range group {
+				p.line(environmentLine(s, links)...)
+			}
+			p.paragraph()
+		}
+		if rest := len(statuses) - len(shown); rest > 0 {
+			p.line(plainf("… and %d more. /plangate status ENV shows any of them.", rest))
+		}
+		p.paragraph()
+		if text, _ := json.Marshal(p.blocks); len(text) <= homeLimit || most == 0 {
+			return slack.HomeTabViewRequest{Type: slack.VTHomeTab, Blocks: slack.Blocks{BlockSet: p.blocks}}
+		}
+	}
+}
+
+func waitsFor(user string, s pipeline.Status) bool {
+	return s.Last != nil && s.Last.State.Open() &&
+		slices.ContainsFunc(called(s.Last, s.Gate.Judge(s.Last)), func(p policy.Person) bool { return p.Slack == user })
+}
+
+func firstSource(run *policy.Run) []span {
+	if sources := sourcesOf(run); len(sources) > 0 {
+		return sources[0]
+	}
+	return []span{plain(why(run))}
+}
+
+// byAttention puts first the environments that have something to say, so that a long list drops only quiet ones.
+func byAttention(statuses []pipeline.Status) []pipeline.Status {
+	var loud, quiet []pipeline.Status
+	for _, s := range statuses {
+		if len(s.Gate.Notes()) > 0 || len(s.Gate.Env.Unapplied) > 0 || s.Last != nil && s.Last.State.Open() {
+			loud = append(loud, s)
+		} else {
+			quiet = append(quiet, s)
+		}
+	}
+	return append(loud, quiet...)
+}
+
+func environmentLine(s pipeline.Status, links cardLinks) []span {
+	env := s.Gate.Env
+	words := " · nothing settled"
+	if env.Settled.Commit != "" {
+		words = " · settled at " + policy.Short(env.Settled.Commit)
+	}
+	if len(env.Unapplied) > 0 {
+		words += fmt.Sprintf(" · %d unapplied", len(env.Unapplied))
+	}
+	if drift := env.Drift; drift.Condition == policy.Clean {
+		words += " · no drift found " + age(s.Gate.Now.Sub(drift.CheckedAt)) + " ago"
+	} else if drift.Condition == "" {
+		words += " · drift not checked"
+	}
+	for _, note := range s.Gate.Notes() {
+		words += " · ⚠️ " + clip(note, nameLimit)
+	}
+	if s.Last == nil || s.Last.State == policy.Applied || s.Last.State == policy.Unneeded {
+		return []span{bold(env.Name), plain(words)}
+	}
+	return []span{bold(env.Name), plain(words + " · " + stateWords(s.Last) + ": "), links.to(s.Last.ID)}
+}
+
+func overview(statuses []pipeline.Status, links cardLinks) message {
+	return message{Text: "Status", Blocks: fit(statusItems, func(p *page) {
+		list(p, byAttention(statuses), ", in the app's Home tab", func(s pipeline.Status) []span { return environmentLine(s, links) })
+	})}
+}
+
+func history(env string, runs []*policy.Run, links cardLinks) message {
+	return message{Text: "History", Blocks: fit(historyItems, func(p *page) {
+		p.line(bold(env), plain(" · its newest runs"))
+		if len(runs) == 0 {
+			p.line(plain("None yet."))
+		}
+		list(p, runs, "", func(run *policy.Run) []span {
+			state := stateWords(run)
+			if d, ok := run.Last(policy.Approve); ok && !run.StartedAt.IsZero() {
+				state += ", approved by " + d.By
+			}
+			if d, ok := run.Last(policy.BreakGlass); ok {
+				state += ", 🚨 glass broken by " + d.By
+			}
+			line := []span{links.to(run.ID), plain(" · "), date(cmp.Or(run.EndedAt, run.CreatedAt)), plain(" · " + state + " · ")}
+			return append(line, firstSource(run)...)
+		})
+	})}
+}

@@ -1,0 +1,139 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+var errGiveWay = errors.New("a run needs the environment")
+
+// checkDrift compares reality with the settled commit, if a check is pending. It stores nothing with any run,
+// so a waiting card is none the wiser. It gives way to a run that has work to do, and stays pending.
+func (p *Pipeline) checkDrift(ctx context.Context, env *config.Environment, lease storage.Lease) error {
+	gate, err := p.gate(ctx, p.Store, env.Name)
+	if err != nil || !gate.Env.Drift.Pending {
+		return err
+	}
+	settled := gate.Env.Settled
+	var evidence policy.Evidence
+	result := policy.Result{Failure: gate.Uncheckable()}
+	if result.Failure == nil {
+		attended, stop := p.attend(ctx, lease, func(ctx context.Context) error { return p.giveWay(ctx, env) })
+		evidence, err = p.examineSettled(attended, env, gate.Env)
+		stopped := attended.Err() != nil
+		if stop(); stopped {
+			return ctx.Err()
+		}
+		if err != nil {
+			if _, result = outcome(err, p.mask); !result.Unknown {
+				result.Failure.Next = policy.AfterFailedCheck
+			}
+		}
+	}
+	return p.change(ctx, env.Name, func(c *change) error {
+		if c.Env.Settled != settled {
+			return c.resumeWork()
+		}
+		if result.Unknown {
+			c.Env.ShutBy = c.Env.LastRun
+		}
+		return c.checked(evidence, result.Failure)
+	})
+}
+
+func (p *Pipeline) giveWay(ctx context.Context, env *config.Environment) error {
+	if run, _ := p.Store.OpenRun(ctx, env.Name); run != nil && run.NeedsWork() {
+		return errGiveWay
+	}
+	return nil
+}
+
+func (p *Pipeline) examineSettled(ctx context.Context, env *config.Environment, history *policy.Environment) (policy.Evidence, error) {
+	if history.Settled.Settings != p.settings[env.Name] {
+		return policy.Evidence{}, errors.New("the settings changed, and the branch has not been read since")
+	}
+	c, err := p.checkout(ctx, env, history.Settled.Commit)
+	if err != nil {
+		return policy.Evidence{}, err
+	}
+	defer c.close()
+	tools := env.Tools()
+	j, err := p.newJob(ctx, env, &policy.Run{ID: history.LastRun, Scope: policy.Scope{Terraform: tools.Terraform, Ansible: tools.Ansible}})
+	if err != nil {
+		return policy.Evidence{}, err
+	}
+	defer p.closeJob(j)
+	return j.examine(ctx, c)
+}
+
+func (c *change) checked(evidence policy.Evidence, failure *policy.Failure) error {
+	last, err := c.tx.Report(c.ctx, c.Env.Drift.Report)
+	if err != nil {
+		return err
+	}
+	report, repair := c.Checked(last, evidence, failure)
+	if repair {
+		open, err := c.open()
+		if err := c.follow(c.Repair(report, open), err); err != nil {
+			return err
+		}
+	}
+	for _, asker := range c.Env.Drift.Askers {
+		if err := c.answer(asker, fmt.Sprintf("%s: %s", c.Env.Name, summary(report))); err != nil {
+			return err
+		}
+	}
+	c.Env.Drift.Askers = nil
+	c.p.log.Info("checked for drift", "env", c.Env.Name, "found", c.Env.Drift.Condition)
+	if report == nil {
+		return nil
+	}
+	if err := c.publish(report); err != nil {
+		return err
+	}
+	c.Env.Drift.Report = report.ID
+	return nil
+}
+
+func summary(report *policy.Report) string {
+	switch {
+	case report == nil || report.Condition == policy.Clean:
+		return "the check found no drift. It cannot see what Ansible's blind spots would do."
+	case report.Failure != nil:
+		return "the check failed. " + report.Failure.Summary
+	default:
+		return "there is drift. The report in its drift channel says what."
+	}
+}
+
+func (c *change) remind() error {
+	last, err := c.tx.Report(c.ctx, c.Env.Drift.Report)
+	if err != nil {
+		return err
+	}
+	return c.publish(c.Reminder(last))
+}
+
+func (c *change) publish(report *policy.Report) error {
+	if report.ID == 0 {
+		env := c.p.Config.Environments[c.Env.Name]
+		report.Channel = string(cmp.Or(env.Drift.Channel, env.Channel))
+	}
+	if err := c.tx.SaveReport(c.ctx, report); err != nil {
+		return err
+	}
+	return c.showReport(report.ID)
+}
+
+func (c *change) showReport(id int64) error {
+	if id == 0 {
+		return nil
+	}
+	return c.tx.Enqueue(c.ctx, storage.ReportJob{Report: id})
+}

@@ -1,0 +1,159 @@
+package policy
+
+import (
+	"cmp"
+	"time"
+)
+
+// AfterFailedCheck is the next step for any drift check that failed.
+const AfterFailedCheck = "Mend the cause. The next check says whether it worked."
+
+// Uncheckable returns why the tools cannot be asked about drift right now, or nil.
+func (g Gate) Uncheckable() *Failure {
+	env := g.Env
+	switch {
+	case env.PartApplied || env.ShutBy != 0:
+		return &Failure{Layer: LayerGate, ByDesign: true,
+			Summary: "The last apply did not finish, so reality is between two commits, and drift cannot be told from that.",
+			Next:    cmp.Or(env.Shut(), "Press Plan again, or merge a fix.")}
+	case env.Settled.Settings != env.Noticed.Settings:
+		return &Failure{Layer: LayerGate, ByDesign: true,
+			Summary: "The settings changed and that is not applied yet, so their effect cannot be told from drift.",
+			Next:    "Decide on the open run, or ask for one with /plangate plan " + env.Name + "."}
+	default:
+		return nil
+	}
+}
+
+// Checked records a drift check. It returns the report to store, which is last if the findings are the same and nil
+// if there is nothing to say, and whether to repair the drift unasked. failure is what kept the check from finishing.
+func (g Gate) Checked(last *Report, ev Evidence, failure *Failure) (report *Report, repair bool) {
+	drift := &g.Env.Drift
+	report = g.report(ev, cmp.Or(failure, ev.blindness(g.Env)))
+	drift.Pending, drift.Condition, drift.CheckedAt = false, report.Condition, g.Now
+	if report.Condition == Clean {
+		drift.Repaired = false
+	}
+	if report.Condition == Drifted && g.Rules.Drift.Reconcile == ReconcileAuto {
+		report.NotAuto = g.notAuto(ev)
+		repair = report.NotAuto == ""
+	}
+	switch {
+	case last != nil && last.gist() == report.gist():
+		report.ID, report.Channel, report.Previous = last.ID, last.Channel, last.Previous
+		report.CreatedAt, report.Checks = last.CreatedAt, last.Checks+1
+	case last == nil && report.Condition == Clean:
+		return nil, false
+	default:
+		drift.SpokeAt = g.Now
+	}
+	return report, repair
+}
+
+func (g Gate) report(ev Evidence, failure *Failure) *Report {
+	env := g.Env
+	r := &Report{
+		Env: env.Name, Commit: env.Settled.Commit, Condition: Clean, Previous: env.Drift.Condition, Failure: failure,
+		Unapplied: env.Unapplied, Checks: 1, CreatedAt: g.Now, CheckedAt: g.Now,
+	}
+	since := map[string]time.Time{}
+	for _, d := range differences(ev.Plan, ev.Preview) {
+		if g.Rules.Drift.ignores(d) {
+			r.Ignored++
+			continue
+		}
+		d.Since = cmp.Or(env.Drift.Since[d.key()], g.Now)
+		r.Condition, r.Differences, since[d.key()] = Drifted, append(r.Differences, d), d.Since
+	}
+	if ev.Preview != nil {
+		r.Unchecked = len(ev.Preview.Blind)
+	}
+	switch {
+	case env.PartApplied:
+		r.Condition = Unfinished
+	case failure != nil:
+		r.Condition = CheckFailed
+	}
+	if failure == nil || len(env.Drift.Since) == 0 { // a failed check forgets nothing
+		env.Drift.Since = since
+	}
+	return r
+}
+
+// blindness returns why evidence that came without an error still cannot be called clean.
+func (ev Evidence) blindness(env *Environment) *Failure {
+	const next = AfterFailedCheck
+	switch p := ev.Preview; {
+	case env.Lineage != "" && ev.Lineage != env.Lineage:
+		return &Failure{Layer: LayerTerraform, Summary: "The state is gone, or is not the one last seen here.", Next: next}
+	case ev.Plan != nil && ev.Plan.Incomplete:
+		return &Failure{Layer: LayerTerraform, Summary: "The plan is incomplete.", Next: next}
+	case p != nil && (p.Absent || len(p.Hosts) == 0):
+		return &Failure{Layer: LayerAnsible, Summary: "Ansible reached no host.", Detail: p.Error, Next: next}
+	case p != nil && p.Problem != "":
+		return &Failure{Layer: LayerAnsible, Summary: "Ansible's check did not finish on every host.", Detail: p.Error, Next: next}
+	default:
+		return nil
+	}
+}
+
+func (g Gate) notAuto(ev Evidence) string {
+	switch {
+	case g.Env.Drift.Repaired:
+		return "a repair has been tried, and there is drift still"
+	case g.Env.Settled != g.Env.Applied:
+		return "the settled commit or settings were never approved"
+	case g.frozen():
+		return "the environment is frozen"
+	default:
+		return g.Rules.Drift.unsafeToRepair(ev.Plan, ev.Preview)
+	}
+}
+
+// Repair starts the run that a check asked for, unless another is open.
+func (g Gate) Repair(report *Report, open *Run) *Run {
+	if open != nil {
+		report.NotAuto = "another run is open"
+		return nil
+	}
+	return g.reconcile(AutoRepair, DriftFound, "")
+}
+
+// reconcile makes a run of both tools at the settled commit, so that nothing unapplied comes with it.
+func (g Gate) reconcile(repair Repair, cause Cause, askedBy string) *Run {
+	r := g.Start(cause, askedBy)
+	r.Commit, r.Repair = g.Env.Settled.Commit, repair
+	g.Env.Drift.Repaired = true
+	return r
+}
+
+// Reconcilable returns why a report's button is dead, or nil.
+func (g Gate) Reconcilable(report *Report) error {
+	env := g.Env
+	switch {
+	case g.Rules.Drift.Reconcile == ReconcileOff:
+		return refuse("drift.reconcile is off for %s. Merge a change, or use /plangate plan %[1]s.", env.Name)
+	case report.Env != env.Name || report.Commit != env.Settled.Commit:
+		return refuse("That report is about %s, and %s has moved on to %s since. /plangate drift %[2]s checks it afresh.",
+			Short(report.Commit), env.Name, Short(env.Settled.Commit))
+	case report.ID != env.Drift.Report:
+		return refuse("There is a newer report for %s. Use that one.", env.Name)
+	case g.Uncheckable() != nil:
+		return refuse("%s %s", g.Uncheckable().Summary, g.Uncheckable().Next)
+	case len(report.Differences) == 0:
+		return refuse("That report has nothing to repair.")
+	default:
+		return nil
+	}
+}
+
+// settled arranges the checks that follow a run: after_apply, and one at once if a report may now be untrue.
+func (g Gate) settled(r *Run) {
+	drift := &g.Env.Drift
+	if drift.Condition != "" && drift.Condition != Clean {
+		drift.Pending = true
+	}
+	if r.State == Applied && g.Rules.Drift.AfterApply > 0 {
+		drift.ExtraAt = g.Now.Add(g.Rules.Drift.AfterApply)
+	}
+}

@@ -1,0 +1,58 @@
+package policy
+
+import "slices"
+
+// These are the ways in which one run needs other approvals than its environment's rules say.
+
+// under returns the gate as it stands for this run.
+func (g Gate) under(r *Run) Gate {
+	switch breaker, broken := g.breaker(r); {
+	case broken:
+		g.exempt = breaker.Name
+		g.Rules.Approvers = append(slices.Clone(g.Rules.Approvers), breaker.Name)
+		g.Rules.Approvals, g.Rules.HoldUnknownAuthors = min(g.Rules.Approvals, 1), false
+	case r.Repair == AutoRepair:
+		g.Rules.Approvals = 0
+	}
+	if r.Base == "" || r.Repair == ReferredRepair { // a first run never applies without a click
+		g.Rules.Approvals = max(g.Rules.Approvals, 1)
+	}
+	return g
+}
+
+// breaker finds who broke the glass for this run, provided that they still may.
+func (g Gate) breaker(r *Run) (Person, bool) {
+	for _, d := range r.Standing() {
+		if d.Action == BreakGlass && slices.Contains(g.Rules.BreakGlass, d.By) {
+			return g.person(func(p Person) bool { return p.Name == d.By && p.Slack == d.Slack })
+		}
+	}
+	return Person{}, false
+}
+
+func (g Gate) mayBreakGlass(r *Run, p Person) error {
+	if !slices.Contains(g.Rules.BreakGlass, p.Name) {
+		return refuse("You are not in break_glass for %s. %s", r.Env, whoCan(g.listed(g.Rules.BreakGlass)))
+	}
+	return nil
+}
+
+// Release approves a waiting run that needs nobody's approval, once nothing holds or stops it.
+// An automatic repair gets one chance, on its own fresh preview. After that it is for people to decide.
+func (g Gate) Release(r *Run) error {
+	if r.State != Waiting || g.overdue(r) {
+		return nil
+	}
+	why := "approvals is 0"
+	if r.Repair == AutoRepair {
+		why = "drift.reconcile is auto"
+		if g.Judge(r).shut() != "" || g.Rules.Drift.unsafeToRepair(r.Plan, r.Preview) != "" {
+			r.Repair = ReferredRepair
+		}
+	}
+	if g.under(r).Rules.Approvals > 0 || g.Judge(r).shut() != "" {
+		return nil
+	}
+	r.Decisions = append(r.Decisions, Decision{Action: Released, At: g.Now, Reason: why})
+	return r.move(Approved, g.Now)
+}

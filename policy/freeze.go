@@ -1,0 +1,52 @@
+package policy
+
+import (
+	"fmt"
+	"time"
+)
+
+// Schedule gives the first of its times that is after t, or the zero time if there is none.
+type Schedule interface {
+	Next(t time.Time) time.Time
+}
+
+// Window is a freeze that comes round. For is elapsed time, so a change of the clocks moves its end on the wall.
+type Window struct {
+	Starts Schedule
+	For    time.Duration
+	Reason string
+}
+
+// Freeze is a time in which nothing is applied (G11). It has either an end, or someone who began it.
+type Freeze struct {
+	Reason string    `json:"reason"`
+	By     string    `json:"by,omitempty"`
+	Until  time.Time `json:"until,omitzero"`
+}
+
+func (f Freeze) String() string {
+	if f.By != "" {
+		return fmt.Sprintf("Frozen by %s until an admin unfreezes it: %s", f.By, f.Reason)
+	}
+	return fmt.Sprintf("Frozen until %s: %s", f.Until.UTC().Format("Mon 2 Jan 15:04 UTC"), f.Reason)
+}
+
+// Freeze returns the freeze in force: a manual one, or else the window that ends last.
+func (g Gate) Freeze() (freeze Freeze, frozen bool) {
+	if g.Env.Freeze != nil {
+		return *g.Env.Freeze, true
+	}
+	for _, w := range g.Rules.Windows {
+		for start := w.Starts.Next(g.Now.Add(-w.For)); !start.IsZero() && !start.After(g.Now); start = w.Starts.Next(start) {
+			if end := start.Add(w.For); end.After(freeze.Until) {
+				freeze, frozen = Freeze{Reason: w.Reason, Until: end}, true
+			}
+		}
+	}
+	return freeze, frozen
+}
+
+func (g Gate) frozen() bool {
+	_, frozen := g.Freeze()
+	return frozen
+}

@@ -1,0 +1,60 @@
+package policy
+
+import "time"
+
+const day = 24 * time.Hour
+
+// Tick is what has fallen due with time, besides a drift check, which shows as Drift.Pending.
+type Tick struct {
+	Thawed bool // the newest run expired under a freeze that has now ended
+	Remind bool
+}
+
+// Tick moves the environment on to Now. It leaves it untouched if nothing has fallen due.
+func (g Gate) Tick() (t Tick) {
+	env := g.Env
+	if env.Frozen = g.frozen(); !env.Frozen && env.ExpiredFrozen != 0 {
+		t.Thawed, env.ExpiredFrozen = env.ExpiredFrozen == env.LastRun, 0
+	}
+	if g.checkDue() && env.Settled.Commit != "" {
+		env.Drift.Pending = true
+	}
+	drift := &env.Drift
+	troubled := drift.Condition != "" && drift.Condition != Clean
+	neglected := g.Rules.Drift.Schedule != nil && len(env.Unapplied) > 0 && g.Now.Sub(env.Unapplied[0].Time) >= day
+	if (troubled || neglected) && drift.Condition != "" && g.Now.Sub(drift.SpokeAt) >= day {
+		t.Remind, drift.SpokeAt = true, g.Now
+	}
+	return t
+}
+
+// checkDue counts the next time from now, so that however many were missed, one check makes up for them.
+func (g Gate) checkDue() bool {
+	drift, rules := &g.Env.Drift, g.Rules.Drift
+	passed := func(at time.Time) bool { return !at.IsZero() && !g.Now.Before(at) }
+	scheduled, extra := passed(drift.NextAt) && rules.Schedule != nil, passed(drift.ExtraAt)
+	if scheduled || drift.Spelled != rules.Spelled {
+		drift.Spelled, drift.NextAt = rules.Spelled, time.Time{}
+		if rules.Schedule != nil {
+			drift.NextAt = rules.Schedule.Next(g.Now)
+		}
+	}
+	if extra {
+		drift.ExtraAt = time.Time{}
+	}
+	return scheduled || extra
+}
+
+// Thaw plans again a run that expired under a freeze (G11).
+func (g Gate) Thaw(expired *Run) *Run { return g.again(expired, AfterFreeze, expired.AskedBy) }
+
+// Reminder is the day's word on a report that still stands, and on what is unapplied. last may be nil.
+func (g Gate) Reminder(last *Report) *Report {
+	reminder := Report{Env: g.Env.Name, Commit: g.Env.Settled.Commit, Condition: Clean, CheckedAt: g.Env.Drift.CheckedAt}
+	if last != nil && last.Condition != Clean {
+		reminder = *last
+		reminder.ID, reminder.Of = 0, last.ID
+	}
+	reminder.Reminder, reminder.CreatedAt, reminder.Unapplied = true, g.Now, g.Env.Unapplied
+	return &reminder
+}
