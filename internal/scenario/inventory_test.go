@@ -1,0 +1,92 @@
+package scenario
+
+import (
+	"testing"
+
+	"github.com/plangate/plangate/policy"
+)
+
+const (
+	prodScripted = prodTerraform + "    ansible: {dir: ansible, inventory: inventory.sh}\n"
+	prodPlaybook = `
+  prod:
+    approvers: [mika, noor, sam]
+    ansible: {dir: ansible, inventory: hosts.ini}
+`
+)
+
+// inventoryScript runs some shell, which may set $hosts to a JSON list, and prints those as the group web.
+func inventoryScript(shell string) string {
+	return "#!/bin/sh\nset -e\nhosts='[\"web1\"]'\n" + shell + `
+cat <<END
+{"_meta": {"hostvars": {}}, "web": {"hosts": $hosts, "vars": {
+  "ansible_connection": "local", "ansible_pipelining": true, "ansible_python_interpreter": "{{ ansible_playbook_python }}"}}}
+END
+`
+}
+
+func TestAFailingInventoryScriptIsNeverGreen(t *testing.T) {
+	w := newWorld(t, sample.with(files{"ansible/inventory.sh": inventoryScript("echo 'the CMDB is down' >&2; exit 1")}))
+	w.serve(prodScripted)
+	card := w.next("prod", policy.Waiting)
+	w.says(card.Plain(), "Held: Ansible's preview failed", "the CMDB is down")
+	w.omits(card.Plain(), "no change predicted")
+	w.refused(noor, card, "Approve", "Waive lifts this hold")
+	w.inState("prod", "app", "")
+
+	// The plan might have been the repair. It is not, and the result says so.
+	w.click(noor, card, "Waive", "It should be back by then")
+	w.click(noor, w.reads(card, "noor waived the hold"), "Approve")
+	w.says(w.becomes(card, policy.Failed).Plain(), "Something broke (Ansible)", "the CMDB is down", "Terraform was applied in full.")
+	w.inState("prod", "app", "v1")
+	w.onHost("web1-motd", "")
+}
+
+func TestAnEmptyGroupIsNeverGreen(t *testing.T) {
+	w := newWorld(t, sample.with(files{"ansible/hosts.ini": "[web]\n[db]\ndb1 ansible_connection=local\n"}))
+	w.serve(prodPlaybook)
+	card := w.next("prod", policy.Waiting)
+	w.says(card.Plain(), "Held: Ansible's preview reached no host")
+	w.omits(card.Plain(), "no change predicted")
+	w.refused(noor, card, "Approve", "Waive lifts this hold")
+
+	w.click(noor, card, "Waive", "The hosts may have come up since")
+	w.click(noor, w.reads(card, "noor waived the hold"), "Approve")
+	w.says(w.becomes(card, policy.Failed).Plain(), "The playbook reached no host.")
+	w.onHost("db1-motd", "")
+
+	w.merge(mika, "Add web1", files{"ansible/hosts.ini": localHosts("web1")})
+	w.apply(noor, w.next("prod", policy.Waiting))
+	w.onHost("web1-motd", "hello")
+}
+
+func TestAFirstDeploymentWhoseInventoryScriptCallsTerraformOutput(t *testing.T) {
+	fleet := func(hosts string) string {
+		return "resource \"terraform_data\" \"fleet\" {\n  input = " + hosts + "\n}\noutput \"hosts\" {\n  value = terraform_data.fleet.output\n}\n"
+	}
+	w := newWorld(t, sample.with(files{
+		"terraform/fleet.tf":   fleet(`["web1"]`),
+		"ansible/inventory.sh": inventoryScript("hosts=$(terraform -chdir=../terraform output -json hosts)"),
+	}))
+	w.serve(prodScripted)
+	card := w.next("prod", policy.Waiting)
+	w.says(card.Plain(), "Not previewed: the whole playbook", "It runs in full afterwards.")
+	w.omits(card.Plain(), "Held", "Waive")
+	w.apply(noor, card)
+	w.inState("prod", "app", "v1")
+	w.onHost("web1-motd", "hello")
+
+	// With no plan in the run, the root is still initialised for the script.
+	w.merge(mika, "Reword the motd", files{"ansible/site.yml": play(writes("motd", "welcome"))})
+	card = w.next("prod", policy.Waiting)
+	w.says(card.Plain(), "Write motd (web1)")
+	w.omits(card.Plain(), "Terraform")
+	w.apply(noor, card)
+	w.onHost("web1-motd", "welcome")
+
+	w.merge(mika, "Add web2", files{"terraform/fleet.tf": fleet(`["web1", "web2"]`)})
+	card = w.next("prod", policy.Waiting)
+	w.says(card.Plain(), "Ansible was previewed against the old infrastructure")
+	w.says(w.apply(noor, card).Plain(), "1 change not shown")
+	w.onHost("web2-motd", "welcome")
+}
