@@ -3,12 +3,45 @@
 set -eu
 prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools
 PATH=$PATH:$prefix/bin
+oldest=$prefix/ansible-2.14
 missing=
 
 program() { command -v "$1" >/dev/null || missing="$missing $2"; }
 provider() {
 	[ -d "$prefix/plugins/registry.terraform.io/hashicorp/$1" ] || missing="$missing terraform-provider-$1=$2"
 }
+
+from_conda_forge() {
+	into=$1
+	shift
+	for installer in micromamba mamba conda; do
+		command -v $installer >/dev/null || continue
+		verb=create
+		[ ! -d "$into/conda-meta" ] || verb=install
+		echo "Installing into $into: $*"
+		$installer $verb --yes --quiet --prefix "$into" --override-channels --channel conda-forge "$@"
+		return
+	done
+	return 1
+}
+
+# conda-forge has no ansible-core 2.14, so Debian's is unpacked onto a Python of its own. That needs no root,
+# and leaves the Ansible on PATH as it is.
+oldest_ansible() (
+	command -v apt-get >/dev/null || exit
+	work=$(mktemp -d) || exit
+	trap 'rm -rf "$work"' EXIT
+	apt() { apt-get -qq -o Dir::State::Lists="$work" -o Dir::Cache="$work" -o APT::Sandbox::User="$(id -un)" "$@"; }
+	cd "$work" && mkdir partial &&
+		apt update && apt download 'ansible-core=2.14.*' && dpkg-deb --extract ansible-core_*.deb . &&
+		from_conda_forge "$oldest" python=3.11 jinja2 pyyaml cryptography packaging &&
+		cp -R usr/lib/python3/dist-packages/. "$oldest/lib/python3.11/site-packages" || exit
+	for name in config playbook; do
+		printf '#!/bin/sh\nexec "${0%%/*}/python" "${0%%/*}/../libexec/ansible-%s" "$@"\n' $name >launcher &&
+			install -D usr/bin/ansible-$name "$oldest/libexec/ansible-$name" &&
+			install launcher "$oldest/bin/ansible-$name" || exit
+	done
+)
 
 case ${1-} in
 demo)
@@ -22,6 +55,10 @@ test)
 	program tofu opentofu=1.11.5
 	program ansible-playbook ansible-core=2.20.3
 	program sshd openssh
+	program tflint tflint=0.62.1
+	program trivy trivy=0.70.0
+	program conftest conftest=0.68.0
+	program ansible-lint "ansible-lint=26.3.0 ansible-core=2.20.3"
 	provider local 2.9.0
 	provider random 3.9.0
 	provider tls 4.3.0
@@ -34,22 +71,26 @@ lint)
 	exit 2
 	;;
 esac
-[ -n "$missing" ] || exit 0
 
-for installer in micromamba mamba conda; do
-	command -v $installer >/dev/null || continue
-	verb=create
-	[ ! -d "$prefix/conda-meta" ] || verb=install
-	echo "Installing into .tools:$missing"
-	# shellcheck disable=SC2086 # $missing is a list of words
-	exec $installer $verb --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge $missing
-done
-
-cat >&2 <<END
+# shellcheck disable=SC2086 # $missing is a list of words
+if [ -n "$missing" ] && ! from_conda_forge "$prefix" $missing; then
+	cat >&2 <<END
 make $1 needs these, and they are not installed:$missing
 
 Put micromamba, mamba or conda on PATH and run it again: it then installs them into .tools.
 Or install the programs on PATH yourself. Providers go in
 .tools/plugins/registry.terraform.io/hashicorp/NAME/VERSION/OS_ARCH/.
 END
-exit 1
+	exit 1
+fi
+
+if [ "$1" = test ] && [ ! -x "$oldest/bin/ansible-playbook" ] && ! oldest_ansible; then
+	cat >&2 <<END
+make test needs ansible-core 2.14 in .tools/ansible-2.14, and can fetch it only on Debian 12,
+with micromamba, mamba or conda on PATH. Elsewhere, with Python 3.9 to 3.11:
+
+  python3 -m venv --clear .tools/ansible-2.14
+  .tools/ansible-2.14/bin/pip install 'ansible-core==2.14.*'
+END
+	exit 1
+fi

@@ -35,6 +35,12 @@ func Program(t testing.TB, name string) string {
 	return path
 }
 
+// OldestAnsible returns the path of ansible-playbook from ansible-core 2.14, the oldest that is supported.
+func OldestAnsible(t testing.TB) string {
+	t.Helper()
+	return Program(t, filepath.Join(Root(), ".tools", "ansible-2.14", "bin", "ansible-playbook"))
+}
+
 // ProviderConfig returns a file for TF_CLI_CONFIG_FILE that serves the local, random and tls providers
 // from disk and never asks a registry.
 func ProviderConfig(t testing.TB) string {

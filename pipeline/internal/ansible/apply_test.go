@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -43,6 +44,12 @@ func TestAccountOfWhatWasShown(t *testing.T) {
 	wantNames(t, "announced", result.Account.Announced,
 		"Migrate", "Inside the include", "Restart {{ service }}", "Chained", "Role handler", "Forced", "On a late host")
 	wantNames(t, "not shown", result.Account.NotShown)
+	for _, task := range slices.Concat(result.Account.Predicted, result.Account.Announced) {
+		sameID := func(other policy.Task) bool { return other.ID == task.ID && other.Name == task.Name }
+		if task.ID == "" || task.Module != "debug" && !slices.ContainsFunc(result.Tasks, sameID) {
+			t.Errorf("%+v is not among the tasks that ran", task)
+		}
+	}
 	wantText(t, log, "PLAY web\n", "TASK Write {{ password }} (site.yml:", "  changed: web1\n", "HANDLER Chained",
 		"  failed, ignored: web1\n", "as expected", "RECAP\n  web1: ok=")
 	wantNoText(t, log+asJSON(t, preview)+asJSON(t, result), "CANARY")
@@ -64,13 +71,16 @@ func TestKnownLimitsSurfaceAsNotShown(t *testing.T) {
 		"After a stat", "Guarded through vars", "Each turn", "Rest of the block", "Template that reads a blind spot", "After end_host")
 }
 
-func TestAccountGoesByHost(t *testing.T) {
+func TestAccountGoesByHostUnderItsAlias(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, map[string]string{"site.yml": onWeb + "    - file: {path: '{{ out }}/{{ inventory_hostname }}', state: touch}\n"})
+	f.Alias = strings.NewReplacer("web", "alias").Replace
 	preview := f.preview(t)
 	writeFiles(t, f.Dir, map[string]string{"inventory.ini": oneHost + "web2" + local})
-	result, _ := f.apply(t, preview)
-	wantText(t, asJSON(t, result), `"predicted":[{"task":"file","hosts":["web1"]`, `"not_shown":[{"task":"file","hosts":["web2"]`)
+	result, log := f.apply(t, preview)
+	wantText(t, asJSON(t, result), `"predicted":[{"task":"file","hosts":["alias1"]`, `"not_shown":[{"task":"file","hosts":["alias2"]`)
+	wantText(t, log, "changed: alias2", "alias1: ok=1")
+	wantNoText(t, log+asJSON(t, preview)+asJSON(t, result), "web1", "web2")
 }
 
 func TestFailedApplyOfAnAbsentPreview(t *testing.T) {

@@ -13,6 +13,10 @@ import (
 
 func TestCases(t *testing.T) {
 	t.Parallel()
+	onBothVersions(t, testCases)
+}
+
+func testCases(t *testing.T, binary string) {
 	problems := map[string]policy.Problem{
 		"error-group-empty":        policy.NoHostReached,
 		"error-pattern-unmatched":  policy.NoHostReached,
@@ -36,7 +40,7 @@ func TestCases(t *testing.T) {
 			must(t, json.Unmarshal(text, &want))
 
 			f := newFixture(t, nil)
-			f.Root, f.Dir, f.Diffs = dir, dir, true
+			f.Binary, f.Root, f.Dir, f.Diffs = binary, dir, dir, true
 			got, err := f.Check(t.Context())
 			must(t, err)
 			if got.Problem != problems[c.Name()] || (got.Error == "") != (want.Verdict == "ok") {

@@ -33,7 +33,8 @@ func newFixture(t *testing.T, files map[string]string) fixture {
 	f := fixture{home: t.TempDir(), out: t.TempDir()}
 	f.Playbook = Playbook{
 		Runner: proc.Runner{Env: []string{
-			"PATH=" + os.Getenv("PATH"), "HOME=" + f.home, "CASE_DIR=" + f.out, "LC_ALL=C", "ANSIBLE_PIPELINING=true",
+			"PATH=" + os.Getenv("PATH"), "HOME=" + f.home, "CASE_DIR=" + f.out, "LC_ALL=C",
+			"ANSIBLE_PIPELINING=true", "ANSIBLE_MODULE_COMPRESSION=ZIP_STORED", // both only save time
 		}},
 		Binary:  binary,
 		Root:    root,
@@ -43,7 +44,20 @@ func newFixture(t *testing.T, files map[string]string) fixture {
 	}
 	writeFiles(t, root, map[string]string{"inventory.ini": oneHost})
 	writeFiles(t, root, files)
+	// By default Ansible looks for results a thousand times a second.
+	writeFiles(t, f.home, map[string]string{".ansible.cfg": "[defaults]\ninternal_poll_interval = 0.02\n"})
 	return f
+}
+
+// onBothVersions runs a test with the current ansible-playbook, and with the oldest that is supported.
+func onBothVersions(t *testing.T, test func(t *testing.T, binary string)) {
+	t.Helper()
+	for version, binary := range map[string]string{"current": testtools.Program(t, "ansible-playbook"), "2.14": testtools.OldestAnsible(t)} {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			test(t, binary)
+		})
+	}
 }
 
 func writeFiles(t *testing.T, dir string, files map[string]string) {

@@ -28,7 +28,7 @@ NOTHING_TO_DO = re.compile(r"^skipped, since |, matching (creates|removes) optio
 NAMES_A_FILE = {"script": "files", "include_tasks": "tasks"}
 HOLDS_TASKS = ("pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue", "always")
 # A whole file, or a value within YAML or JSON.
-VAULTED = re.compile(rb"(\$ANSIBLE_VAULT;[^\r\n\\]+)((?:(?:\s|\\n)+[0-9a-f]+(?=[\s\\\"']|\Z))+)")
+VAULTED = re.compile(rb"(\$ANSIBLE_VAULT;[^\r\n\\]+)((?:(?:\s|\\n)+[0-9a-f]+(?= *(?:[\r\n\\\"']|\Z)))+)")
 VARS_EXTENSIONS = ("", ".yml", ".yaml", ".json")
 YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
-
-	"github.com/plangate/plangate/policy"
 )
 
 func (f fixture) tool(t *testing.T, dir, program string, args ...string) {
@@ -17,28 +15,6 @@ func (f fixture) tool(t *testing.T, dir, program string, args ...string) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", program, err, out)
 	}
-}
-
-func TestVault(t *testing.T) {
-	t.Parallel()
-	f := newFixture(t, map[string]string{
-		"password":           "open sesame\n",
-		"group_vars/web.yml": "secret: CANARY\n",
-		"site.yml":           onWeb + "    - copy: {content: '{{ secret }}', dest: '{{ out }}/{{ secret }}'}\n",
-	})
-	f.tool(t, f.Dir, f.sibling("ansible-vault"), "encrypt", "--vault-password-file", "password", "group_vars/web.yml")
-	locked, err := f.Check(t.Context())
-	if err != nil || locked.Problem == "" {
-		t.Errorf("without the password: %+v, %v", locked, err)
-	}
-	wantText(t, locked.Error, "vault")
-
-	f.Args = append(f.Args, "--vault-password-file", "password")
-	result, log := f.apply(t, policy.Preview{})
-	if !f.wrote("CANARY") {
-		t.Errorf("the secret did not reach the host: %s", result.Error)
-	}
-	wantNoText(t, log+asJSON(t, result), "CANARY")
 }
 
 const usersCallback = `

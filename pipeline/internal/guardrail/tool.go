@@ -43,7 +43,18 @@ func (i inspection) execute(ctx context.Context, c proc.Command) (output, error)
 
 // wait returns an error only if the program did not start, or did not end by itself.
 func (i inspection) wait(ctx context.Context, c proc.Command) (status int, err error) {
-	err = i.Runner.Run(ctx, c)
+	// The Runner takes exit status 0 for success even after its interrupt, which a wrapper script may well give.
+	runner := i.Runner
+	if limit := runner.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, limit, fmt.Errorf("%w after %s", proc.ErrTimeout, limit))
+		defer cancel()
+		runner.Timeout = 0
+	}
+	err = runner.Run(ctx, c)
+	if err == nil && ctx.Err() != nil {
+		return 0, fmt.Errorf("%s was interrupted: %w", filepath.Base(c.Path), context.Cause(ctx))
+	}
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		return exit.Code, nil
 	}
