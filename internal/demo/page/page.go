@@ -30,6 +30,8 @@ type Options struct {
 	Users    []fakeslack.User
 	Channels []fakeslack.Channel
 	Events   []Event
+	// Commands and Home offer the field for /plangate and the Home tab. Set each only if the app answers it.
+	Commands, Home bool
 	// Disk returns what is on disk now. It is called at every refresh, and may be nil.
 	Disk func() []File
 }

@@ -30,6 +30,9 @@ type state struct {
 	Modal    *view     `json:"modal,omitempty"`
 	Home     *view     `json:"home,omitempty"`
 	Answer   answer    `json:"answer"`
+
+	OffersCommands bool `json:"offersCommands"`
+	OffersHome     bool `json:"offersHome"`
 }
 
 // answer is the newest message that only this person can see, wherever it is.
@@ -88,7 +91,7 @@ func (p page) serveState(w http.ResponseWriter, r *http.Request) {
 
 func (p page) state(user, channel, thread string) state {
 	// The revision is read first, so a change made meanwhile ends the next poll at once.
-	s := state{Revision: p.Slack.Revision(), User: user, Channel: channel}
+	s := state{Revision: p.Slack.Revision(), User: user, Channel: channel, OffersCommands: p.Commands, OffersHome: p.Home}
 	if private := p.Slack.Ephemerals(user); len(private) > 0 {
 		newest := private[len(private)-1]
 		s.Answer = answer{newest.TS, newest.Plain()}

@@ -92,7 +92,8 @@ function draw() {
   const channel = state.channels.find((c) => c.id === state.channel);
   byId("title").textContent = atHome ? "plangate · Home" : `# ${channel.name}`;
   byId("home").hidden = !atHome;
-  byId("messages").hidden = byId("composer").hidden = atHome;
+  byId("messages").hidden = atHome;
+  byId("composer").hidden = atHome || !state.offersCommands;
   byId("thread").hidden = atHome || !state.thread;
 
   drawSide(atHome);
@@ -124,7 +125,7 @@ function drawSide(atHome) {
     current: !atHome && c.id === state.channel,
     to: { channel: c.id, thread: "", tab: "" },
   }));
-  places.push({ label: "⌂ plangate Home", current: atHome, to: { thread: "", tab: "home" } });
+  if (state.offersHome) places.push({ label: "⌂ plangate Home", current: atHome, to: { thread: "", tab: "home" } });
   sync(byId("places"), places, (p) => el("button", { ariaCurrent: String(p.current), onclick: () => go(p.to) }, p.label));
 
   sync(byId("events"), state.events ?? [], (event) => {
