@@ -147,7 +147,7 @@ func TestBadWebhooksChangeNothing(t *testing.T) {
 		"no body":         signed(""),
 		"a body cut":      signed(push[:len(push)/2]),
 		"an empty object": signed("{}"),
-		"not a commit id": signed(pushTo("acme/infra", "refs/heads/main", "main")),
+		"no ref":          signed(pushTo("acme/infra", "", head)),
 	})
 	w.replies(http.StatusNoContent, map[string]botRequest{
 		"a ping":             webhookRequest(fakegithub.WebhookSecret, "ping", "{}"),
