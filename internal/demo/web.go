@@ -60,7 +60,7 @@ func listen(address string) (net.Listener, error) {
 }
 
 func (d *demo) pageOptions() page.Options {
-	opts := page.Options{Slack: d.Slack, Channels: stage.Channels, Disk: d.pageFiles}
+	opts := page.Options{Slack: d.Slack, Channels: stage.Channels, Disk: d.pageFiles, Commands: true}
 	names := map[string]string{}
 	for _, name := range stage.Cast {
 		names[stage.SlackID(name)] = name
