@@ -143,6 +143,34 @@ func TestCancelKeepsTheAccountSoFar(t *testing.T) {
 	}
 }
 
+const dropsAnInterrupt = `
+import signal
+from ansible.plugins.callback import CallbackBase
+
+class CallbackModule(CallbackBase):
+    CALLBACK_VERSION = 2.0
+    CALLBACK_TYPE = "aggregate"
+
+    def v2_playbook_on_play_start(self, play):
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            pass
+`
+
+func TestInterruptThatPythonDropsStillStopsTheRun(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, map[string]string{
+		"callback_plugins/drops.py": dropsAnInterrupt,
+		"site.yml":                  onWeb + "    - raw: touch {{ out }}/never\n",
+	})
+	result, _ := f.apply(t, policy.Preview{})
+	wantText(t, result.Error, "interrupted")
+	if f.wrote("never") {
+		t.Error("the run went on")
+	}
+}
+
 func TestMissingProgramIsAnError(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, nil)

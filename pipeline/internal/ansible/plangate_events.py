@@ -11,6 +11,7 @@ import hashlib
 import json
 import os
 import re
+import signal
 from collections.abc import Mapping
 
 import yaml
@@ -280,7 +281,20 @@ class CallbackModule(CallbackBase):
         self._loader = None
         self._described = set()
         self._play = None
+        self._interrupted = False
+        self._remember_interrupts()
         self._emit("start", check=bool(context.CLIARGS.get("check")))
+
+    def _remember_interrupts(self):
+        """Python drops a KeyboardInterrupt that is raised in a fork hook or a finalizer, and the run would go on."""
+        handler = signal.getsignal(signal.SIGINT)
+
+        def remember(number, frame):
+            self._interrupted = True
+            handler(number, frame)
+
+        if callable(handler):
+            signal.signal(signal.SIGINT, remember)
 
     def _emit(self, kind, **fields):
         self._events.write(json.dumps(dict(fields, kind=kind)).encode() + b"\n")
@@ -351,6 +365,8 @@ class CallbackModule(CallbackBase):
 
     @guarded
     def v2_runner_on_start(self, host, task):
+        if self._interrupted:
+            raise KeyboardInterrupt
         self._introduce(task)
 
     @guarded
