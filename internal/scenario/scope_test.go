@@ -112,7 +112,7 @@ func TestAPartAppliedEnvironmentIsNeverUnneeded(t *testing.T) {
 	w.click(noor, card, "Approve")
 	card = w.becomes(card, policy.Failed)
 
-	w.terraformByHand(resource("app", "v1")+resource("queue", "v1"))
+	w.terraformByHand(resource("app", "v1") + resource("queue", "v1"))
 	w.click(mika, card, "Plan again")
 	card = w.next("prod", policy.Waiting)
 	w.says(card.Plain(), "no changes", "The last apply did not finish.")
