@@ -75,7 +75,8 @@ func offered(v pipeline.View, action policy.Action) bool {
 		return len(v.Verdict.Waivable()) > 0
 	case policy.PlanAgain:
 		unverified := slices.ContainsFunc(v.Verdict.Held, func(c policy.Commit) bool { return c.Origin == policy.Unverified })
-		return !v.Run.State.Open() || unverified || len(v.Verdict.Waivable()) > 0
+		broke := slices.ContainsFunc(v.Run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome == policy.Broke })
+		return !v.Run.State.Open() || unverified || broke || len(v.Verdict.Waivable()) > 0
 	default:
 		return true
 	}

@@ -36,6 +36,7 @@ func card(v pipeline.View, links cardLinks) message {
 		switch run.State {
 		case policy.Unneeded:
 			drawUnneeded(p, run)
+			drawBrokenGlass(p, run)
 			return
 		case policy.Superseded, policy.Discarded, policy.Expired:
 			p.line(bold(headline(v)))
@@ -48,6 +49,8 @@ func card(v pipeline.View, links cardLinks) message {
 			drawBrokenGlass(p, run)
 			drawFailure(p, run, 500)
 			drawObstacles(p, v, links)
+			drawGuardrails(p, run)
+			drawReview(p, run)
 			drawPlan(p, v)
 			drawPreview(p, run)
 			drawWarnings(p, v)
@@ -78,7 +81,10 @@ func headline(v pipeline.View) string {
 	return strings.Join(parts, " · ")
 }
 
-var stopWords = map[policy.Topic]string{policy.TopicAfter: "waiting its turn", policy.TopicFreeze: "frozen"}
+var stopWords = map[policy.Topic]string{
+	policy.TopicAfter: "waiting its turn", policy.TopicFreeze: "frozen",
+	policy.TopicCheckAwaited: "waiting for checks", policy.TopicCheckFailed: "a check failed", policy.TopicGuardrail: "a guardrail failed",
+}
 
 func stateWords(run *policy.Run) string {
 	switch {
@@ -99,8 +105,10 @@ func drawUnneeded(p *page, run *policy.Run) {
 		line = append(append(line, sources[0]...), plain(" · "))
 	}
 	line = append(line, code(policy.Short(run.Commit)), plain(" changes nothing that could be previewed."))
-	if run.Scope.AnsibleChanged && run.Cause == policy.CodeChanged {
-		line = append(line, plain(" Removing a task does not undo it."))
+	if run.Preview != nil && len(run.Preview.Dropped) > 0 {
+		line = append(line, plainf(" Dropped from the playbook: %s. What they put on the hosts stays there.", droppedNames(run.Preview)))
+	} else if run.Scope.AnsibleChanged && run.Cause == policy.CodeChanged {
+		line = append(line, plain(" Removing a line does not undo it."))
 	}
 	if preview := run.Preview; preview != nil && len(preview.Blind)+len(preview.RanForReal) > 0 {
 		line = append(line, plainf(" Ansible: %d not previewed, %d ran for real.", len(preview.Blind), len(preview.RanForReal)))

@@ -19,7 +19,7 @@ func drawPlan(p *page, v pipeline.View) {
 		return
 	}
 	p.paragraph()
-	p.line(bold("Terraform  "), plain(totals(plan)))
+	p.line(bold("Terraform  "), plain(plan.Totals()))
 	// Blocked changes are at the top of the card already.
 	changes := slices.Clone(plan.Changes)
 	if v.Run.State == policy.Waiting {
@@ -41,23 +41,6 @@ func drawPlan(p *page, v pipeline.View) {
 		}
 		p.line(name("Outputs that change: " + few(names, 3)))
 	}
-}
-
-func totals(plan *policy.Plan) string {
-	if plan.Empty() {
-		return "no changes"
-	}
-	c := plan.Counts()
-	parts := []string{fmt.Sprintf("+%d ~%d -%d", c.Add, c.Change, c.Destroy)}
-	for _, other := range []struct {
-		n    int
-		what string
-	}{{c.Forget, "to forget"}, {c.Import, "to import"}, {c.Move, "to move"}, {len(plan.Invocations), "to invoke"}, {c.Unknown, "with an unknown action"}} {
-		if other.n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", other.n, other.what))
-		}
-	}
-	return strings.Join(parts, ", ")
 }
 
 func changeLine(c policy.Change) []span {
@@ -93,7 +76,11 @@ func drawPreview(p *page, run *policy.Run) {
 		p.line(bold("👁 Not previewed: the whole playbook"))
 		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
 	} else {
-		p.line(bold("Ansible  "), plain(prediction(preview)))
+		words := prediction(preview)
+		if run.Plan != nil && run.Plan.Counts().Add > 0 && preview.Problem == "" {
+			words += ", before this plan"
+		}
+		p.line(bold("Ansible  "), plain(words))
 		list(p, preview.Changed, inThread, taskOnHosts)
 	}
 	if len(preview.Blind) > 0 {
@@ -109,6 +96,16 @@ func drawPreview(p *page, run *policy.Run) {
 		p.paragraph()
 		p.line(bold("⚡ Ran for real during the preview: " + count(len(preview.RanForReal), "task")))
 		list(p, preview.RanForReal, inThread, taskOnHosts)
+	}
+	drawDropped(p, preview)
+	if account := run.Result.Account; account != nil {
+		p.paragraph()
+		words := tally(account)
+		if len(account.NotShown) > 0 && run.Plan != nil && run.Plan.Counts().Add > 0 {
+			words += " (Terraform created or replaced things after the preview)"
+		}
+		p.line(bold("Really changed  "), plain(words))
+		list(p, account.NotShown, inThread, func(t policy.Task) []span { return append([]span{bold("not shown ")}, taskOnHosts(t)...) })
 	}
 }
 
@@ -136,6 +133,9 @@ func taskOnHosts(t policy.Task) []span {
 
 func blindSpot(t policy.Task) []span {
 	line := []span{name(t.Name), name(" (" + whereIs(t) + ")")}
+	if t.Key == "" && t.Why != "" { // remembered, and not found by check mode
+		line = append(line, plain(" "+t.Why))
+	}
 	if t.New {
 		return append([]span{bold("NEW ")}, line...)
 	}
@@ -145,4 +145,8 @@ func blindSpot(t policy.Task) []span {
 func whereIs(t policy.Task) string {
 	module := t.Module[strings.LastIndex(t.Module, ".")+1:]
 	return fmt.Sprintf("%s, %s:%d", cmp.Or(module, "play"), t.File, t.Line)
+}
+
+func tally(a *policy.Account) string {
+	return fmt.Sprintf("%d predicted, %d announced as blind, %d not shown", len(a.Predicted), len(a.Announced), len(a.NotShown))
 }

@@ -35,6 +35,9 @@ func drawObstacles(p *page, v pipeline.View, links cardLinks) {
 			}
 		case policy.TopicAfter:
 			p.line(bold("⏳ "+f.Text+" "), links.to(f.Run))
+		case policy.TopicGuardrail: // drawn with its findings
+		case policy.TopicCheckAwaited:
+			p.line(bold("⏳ "), plain(f.Text))
 		case policy.TopicFreeze:
 			p.line(bold("🧊 " + f.Text))
 		default:
@@ -49,10 +52,13 @@ func drawObstacles(p *page, v pipeline.View, links cardLinks) {
 }
 
 func heldCommit(c policy.Commit) []span {
-	return []span{code(policy.Short(c.SHA)), name(" " + c.Why)}
+	return []span{link(c.URL, policy.Short(c.SHA)), name(" " + c.Why)}
 }
 
 func drawWarnings(p *page, v pipeline.View) {
+	if v.Run.State == policy.Applied { // they were for the approver, and are in the thread's preview
+		return
+	}
 	warnings := slices.DeleteFunc(slices.Clone(v.Verdict.Findings), func(f policy.Finding) bool { return f.Level != policy.Warning })
 	p.paragraph()
 	shown := min(len(warnings), p.most+1)

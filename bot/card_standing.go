@@ -42,6 +42,9 @@ func passedChecks(v pipeline.View) []string {
 	case len(judged) > 0:
 		passed = append(passed, "from merged PRs")
 	}
+	if len(v.Verdict.Passed) > 0 && run.State.Open() {
+		passed = append(passed, few(v.Verdict.Passed, 8))
+	}
 	counted := run.Standing()
 	if run.State.Open() {
 		counted = v.Verdict.Counted
@@ -86,6 +89,8 @@ func needs(v pipeline.View) []span {
 		line = []span{bold("Needs Accept:")}
 	case v.Verdict.Missing == 0:
 		line = []span{bold("Applies once the hold is lifted by:")}
+	case len(v.Verdict.Blocked) > 0:
+		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Allow destroy:")}
 	default:
 		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ":")}
 	}

@@ -28,13 +28,23 @@ func Describe(v pipeline.View) string {
 		t.indented(f.Detail)
 	})
 	if plan := run.Plan; plan != nil {
-		t.line("\nTerraform: %s", totals(plan))
+		t.line("\nTerraform: %s", plan.Totals())
 		section(t, "Resources", plan.Changes, describeChange)
 		section(t, "Actions", plan.Invocations, func(t *transcript, address string) { t.line("  invoke %s", address) })
 		section(t, "Outputs", plan.Outputs, func(t *transcript, o policy.OutputChange) { t.line("  %s %s", o.Action, o.Name) })
 	}
 	if run.Preview != nil {
 		describePreview(t, run.Preview)
+	}
+	section(t, "Guardrails", run.Guardrails, func(t *transcript, g policy.Guardrail) {
+		t.line("  %s: %s", g.Name, g.Verdict())
+		t.indented(g.Error)
+		for _, objection := range g.Objections {
+			t.indented(objection.String())
+		}
+	})
+	if run.Review != nil {
+		section(t, "Differs from what reviewers saw", run.Review.Differences, func(t *transcript, line string) { t.line("  %s", line) })
 	}
 	section(t, "Decisions", run.Decisions, func(t *transcript, d policy.Decision) {
 		t.line("  %s  %s %s", d.At.UTC().Format(utc), d.Action, d.By)
@@ -106,6 +116,7 @@ func describePreview(t *transcript, preview *policy.Preview) {
 	section(t, "Will change", preview.Changed, describeTask)
 	section(t, "Blind spots", preview.Blind, describeTask)
 	section(t, "Ran for real during the preview", preview.RanForReal, describeTask)
+	section(t, "Dropped from the playbook, and not undone on the hosts", preview.Dropped, describeTask)
 }
 
 func describeTask(t *transcript, task policy.Task) {

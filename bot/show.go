@@ -97,6 +97,7 @@ func (b *Bot) showEntry(ctx context.Context, run int64, name string, where place
 
 // upload streams a file, or the end of one that is very long.
 func (b *Bot) upload(ctx context.Context, run int64, where place, e entry) error {
+	ctx = context.WithoutCancel(ctx) // or a shutdown would leave half a file
 	read := func(use func(io.Reader) error) error {
 		if e.sealed == "" {
 			return use(strings.NewReader(e.text))
@@ -116,7 +117,7 @@ func (b *Bot) upload(ctx context.Context, run int64, where place, e entry) error
 		if _, err := io.CopyN(io.Discard, r, skipped); err != nil {
 			return err
 		}
-		return b.call(context.WithoutCancel(ctx), "files.upload", uploadTimeout, func(ctx context.Context) error {
+		return b.call(ctx, "files.upload", uploadTimeout, func(ctx context.Context) error {
 			_, err := b.client.UploadFileContext(ctx, slack.UploadFileParameters{
 				Reader: r, FileSize: int(size - skipped), Filename: fmt.Sprintf("run-%d-%s", run, e.name), Title: e.title,
 				Channel: where.channel, ThreadTimestamp: where.thread,

@@ -63,6 +63,10 @@ func previewFiles(v pipeline.View) []entry {
 	if run.State != policy.Planning && slices.Contains(v.Files, storage.PlanText) {
 		files = append(files, entry{name: "plan.txt", title: "Terraform's plan", sealed: storage.PlanText})
 	}
+	passed := len(run.Guardrails) > 0 && !slices.ContainsFunc(run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome != policy.Passed })
+	if run.State != policy.Planning && !passed && slices.Contains(v.Files, storage.GuardrailLog) {
+		files = append(files, entry{name: "guardrails.txt", title: "What the guardrails said", sealed: storage.GuardrailLog})
+	}
 	if run.Digest != "" {
 		files = append(files, entry{name: "preview.txt", title: "The preview in full", text: Describe(v)})
 	}
@@ -73,9 +77,29 @@ func previewFiles(v pipeline.View) []entry {
 func call(v pipeline.View) []entry {
 	line := needs(v)
 	if line == nil {
-		return nil
+		obstacle, _ := v.Verdict.Obstacle()
+		if v.Run.State != policy.Waiting || !slices.Contains([]policy.Topic{policy.TopicGuardrail, policy.TopicCheckFailed, policy.TopicNever}, obstacle.Topic) {
+			return nil
+		}
+		layer := policy.LayerGate
+		if obstacle.Topic == policy.TopicGuardrail {
+			layer = policy.LayerGuardrail
+		}
+		return []entry{{name: "stop-" + string(obstacle.Topic), once: true, message: say(headline(v), func(p *page) {
+			p.line(bold(fmt.Sprintf("🛑 Stopped by design (%s). ", layer)), plain(obstacle.Text+" Nothing was applied."))
+			p.line(forAuthors(v)...)
+		})}}
 	}
 	return []entry{{name: callName(v.Run), message: say(headline(v), func(p *page) { p.line(line...) }), once: true}}
+}
+
+// forAuthors is for what only a new commit can mend. No approver is called to that, so the authors would not hear of it.
+func forAuthors(v pipeline.View) []span {
+	authors := v.Gate.Authors(v.Run)
+	if len(authors) == 0 {
+		return nil
+	}
+	return append([]span{plain("For")}, mentions(authors)...)
 }
 
 func callName(run *policy.Run) string {
@@ -128,9 +152,8 @@ func result(v pipeline.View) message {
 		drawFailure(p, run, threadQuote)
 		drawAccount(p, run.Result.Account)
 		p.line(plain(run.Result.Note))
-		// Nobody is called to a run whose preview failed, so its authors would not hear of it.
-		if authors := v.Gate.Authors(run); run.Digest == "" && len(authors) > 0 {
-			p.line(append([]span{plain("For")}, mentions(authors)...)...)
+		if run.Digest == "" {
+			p.line(forAuthors(v)...)
 		}
 	})
 }
@@ -141,8 +164,7 @@ func drawAccount(p *page, account *policy.Account) {
 		return
 	}
 	p.paragraph()
-	p.line(plainf("Ansible's changes: %d predicted, %d announced as blind, %d not shown.",
-		len(account.Predicted), len(account.Announced), len(account.NotShown)))
+	p.line(plain("Ansible's changes: " + tally(account) + "."))
 	for _, group := range []struct {
 		title string
 		tasks []policy.Task

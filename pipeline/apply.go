@@ -20,8 +20,8 @@ const vouchedFor = 15 * time.Minute
 // After the claim nothing is ever tried again.
 func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *policy.Run) error {
 	if run.Delay != "" { // spare the backend another init for as long as GitHub is away
-		if err := p.notice(ctx, p.branches[env.Name]); err != nil {
-			return waitForGitHub(err)
+		if err := p.askGitHub(ctx, run); err != nil {
+			return err
 		}
 	}
 	j, err := p.newJob(ctx, env, run)
@@ -35,7 +35,10 @@ func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *poli
 	if err := j.prepare(ctx); err != nil {
 		return err
 	}
-	if claimed, err := p.claim(ctx, env, run); err != nil || !claimed {
+	if err := j.recheck(ctx); err != nil {
+		return err
+	}
+	if claimed, err := p.claim(ctx, run); err != nil || !claimed {
 		return err
 	}
 
@@ -102,10 +105,10 @@ func (j *job) prepare(ctx context.Context) error {
 
 // claim fetches the branch (G3), asks Slack about the approvers (G5), and checks every rule again.
 // Its transaction is the only way to Applying, so of any number of jobs at most one gets true.
-func (p *Pipeline) claim(ctx context.Context, env *config.Environment, run *policy.Run) (claimed bool, err error) {
+func (p *Pipeline) claim(ctx context.Context, run *policy.Run) (claimed bool, err error) {
 	doubts := p.doubts(ctx, run)
-	if err := p.notice(ctx, p.branches[env.Name]); err != nil {
-		return false, waitForGitHub(err)
+	if err := p.askGitHub(ctx, run); err != nil {
+		return false, err
 	}
 	err = p.changeRun(ctx, run, policy.Approved, func(c *change, run *policy.Run) (err error) {
 		if c.Env.Trouble != nil {
@@ -115,6 +118,13 @@ func (p *Pipeline) claim(ctx context.Context, env *config.Environment, run *poli
 		return err
 	})
 	return claimed && err == nil, err
+}
+
+func (p *Pipeline) askGitHub(ctx context.Context, run *policy.Run) error {
+	if err := errors.Join(p.notice(ctx, p.branches[run.Env]), p.refreshChecks(ctx, run)); err != nil {
+		return waitForGitHub(err)
+	}
+	return nil
 }
 
 // doubts returns, by Slack id, why someone whose decision counts can no longer be vouched for.

@@ -25,13 +25,18 @@ func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
 	} else if err != nil {
 		return err
 	}
-	unvouched := p.Vouch(ctx, job.Asker)
+	unjudged := p.Vouch(ctx, job.Asker)
+	if unjudged == nil && click.Action == policy.Approve && subject.State == policy.Waiting {
+		if err := p.refreshChecks(ctx, subject); err != nil {
+			unjudged = policy.Refusal("Not approved: GitHub cannot be asked about the required checks. Please try again. " + p.mask.String(err.Error()))
+		}
+	}
 	return p.change(ctx, subject.Env, func(c *change) error {
 		run, err := c.load(click.Run)
 		if err != nil {
 			return err
 		}
-		if err = unvouched; err == nil {
+		if err = unjudged; err == nil {
 			err = c.follow(c.Decide(run, click))
 		}
 		return c.refuse(err, job.Asker, storage.Event{Run: run.ID, Digest: run.Digest, Action: click.Action, Slack: click.Slack})

@@ -18,16 +18,17 @@ func (j *job) alias(m *mask.Masker, name string) string {
 	return "***" + j.store.KeyedHash([]byte(name))[:6]
 }
 
-// hideKeys takes configured secrets out of instance keys, which are values, unlike the rest of an address.
+// hideValues keys the hashes of values, and takes configured secrets out of instance keys.
 // A key stays if a destroy pattern spells it out: hiding it must never change the verdict.
-func (j *job) hideKeys(plan *policy.Plan) {
+func (j *job) hideValues(plan *policy.Plan) {
 	hide := func(address string) string {
 		return instanceKey.ReplaceAllStringFunc(address, func(key string) string {
 			return `"` + j.alias(j.configured, key[1:len(key)-1]) + `"`
 		})
 	}
 	for i, change := range plan.Changes {
-		hidden := change
+		plan.Changes[i].Values = j.store.KeyedHash([]byte(change.Values))[:16]
+		hidden := plan.Changes[i]
 		hidden.Address, hidden.PreviousAddress = hide(change.Address), hide(change.PreviousAddress)
 		if rules := j.env.Rules.Destroy; rules.Judge(hidden) == rules.Judge(change) {
 			plan.Changes[i] = hidden
@@ -36,4 +37,12 @@ func (j *job) hideKeys(plan *policy.Plan) {
 	for i, address := range plan.Invocations {
 		plan.Invocations[i] = hide(address)
 	}
+}
+
+// hideHost trusts names from an inventory in Git, unless one is a configured secret.
+func (j *job) hideHost(name string) string {
+	if j.env.Ansible.InventoryFromOutput == "" {
+		return j.alias(j.configured, name)
+	}
+	return j.alias(j.mask, name)
 }

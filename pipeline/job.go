@@ -29,49 +29,72 @@ type job struct {
 	configured *mask.Masker // knows only those of the configuration
 
 	// The path is the same for every job, because a saved plan can depend on it.
-	home      string
-	workspace string
-	scratch   string
-	runner    proc.Runner
-	root      *terraform.Root // nil without Terraform
-	state     terraform.State
-	logs      []*os.File
-	planLog   *os.File
+	home                    string
+	workspace               string
+	scratch                 string
+	runner                  proc.Runner
+	root                    *terraform.Root // nil without Terraform
+	state                   terraform.State
+	logs                    []*os.File
+	planLogs, guardrailLogs []*os.File
+	speculative             bool // the code is not merged
 }
 
 // newJob leaves the workspace for the caller to build or restore. The caller must close the job.
 func (p *Pipeline) newJob(ctx context.Context, env *config.Environment, run *policy.Run) (*job, error) {
-	secrets, home := p.secrets.Tools[env.Name], filepath.Join(p.Config.DataDir, "work", env.Name)
-	j := &job{
-		env: env, run: run, store: p.Store, mask: p.newMasker(), configured: p.mask,
-		home: home, workspace: filepath.Join(home, "repo"), scratch: filepath.Join(home, "scratch"),
-		runner: proc.Runner{
-			Env:     slices.Concat(proc.Inherited(), assignments(env.Env), assignments(secrets.Variables)),
-			Timeout: time.Duration(env.Timeout),
-		},
-	}
-	if t := env.Terraform; t != nil {
-		binary, err := terraform.Find(t.Binary)
-		if err != nil {
-			return nil, err
-		}
-		j.root = &terraform.Root{
-			Runner: j.runner, Binary: binary, Checkout: j.workspace, Dir: j.path(t.Dir, "."), Workspace: t.Workspace,
-			BackendConfig: secrets.BackendConfig, Cache: filepath.Join(p.Config.DataDir, "cache", env.Name),
-			Scratch: j.scratch, Mask: j.mask,
-		}
-		for _, file := range t.VarFiles {
-			j.root.VarFiles = append(j.root.VarFiles, j.path(t.Dir, file))
-		}
+	j := &job{env: env, run: run, home: filepath.Join(p.Config.DataDir, "work", env.Name), runner: proc.Runner{Env: proc.Inherited()}}
+	if err := p.equip(j, p.secrets.Tools[env.Name].Credentials, filepath.Join(p.Config.DataDir, "cache", env.Name)); err != nil {
+		return nil, err
 	}
 	// A job that died may have left one.
 	if e := j.rescueState(ctx); e != nil {
 		return nil, errors.Join(e, j.close())
 	}
-	if err := workspace.Remove(home); err != nil {
+	return j, j.clear()
+}
+
+// newTrialJob is newJob for unmerged code. It shares no folder, cache or credential with real runs:
+// not the bot's home folder, and not its SSH agent.
+func (p *Pipeline) newTrialJob(env *config.Environment, scope policy.Scope) (*job, error) {
+	dir := filepath.Join(p.Config.DataDir, "pulls", env.Name)
+	j := &job{env: env, run: &policy.Run{State: policy.Planning, Scope: scope}, home: filepath.Join(dir, "work"), speculative: true}
+	j.runner.Env = append(proc.Inherited(), "HOME="+filepath.Join(j.home, "scratch"), "SSH_AUTH_SOCK=")
+	if err := p.equip(j, p.secrets.Tools[env.Name].ForPulls, filepath.Join(dir, "cache")); err != nil {
 		return nil, err
 	}
-	return j, os.MkdirAll(j.scratch, 0o700)
+	return j, j.clear()
+}
+
+func (p *Pipeline) equip(j *job, credentials config.Credentials, cache string) error {
+	j.store, j.mask, j.configured = p.Store, p.newMasker(), p.mask
+	j.workspace, j.scratch = filepath.Join(j.home, "repo"), filepath.Join(j.home, "scratch")
+	j.runner.Env = slices.Concat(j.runner.Env, assignments(j.env.Env), assignments(credentials.Variables))
+	j.runner.Timeout = time.Duration(j.env.Timeout)
+	t := j.env.Terraform
+	if t == nil {
+		return nil
+	}
+	binary, err := terraform.Find(t.Binary)
+	j.root = &terraform.Root{
+		Runner: j.runner, Binary: binary, Checkout: j.workspace, Dir: j.path(t.Dir, "."), Workspace: t.Workspace,
+		BackendConfig: credentials.BackendConfig, Cache: cache, Scratch: j.scratch, Mask: j.mask, Speculative: j.speculative,
+	}
+	for _, file := range t.VarFiles {
+		if j.mayRead(file) {
+			j.root.VarFiles = append(j.root.VarFiles, j.path(t.Dir, file))
+		}
+	}
+	return err
+}
+
+// mayRead keeps the server's own files, which are there because they are secret, from unmerged code.
+func (j *job) mayRead(file string) bool { return !j.speculative || !filepath.IsAbs(file) }
+
+func (j *job) clear() error {
+	if err := workspace.Remove(j.home); err != nil {
+		return err
+	}
+	return os.MkdirAll(j.scratch, 0o700)
 }
 
 // close removes everything, since it holds secrets, unless it holds the only record of an apply.
@@ -92,7 +115,7 @@ func (p *Pipeline) closeJob(j *job) {
 }
 
 func (j *job) erroredState() (path string, found bool) {
-	if j.root == nil {
+	if j.root == nil || j.speculative {
 		return "", false
 	}
 	return j.root.ErroredState()
@@ -142,6 +165,9 @@ func (j *job) sealFile(ctx context.Context, name storage.File, path string) (str
 
 // sealLogs masks last of all, when the masker knows every secret that the job brought to light.
 func (j *job) sealLogs(ctx context.Context, name storage.File, logs ...*os.File) error {
+	if len(logs) == 0 {
+		return nil
+	}
 	_, err := j.store.Seal(context.WithoutCancel(ctx), j.run.ID, name, func(w io.Writer) error {
 		masked := j.mask.Writer(w)
 		for _, log := range logs {

@@ -20,37 +20,6 @@ const patience = 5 * time.Minute
 
 var errOvertaken = errors.New("the environment moved on during the look")
 
-// poller returns one poll of the branch. While the head is unchanged, that is one conditional request.
-func (b *branch) poller(p *Pipeline) func(context.Context) error {
-	return func(ctx context.Context) error {
-		if last := b.looked.Load(); last != nil {
-			if head, err := p.github.Head(ctx, b.repo, b.name, *last); err == nil && head == *last {
-				return nil
-			}
-		}
-		return p.notice(ctx, b)
-	}
-}
-
-// hinted returns the branches that a webhook may be about.
-func (p *Pipeline) hinted(repo, name string) []*branch {
-	var found []*branch
-	for env, b := range p.branches {
-		if env == b.environments[0].Name && strings.EqualFold(b.repo, repo) && b.name == name {
-			found = append(found, b)
-		}
-	}
-	return found
-}
-
-func (p *Pipeline) noticeHinted(ctx context.Context, job storage.NoticeJob) error {
-	var errs []error
-	for _, b := range p.hinted(job.Repo, job.Branch) {
-		errs = append(errs, p.notice(ctx, b))
-	}
-	return p.masked(errors.Join(errs...))
-}
-
 // notice fetches a branch and starts a run for each environment that changed (G1, G3).
 // It is safe to repeat, which is why a push that is both polled and delivered counts once.
 func (p *Pipeline) notice(ctx context.Context, b *branch) error {

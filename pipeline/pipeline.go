@@ -32,16 +32,17 @@ type Chat interface {
 // Pipeline is the gate at work.
 type Pipeline struct {
 	Record
-	secrets    *config.Secrets
-	log        *slog.Logger
-	github     *github.Client
-	mask       *mask.Masker // knows every configured secret; each job has its own, which learns more
-	node       string
-	branches   map[string]*branch  // by environment
-	settings   map[string]string   // by environment: the hash that goes into digests
-	dependents map[string][]string // by environment: those that have it in `after`
-	holding    sync.Map            // the environments whose lease a live job of this node has
-	chat       Chat
+	secrets      *config.Secrets
+	log          *slog.Logger
+	github       *github.Client
+	mask         *mask.Masker // knows every configured secret; each job has its own, which learns more
+	node         string
+	branches     map[string]*branch  // by environment
+	settings     map[string]string   // by environment: the hash that goes into digests
+	dependents   map[string][]string // by environment: those that have it in `after`
+	holding      sync.Map            // the environments whose lease a live job of this node has
+	queuedTrials sync.Map            // the TrialJobs that this node has queued and not seen done
+	chat         Chat
 }
 
 // New prepares a pipeline. It makes no request and starts nothing.
@@ -80,8 +81,10 @@ func (p *Pipeline) Run(ctx context.Context, chat Chat) error {
 		return err
 	}
 	workers := p.Store.Workers(p.Config.Workers)
-	storage.Handle(workers, p.noticeHinted)
+	storage.Handle(workers, p.pollHinted)
 	storage.Handle(workers, p.work)
+	storage.Handle(workers, p.try)
+	storage.Handle(workers, p.comment)
 	storage.Handle(workers, p.decide)
 	storage.Handle(workers, func(ctx context.Context, job storage.ShowJob) error { return chat.Show(ctx, job.Run) })
 	storage.Handle(workers, p.obey)
@@ -96,7 +99,7 @@ func (p *Pipeline) Run(ctx context.Context, chat Chat) error {
 	poll := time.Duration(p.Config.GitHub.Poll)
 	for name, b := range p.branches {
 		if name == b.environments[0].Name {
-			loops.Go(func() { p.every(ctx, poll, "poll", b.poller(p)) })
+			loops.Go(func() { p.every(ctx, poll, "poll", func(ctx context.Context) error { return p.poll(ctx, b) }) })
 		}
 	}
 	loops.Go(func() { p.every(ctx, min(poll, sweepInterval), "sweep", p.sweep) })

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/pipeline/internal/ansible"
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -19,7 +20,8 @@ func (j *job) playbook() ansible.Playbook {
 	a := j.env.Ansible
 	pb := ansible.Playbook{
 		Runner: j.runner, Binary: a.Binary, Root: j.workspace, Dir: j.path(a.Dir, "."), Scratch: j.scratch,
-		Diffs: a.ShowDiffs, Args: []string{j.path(a.Dir, a.Playbook)},
+		Alias: j.hideHost, Secret: func(value string) { j.mask.Add(value) }, Diffs: a.ShowDiffs && !j.speculative,
+		Args: []string{j.path(a.Dir, a.Playbook)},
 	}
 	if j.root != nil {
 		pb.Runner.Env = slices.Concat(pb.Runner.Env, j.root.Env())
@@ -30,7 +32,7 @@ func (j *job) playbook() ansible.Playbook {
 	for _, source := range a.Inventory {
 		pb.Args = append(pb.Args, "--inventory="+source)
 	}
-	if a.VaultPasswordFile != "" {
+	if a.VaultPasswordFile != "" && j.mayRead(a.VaultPasswordFile) {
 		file := j.path(a.Dir, a.VaultPasswordFile)
 		pb.Args = append(pb.Args, "--vault-password-file="+file)
 		j.maskPasswordIn(file)
@@ -47,14 +49,21 @@ func (j *job) maskPasswordIn(file string) {
 	}
 }
 
+func (j *job) installRequirements(ctx context.Context) error {
+	if !j.run.Scope.Ansible {
+		return nil
+	}
+	if pb := j.playbook(); pb.Galaxy != "" {
+		if err := pb.Install(ctx, j.env.Ansible.Requirements); err != nil {
+			return j.toolFailed(policy.LayerAnsible, "The Galaxy requirements could not be installed.", err)
+		}
+	}
+	return nil
+}
+
 // previewPlaybook is G8. A playbook that cannot load ends the run; any other problem is left in the preview.
 func (j *job) previewPlaybook(ctx context.Context, plan *policy.Plan) (*policy.Preview, error) {
 	pb := j.playbook()
-	if pb.Galaxy != "" {
-		if err := pb.Install(ctx, j.env.Ansible.Requirements); err != nil {
-			return nil, j.toolFailed(policy.LayerAnsible, "The Galaxy requirements could not be installed.", err)
-		}
-	}
 	preview, err := j.check(ctx, pb)
 	absent := plan.Awaits(preview.Problem, j.state.Resources)
 	if lack, ok := errors.AsType[*lackingOutput](err); ok {
@@ -85,7 +94,36 @@ func (j *job) previewPlaybook(ctx context.Context, plan *policy.Plan) (*policy.P
 		preview.Error += "\n" + watchHint
 	}
 	j.maskPreview(&preview)
-	return &preview, nil
+	history, err := j.store.Environment(ctx, j.env.Name)
+	if err == nil {
+		history.Playbook.Recall(&preview, j.stillWritten)
+	}
+	return &preview, err
+}
+
+// stillWritten looks for a task's name in its file, which is all there is to go by for one that check mode never reaches.
+func (j *job) stillWritten(task policy.Task) bool {
+	text, err := os.ReadFile(j.path(".", task.File))
+	return err == nil && strings.Contains(string(text), task.Name)
+}
+
+// recheck is G12: the hosts may have changed while the card waited.
+func (j *job) recheck(ctx context.Context) error {
+	if !j.run.Preview.Recheckable() || !j.env.Ansible.Recheck {
+		return nil
+	}
+	const failure = "Ansible's check passed for the card, and fails now."
+	now, err := j.check(ctx, j.playbook())
+	switch news := now.Exceeds(j.run.Preview); {
+	case err != nil:
+		return j.stale(policy.LayerAnsible, failure, j.mask.String(err.Error()))
+	case now.Problem != "":
+		return j.stale(policy.LayerAnsible, failure, j.mask.String(now.Error))
+	case len(news) > 0:
+		return j.stale(policy.LayerAnsible, "The playbook would now do more than was approved.", strings.Join(news, "\n"))
+	default:
+		return nil
+	}
 }
 
 func (j *job) check(ctx context.Context, pb ansible.Playbook) (preview policy.Preview, err error) {

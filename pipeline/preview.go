@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/workspace"
@@ -14,6 +13,10 @@ import (
 
 // preview takes a run from planning to waiting, unless it turns out to be held or unneeded.
 func (p *Pipeline) preview(ctx context.Context, env *config.Environment, run *policy.Run) error {
+	if run.Cause == policy.Asked && !run.Traced {
+		// Whoever asked may have just merged the fix. If the branch cannot be read, the apply still has to.
+		_ = p.notice(ctx, p.branches[env.Name])
+	}
 	c, err := p.checkout(ctx, env, run.Commit)
 	if err != nil {
 		return err
@@ -27,13 +30,8 @@ func (p *Pipeline) preview(ctx context.Context, env *config.Environment, run *po
 			return err
 		}
 	}
-	if missing := c.watched.Missing; len(missing) > 0 {
-		return failed(policy.Failure{
-			Layer: policy.LayerGate, ByDesign: true,
-			Summary: strings.Join(missing, " and ") + " is gone from the repository. What it created lives on: nothing was destroyed.",
-			Next: "If it moved, change the environment's dir. To destroy its resources, bring it back with only its backend and " +
-				"providers, and approve that plan. To leave them be, remove the environment from the configuration.",
-		})
+	if err := c.vanished(); err != nil {
+		return err
 	}
 
 	j, err := p.newJob(ctx, env, run)
@@ -42,12 +40,14 @@ func (p *Pipeline) preview(ctx context.Context, env *config.Environment, run *po
 	}
 	defer p.closeJob(j)
 	evidence, err := j.examine(ctx, c)
-	if j.planLog != nil {
-		err = errors.Join(err, j.sealLogs(ctx, storage.PlanText, j.planLog))
-	}
+	err = errors.Join(err, j.sealLogs(ctx, storage.PlanText, j.planLogs...), j.sealLogs(ctx, storage.GuardrailLog, j.guardrailLogs...))
 	if err != nil {
 		return err
 	}
+	if evidence.Review, err = p.review(ctx, env, run, evidence, c); err != nil {
+		return err
+	}
+	_ = p.refreshChecks(ctx, run) // until GitHub answers they count as missing, and each poll asks again
 	saved, err := j.save(ctx)
 	if err != nil {
 		return err
@@ -69,8 +69,16 @@ func (j *job) examine(ctx context.Context, c checkout) (ev policy.Evidence, err 
 		}
 		ev.Lineage = j.state.Lineage
 	}
+	if err := j.installRequirements(ctx); err != nil {
+		return ev, err
+	}
+	guardrails := j.inspect(ctx)
+	defer func() { ev.Guardrails = guardrails.finish() }()
 	if j.run.Scope.Terraform {
 		if ev.Plan, err = j.plan(ctx); err != nil {
+			return ev, err
+		}
+		if err := guardrails.planned(ctx); err != nil {
 			return ev, err
 		}
 	}
@@ -101,15 +109,17 @@ func (j *job) readState(ctx context.Context) error {
 	return nil
 }
 
-func (j *job) plan(ctx context.Context) (_ *policy.Plan, err error) {
-	if j.planLog, err = j.newLog(); err != nil {
+func (j *job) plan(ctx context.Context) (*policy.Plan, error) {
+	log, err := j.newLog()
+	if err != nil {
 		return nil, err
 	}
-	plan, err := j.root.Plan(ctx, j.planFile(), j.planLog)
+	j.planLogs = append(j.planLogs, log)
+	plan, err := j.root.Plan(ctx, j.planFile(), log)
 	if err != nil {
 		return nil, j.terraformFailed("The plan failed.", err)
 	}
-	j.hideKeys(&plan)
+	j.hideValues(&plan)
 	return &plan, nil
 }
 

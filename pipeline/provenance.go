@@ -12,7 +12,7 @@ import (
 )
 
 // provenance asks GitHub only about the commits that it has not explained before.
-func (p *Pipeline) provenance(ctx context.Context, env *config.Environment, line []git.Commit, shas []string) ([]policy.Commit, error) {
+func (p *Pipeline) provenance(ctx context.Context, env *config.Environment, mirror *git.Mirror, line []git.Commit, shas []string) ([]policy.Commit, error) {
 	commits := make([]policy.Commit, len(shas))
 	var unknown []string
 	for i, sha := range shas {
@@ -35,15 +35,32 @@ func (p *Pipeline) provenance(ctx context.Context, env *config.Environment, line
 		return nil, waitForGitHub(err)
 	}
 	for _, commit := range traced {
+		if err := p.addBrought(ctx, env, mirror, line, &commit); err != nil {
+			return nil, err
+		}
 		commits[slices.Index(shas, commit.SHA)] = commit
-		if commit.Origin == policy.Unverified {
-			continue // GitHub may yet know
+		if commit.Origin == policy.Unverified || len(commit.Pulls) == 0 {
+			continue // GitHub may yet know more
 		}
 		if err := p.Store.SaveProvenance(ctx, repoKey(env), env.Branch, commit); err != nil {
 			return nil, err
 		}
 	}
 	return commits, nil
+}
+
+func (p *Pipeline) addBrought(ctx context.Context, env *config.Environment, mirror *git.Mirror, line []git.Commit, commit *policy.Commit) error {
+	if commit.Origin == policy.Merged || !slices.ContainsFunc(line, func(c git.Commit) bool { return c.SHA == commit.SHA && c.Parents > 1 }) {
+		return nil
+	}
+	brought, err := mirror.Brought(ctx, commit.SHA)
+	if err != nil {
+		return err
+	}
+	if err := p.github.AddAuthors(ctx, string(env.Repo), commit, forGitHub(brought)); err != nil {
+		return waitForGitHub(err)
+	}
+	return nil
 }
 
 func forGitHub(line []git.Commit) []github.LineCommit {

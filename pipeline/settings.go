@@ -10,12 +10,13 @@ import (
 // executed is the settings that decide what a run executes. It is spelled out, and leaves out what is empty,
 // so that an upgrade which adds a key changes no hash and starts no run.
 type executed struct {
-	Repo     string            `json:"repo"`
-	Branch   string            `json:"branch"`
-	CloneURL string            `json:"clone_url,omitempty"`
-	Watch    []string          `json:"watch,omitempty"`
-	Env      map[string]string `json:"env,omitempty"`
-	Secrets  map[string]string `json:"secrets,omitempty"`
+	Repo       string             `json:"repo"`
+	Branch     string             `json:"branch"`
+	CloneURL   string             `json:"clone_url,omitempty"`
+	Watch      []string           `json:"watch,omitempty"`
+	Env        map[string]string  `json:"env,omitempty"`
+	Secrets    map[string]string  `json:"secrets,omitempty"`
+	Guardrails []config.Guardrail `json:"guardrails,omitempty"`
 
 	TerraformDir    config.RepoPath   `json:"terraform_dir,omitempty"`
 	TerraformBinary string            `json:"terraform_binary,omitempty"`
@@ -39,7 +40,7 @@ func (p *Pipeline) hashSettings(env *config.Environment) (string, error) {
 	secrets := p.secrets.Tools[env.Name]
 	e := executed{
 		Repo: repoKey(env), Branch: env.Branch, CloneURL: env.CloneURL, Watch: env.Watch,
-		Env: env.Env, Secrets: secrets.Variables, BackendConfig: secrets.BackendConfig,
+		Guardrails: env.Guardrails, Env: env.Env, Secrets: secrets.Variables, BackendConfig: secrets.BackendConfig,
 	}
 	if t := env.Terraform; t != nil {
 		e.TerraformDir, e.TerraformBinary, e.Workspace, e.VarFiles = t.Dir, t.Binary, t.Workspace, t.VarFiles

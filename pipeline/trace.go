@@ -76,7 +76,7 @@ func (p *Pipeline) rangeOf(ctx context.Context, env *config.Environment, history
 			wanted, paths[commit.SHA] = append(wanted, commit.SHA), commit.Paths
 		}
 	}
-	traced, err := p.provenance(ctx, env, line, wanted)
+	traced, err := p.provenance(ctx, env, c.mirror, line, wanted)
 	pulls := map[int]bool{}
 	for _, commit := range traced {
 		if commit.Exempt = exempt(commit.SHA); inRange[commit.SHA] {

@@ -45,7 +45,7 @@ func (p *Pipeline) work(ctx context.Context, job storage.WorkJob) error {
 	if env == nil {
 		return nil
 	}
-	return p.masked(p.withLease(ctx, env, func(lease storage.Lease) error {
+	return p.masked(p.withLease(ctx, env.Name, func(lease storage.Lease) error {
 		run, err := p.Store.OpenRun(ctx, env.Name)
 		switch {
 		case err != nil:
@@ -78,8 +78,8 @@ func (c *change) resumeWork() error {
 }
 
 // withLease runs step unless another job has the environment. That job then hands over when it is done.
-func (p *Pipeline) withLease(ctx context.Context, env *config.Environment, step func(storage.Lease) error) (err error) {
-	lease := storage.Lease{Name: env.Name, Holder: p.node}
+func (p *Pipeline) withLease(ctx context.Context, name string, step func(storage.Lease) error) (err error) {
+	lease := storage.Lease{Name: name, Holder: p.node}
 	if taken, err := p.Store.Take(context.WithoutCancel(ctx), lease); err != nil || !taken {
 		return err
 	}
@@ -91,7 +91,7 @@ func (p *Pipeline) withLease(ctx context.Context, env *config.Environment, step 
 			if wanted, err := tx.Release(ctx, lease); err != nil || !wanted {
 				return err
 			}
-			return p.changeIn(ctx, tx, env.Name, (*change).resumeWork)
+			return p.changeIn(ctx, tx, name, (*change).resumeWork)
 		}))
 	}()
 	return step(lease)

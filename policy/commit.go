@@ -6,6 +6,7 @@ type Commit struct {
 	Subject string     `json:"subject"`
 	Origin  Origin     `json:"origin"`
 	Why     string     `json:"why,omitempty"` // for people, when the origin is not Merged
+	URL     string     `json:"url,omitempty"` // where to read it, in that case
 	Pulls   []Pull     `json:"pulls,omitempty"`
 	Authors []Identity `json:"authors"`
 	Mergers []Identity `json:"mergers,omitempty"`

@@ -26,9 +26,9 @@ type Environment struct {
 	PartApplied bool  `json:"part_applied,omitempty"`
 	ShutBy      int64 `json:"shut_by,omitempty"` // the run whose outcome is unknown
 
-	Lineage    string   `json:"lineage,omitempty"`
-	KnownBlind []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's blind spots
-	Trouble    *Trouble `json:"trouble,omitempty"`
+	Lineage  string   `json:"lineage,omitempty"`
+	Playbook Playbook `json:"playbook,omitzero"`
+	Trouble  *Trouble `json:"trouble,omitempty"`
 
 	Freeze        *Freeze `json:"freeze,omitempty"`         // a manual one
 	Frozen        bool    `json:"frozen,omitempty"`         // as of the last Tick, to notice a window's beginning and end
@@ -128,12 +128,7 @@ func (e *Environment) markApplied(r *Run) {
 	if e.Noticed.Commit == r.Commit {
 		e.Accepted = nil
 	}
-	e.KnownBlind = nil
-	if r.Preview != nil {
-		for _, task := range r.Preview.Blind {
-			e.KnownBlind = append(e.KnownBlind, task.Fingerprint)
-		}
-	}
+	e.Playbook.applied(r)
 }
 
 // HasAccepted reports whether someone has taken responsibility for the commit (G4).

@@ -4,10 +4,12 @@ import "slices"
 
 // Evidence is what the tools reported during a preview, already masked.
 type Evidence struct {
-	Plan     *Plan
-	Preview  *Preview
-	Lineage  string // of the state; empty while there is none
-	Unlocked bool   // no dependency lock file is committed
+	Plan       *Plan
+	Preview    *Preview
+	Guardrails []Guardrail
+	Review     *Review
+	Lineage    string // of the state; empty while there is none
+	Unlocked   bool   // no dependency lock file is committed
 }
 
 // Awaits reports whether a problem of Ansible's is explained by hosts that this plan has yet to create (G8).
@@ -76,7 +78,8 @@ func (r *Run) needsNothing(env *Environment) bool {
 	if env.PartApplied || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level != Warning }) {
 		return false
 	}
-	if r.Plan != nil && !r.Plan.Empty() {
+	// Settling would let a failed guardrail go: the next run judges only what changed after this one.
+	if r.Plan != nil && !r.Plan.Empty() || slices.ContainsFunc(r.Guardrails, func(g Guardrail) bool { return g.Outcome != Passed }) {
 		return false
 	}
 	p := r.Preview

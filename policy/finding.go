@@ -31,12 +31,15 @@ type Topic string
 
 // These have a button or a section of their own on the card.
 const (
-	TopicProvenance Topic = "provenance"
-	TopicDestroy    Topic = "destroy"
-	TopicNever      Topic = "never"
-	TopicAfter      Topic = "after"
-	TopicFreeze     Topic = "freeze"
-	TopicPaths      Topic = "paths"
+	TopicProvenance   Topic = "provenance"
+	TopicDestroy      Topic = "destroy"
+	TopicNever        Topic = "never"
+	TopicAfter        Topic = "after"
+	TopicFreeze       Topic = "freeze"
+	TopicGuardrail    Topic = "guardrail"
+	TopicCheckAwaited Topic = "check_awaited"
+	TopicCheckFailed  Topic = "check_failed"
+	TopicPaths        Topic = "paths"
 )
 
 const (

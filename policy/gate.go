@@ -51,9 +51,9 @@ func (g Gate) Trace(r *Run, commits []Commit, scope Scope, warnings []Finding) e
 // Preview records the evidence and the digest. The run then waits for approval, or is unneeded.
 func (g Gate) Preview(r *Run, ev Evidence, saved Saved) error {
 	if ev.Preview != nil {
-		ev.Preview.markNew(g.Env.KnownBlind)
+		ev.Preview.markNew(g.Env.Playbook.KnownBlind)
 	}
-	r.Plan, r.Preview, r.Lineage = ev.Plan, ev.Preview, ev.Lineage
+	r.Plan, r.Preview, r.Lineage, r.Guardrails, r.Review = ev.Plan, ev.Preview, ev.Lineage, ev.Guardrails, ev.Review
 	r.Findings = append(ev.findings(g.Env), r.Findings...)
 	r.Digest, r.Early = r.DigestOf(saved, r.Settings), len(g.waits(r)) > 0
 	if g.Env.Lineage == "" {
@@ -104,6 +104,7 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 		return nil, err
 	}
 	r.Result = result
+	g.Env.Playbook.learn(r)
 	switch {
 	case state == Applied && r.Repo == g.Env.Repo && r.Branch == g.Env.Branch:
 		g.Env.markApplied(r)

@@ -26,6 +26,7 @@ type Rules struct {
 	HoldUnknownAuthors bool
 	Expires            time.Duration
 	Destroy            DestroyRules
+	RequiredChecks     []RequiredCheck
 	Windows            []Window
 	Drift              DriftRules
 }

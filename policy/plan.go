@@ -1,6 +1,10 @@
 package policy
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // Plan is what the gate keeps of a Terraform plan: addresses, actions and attribute names, never values.
 type Plan struct {
@@ -21,6 +25,8 @@ type Change struct {
 	Importing       bool     `json:"importing,omitempty"`
 	Attributes      []string `json:"attributes,omitempty"` // top-level names that an update or a replacement changes
 	ForcedBy        []string `json:"forced_by,omitempty"`  // top-level names that force the replacement
+	// Values is a hash of the object as planned, to tell two plans of it apart. It has to be keyed before it is stored.
+	Values string `json:"values,omitempty"`
 }
 
 // OutputChange is a root output that a plan creates, updates or deletes.
@@ -128,4 +134,22 @@ func (p Plan) Counts() Counts {
 // Empty reports whether applying p would do nothing and leave nothing to do.
 func (p Plan) Empty() bool {
 	return p.Counts() == Counts{} && len(p.Outputs) == 0 && len(p.Invocations) == 0 && !p.Incomplete
+}
+
+// Totals is Counts for people: +1 ~2 -1, and whatever else the plan does.
+func (p Plan) Totals() string {
+	if p.Empty() {
+		return "no changes"
+	}
+	c := p.Counts()
+	parts := []string{fmt.Sprintf("+%d ~%d -%d", c.Add, c.Change, c.Destroy)}
+	for _, other := range []struct {
+		n    int
+		what string
+	}{{c.Forget, "to forget"}, {c.Import, "to import"}, {c.Move, "to move"}, {len(p.Invocations), "to invoke"}, {c.Unknown, "with an unknown action"}} {
+		if other.n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", other.n, other.what))
+		}
+	}
+	return strings.Join(parts, ", ")
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -166,6 +167,8 @@ func (p *planReader) resourceChange(entry *tfjson.ResourceChange) error {
 		return nil
 	}
 	c.Attributes, c.ForcedBy = changedAttributes(entry.Change), forcingAttributes(entry.Change)
+	values, _ := json.Marshal(entry.Change.After) // it came from JSON
+	c.Values = fmt.Sprintf("%x", sha256.Sum256(values))
 	p.plan.Changes = append(p.plan.Changes, c)
 	return nil
 }

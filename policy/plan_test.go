@@ -105,6 +105,12 @@ func TestReadPlanKeepsNamesOnly(t *testing.T) {
 		},
 		{Address: "a.b", Deposed: "00ff", Actions: []string{"delete"}},
 	}
+	if len(plan.Changes) > 1 && plan.Changes[0].Values == plan.Changes[1].Values {
+		t.Error("two objects with different values have the same hash")
+	}
+	for i := range plan.Changes {
+		plan.Changes[i].Values = ""
+	}
 	if err != nil || !reflect.DeepEqual(plan.Changes, want) {
 		t.Fatalf("got %+v, %v\nwant %+v", plan.Changes, err, want)
 	}

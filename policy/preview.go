@@ -5,8 +5,9 @@ type Preview struct {
 	Changed    []Task   `json:"changed,omitempty"`
 	Blind      []Task   `json:"blind,omitempty"`
 	RanForReal []Task   `json:"ran_for_real,omitempty"`
-	Tasks      []Task   `json:"tasks,omitempty"` // all that can act on a host, whatever their outcome, once each and without hosts
-	Hosts      []string `json:"hosts,omitempty"` // those that were really reached
+	Tasks      []Task   `json:"tasks,omitempty"`   // all that can act on a host, whatever their outcome, once each and without hosts
+	Dropped    []Task   `json:"dropped,omitempty"` // in the applied commit, and no longer
+	Hosts      []string `json:"hosts,omitempty"`   // those that were really reached
 	Warnings   []string `json:"warnings,omitempty"`
 	Problem    Problem  `json:"problem,omitempty"`
 	Error      string   `json:"error,omitempty"` // Ansible's own words for the Problem

@@ -30,13 +30,16 @@ type Run struct {
 	After  []Prerequisite `json:"after,omitempty"`
 
 	// Fixed once the run waits for approval.
-	Plan     *Plan     `json:"plan,omitempty"`
-	Preview  *Preview  `json:"preview,omitempty"`
-	Lineage  string    `json:"lineage,omitempty"`
-	Findings []Finding `json:"findings,omitempty"`
-	Digest   string    `json:"digest,omitempty"`
-	Early    bool      `json:"early,omitempty"` // previewed while an environment in `after` had something unsettled
+	Plan       *Plan       `json:"plan,omitempty"`
+	Preview    *Preview    `json:"preview,omitempty"`
+	Lineage    string      `json:"lineage,omitempty"`
+	Findings   []Finding   `json:"findings,omitempty"`
+	Guardrails []Guardrail `json:"guardrails,omitempty"`
+	Review     *Review     `json:"review,omitempty"`
+	Digest     string      `json:"digest,omitempty"`
+	Early      bool        `json:"early,omitempty"` // previewed while an environment in `after` had something unsettled
 
+	Checks    []Check    `json:"checks,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"`
 	Delay     string     `json:"delay,omitempty"` // what keeps a planning or approved run from going on
 	Progress  string     `json:"progress,omitempty"`
@@ -87,6 +90,7 @@ type Result struct {
 	Terraform Extent   `json:"terraform,omitempty"`
 	Ansible   Extent   `json:"ansible,omitempty"`
 	Account   *Account `json:"account,omitempty"`
+	Ran       []Task   `json:"-"` // the tasks that really ran, on their way to the environment's record
 	Failure   *Failure `json:"failure,omitempty"`
 	Lineage   string   `json:"lineage,omitempty"` // of the state after the apply
 	// Unknown: nobody saw the tools stop and save their state, so a person has to look before anything else runs.
@@ -120,6 +124,7 @@ type Layer string
 const (
 	LayerGitHub    Layer = "GitHub"
 	LayerGate      Layer = "gate"
+	LayerGuardrail Layer = "guardrail"
 	LayerTerraform Layer = "Terraform"
 	LayerAnsible   Layer = "Ansible"
 )
@@ -132,11 +137,19 @@ type Saved struct {
 
 // DigestOf binds together all that the run would execute, and all that its approver is shown of it.
 func (r *Run) DigestOf(saved Saved, settings string) string {
+	type shown struct {
+		Plan       *Plan       `json:"plan,omitempty"`
+		Preview    *Preview    `json:"preview,omitempty"`
+		Guardrails []Guardrail `json:"guardrails,omitempty"`
+	}
+	// Hashed as it comes back from storage, where a byte that is not UTF-8 has been replaced. Plain data cannot fail.
+	var stored shown
+	text, _ := json.Marshal(shown{r.Plan, r.Preview, r.Guardrails})
+	_ = json.Unmarshal(text, &stored)
+
 	sum := sha256.New()
 	fmt.Fprintln(sum, r.Commit, saved.Plan, saved.Workspace, settings, r.Scope.Terraform, r.Scope.Ansible)
-	shown := json.NewEncoder(sum)
-	_ = shown.Encode(r.Plan) // plain data into a hash cannot fail
-	_ = shown.Encode(r.Preview)
+	_ = json.NewEncoder(sum).Encode(stored)
 	return hex.EncodeToString(sum.Sum(nil))
 }
 

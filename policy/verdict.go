@@ -16,6 +16,7 @@ type Verdict struct {
 	Allowed    []Change // by a person, for this run
 	Preallowed []Change // by destroy.allow
 
+	Passed  []string   // guardrails and required checks
 	Ahead   []string   // the environments in `after` that have nothing unsettled
 	Counted []Decision // the approvals and lifted holds that count under the rules now in force
 
@@ -38,6 +39,7 @@ func (g Gate) Judge(r *Run) Verdict {
 		}
 	}
 	g.judgeDestroy(r, &v)
+	g.judgeChecks(r, &v)
 	g.judgeApprovals(r, &v)
 	if len(v.Held) > 0 {
 		v.Wanted = keep(g.listed(g.Rules.Approvers, g.Rules.Admins), func(p Person) bool {

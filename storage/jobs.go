@@ -25,10 +25,11 @@ type route struct {
 
 // Separate queues keep an hour-long apply from holding up a card, and a slow Slack from holding up a click.
 const (
-	toolsQueue  = "default"
-	noticeQueue = "plangate-notice"
-	clickQueue  = "plangate-click"
-	slackQueue  = "plangate-slack"
+	toolsQueue   = "default"
+	noticeQueue  = "plangate-notice"
+	clickQueue   = "plangate-click"
+	commentQueue = "plangate-comment"
+	slackQueue   = "plangate-slack"
 
 	shortJob = 2 * time.Minute
 	noLimit  = -1
@@ -39,7 +40,8 @@ const (
 // NoticeJob looks at a branch. It is not retried, since the next poll does the same.
 type NoticeJob struct {
 	Repo   string `json:"repo"`
-	Branch string `json:"branch"`
+	Branch string `json:"branch,omitempty"` // empty for all
+	Moved  bool   `json:"moved,omitempty"`  // a push, and not only a check or a pull request
 }
 
 func (NoticeJob) route() route { return route{"notice", noticeQueue, 1, 1, noLimit} }
@@ -62,6 +64,24 @@ const (
 )
 
 func (j WorkJob) route() route { return route{"work", toolsQueue, int(j.Urgency), persistent, noLimit} }
+
+// TrialJob previews an open pull request. It is not retried, since the next poll queues it again.
+type TrialJob struct {
+	Env    string `json:"env"`
+	Pull   int    `json:"pull"`
+	Head   string `json:"head"`
+	Inputs string `json:"inputs"`
+}
+
+func (TrialJob) route() route { return route{"trial", toolsQueue, int(Checking), 1, noLimit} }
+
+// CommentJob brings a pull request's comment up to date.
+type CommentJob struct {
+	Repo string `json:"repo"`
+	Pull int    `json:"pull"`
+}
+
+func (CommentJob) route() route { return route{"comment", commentQueue, 1, 100, shortJob} }
 
 // ClickJob is a click that Slack was told we have.
 type ClickJob struct {

@@ -22,6 +22,7 @@ const (
 	PlanFile      File = "plan"
 	WorkspaceFile File = "workspace"
 	PlanText      File = "plan.txt"
+	GuardrailLog  File = "guardrails.txt"
 	ApplyLog      File = "apply.log"
 	ErroredState  File = "errored.tfstate"
 )

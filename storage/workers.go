@@ -37,10 +37,11 @@ func (w *Workers) Run(ctx context.Context) error {
 	client, err := river.NewClient(w.store.driver, &river.Config{
 		Workers: w.handlers,
 		Queues: map[string]river.QueueConfig{
-			toolsQueue:  {MaxWorkers: w.tools},
-			noticeQueue: {MaxWorkers: 2},
-			clickQueue:  {MaxWorkers: 1}, // in order, so that an Approve never outlives the hold that refuses it
-			slackQueue:  {MaxWorkers: 4},
+			toolsQueue:   {MaxWorkers: w.tools},
+			noticeQueue:  {MaxWorkers: 2},
+			clickQueue:   {MaxWorkers: 1}, // in order, so that an Approve never outlives the hold that refuses it
+			commentQueue: {MaxWorkers: 1}, // GitHub wants writes one at a time
+			slackQueue:   {MaxWorkers: 4},
 		},
 		FetchCooldown:        10 * time.Millisecond,
 		FetchPollInterval:    250 * time.Millisecond,

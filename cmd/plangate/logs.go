@@ -14,13 +14,13 @@ import (
 func logsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "logs RUN",
-		Short:   "Print a run's plan and the log of its apply, with secrets masked",
+		Short:   "Print a run's plan, its guardrails' output and the log of its apply, with secrets masked",
 		Example: "  plangate logs 41 | less",
 	}
 	file := addConfigFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return file.readRun(cmd, args, func(record pipeline.Record, v pipeline.View) error {
-			logs := slices.DeleteFunc([]storage.File{storage.PlanText, storage.ApplyLog}, func(f storage.File) bool {
+			logs := slices.DeleteFunc([]storage.File{storage.PlanText, storage.GuardrailLog, storage.ApplyLog}, func(f storage.File) bool {
 				return !slices.Contains(v.Files, f)
 			})
 			if len(logs) == 0 {

@@ -44,7 +44,7 @@ Exit status: 0 nothing predicted (there may be blind spots), 1 changes predicted
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	cmd.Flags().BoolVar(&diffs, "diff", false, "show the lines that would change; they may hold secrets")
+	cmd.Flags().BoolVar(&diffs, "diff", false, "show the lines that would change; vault values are masked, other secrets are not")
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		return fmt.Errorf("%w; Ansible's options go after --, as in: plangate preview -- -i inventory.ini site.yml", err)
 	})

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"regexp"
@@ -39,7 +40,7 @@ func (e *Environment) check(people roster, where lines) error {
 	case e.Timeout <= 0:
 		return where.mistake(at+".timeout", "this must be longer than 0")
 	}
-	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible, e.completeSchedules} {
+	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible, e.checkGuardrails, e.completeSchedules} {
 		if err := check(where, at); err != nil {
 			return err
 		}
@@ -93,11 +94,15 @@ func (e *Environment) checkVariables(where lines, at string) error {
 			return where.mistake(key, "${…} is read only under secrets; move it there")
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.Secrets)) {
+	return cmp.Or(checkSecrets(e.Secrets, where, at), checkSecrets(e.PullRequests.Secrets, where, at+".pull_requests"))
+}
+
+func checkSecrets(secrets map[string]Secret, where lines, at string) error {
+	for _, name := range slices.Sorted(maps.Keys(secrets)) {
 		switch key := at + ".secrets." + name; {
 		case !variableShape.MatchString(name):
 			return where.mistake(key, "that is not a name for an environment variable")
-		case strings.TrimSpace(string(e.Secrets[name])) == "":
+		case strings.TrimSpace(string(secrets[name])) == "":
 			return where.mistake(key, "this secret is blank; give it a value or ${NAME}, or remove it")
 		}
 	}

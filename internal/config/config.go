@@ -74,6 +74,9 @@ type Environment struct {
 	Terraform      *Terraform        `yaml:"terraform"`
 	Ansible        *Ansible          `yaml:"ansible"`
 	Destroy        Destroy           `yaml:"destroy"`
+	Guardrails     []Guardrail       `yaml:"guardrails"`
+	RequiredChecks []RequiredCheck   `yaml:"required_checks"`
+	PullRequests   PullRequests      `yaml:"pull_requests"`
 	Freeze         []Window          `yaml:"freeze"`
 	Drift          Drift             `yaml:"drift"`
 }
@@ -112,10 +115,11 @@ type Ansible struct {
 	VaultPasswordFile   string            `yaml:"vault_password_file"`
 	Args                []string          `yaml:"args"`
 	ShowDiffs           bool              `yaml:"show_diffs"`
+	Recheck             bool              `yaml:"recheck"`
 }
 
 func (a *Ansible) setDefaults() {
-	a.Binary, a.Playbook, a.Requirements = "ansible-playbook", "site.yml", "requirements.yml"
+	a.Binary, a.Playbook, a.Requirements, a.Recheck = "ansible-playbook", "site.yml", "requirements.yml", true
 }
 
 // Destroy holds patterns over resource addresses.
@@ -141,7 +145,4 @@ type Drift struct {
 }
 
 // unbuilt lists an environment's keys that do nothing yet. They are refused, so that nobody relies on one.
-var unbuilt = []string{
-	"queue", "run_as", "guardrails", "required_checks", "pull_requests",
-	"ansible.recheck",
-}
+var unbuilt = []string{"queue", "run_as"}

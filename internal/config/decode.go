@@ -40,6 +40,9 @@ func (l lines) decode(n *node, into reflect.Value, key string) error {
 	case reflect.Slice:
 		return l.decodeList(n, into, key)
 	case reflect.Struct, reflect.Map:
+		if short, ok := into.Interface().(interface{ shorthand() string }); ok && n.kind == scalar {
+			n = &node{kind: mapping, fields: []field{{key: short.shorthand(), line: n.line, value: n}}}
+		}
 		if n.kind != mapping {
 			return l.mistake(key, "this takes %s, not %s", mapping, n.kind)
 		}

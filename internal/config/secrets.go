@@ -24,10 +24,17 @@ type Secrets struct {
 	Tools map[string]ToolSecrets
 }
 
-// ToolSecrets are an environment's settings with each ${NAME} filled in.
-type ToolSecrets struct {
+// Credentials are settings with each ${NAME} filled in.
+type Credentials struct {
 	Variables     map[string]string
 	BackendConfig map[string]string
+}
+
+// ToolSecrets are what an environment's tools are given.
+type ToolSecrets struct {
+	Credentials
+	// ForPulls is given to unmerged code in the place of Credentials. It has no backend setting with a ${NAME}.
+	ForPulls Credentials
 	// Masked is every variable, and every value that a ${NAME} stood for.
 	Masked []string
 }
@@ -133,10 +140,18 @@ func (lookup Lookup) toolSecrets(env *Environment) (tools ToolSecrets, err error
 		return tools, fmt.Errorf("secrets.%w", err)
 	}
 	tools.Masked = slices.AppendSeq(tools.Masked, maps.Values(tools.Variables))
+	if env.PullRequests.Enabled {
+		if tools.ForPulls.Variables, err = lookup.expand(env.PullRequests.Secrets, &tools.Masked); err != nil {
+			return tools, fmt.Errorf("pull_requests.secrets.%w", err)
+		}
+		tools.Masked = slices.AppendSeq(tools.Masked, maps.Values(tools.ForPulls.Variables))
+	}
 	if env.Terraform != nil {
 		if tools.BackendConfig, err = lookup.expand(env.Terraform.BackendConfig, &tools.Masked); err != nil {
 			return tools, fmt.Errorf("terraform.backend_config.%w", err)
 		}
+		tools.ForPulls.BackendConfig = maps.Clone(tools.BackendConfig)
+		maps.DeleteFunc(tools.ForPulls.BackendConfig, func(key, value string) bool { return value != string(env.Terraform.BackendConfig[key]) })
 	}
 	return tools, nil
 }

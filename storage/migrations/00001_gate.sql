@@ -32,6 +32,14 @@ CREATE TABLE reports (
     body TEXT NOT NULL
 );
 
+CREATE TABLE trials (
+    repo TEXT NOT NULL,
+    pull BIGINT NOT NULL,
+    env  TEXT NOT NULL,
+    body TEXT NOT NULL,
+    PRIMARY KEY (repo, pull, env)
+);
+
 CREATE TABLE events (
     id   BIGINT PRIMARY KEY,
     at   BIGINT NOT NULL,

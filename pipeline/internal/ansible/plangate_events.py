@@ -244,7 +244,8 @@ def hunks(diffs):
 
 
 def failure(data):
-    stderr = str(data.get("stderr") or data.get("module_stderr") or "").splitlines()[-10:]
+    # Over a terminal, as with raw and script, errors arrive on stdout.
+    stderr = str(data.get("stderr") or data.get("module_stderr") or data.get("stdout") or "").splitlines()[-10:]
     return "\n".join([str(data.get("msg") or data.get("reason") or "")] + stderr).strip()
 
 

@@ -54,6 +54,18 @@ func (m *Mirror) Line(ctx context.Context, after, head string) ([]Commit, error)
 	return line, nil
 }
 
+// Brought returns the commits that a merge commit brings to the branch through its other parents.
+func (m *Mirror) Brought(ctx context.Context, merge string) (brought []Commit, err error) {
+	if err := checkIDs(merge); err != nil {
+		return nil, err
+	}
+	err = m.log(ctx, []string{merge + "^@", "^" + merge + "^1"}, func(c Commit) bool {
+		brought = append(brought, c)
+		return true
+	})
+	return brought, err
+}
+
 // Last returns the newest first-parent commit of head that changed a path for which touches is true.
 func (m *Mirror) Last(ctx context.Context, head string, touches func(path string) bool) (last Commit, found bool, err error) {
 	err = m.walk(ctx, "", head, func(c Commit) bool {

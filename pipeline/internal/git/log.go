@@ -30,15 +30,19 @@ func (m *Mirror) walk(ctx context.Context, after, head string, visit func(Commit
 	if err := checkIDs(head); err != nil {
 		return err
 	}
-	args := []string{"log", "-z", logFormat, "--first-parent", "--diff-merges=first-parent", "--root", "--raw",
-		"--no-renames", "--no-abbrev", "--ignore-submodules=none", head}
+	revisions := []string{"--first-parent", head}
 	if after != "" {
 		if err := checkIDs(after); err != nil {
 			return err
 		}
-		args = append(args, "^"+after)
+		revisions = append(revisions, "^"+after)
 	}
+	return m.log(ctx, revisions, visit)
+}
 
+func (m *Mirror) log(ctx context.Context, revisions []string, visit func(Commit) bool) error {
+	args := append([]string{"log", "-z", logFormat, "--diff-merges=first-parent", "--root", "--raw",
+		"--no-renames", "--no-abbrev", "--ignore-submodules=none"}, revisions...)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	c := m.command(ctx, isolated, append(args, "--")...)

@@ -166,6 +166,7 @@ func (e evidence) commit() policy.Commit {
 	}
 	// Git's author and committer of a merged commit may be whoever merged, so only its trailers count.
 	if c.Origin != policy.Merged {
+		c.URL = e.details.GetHTMLURL()
 		authors = append(authors, e.pusher(), contributor(e.details.Author, e.Author.Name, e.Author.Email))
 		if !signedByGitHub(e.details) {
 			authors = append(authors, contributor(e.details.Committer, e.Committer.Name, e.Committer.Email))
@@ -174,4 +175,31 @@ func (e evidence) commit() policy.Commit {
 	authors = append(authors, coAuthors(e.Message)...)
 	c.Authors, c.Mergers = authors.identities(), mergers.identities()
 	return c
+}
+
+// mostAccountLookups bounds what one merge of a long branch costs. Beyond it, commits count by e-mail alone.
+const mostAccountLookups = 250
+
+// AddAuthors makes the authors of the commits that a merge brought the merge's own. One pushed by hand may have
+// no pull request to name them, or none that GitHub shows yet.
+func (c *Client) AddAuthors(ctx context.Context, repo string, merge *policy.Commit, brought []LineCommit) error {
+	r, err := c.open(ctx, repo)
+	if err != nil {
+		return err
+	}
+	authors := roster(merge.Authors)
+	for i, commit := range brought {
+		if i >= mostAccountLookups {
+			authors = append(authors, contributor(nil, commit.Author.Name, commit.Author.Email), contributor(nil, commit.Committer.Name, commit.Committer.Email))
+			authors = append(authors, coAuthors(commit.Message)...)
+			continue
+		}
+		details, _, err := r.api.Repositories.GetCommit(ctx, r.owner, r.name, commit.SHA, &github.ListOptions{PerPage: 1})
+		if err != nil {
+			return c.failed(repo, needs("read commit "+commit.SHA, readContents, err))
+		}
+		authors.addCommit(details)
+	}
+	merge.Authors = authors.identities()
+	return nil
 }

@@ -40,12 +40,6 @@ type Hint struct {
 	Kind   HintKind
 }
 
-// ReadPush is ReadHint for pushes alone.
-func ReadPush(w http.ResponseWriter, r *http.Request, secret string) (push Hint, ok bool, err error) {
-	push, ok, err = ReadHint(w, r, secret)
-	return push, ok && push.Kind == BranchMoved, err
-}
-
 // ReadHint verifies and reads a webhook delivery, and leaves the reply to the caller.
 // ok is false for a genuine one that is of no interest: a ping, a tag, a deleted branch or another event.
 func ReadHint(w http.ResponseWriter, r *http.Request, secret string) (hint Hint, ok bool, err error) {

@@ -35,6 +35,11 @@ func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 		return false, &Error{Step: "init", Err: err}
 	}
 	var flags []string
+	if r.Speculative {
+		flags = append(flags, r.lockFlag())
+		r.BackendConfig = maps.Clone(r.BackendConfig)
+		maps.DeleteFunc(r.BackendConfig, func(key, _ string) bool { return !slices.Contains(publicBackendKeys, key) })
+	}
 	if _, err := os.Stat(filepath.Join(r.Dir, lockFile)); err == nil {
 		locked = true
 		flags = append(flags, "-lockfile=readonly")

@@ -18,6 +18,9 @@ import (
 const defaultLockTimeout = 2 * time.Minute
 
 func (r Root) lockFlag() string {
+	if r.Speculative {
+		return "-lock=false"
+	}
 	return "-lock-timeout=" + cmp.Or(r.lockTimeout, defaultLockTimeout).String()
 }
 
@@ -72,5 +75,17 @@ func (r Root) Learn(ctx context.Context, planFile string) error {
 	return r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error {
 		_, err := policy.ReadPlan(text, r.learnValue)
 		return err
+	})
+}
+
+// WriteJSON writes a saved plan's JSON, secrets and all, to a new private file.
+func (r Root) WriteJSON(ctx context.Context, planFile, path string) error {
+	return r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error {
+		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, text)
+		return errors.Join(err, file.Close())
 	})
 }

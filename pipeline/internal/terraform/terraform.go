@@ -47,6 +47,8 @@ type Root struct {
 	Cache         string            // this environment's provider cache
 	Scratch       string            // an existing private folder outside Checkout, which the caller deletes
 	Mask          *mask.Masker
+	// Speculative is for unmerged code: it takes no state lock, and gets no backend setting that may be a secret.
+	Speculative bool
 
 	lockTimeout time.Duration // 0 for the default
 }

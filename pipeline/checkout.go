@@ -1,0 +1,118 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/watch"
+	"github.com/plangate/plangate/policy"
+)
+
+// checkout is an environment's view of one commit.
+type checkout struct {
+	mirror  *git.Mirror
+	tree    *git.Tree
+	watched *watch.Set
+}
+
+// checkout must be closed.
+func (p *Pipeline) checkout(ctx context.Context, env *config.Environment, commit string) (c checkout, err error) {
+	if c.mirror, err = p.mirrorWith(ctx, env, commit); err != nil {
+		return c, err
+	}
+	if c.tree, err = c.mirror.Tree(ctx, commit); err != nil {
+		return c, err
+	}
+	if c.watched, err = watch.Resolve(c.tree, watchSpec(env)); err != nil {
+		c.close()
+	}
+	return c, err
+}
+
+func (c checkout) close() { _ = c.tree.Close() } // it was only read
+
+func (c checkout) touches(commit git.Commit) bool {
+	return slices.ContainsFunc(commit.Paths, c.watched.Contains)
+}
+
+// vanished is the failure of a commit that has lost the root or the playbook, or nil.
+func (c checkout) vanished() error {
+	if missing := c.watched.Missing; len(missing) > 0 {
+		return failed(policy.Failure{
+			Layer: policy.LayerGate, ByDesign: true,
+			Summary: strings.Join(missing, " and ") + " is gone from the repository. What it created lives on: nothing was destroyed.",
+			Next: "If it moved, change the environment's dir. To destroy its resources, bring it back with only its backend and " +
+				"providers, and approve that plan. To leave them be, remove the environment from the configuration.",
+		})
+	}
+	return nil
+}
+
+// code is a hash of the watched files, and so of all that the commit can do to the environment.
+func (c checkout) code() string {
+	sum := sha256.New()
+	for _, file := range c.watched.Files(c.tree) {
+		fmt.Fprintf(sum, "%q %d %s\n", file.Path, file.Kind, file.ID)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// since returns the first-parent line after base and up to commit. For an environment with no such base yet,
+// it starts with the commit at which the environment was first seen. A base that was force-pushed away
+// gives the line from the merge base.
+func (c checkout) since(ctx context.Context, base, first, commit string) ([]git.Commit, error) {
+	var line []git.Commit
+	if base == "" {
+		base = first
+		if onBranch, err := c.mirror.IsAncestor(ctx, first, commit); err != nil {
+			return nil, err
+		} else if onBranch {
+			seen, _, err := c.mirror.Last(ctx, first, func(string) bool { return true })
+			if err != nil {
+				return nil, err
+			}
+			line = append(line, seen)
+		}
+	}
+	if has, err := c.mirror.Has(ctx, base); err != nil {
+		return nil, err
+	} else if !has {
+		base = ""
+	}
+	rest, err := c.mirror.Line(ctx, base, commit)
+	return append(line, rest...), err
+}
+
+func watchSpec(env *config.Environment) watch.Spec {
+	spec := watch.Spec{Watch: env.Watch}
+	if t := env.Terraform; t != nil {
+		spec.TerraformDir, spec.VarFiles = string(t.Dir), inRepository(t.Dir, t.VarFiles...)
+	}
+	if a := env.Ansible; a != nil {
+		spec.AnsibleDir, spec.Inventories = string(a.Dir), inRepository(a.Dir, a.Inventory...)
+		spec.Playbook, _ = a.Dir.Join(a.Playbook)
+		spec.AnsibleFiles = inRepository(a.Dir, a.Requirements, a.VaultPasswordFile)
+		for _, arg := range a.Args {
+			if _, file, ok := strings.Cut(arg, "@"); ok { // --extra-vars @file
+				spec.AnsibleFiles = append(spec.AnsibleFiles, inRepository(a.Dir, file)...)
+			}
+		}
+	}
+	return spec
+}
+
+// inRepository leaves out the files that are on the server.
+func inRepository(dir config.RepoPath, files ...string) []string {
+	var paths []string
+	for _, file := range files {
+		if path, inside := dir.Join(file); inside && file != "" {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}

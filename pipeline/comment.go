@@ -1,0 +1,171 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/github"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+const (
+	commentMarker = "<!-- plangate -->"
+	commentItems  = 100
+	commentLine   = 300
+)
+
+// comment keeps a pull request's one comment up to date with its trials in every environment.
+func (p *Pipeline) comment(ctx context.Context, job storage.CommentJob) error {
+	trials, err := p.Store.Trials(ctx, job.Repo, job.Pull)
+	if err != nil {
+		return err
+	}
+	trials = slices.DeleteFunc(trials, func(t *policy.Trial) bool { return t.Unaffected || p.Config.Environments[t.Env] == nil })
+	name := fmt.Sprintf("pull/%s/%d", job.Repo, job.Pull)
+	post, err := p.Store.Post(ctx, name)
+	body := commentBody(trials, p.Config)
+	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
+	if err != nil || post.Hash == hash || post.TS == "" && len(trials) == 0 {
+		return err
+	}
+	id, _ := strconv.ParseInt(post.TS, 10, 64) // 0 for none yet
+	id, err = p.github.PutComment(ctx, job.Repo, job.Pull, id, commentMarker, body)
+	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {
+		return storage.RetryAfter(limit.RetryAfter)
+	} else if err != nil {
+		return p.masked(err)
+	}
+	return p.Store.SavePost(ctx, name, storage.Post{Channel: job.Repo, TS: strconv.FormatInt(id, 10), Hash: hash})
+}
+
+// commentBody shortens the lists, and at last leaves out environments, until it fits.
+func commentBody(trials []*policy.Trial, c *config.Config) string {
+	for most, shown := commentItems, len(trials); ; {
+		var body strings.Builder
+		body.WriteString(commentMarker + "\n## plangate preview\n\n")
+		for _, trial := range trials[:shown] {
+			l := &listing{most: most}
+			l.trial(trial, c.Environments[trial.Env].Rules.Destroy)
+			fmt.Fprintf(&body, "### `%s` at %s\n\n%s\n", trial.Env, policy.Short(trial.Head), l.fenced())
+		}
+		if len(trials) == 0 {
+			body.WriteString("This no longer changes any environment.\n\n")
+		} else if shown < len(trials) {
+			fmt.Fprintf(&body, "%d more environments are affected, and do not fit here.\n\n", len(trials)-shown)
+		}
+		body.WriteString("This is never applied. After the merge, a fresh preview waits for approval in Slack. Ansible's check mode can miss things.\n")
+		switch {
+		case body.Len() <= github.MaxComment:
+			return body.String()
+		case most > 0:
+			most /= 2
+		default:
+			shown = shown * 9 / 10
+		}
+	}
+}
+
+// listing is text for a code block, the one place in Markdown where nothing mentions, links or renders.
+type listing struct {
+	strings.Builder
+	most int
+}
+
+func (l *listing) line(format string, args ...any) {
+	text := strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return ' '
+		}
+		return r
+	}, fmt.Sprintf(format, args...))
+	if len(text) > commentLine {
+		text = strings.ToValidUTF8(text[:commentLine], "") + "…"
+	}
+	l.WriteString(text + "\n")
+}
+
+// fenced uses a fence longer than any run of backticks in the text.
+func (l *listing) fenced() string {
+	fence := "```"
+	for strings.Contains(l.String(), fence) {
+		fence += "`"
+	}
+	return fence + "text\n" + l.String() + fence + "\n"
+}
+
+func listed[T any](l *listing, title string, items []T, line func(T) string) {
+	if len(items) > 0 && title != "" {
+		l.line("%s: %d", title, len(items))
+	}
+	for _, item := range items[:min(len(items), l.most)] {
+		l.line("  %s", line(item))
+	}
+	if len(items) > l.most {
+		l.line("  … and %d more", len(items)-l.most)
+	}
+}
+
+func (l *listing) quote(text string) {
+	listed(l, "", slices.Collect(strings.Lines(text)), strings.TrimSpace)
+}
+
+func (l *listing) trial(t *policy.Trial, rules policy.DestroyRules) {
+	if f := t.Failure; f != nil {
+		l.line("No preview (%s). %s", f.Layer, f.Summary)
+		l.quote(f.Detail)
+	}
+	if t.Plan != nil {
+		l.plan(t.Plan, rules)
+	}
+	if t.Preview != nil {
+		l.preview(t.Preview)
+	}
+	for _, g := range t.Guardrails {
+		l.line("Guardrail %s: %s", g.Name, g.Verdict())
+		l.quote(g.Error)
+		listed(l, "", g.Objections, policy.Objection.String)
+	}
+}
+
+func (l *listing) plan(plan *policy.Plan, rules policy.DestroyRules) {
+	l.line("Terraform: %s", plan.Totals())
+	judged := map[policy.DestroyVerdict][]policy.Change{}
+	for _, c := range plan.Changes {
+		judged[rules.Judge(c)] = append(judged[rules.Judge(c)], c)
+	}
+	line := func(c policy.Change) string {
+		if len(c.ForcedBy) > 0 {
+			return fmt.Sprintf("%s %s, forced by: %s", c.Kind(), c.Key(), strings.Join(c.ForcedBy, ", "))
+		}
+		return fmt.Sprint(c.Kind(), " ", c.Key())
+	}
+	listed(l, "Would be stopped by destroy.never", judged[policy.Forbidden], line)
+	listed(l, "Would be blocked", judged[policy.Blocked], line)
+	listed(l, "Would pass", append(judged[policy.Preallowed], judged[policy.Harmless]...), line)
+}
+
+func (l *listing) preview(p *policy.Preview) {
+	switch {
+	case p.Absent:
+		l.line("Ansible: the whole playbook is a blind spot, as its hosts or outputs do not exist yet")
+	case p.Problem != "":
+		l.line("Ansible: the preview failed")
+		l.quote(p.Error)
+	case len(p.Changed) == 0:
+		l.line("Ansible: no change predicted")
+	}
+	onHosts := func(t policy.Task) string { return fmt.Sprintf("%s (%s)", t.Name, strings.Join(t.Hosts, ", ")) }
+	inFile := func(t policy.Task) string { return fmt.Sprintf("%s (%s:%d)", t.Name, t.File, t.Line) }
+	listed(l, "Ansible tasks that will change", p.Changed, onHosts)
+	listed(l, "Blind spots", p.Blind, inFile)
+	listed(l, "Ran for real during the preview", p.RanForReal, onHosts)
+	listed(l, "Dropped, and not undone on the hosts", p.Dropped, inFile)
+}

@@ -1,0 +1,94 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/guardrail"
+	"github.com/plangate/plangate/policy"
+)
+
+// inspection is a job's guardrails, which run beside its preview.
+type inspection struct {
+	job     *job
+	site    guardrail.Site
+	wanted  []config.Guardrail
+	results []policy.Guardrail // one for each that is wanted
+	running sync.WaitGroup
+}
+
+// inspect starts the guardrails that need no plan. The caller must call finish.
+func (j *job) inspect(ctx context.Context) *inspection {
+	in := &inspection{job: j, site: guardrail.Site{Runner: j.runner, Workspace: j.workspace, Scratch: j.scratch}}
+	if j.root != nil {
+		in.site.Terraform = &guardrail.TerraformSite{Binary: j.root.Binary, Dir: j.root.Dir, VarFiles: j.root.VarFiles, Env: j.root.Env()}
+	}
+	if a := j.env.Ansible; a != nil {
+		playbook := j.playbook()
+		in.site.Ansible, in.site.AnsiblePlaybook = &playbook, j.path(a.Dir, a.Playbook)
+	}
+	if j.run.State == policy.Planning { // a drift check has no new code to judge
+		in.wanted = slices.DeleteFunc(slices.Clone(j.env.Guardrails), func(g config.Guardrail) bool { return !j.run.Concerns(g.Needs()) })
+	}
+	in.results = make([]policy.Guardrail, len(in.wanted))
+	in.start(ctx, false)
+	return in
+}
+
+// planned starts the guardrails that read the plan.
+func (in *inspection) planned(ctx context.Context) error {
+	if !slices.ContainsFunc(in.wanted, config.Guardrail.ReadsPlan) {
+		return nil
+	}
+	j := in.job
+	in.site.PlanJSON = filepath.Join(j.scratch, "plan.json")
+	if err := j.root.WriteJSON(ctx, j.planFile(), in.site.PlanJSON); err != nil {
+		return j.terraformFailed("The plan could not be read for the guardrails.", err)
+	}
+	in.start(ctx, true)
+	return nil
+}
+
+func (in *inspection) start(ctx context.Context, readingPlan bool) {
+	site := in.site
+	for i, g := range in.wanted {
+		if g.ReadsPlan() != readingPlan {
+			continue
+		}
+		log, err := in.newLog(g.Name)
+		if err != nil {
+			in.results[i] = policy.Guardrail{Name: g.Name, Outcome: policy.Broke, Error: err.Error()}
+			continue
+		}
+		spec := guardrail.Spec{Name: g.Name, Run: g.Run, Dir: string(g.Dir), PlanOnStdin: readingPlan}
+		in.running.Go(func() { in.results[i] = guardrail.Run(ctx, site, spec, log) })
+	}
+}
+
+func (in *inspection) newLog(name string) (*os.File, error) {
+	log, err := in.job.newLog()
+	if err != nil {
+		return nil, err
+	}
+	in.job.guardrailLogs = append(in.job.guardrailLogs, log)
+	_, err = fmt.Fprintf(log, "\n== %s\n", name)
+	return log, err
+}
+
+// finish waits for all that were started, and masks their words with what the plan has revealed meanwhile.
+func (in *inspection) finish() []policy.Guardrail {
+	in.running.Wait()
+	results := slices.DeleteFunc(in.results, func(g policy.Guardrail) bool { return g.Name == "" })
+	for i, g := range results {
+		results[i].Error = in.job.mask.String(g.Error)
+		for k, objection := range g.Objections {
+			g.Objections[k].Text, g.Objections[k].File = in.job.mask.String(objection.Text), in.job.alias(in.job.configured, objection.File)
+		}
+	}
+	return results
+}

@@ -1,0 +1,75 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+)
+
+// RequiredCheck is a check run or a commit status on GitHub that has to be a success (G9).
+type RequiredCheck struct {
+	Name  string   `json:"name"`
+	Paths []string `json:"paths,omitempty"` // empty for any
+}
+
+// Check is what GitHub last said of a RequiredCheck, for one run.
+type Check struct {
+	RequiredCheck
+	// Commit is the newest of the range that touches Paths. If there is none, the check is not asked for.
+	Commit string     `json:"commit,omitempty"`
+	State  CheckState `json:"state,omitempty"`
+	Word   string     `json:"word,omitempty"` // GitHub's own for a failure
+	On     string     `json:"on,omitempty"`   // Commit, or the head of its pull request
+}
+
+// CheckState is how a check stands. The empty one is missing.
+type CheckState string
+
+// Only CheckGreen passes.
+const (
+	CheckGreen   CheckState = "green"
+	CheckRunning CheckState = "running"
+	CheckRed     CheckState = "red"
+)
+
+// Check returns what is known of a required check for this run.
+func (r *Run) Check(required RequiredCheck) (Check, bool) {
+	i := slices.IndexFunc(r.Checks, func(c Check) bool { return c.Name == required.Name && slices.Equal(c.Paths, required.Paths) })
+	if i < 0 {
+		return Check{RequiredCheck: required}, false
+	}
+	return r.Checks[i], true
+}
+
+// judgeChecks is G9.
+func (g Gate) judgeChecks(r *Run, v *Verdict) {
+	stop := func(topic Topic, format string, args ...any) {
+		if g.exempt == "" {
+			v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topic, Text: fmt.Sprintf(format, args...)})
+		}
+	}
+	for _, guardrail := range r.Guardrails {
+		if guardrail.Outcome == Passed {
+			v.Passed = append(v.Passed, guardrail.Name)
+		} else {
+			stop(TopicGuardrail, "The guardrail %s has not passed. Merge a fix, or mend the tool and press Plan again.", guardrail.Name)
+		}
+	}
+	if r.Digest == "" {
+		return
+	}
+	for _, required := range g.Rules.RequiredChecks {
+		switch c, known := r.Check(required); {
+		case !known:
+			stop(TopicCheckAwaited, "GitHub has not yet been asked about the check %s.", c.Name)
+		case c.Commit == "":
+		case c.State == CheckGreen:
+			v.Passed = append(v.Passed, c.Name)
+		case c.State == CheckRunning:
+			stop(TopicCheckAwaited, "The check %s is still running on %s.", c.Name, Short(c.On))
+		case c.State == CheckRed:
+			stop(TopicCheckFailed, "The check %s ended as %s on %s. Run it again on GitHub, or merge a fix.", c.Name, c.Word, Short(c.On))
+		default:
+			stop(TopicCheckAwaited, "The check %s has not reported on %s or on its pull request.", c.Name, Short(c.Commit))
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Trial is a preview of what an open pull request would do to one environment, were it merged. It is never applied.
+type Trial struct {
+	Env    string `json:"env"`
+	Head   string `json:"head"`
+	Inputs string `json:"inputs"` // all that it was made from; when that changes, it is made again
+
+	Unaffected bool        `json:"unaffected,omitempty"`
+	Code       string      `json:"code,omitempty"` // a hash of the watched files
+	Plan       *Plan       `json:"plan,omitempty"`
+	Preview    *Preview    `json:"preview,omitempty"`
+	Guardrails []Guardrail `json:"guardrails,omitempty"`
+	Failure    *Failure    `json:"failure,omitempty"`
+
+	// Reviewed is the first that worked for this Head. Later ones follow the base branch, and nobody need look again.
+	Reviewed *Trial `json:"reviewed,omitempty"`
+}
+
+// Follow makes t the successor of the pull request's previous trial, which may be nil.
+func (t *Trial) Follow(previous *Trial) {
+	if previous != nil && previous.Head == t.Head {
+		t.Reviewed = previous.reviewed()
+	}
+}
+
+func (t *Trial) reviewed() *Trial {
+	if t.Reviewed == nil && t.Failure == nil && !t.Unaffected {
+		return t
+	}
+	return t.Reviewed
+}
+
+// Trusts reports whether unmerged code by this author may be run. Unlike barring, that takes the pinned id.
+func (g Gate) Trusts(author Identity) bool {
+	_, ok := g.person(func(p Person) bool {
+		return author.ID != 0 && slices.ContainsFunc(p.Logins, func(login string) bool { return g.Accounts[login] == author.ID })
+	})
+	return ok
+}
+
+// Review is how a run differs from what was shown on its pull requests.
+type Review struct {
+	Compared    []int    `json:"compared,omitempty"`
+	Unpreviewed []int    `json:"unpreviewed,omitempty"` // at their last commit
+	Differences []string `json:"differences,omitempty"`
+	OtherCode   bool     `json:"other_code,omitempty"` // no trial had exactly these files
+}
+
+// Compare sets evidence, from files with the hash code, against the trials of the run's pull requests, by number.
+func (r *Run) Compare(ev Evidence, code string, trials map[int]*Trial) *Review {
+	review := &Review{OtherCode: true}
+	var reviewed []shownItem
+	for _, pull := range r.Pulls() {
+		trial := trials[pull.Number]
+		if trial == nil || trial.Head != pull.Head || trial.reviewed() == nil {
+			review.Unpreviewed = append(review.Unpreviewed, pull.Number)
+			continue
+		}
+		trial = trial.reviewed()
+		review.Compared, review.OtherCode = append(review.Compared, pull.Number), review.OtherCode && trial.Code != code
+		reviewed = append(reviewed, shownItems(trial.Plan, trial.Preview)...)
+	}
+	if len(review.Compared) > 0 {
+		review.Differences = compareShown(reviewed, shownItems(ev.Plan, ev.Preview))
+	} else if len(review.Unpreviewed) == 0 {
+		return nil
+	}
+	return review
+}
+
+// Pulls returns the pull requests of the range, once each, except one from before the environment was first seen.
+func (r *Run) Pulls() []Pull {
+	var pulls []Pull
+	for _, c := range r.Range {
+		pulls = append(pulls, keep(c.Pulls, func(p Pull) bool { return !c.Exempt && !slices.Contains(pulls, p) })...)
+	}
+	return pulls
+}
+
+// shownItem is one line of a preview, and a hash or list of what the line leaves out.
+type shownItem struct{ line, detail string }
+
+func shownItems(plan *Plan, preview *Preview) []shownItem {
+	var items []shownItem
+	for _, d := range differences(plan, preview) {
+		switch {
+		case d.Change != nil:
+			items = append(items, shownItem{fmt.Sprint(d.Change.Kind(), " ", d.Change.Key()), d.Change.Values})
+		case d.Task != nil:
+			items = append(items, shownItem{d.Task.Name, strings.Join(unique(d.Task.Hosts), ",")})
+		default:
+			items = append(items, shownItem{line: d.Name})
+		}
+	}
+	if preview != nil {
+		for _, t := range preview.Blind {
+			items = append(items, shownItem{t.Name + " (not previewed)", t.Fingerprint})
+		}
+	}
+	return items
+}
+
+func compareShown(reviewed, now []shownItem) []string {
+	lines, exact := map[string]bool{}, map[shownItem]bool{}
+	for _, item := range reviewed {
+		lines[item.line], exact[item] = true, true
+	}
+	var added, altered, gone []string
+	current := map[string]bool{}
+	for _, item := range now {
+		current[item.line] = true
+		if !lines[item.line] {
+			added = append(added, "New: "+item.line)
+		} else if !exact[item] {
+			altered = append(altered, "Other values or hosts: "+item.line)
+		}
+	}
+	for _, item := range reviewed {
+		if !current[item.line] {
+			gone = append(gone, "No longer: "+item.line)
+		}
+	}
+	return slices.Concat(added, altered, unique(gone))
+}

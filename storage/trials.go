@@ -1,0 +1,23 @@
+package storage
+
+import (
+	"context"
+
+	"github.com/plangate/plangate/policy"
+)
+
+// Trial returns a pull request's newest preview in one environment, or nil.
+func (r reader) Trial(ctx context.Context, repo string, pull int, env string) (*policy.Trial, error) {
+	return body[policy.Trial](ctx, r, `SELECT body FROM trials WHERE repo = $1 AND pull = $2 AND env = $3`, repo, pull, env)
+}
+
+// Trials returns a pull request's newest preview in each environment.
+func (r reader) Trials(ctx context.Context, repo string, pull int) ([]*policy.Trial, error) {
+	return bodies[policy.Trial](ctx, r, `SELECT body FROM trials WHERE repo = $1 AND pull = $2 ORDER BY env`, repo, pull)
+}
+
+// SaveTrial stores a pull request's preview in the place of the last.
+func (t *Tx) SaveTrial(ctx context.Context, repo string, pull int, trial *policy.Trial) error {
+	return t.execBody(ctx, `INSERT INTO trials (body, repo, pull, env) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (repo, pull, env) DO UPDATE SET body = excluded.body`, trial, repo, pull, trial.Env)
+}
