@@ -53,10 +53,21 @@ func readCommand(text string, environments []string) (c policy.Command, err erro
 	}
 	// A name copied from a card brings its formatting along, and a phone adds a capital.
 	typed := strings.Trim(arguments[0], "`*")
-	if c.Env, c.Reason = config.Nearest(typed, environments), strings.Join(arguments[1:], " "); !strings.EqualFold(c.Env, typed) {
+	if c.Env, c.Reason = meant(typed, environments), strings.Join(arguments[1:], " "); !strings.EqualFold(c.Env, typed) {
 		return c, policy.Refusal(fmt.Sprintf("There is no environment %q. Did you mean /plangate %s %s?", typed, v.name, c.Env))
 	}
 	return c, nil
+}
+
+// meant prefers the very spelling, as two environments may differ in case alone.
+func meant(typed string, environments []string) string {
+	if slices.Contains(environments, typed) {
+		return typed
+	}
+	if i := slices.IndexFunc(environments, func(env string) bool { return strings.EqualFold(env, typed) }); i >= 0 {
+		return environments[i]
+	}
+	return config.Nearest(typed, environments)
 }
 
 // command is the one handler of /plangate behind both transports. Like a click, what changes anything is stored first.

@@ -94,6 +94,9 @@ func environmentLine(s pipeline.Status, links cardLinks) []span {
 	}
 	if drift := env.Drift; drift.Condition == policy.Clean {
 		words += " · no drift found " + age(s.Gate.Now.Sub(drift.CheckedAt)) + " ago"
+		if drift.Unchecked > 0 {
+			words += " (" + count(drift.Unchecked, "task") + " not checked)"
+		}
 	} else if drift.Condition == "" {
 		words += " · drift not checked"
 	}

@@ -52,9 +52,19 @@ func reportHeadline(r *policy.Report) string {
 		return r.Env + " · part-applied"
 	case r.Previous == policy.CheckFailed:
 		return r.Env + " · drift check works again · no drift found"
+	case r.Previous == policy.Unfinished:
+		return r.Env + " · no longer part-applied · no drift found"
 	default:
 		return r.Env + " · drift cleared"
 	}
+}
+
+// openings lead up to the settled commit.
+var openings = map[policy.Condition]string{
+	policy.Clean:       "What could be checked matches the settled commit, ",
+	policy.Drifted:     "What is deployed differs from the settled commit, ",
+	policy.CheckFailed: "What is deployed could not be fully compared with the settled commit, ",
+	policy.Unfinished:  "An apply stopped part of the way. The settled commit is still ",
 }
 
 func report(r *policy.Report, status pipeline.Status) message {
@@ -63,7 +73,10 @@ func report(r *policy.Report, status pipeline.Status) message {
 	}
 	return message{Text: reportHeadline(r), Metadata: metadata, Blocks: fit(reportItems, func(p *page) {
 		p.header(reportHeadline(r))
-		p.line(plain("Reality against the settled commit, "), code(policy.Short(r.Commit)), plain("."))
+		if status.Gate.Env.Drift.Report != r.ID {
+			p.line(bold("Out of date: there is a newer report."))
+		}
+		p.line(plain(openings[r.Condition]), code(policy.Short(r.Commit)), plain("."))
 		if f := r.Failure; f != nil {
 			p.line(bold(fmt.Sprintf("❌ Not known to be clean (%s). ", f.Layer)), plain(f.Summary))
 			p.quote(f.Detail, 800)
@@ -72,7 +85,11 @@ func report(r *policy.Report, status pipeline.Status) message {
 		drawDifferences(p, r)
 		drawUnapplied(p, r.Unapplied, r.CheckedAt)
 		drawRepair(p, r, status)
-		p.small(fmt.Sprintf("checked %s · the same in %s", when(r.CheckedAt), count(r.Checks, "check")))
+		checked := "checked " + when(r.CheckedAt)
+		if r.Checks > 1 {
+			checked += fmt.Sprintf(" · the same in %d checks", r.Checks)
+		}
+		p.small(checked)
 	})}
 }
 
@@ -93,7 +110,7 @@ func drawDifferences(p *page, r *policy.Report) {
 		p.line(plainf("👁 Not checked: %s that check mode cannot predict.", count(r.Unchecked, "task")))
 	}
 	if r.Ignored > 0 {
-		p.line(plainf("Left out by drift.ignore: %d.", r.Ignored))
+		p.line(plainf("Left out by drift.ignore: %s.", count(r.Ignored, "difference")))
 	}
 }
 
@@ -107,7 +124,7 @@ func differenceLine(d policy.Difference) []span {
 	case d.Change.Kind() == policy.Create:
 		line = []span{code(d.Change.Key()), plain(" is missing")}
 	case d.Change.Kind() == policy.Update:
-		line = []span{code(d.Change.Key()), name(" differs in " + few(d.Change.Attributes, 4))}
+		line = []span{code(d.Change.Key()), name(" differs (" + few(d.Change.Attributes, 4) + ")")}
 	default:
 		line = append([]span{plain("would ")}, changeLine(*d.Change)...)
 	}
@@ -119,7 +136,7 @@ func drawUnapplied(p *page, unapplied []policy.Pending, now time.Time) {
 		return
 	}
 	p.paragraph()
-	p.line(bold("Unapplied: "+count(len(unapplied), "commit")), plain(" on the branch. No repair applies them."))
+	p.line(bold("Unapplied: "+count(len(unapplied), "commit")), plain(" on the branch. That is not drift, and Reconcile leaves it out."))
 	list(p, unapplied, "", func(c policy.Pending) []span {
 		return []span{code(policy.Short(c.SHA)), name(" " + c.Subject), plain(", for " + age(now.Sub(c.Time)))}
 	})
@@ -137,8 +154,9 @@ func drawRepair(p *page, r *policy.Report, status pipeline.Status) {
 		if r.NotAuto != "" {
 			p.line(plain("Not repaired by itself, because " + r.NotAuto + "."))
 		} else if gate.Rules.Drift.Reconcile == policy.ReconcileAuto && r.Condition == policy.Drifted {
-			p.line(plain("A repair has started by itself, on a card of its own."))
+			p.line(plain("A repair has started by itself."))
 		}
+		p.line(plain("Reconcile plans the way back to the settled commit, on a card of its own."))
 		p.block(slack.NewActionBlock("reconcile", reconcileButton(r)))
 	}
 }
@@ -156,6 +174,7 @@ func reminder(r *policy.Report, original string) message {
 		case policy.Unfinished:
 			line = append(line, plain("· it is still part-applied. "))
 		case policy.Clean:
+			line = append(line, plain("· the branch is ahead of what is applied. "))
 		}
 		if original != "" {
 			line = append(line, link(original, "See the report"))

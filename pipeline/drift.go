@@ -20,6 +20,10 @@ func (p *Pipeline) checkDrift(ctx context.Context, env *config.Environment, leas
 	if err != nil || !gate.Env.Drift.Pending {
 		return err
 	}
+	// Just after a restart with other settings, the run that they start comes first.
+	if gate.Env.Noticed.Settings != p.settings[env.Name] && p.notice(ctx, p.branches[env.Name]) == nil && p.giveWay(ctx, env) != nil {
+		return p.change(ctx, env.Name, (*change).resumeWork)
+	}
 	settled := gate.Env.Settled
 	var evidence policy.Evidence
 	result := policy.Result{Failure: gate.Uncheckable()}
@@ -85,7 +89,7 @@ func (c *change) checked(evidence policy.Evidence, failure *policy.Failure) erro
 		}
 	}
 	for _, asker := range c.Env.Drift.Askers {
-		if err := c.answer(asker, fmt.Sprintf("%s: %s", c.Env.Name, summary(report))); err != nil {
+		if err := c.answer(asker, fmt.Sprintf("%s: %s", c.Env.Name, summary(c.Env.Drift, report))); err != nil {
 			return err
 		}
 	}
@@ -101,10 +105,14 @@ func (c *change) checked(evidence policy.Evidence, failure *policy.Failure) erro
 	return nil
 }
 
-func summary(report *policy.Report) string {
+func summary(drift policy.Drift, report *policy.Report) string {
 	switch {
-	case report == nil || report.Condition == policy.Clean:
-		return "the check found no drift. It cannot see what Ansible's blind spots would do."
+	case drift.Condition == policy.Clean && drift.Unchecked > 0:
+		return fmt.Sprintf("the check found no drift. Not checked: %d of Ansible's tasks, which check mode cannot predict.", drift.Unchecked)
+	case drift.Condition == policy.Clean:
+		return "the check found no drift."
+	case drift.Condition == policy.Unfinished:
+		return "it is part-applied. " + report.Failure.Summary
 	case report.Failure != nil:
 		return "the check failed. " + report.Failure.Summary
 	default:

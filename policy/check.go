@@ -2,6 +2,7 @@ package policy
 
 import (
 	"cmp"
+	"maps"
 	"time"
 )
 
@@ -14,7 +15,7 @@ func (g Gate) Uncheckable() *Failure {
 	switch {
 	case env.PartApplied || env.ShutBy != 0:
 		return &Failure{Layer: LayerGate, ByDesign: true,
-			Summary: "The last apply did not finish, so reality is between two commits, and drift cannot be told from that.",
+			Summary: "The last apply did not finish, so what it left undone cannot be told from drift.",
 			Next:    cmp.Or(env.Shut(), "Press Plan again, or merge a fix.")}
 	case env.Settled.Settings != env.Noticed.Settings:
 		return &Failure{Layer: LayerGate, ByDesign: true,
@@ -30,7 +31,7 @@ func (g Gate) Uncheckable() *Failure {
 func (g Gate) Checked(last *Report, ev Evidence, failure *Failure) (report *Report, repair bool) {
 	drift := &g.Env.Drift
 	report = g.report(ev, cmp.Or(failure, ev.blindness(g.Env)))
-	drift.Pending, drift.Condition, drift.CheckedAt = false, report.Condition, g.Now
+	drift.Pending, drift.Condition, drift.CheckedAt, drift.Unchecked = false, report.Condition, g.Now, report.Unchecked
 	if report.Condition == Clean {
 		drift.Repaired = false
 	}
@@ -57,6 +58,9 @@ func (g Gate) report(ev Evidence, failure *Failure) *Report {
 		Unapplied: env.Unapplied, Checks: 1, CreatedAt: g.Now, CheckedAt: g.Now,
 	}
 	since := map[string]time.Time{}
+	if failure != nil { // a failed check forgets nothing
+		maps.Copy(since, env.Drift.Since)
+	}
 	for _, d := range differences(ev.Plan, ev.Preview) {
 		if g.Rules.Drift.ignores(d) {
 			r.Ignored++
@@ -74,9 +78,7 @@ func (g Gate) report(ev Evidence, failure *Failure) *Report {
 	case failure != nil:
 		r.Condition = CheckFailed
 	}
-	if failure == nil || len(env.Drift.Since) == 0 { // a failed check forgets nothing
-		env.Drift.Since = since
-	}
+	env.Drift.Since = since
 	return r
 }
 
@@ -102,7 +104,7 @@ func (g Gate) notAuto(ev Evidence) string {
 	case g.Env.Drift.Repaired:
 		return "a repair has been tried, and there is drift still"
 	case g.Env.Settled != g.Env.Applied:
-		return "the settled commit or settings were never approved"
+		return "the settled commit or settings needed no apply, so nobody has approved them"
 	case g.frozen():
 		return "the environment is frozen"
 	default:

@@ -36,7 +36,8 @@ type Drift struct {
 
 	Condition Condition            `json:"condition,omitempty"`
 	CheckedAt time.Time            `json:"checked_at,omitzero"`
-	Report    int64                `json:"report,omitempty"` // the newest that is not a reminder
+	Unchecked int                  `json:"unchecked,omitempty"` // the last check's blind spots
+	Report    int64                `json:"report,omitempty"`    // the newest that is not a reminder
 	SpokeAt   time.Time            `json:"spoke_at,omitzero"`
 	Since     map[string]time.Time `json:"since,omitempty"`    // when each difference was first found
 	Repaired  bool                 `json:"repaired,omitempty"` // a repair was tried since the last clean check
@@ -158,7 +159,7 @@ func (r *Report) gist() string {
 	if r.Failure != nil {
 		keys = append(keys, r.Failure.Summary)
 	}
-	if r.Condition == Drifted {
+	if len(r.Differences) > 0 {
 		keys = append(keys, r.Commit) // its button is for that commit alone
 	}
 	return strings.Join(unique(keys), "\n")

@@ -10,7 +10,8 @@ func (g Gate) under(r *Run) Gate {
 	case broken:
 		g.exempt = breaker.Name
 		g.Rules.Approvers = append(slices.Clone(g.Rules.Approvers), breaker.Name)
-		g.Rules.Approvals, g.Rules.HoldUnknownAuthors = min(g.Rules.Approvals, 1), false
+		// Also where approvals is 0: breaking the glass applies nothing by itself.
+		g.Rules.Approvals, g.Rules.HoldUnknownAuthors = 1, false
 	case r.Repair == AutoRepair:
 		g.Rules.Approvals = 0
 	}

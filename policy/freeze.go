@@ -50,3 +50,8 @@ func (g Gate) frozen() bool {
 	_, frozen := g.Freeze()
 	return frozen
 }
+
+func (g Gate) frozenAt(t time.Time) bool {
+	g.Now = t
+	return g.frozen()
+}

@@ -139,7 +139,7 @@ func (g Gate) Expire(r *Run) (expired bool, err error) {
 	if !g.overdue(r) {
 		return false, nil
 	}
-	if g.frozen() {
+	if g.frozen() || g.frozenAt(r.ExpiresAt) { // the bot may have been down since
 		g.Env.ExpiredFrozen = r.ID
 	}
 	return true, r.move(Expired, g.Now)

@@ -22,7 +22,8 @@ func (g Gate) Tick() (t Tick) {
 	drift := &env.Drift
 	troubled := drift.Condition != "" && drift.Condition != Clean
 	neglected := g.Rules.Drift.Schedule != nil && len(env.Unapplied) > 0 && g.Now.Sub(env.Unapplied[0].Time) >= day
-	if (troubled || neglected) && drift.Condition != "" && g.Now.Sub(drift.SpokeAt) >= day {
+	outdated := drift.Pending && g.Now.Sub(drift.CheckedAt) >= day // as after downtime: the check speaks first
+	if (troubled || neglected) && !outdated && drift.Condition != "" && g.Now.Sub(drift.SpokeAt) >= day {
 		t.Remind, drift.SpokeAt = true, g.Now
 	}
 	return t
