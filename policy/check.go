@@ -102,7 +102,7 @@ func (ev Evidence) blindness(env *Environment) *Failure {
 func (g Gate) notAuto(ev Evidence) string {
 	switch {
 	case g.Env.Drift.Repaired:
-		return "a repair has been tried, and there is drift still"
+		return "a repair has been tried, and the drift is still there"
 	case g.Env.Settled != g.Env.Applied:
 		return "the settled commit or settings needed no apply, so nobody has approved them"
 	case g.frozen():
