@@ -80,7 +80,7 @@ func (p *Pipeline) Run(ctx context.Context, chat Chat) error {
 	if err := p.resume(ctx); err != nil {
 		return err
 	}
-	workers := p.Store.Workers(p.Config.Workers)
+	workers := p.Store.Workers(storage.WorkerOptions{Node: p.node, Tools: p.Config.Workers, Queues: []string{"default"}, Control: true})
 	storage.Handle(workers, p.pollHinted)
 	storage.Handle(workers, p.work)
 	storage.Handle(workers, p.try)

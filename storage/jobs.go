@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -25,7 +26,7 @@ type route struct {
 
 // Separate queues keep an hour-long apply from holding up a card, and a slow Slack from holding up a click.
 const (
-	toolsQueue   = "default"
+	defaultQueue = "default"
 	noticeQueue  = "plangate-notice"
 	clickQueue   = "plangate-click"
 	commentQueue = "plangate-comment"
@@ -51,6 +52,7 @@ func (NoticeJob) route() route { return route{"notice", noticeQueue, 1, 1, noLim
 type WorkJob struct {
 	Env     string  `json:"env"`
 	Urgency Urgency `json:"urgency"`
+	Queue   string  `json:"queue,omitempty"` // empty for "default"
 }
 
 // Urgency orders the jobs that wait for a worker.
@@ -63,7 +65,9 @@ const (
 	Checking
 )
 
-func (j WorkJob) route() route { return route{"work", toolsQueue, int(j.Urgency), persistent, noLimit} }
+func (j WorkJob) route() route {
+	return route{"work", cmp.Or(j.Queue, defaultQueue), int(j.Urgency), persistent, noLimit}
+}
 
 // TrialJob previews an open pull request. It is not retried, since the next poll queues it again.
 type TrialJob struct {
@@ -71,9 +75,12 @@ type TrialJob struct {
 	Pull   int    `json:"pull"`
 	Head   string `json:"head"`
 	Inputs string `json:"inputs"`
+	Queue  string `json:"queue,omitempty"` // empty for "default"
 }
 
-func (TrialJob) route() route { return route{"trial", toolsQueue, int(Checking), 1, noLimit} }
+func (j TrialJob) route() route {
+	return route{"trial", cmp.Or(j.Queue, defaultQueue), int(Checking), 1, noLimit}
+}
 
 // CommentJob brings a pull request's comment up to date.
 type CommentJob struct {
@@ -141,10 +148,18 @@ func (t *Tx) Enqueue(ctx context.Context, job Job) error {
 	r := job.route()
 	options := &river.InsertOpts{Queue: r.queue, Priority: r.priority, MaxAttempts: r.attempts}
 	_, err := t.store.inserter.InsertTx(ctx, t.tx, envelope[Job]{job}, options)
+	t.toWake = append(t.toWake, r.queue)
 	return err
 }
 
 // Enqueue adds a job in a transaction of its own.
 func (s *Store) Enqueue(ctx context.Context, job Job) error {
 	return s.Update(ctx, func(tx *Tx) error { return tx.Enqueue(ctx, job) })
+}
+
+// Unsent counts the Slack jobs that are running or due. Those that wait out a failure or a rate limit are not counted.
+func (s *Store) Unsent(ctx context.Context) (jobs int, err error) {
+	err = s.db.QueryRowContext(ctx, `SELECT count(*) FROM river_job WHERE queue = $1 AND (state = 'running'
+		OR state IN ('available', 'retryable', 'scheduled') AND scheduled_at <= (SELECT stamp FROM clock))`, slackQueue).Scan(&jobs)
+	return jobs, err
 }

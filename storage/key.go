@@ -30,11 +30,14 @@ func (s *Store) loadKey(ctx context.Context, o Options) error {
 		text, source := o.SealKey, "PLANGATE_SEAL_KEY"
 		if text == "" {
 			source = filepath.Join(o.Dir, keyFile)
-			text, err = readKeyFile(source, recipient == "" && !o.Existing)
+			text, err = readKeyFile(source, recipient == "" && !o.Existing && o.URL == "")
 		}
-		if errors.Is(err, fs.ErrNotExist) && o.Existing {
+		switch missing := errors.Is(err, fs.ErrNotExist); {
+		case missing && o.Existing:
 			return nil // all but the sealed files can be read without it
-		} else if err != nil {
+		case missing && recipient == "":
+			return errors.New("with PostgreSQL every node needs the same seal key: make one with age-keygen, and set PLANGATE_SEAL_KEY to it")
+		case err != nil:
 			return fmt.Errorf("%w: restore the seal key, or set PLANGATE_SEAL_KEY to it", err)
 		}
 		if s.key = parseKey(text); s.key == nil {

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// leaseTerm is how long a holder may be silent before it is taken for dead.
+// leaseTerm is how long a lease's holder, or a node, may be silent before it is taken for dead.
 const leaseTerm = 15 * time.Second
 
 // ErrLeaseLost means that the holder was taken for dead.
@@ -22,16 +22,17 @@ type Lease struct {
 // A lapsed lease is not free until whoever recovers from its holder's death releases it.
 func (s *Store) Take(ctx context.Context, l Lease) (taken bool, err error) {
 	var held bool
-	err = s.db.QueryRowContext(ctx, `INSERT INTO leases (name, holder, expires_at, wanted) VALUES ($1, $2, $3, FALSE)
+	err = s.db.QueryRowContext(ctx, `INSERT INTO leases (name, holder, expires_at, wanted)
+		VALUES ($1, $2, (SELECT ms FROM clock) + $3, FALSE)
 		ON CONFLICT (name) DO UPDATE SET wanted = TRUE RETURNING wanted`,
-		l.Name, l.Holder, time.Now().Add(leaseTerm).UnixMilli()).Scan(&held)
+		l.Name, l.Holder, leaseTerm.Milliseconds()).Scan(&held)
 	return err == nil && !held, err
 }
 
 // Renew shows that the holder is alive.
 func (s *Store) Renew(ctx context.Context, l Lease) error {
-	held, err := s.exec(ctx, `UPDATE leases SET expires_at = $3 WHERE name = $1 AND holder = $2`,
-		l.Name, l.Holder, time.Now().Add(leaseTerm).UnixMilli())
+	held, err := s.exec(ctx, `UPDATE leases SET expires_at = (SELECT ms FROM clock) + $3 WHERE name = $1 AND holder = $2`,
+		l.Name, l.Holder, leaseTerm.Milliseconds())
 	if err == nil && !held {
 		return ErrLeaseLost
 	}
@@ -49,7 +50,7 @@ func (t *Tx) Release(ctx context.Context, l Lease) (wanted bool, err error) {
 
 // Lapsed returns the leases whose holders have gone silent.
 func (r reader) Lapsed(ctx context.Context) ([]Lease, error) {
-	rows, err := r.q.QueryContext(ctx, `SELECT name, holder FROM leases WHERE expires_at < $1`, time.Now().UnixMilli())
+	rows, err := r.q.QueryContext(ctx, `SELECT name, holder FROM leases WHERE expires_at < (SELECT ms FROM clock) ORDER BY name`)
 	if err != nil {
 		return nil, err
 	}

@@ -40,10 +40,10 @@ func (t *Tx) SaveRun(ctx context.Context, run *policy.Run) (err error) {
 			return err
 		}
 	}
-	err = t.execBody(ctx, `INSERT INTO runs (body, id, env, state, is_open, expires_at) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (id) DO UPDATE SET
-			body = excluded.body, state = excluded.state, is_open = excluded.is_open, expires_at = excluded.expires_at`,
-		run, run.ID, run.Env, run.State, run.State.Open(), run.ExpiresAt.UnixMilli())
+	err = t.execBody(ctx, `INSERT INTO runs (body, id, env, state, is_open, expires_at, ended_at) VALUES ($1, $2, $3, $4, $5, $6, $7)
+		ON CONFLICT (id) DO UPDATE SET body = excluded.body, state = excluded.state, is_open = excluded.is_open,
+			expires_at = excluded.expires_at, ended_at = excluded.ended_at`,
+		run, run.ID, run.Env, run.State, run.State.Open(), run.ExpiresAt.UnixMilli(), run.EndedAt.UnixMilli())
 	if err != nil || run.State.Open() {
 		return err
 	}

@@ -167,7 +167,7 @@ func TestAJobCommitsWithItsTransaction(t *testing.T) {
 		t.Fatal(err)
 	}
 	must(t, s.Enqueue(ctx, ClickJob{Click: policy.Click{Reason: "committed"}}))
-	workers := s.Workers(1)
+	workers := s.Workers(WorkerOptions{Control: true})
 	var ran []string
 	Handle(workers, func(_ context.Context, job ClickJob) error {
 		ran = append(ran, job.Click.Reason)

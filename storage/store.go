@@ -5,28 +5,19 @@ package storage
 import (
 	"context"
 	"database/sql"
-	"embed"
 	"errors"
 	"fmt"
-	"io/fs"
 	"log/slog"
-	"net/url"
 	"os"
-	"path/filepath"
+	"slices"
+	"sync"
+	"time"
 
 	"filippo.io/age"
 	"github.com/pressly/goose/v3"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
-	"github.com/riverqueue/river/rivermigrate"
-	_ "modernc.org/sqlite" // registers the driver
 )
-
-const databaseFile = "plangate.db"
-
-//go:embed migrations/*.sql
-var migrations embed.FS
 
 // ErrNotFound is wrapped by reads of what does not exist.
 var ErrNotFound = errors.New("not found")
@@ -34,16 +25,40 @@ var ErrNotFound = errors.New("not found")
 // Store is the database. Inside Update, use the Tx alone: SQLite has one connection, and the Tx holds it.
 type Store struct {
 	reader
+	engine   engine
 	db       *sql.DB
 	driver   riverdriver.Driver[*sql.Tx]
 	inserter *river.Client[*sql.Tx]
 	key      *age.X25519Identity
 	log      *slog.Logger
+	writing  chan struct{} // full during an Update, so that those who wait their turn hold no connection
+	turns    sync.Map      // by the name given to Exclusively: a channel that is closed when its holder is done
+	joined   sync.Map      // by id: each Node that joined through this store
+}
+
+// engine is all that SQLite and PostgreSQL do differently.
+type engine interface {
+	// String says where the database is, without any secret.
+	fmt.Stringer
+	dialect() goose.Dialect
+	// serialize makes a transaction wait for those of other nodes.
+	serialize(ctx context.Context, tx *sql.Tx) error
+	// lock takes a name from other nodes. This node never asks for one that it has.
+	lock(ctx context.Context, name string) (unlock func(), err error)
+	// admit is the first step of a node's joining.
+	admit(ctx context.Context, tx *Tx) error
+	// requeueOrphans puts back the running jobs of nodes that are gone.
+	requeueOrphans(ctx context.Context, tx *Tx) error
+	// wake makes a queue's workers look for jobs now.
+	wake(ctx context.Context, queue string)
+	backup(ctx context.Context, path string) error
+	close() error
 }
 
 // Options say where the store is.
 type Options struct {
 	Dir     string
+	URL     string // postgres://…; if empty, SQLite in Dir
 	SealKey string // an age identity; if empty, the one in Dir
 	Log     *slog.Logger
 	// Existing is for commands that only read the record: nothing is created or migrated.
@@ -55,105 +70,107 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if o.SealKey != "" && parseKey(o.SealKey) == nil {
 		return nil, notAKey("PLANGATE_SEAL_KEY")
 	}
-	path := filepath.Join(o.Dir, databaseFile)
-	if err := prepare(path, o.Existing); err != nil {
+	if !o.Existing {
+		if err := os.MkdirAll(o.Dir, 0o700); err != nil {
+			return nil, fmt.Errorf("cannot create data_dir: %w", err)
+		}
+	}
+	s := &Store{log: o.Log, writing: make(chan struct{}, 1)}
+	connect := s.openSQLite
+	if o.URL != "" {
+		connect = s.openPostgres
+	}
+	if err := connect(ctx, o); err != nil {
 		return nil, err
 	}
-	dsn := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{
-		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)"},
-		"_txlock": {"immediate"},
-	}.Encode()}
-	db, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		return nil, err
-	}
-	db.SetMaxOpenConns(1)
-	s := &Store{reader: reader{db}, db: db, driver: riversqlite.New(db), log: o.Log}
+	s.reader = reader{s.db}
 	if err := s.start(ctx, o); err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", path, err), db.Close())
+		return nil, errors.Join(fmt.Errorf("cannot open %s: %w", s.engine, err), s.Close())
 	}
 	return s, nil
 }
 
-func prepare(path string, existing bool) error {
-	if existing {
-		if _, err := os.Stat(path); err != nil {
-			return fmt.Errorf("there is no record to read; has `plangate serve` run with this data_dir? %w", err)
-		}
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return fmt.Errorf("cannot create data_dir: %w", err)
-	}
-	// Made here because SQLite would make it readable by all.
-	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
-		return nil
-	} else if err != nil {
-		return fmt.Errorf("cannot write in data_dir: %w", err)
-	}
-	return file.Close()
-}
-
 func (s *Store) start(ctx context.Context, o Options) (err error) {
-	if err := s.migrate(ctx, o.Existing); err != nil {
+	if err := s.Exclusively(ctx, "migration", func() error { return s.migrate(ctx, o.Existing) }); err != nil {
 		return err
 	}
-	if s.inserter, err = river.NewClient(s.driver, &river.Config{Logger: quiet(o.Log)}); err != nil {
+	// The long cooldown all but silences River's own notifications, since Update wakes the workers.
+	config := &river.Config{Logger: quiet(o.Log), FetchCooldown: time.Hour, FetchPollInterval: time.Hour}
+	if s.inserter, err = river.NewClient(s.driver, config); err != nil {
 		return err
 	}
 	return s.loadKey(ctx, o)
 }
 
-func (s *Store) migrate(ctx context.Context, checkOnly bool) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
-	provider, err := goose.NewProvider(goose.DialectSQLite3, s.db, files)
-	if err != nil {
-		return err
-	}
-	switch current, newest, err := provider.GetVersions(ctx); {
-	case err != nil:
-		return err
-	case current > newest:
-		return fmt.Errorf("its schema is version %d, and this plangate knows only up to %d: upgrade plangate", current, newest)
-	case checkOnly && current < newest:
-		return errors.New("its schema is older than this plangate's: start `plangate serve`, which migrates it")
-	case checkOnly:
-		return nil
-	}
-	jobs, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: quiet(s.log)})
-	if err != nil {
-		return err
-	}
-	if _, err := jobs.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
-		return err
-	}
-	_, err = provider.Up(ctx)
-	return err
-}
-
 // Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
+func (s *Store) Close() error { return errors.Join(s.db.Close(), s.engine.close()) }
 
-// Tx is a transaction. Transactions run one at a time, so what one reads stays true until it commits.
+// Backup copies the database, as it is at one moment, to a new file. The seal key is not in it.
+func (s *Store) Backup(ctx context.Context, path string) error { return s.engine.backup(ctx, path) }
+
+// Tx is a transaction. Transactions run one at a time, on all nodes, so what one reads stays true until it commits.
 type Tx struct {
 	reader
-	tx    *sql.Tx
-	store *Store
+	tx     *sql.Tx
+	store  *Store
+	toWake []string // the queues that it added jobs to
 }
 
 // Update runs change in a transaction, which commits unless change returns an error.
+// It must wait for nothing but the database: PostgreSQL ends a transaction that goes quiet.
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
-	tx, err := s.db.BeginTx(ctx, nil)
+	t := &Tx{store: s}
+	if err := t.commit(ctx, change); err != nil {
+		return err
+	}
+	slices.Sort(t.toWake)
+	for _, queue := range slices.Compact(t.toWake) {
+		s.engine.wake(ctx, queue)
+	}
+	return nil
+}
+
+func (t *Tx) commit(ctx context.Context, change func(*Tx) error) (err error) {
+	select {
+	case t.store.writing <- struct{}{}:
+		defer func() { <-t.store.writing }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if t.tx, err = t.store.db.BeginTx(ctx, nil); err != nil {
+		return err
+	}
+	defer func() { _ = t.tx.Rollback() }() // does nothing after a commit
+	t.reader = reader{t.tx}
+	if err := t.store.engine.serialize(ctx, t.tx); err != nil {
+		return err
+	}
+	if err := change(t); err != nil {
+		return err
+	}
+	return t.tx.Commit()
+}
+
+// Exclusively runs do when no other call of that name is running, on any node. It is no transaction, so do may be slow.
+func (s *Store) Exclusively(ctx context.Context, name string, do func() error) error {
+	done := make(chan struct{})
+	for {
+		other, taken := s.turns.LoadOrStore(name, done)
+		if !taken {
+			break
+		}
+		select {
+		case <-other.(chan struct{}):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	defer close(done)
+	defer s.turns.Delete(name)
+	unlock, err := s.engine.lock(ctx, name)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	if err := change(&Tx{reader: reader{tx}, tx: tx, store: s}); err != nil {
-		return err
-	}
-	return tx.Commit()
+	defer unlock()
+	return do()
 }

@@ -18,6 +18,6 @@ func (r reader) Trials(ctx context.Context, repo string, pull int) ([]*policy.Tr
 
 // SaveTrial stores a pull request's preview in the place of the last.
 func (t *Tx) SaveTrial(ctx context.Context, repo string, pull int, trial *policy.Trial) error {
-	return t.execBody(ctx, `INSERT INTO trials (body, repo, pull, env) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (repo, pull, env) DO UPDATE SET body = excluded.body`, trial, repo, pull, trial.Env)
+	return t.execBody(ctx, `INSERT INTO trials (body, repo, pull, env, saved_at) VALUES ($1, $2, $3, $4, (SELECT ms FROM clock))
+		ON CONFLICT (repo, pull, env) DO UPDATE SET body = excluded.body, saved_at = excluded.saved_at`, trial, repo, pull, trial.Env)
 }

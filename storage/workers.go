@@ -1,25 +1,35 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"time"
 
 	"github.com/riverqueue/river"
 )
 
-// Workers runs jobs. Give it a handler for every kind with Handle, then call Run.
+// Workers runs jobs. Give it a handler for every kind that its queues carry with Handle, then call Run.
 type Workers struct {
 	store    *Store
 	handlers *river.Workers
-	tools    int
+	options  WorkerOptions
 }
 
-// Workers prepares to run jobs, with the tools of that many environments at once.
-func (s *Store) Workers(tools int) *Workers {
-	return &Workers{store: s, handlers: river.NewWorkers(), tools: tools}
+// WorkerOptions say which jobs a node takes.
+type WorkerOptions struct {
+	Node    string   // the id that it joined with
+	Tools   int      // how many jobs it runs at once from each of Queues
+	Queues  []string // of WorkJobs and TrialJobs
+	Control bool     // it also takes every other kind of job
+}
+
+// Workers prepares to run jobs.
+func (s *Store) Workers(o WorkerOptions) *Workers {
+	return &Workers{store: s, handlers: river.NewWorkers(), options: o}
 }
 
 // Handle sets the handler for one kind of job. If it returns an error, the job is tried again.
@@ -34,28 +44,57 @@ func (r RetryAfter) Error() string { return fmt.Sprintf("trying again in %s", ti
 
 // Run works until ctx ends, which cancels the jobs in progress, and returns when they have all returned.
 func (w *Workers) Run(ctx context.Context) error {
+	queues, err := w.options.queues()
+	if err != nil {
+		return err
+	}
 	client, err := river.NewClient(w.store.driver, &river.Config{
+		ID:      w.options.Node,
 		Workers: w.handlers,
-		Queues: map[string]river.QueueConfig{
-			toolsQueue:   {MaxWorkers: w.tools},
-			noticeQueue:  {MaxWorkers: 2},
-			clickQueue:   {MaxWorkers: 1}, // in order, so that an Approve never outlives the hold that refuses it
-			commentQueue: {MaxWorkers: 1}, // GitHub wants writes one at a time
-			slackQueue:   {MaxWorkers: 4},
-		},
-		FetchCooldown:        10 * time.Millisecond,
-		FetchPollInterval:    250 * time.Millisecond,
-		RescueStuckJobsAfter: shortJob,
-		Logger:               quiet(w.store.log),
+		Queues:  queues,
+		// The leader discards stuck jobs of kinds that it has no handler for.
+		LeaderElectionDisabled: !w.options.Control,
+		FetchCooldown:          10 * time.Millisecond,
+		FetchPollInterval:      fallbackPoll,
+		RescueStuckJobsAfter:   shortJob,
+		Logger:                 quiet(w.store.log),
 	})
 	if err != nil {
 		return err
 	}
+	postponed, unsubscribe := client.Subscribe(river.EventKindJobSnoozed, river.EventKindJobFailed)
+	defer unsubscribe()
 	if err := client.Start(context.WithoutCancel(ctx)); err != nil {
 		return err
 	}
-	<-ctx.Done()
-	return client.StopAndCancel(context.WithoutCancel(ctx))
+	for {
+		select {
+		case event := <-postponed:
+			w.store.wakeAt(ctx, event.Job.ScheduledAt, event.Job.Queue)
+		case <-ctx.Done():
+			return client.StopAndCancel(context.WithoutCancel(ctx))
+		}
+	}
+}
+
+func (o WorkerOptions) queues() (map[string]river.QueueConfig, error) {
+	control := map[string]river.QueueConfig{
+		noticeQueue:  {MaxWorkers: 2},
+		clickQueue:   {MaxWorkers: 1}, // in order, so that an Approve never outlives the hold that refuses it
+		commentQueue: {MaxWorkers: 1}, // GitHub wants writes one at a time
+		slackQueue:   {MaxWorkers: 4},
+	}
+	queues := map[string]river.QueueConfig{}
+	for _, name := range o.Queues {
+		if _, ours := control[name]; ours {
+			return nil, fmt.Errorf("the queue %s is plangate's own: choose another name", name)
+		}
+		queues[cmp.Or(name, defaultQueue)] = river.QueueConfig{MaxWorkers: o.Tools}
+	}
+	if o.Control {
+		maps.Copy(queues, control)
+	}
+	return queues, nil
 }
 
 type worker[J Job] struct {

@@ -22,6 +22,7 @@ CREATE TABLE runs (
     state      TEXT NOT NULL,
     is_open    BOOLEAN NOT NULL,
     expires_at BIGINT NOT NULL,
+    ended_at   BIGINT NOT NULL,
     body       TEXT NOT NULL
 );
 CREATE UNIQUE INDEX one_open_run ON runs (env) WHERE is_open;
@@ -33,18 +34,21 @@ CREATE TABLE reports (
 );
 
 CREATE TABLE trials (
-    repo TEXT NOT NULL,
-    pull BIGINT NOT NULL,
-    env  TEXT NOT NULL,
-    body TEXT NOT NULL,
+    repo     TEXT NOT NULL,
+    pull     BIGINT NOT NULL,
+    env      TEXT NOT NULL,
+    saved_at BIGINT NOT NULL,
+    body     TEXT NOT NULL,
     PRIMARY KEY (repo, pull, env)
 );
 
+-- `hash` covers `body` and the hash before it. The other columns repeat what `body` says, for searching.
 CREATE TABLE events (
     id   BIGINT PRIMARY KEY,
     at   BIGINT NOT NULL,
     env  TEXT NOT NULL,
     run  BIGINT NOT NULL,
+    hash TEXT NOT NULL,
     body TEXT NOT NULL
 );
 CREATE INDEX events_by_run ON events (run, id);
@@ -63,6 +67,12 @@ CREATE TABLE leases (
     holder     TEXT NOT NULL,
     expires_at BIGINT NOT NULL,
     wanted     BOOLEAN NOT NULL
+);
+
+CREATE TABLE nodes (
+    id         TEXT PRIMARY KEY,
+    expires_at BIGINT NOT NULL,
+    body       TEXT NOT NULL
 );
 
 CREATE TABLE accounts (

@@ -1,0 +1,59 @@
+package storage
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+// A migration is NUMBER_NAME.sql, or a pair of NUMBER_NAME.sqlite3.sql and NUMBER_NAME.postgres.sql.
+//
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+func (s *Store) migrate(ctx context.Context, checkOnly bool) error {
+	provider, err := s.migrator()
+	if err != nil {
+		return err
+	}
+	switch current, newest, err := provider.GetVersions(ctx); {
+	case err != nil:
+		return err
+	case current > newest:
+		return fmt.Errorf("its schema is version %d, and this plangate knows only up to %d: upgrade plangate", current, newest)
+	case checkOnly && current < newest:
+		return errors.New("its schema is older than this plangate's: start `plangate serve`, which migrates it")
+	case checkOnly:
+		return nil
+	}
+	jobs, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: quiet(s.log)})
+	if err != nil {
+		return err
+	}
+	if _, err := jobs.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+func (s *Store) migrator() (*goose.Provider, error) {
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return nil, err
+	}
+	paired, err := fs.Glob(files, "*.*.sql")
+	if err != nil {
+		return nil, err
+	}
+	dialect := s.engine.dialect()
+	foreign := slices.DeleteFunc(paired, func(name string) bool { return strings.HasSuffix(name, "."+string(dialect)+".sql") })
+	return goose.NewProvider(dialect, s.db, files, goose.WithExcludeNames(foreign))
+}

@@ -1,0 +1,117 @@
+package storage
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// requeueRunning keeps each job's place in its queue, and does not count the attempt that was cut short.
+const requeueRunning = `UPDATE river_job SET state = 'available', attempt = attempt - 1 WHERE state = 'running'`
+
+// Node is one running plangate.
+type Node struct {
+	ID      string            `json:"id"`
+	Host    string            `json:"host"`
+	DataDir string            `json:"data_dir"`
+	Queues  []string          `json:"queues,omitempty"`  // those whose tools it runs
+	Rules   string            `json:"rules"`             // a hash of the configuration that all nodes must share
+	Secrets map[string]string `json:"secrets,omitempty"` // by queue: a hash of what its tools are given
+}
+
+// Join adds a node, unless it disagrees with a live one or, on SQLite, another process has joined.
+// Call it before running Workers: the jobs of a node that has not joined are taken for a dead node's.
+func (s *Store) Join(ctx context.Context, n Node) error {
+	err := s.Update(ctx, func(tx *Tx) error {
+		if err := s.engine.admit(ctx, tx); err != nil {
+			return err
+		}
+		return tx.enrol(ctx, n)
+	})
+	if err == nil {
+		s.joined.Store(n.ID, n)
+	}
+	return err
+}
+
+// Beat shows that a node is alive, forgets those that are not, and gives their jobs to the rest.
+// A node that was itself taken for dead joins again, and can be refused as by Join.
+func (s *Store) Beat(ctx context.Context, id string) error {
+	// Outside the transaction, so that waiting behind a node that hangs does not make this one look dead.
+	alive, err := s.exec(ctx, `UPDATE nodes SET expires_at = (SELECT ms FROM clock) + $2 WHERE id = $1`, id, leaseTerm.Milliseconds())
+	if err != nil {
+		return err
+	}
+	return s.Update(ctx, func(tx *Tx) error {
+		if alive {
+			return tx.forgetDead(ctx)
+		}
+		n, ok := s.joined.Load(id)
+		if !ok {
+			return fmt.Errorf("node %s has not joined", id)
+		}
+		return tx.enrol(ctx, n.(Node))
+	})
+}
+
+// Leave removes a node whose Workers have stopped.
+func (s *Store) Leave(ctx context.Context, id string) error {
+	s.joined.Delete(id)
+	return s.Update(ctx, func(tx *Tx) error {
+		_, err := tx.exec(ctx, `DELETE FROM nodes WHERE id = $1`, id)
+		return err
+	})
+}
+
+// Nodes returns the live nodes.
+func (r reader) Nodes(ctx context.Context) ([]Node, error) {
+	rows, err := bodies[Node](ctx, r, `SELECT body FROM nodes WHERE expires_at >= (SELECT ms FROM clock) ORDER BY id`)
+	nodes := make([]Node, len(rows))
+	for i, n := range rows {
+		nodes[i] = *n
+	}
+	return nodes, err
+}
+
+func (t *Tx) enrol(ctx context.Context, n Node) error {
+	err := t.execBody(ctx, `INSERT INTO nodes (body, id, expires_at) VALUES ($1, $2, (SELECT ms FROM clock) + $3)
+		ON CONFLICT (id) DO UPDATE SET body = excluded.body, expires_at = excluded.expires_at`, n, n.ID, leaseTerm.Milliseconds())
+	if err != nil {
+		return err
+	}
+	if err := t.forgetDead(ctx); err != nil {
+		return err
+	}
+	others, err := t.Nodes(ctx)
+	for _, other := range others {
+		if difference := n.differenceFrom(other); difference != "" {
+			return fmt.Errorf("the plangate on %s %s. Make them agree, or stop every node before starting any with the change; "+
+				"one that was killed counts for %s more", other.Host, difference, leaseTerm)
+		}
+	}
+	return err
+}
+
+func (t *Tx) forgetDead(ctx context.Context) error {
+	if _, err := t.exec(ctx, `DELETE FROM nodes WHERE expires_at < (SELECT ms FROM clock)`); err != nil {
+		return err
+	}
+	return t.store.engine.requeueOrphans(ctx, t)
+}
+
+// differenceFrom says what other does that n cannot work beside, or is empty.
+func (n Node) differenceFrom(other Node) string {
+	if other.DataDir != n.DataDir {
+		return fmt.Sprintf("has data_dir %s and this one has %s, but a saved plan applies only at the path where it was made", other.DataDir, n.DataDir)
+	}
+	if other.Rules != n.Rules {
+		return "runs with another configuration"
+	}
+	for _, queue := range slices.Sorted(maps.Keys(n.Secrets)) {
+		if theirs, shared := other.Secrets[queue]; shared && theirs != n.Secrets[queue] {
+			return "has other secrets for the queue " + queue
+		}
+	}
+	return ""
+}

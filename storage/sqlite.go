@@ -1,0 +1,155 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"syscall"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/riverdriver"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+const (
+	databaseFile = "plangate.db"
+	lockFile     = "plangate.lock"
+)
+
+// sqlite is the engine for one node, which so has nobody else to wait for or to notify.
+type sqlite struct {
+	dir     string
+	db      *sql.DB
+	wakings chan string
+	claim   *os.File // locked from Join until Close
+}
+
+func (s *Store) openSQLite(_ context.Context, o Options) error {
+	path := filepath.Join(o.Dir, databaseFile)
+	if err := prepare(path, o.Existing); err != nil {
+		return err
+	}
+	dsn := url.URL{Scheme: "file", Path: path, RawQuery: url.Values{
+		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)"},
+		"_txlock": {"immediate"},
+	}.Encode()}
+	db, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(1)
+	wakings := make(chan string, 256)
+	s.db, s.engine, s.driver = db, &sqlite{dir: o.Dir, db: db, wakings: wakings}, localDriver{riversqlite.New(db), wakings}
+	return nil
+}
+
+func prepare(path string, existing bool) error {
+	if existing {
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("there is no record to read; has `plangate serve` run with this data_dir? %w", err)
+		}
+		return nil
+	}
+	file, err := createPrivate(path)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("cannot write in data_dir: %w", err)
+	}
+	return file.Close()
+}
+
+// createPrivate makes an empty database file, since one that SQLite made would be readable by all.
+func createPrivate(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_EXCL, 0o600)
+}
+
+func (e *sqlite) String() string                          { return filepath.Join(e.dir, databaseFile) }
+func (*sqlite) dialect() goose.Dialect                    { return goose.DialectSQLite3 }
+func (*sqlite) serialize(context.Context, *sql.Tx) error  { return nil }
+func (*sqlite) requeueOrphans(context.Context, *Tx) error { return nil }
+
+func (*sqlite) lock(context.Context, string) (func(), error) { return func() {}, nil }
+
+// admit claims data_dir. That proves every earlier process dead, so nothing of theirs needs waiting for.
+func (e *sqlite) admit(ctx context.Context, tx *Tx) error {
+	file, err := os.OpenFile(filepath.Join(e.dir, lockFile), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return fmt.Errorf("cannot write in data_dir: %w", err)
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = file.Close() // nothing was written
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			return fmt.Errorf("another plangate is running on %s: stop it first, or set PLANGATE_DATABASE_URL to run several on PostgreSQL", e.dir)
+		}
+		return fmt.Errorf("cannot lock %s: %w", file.Name(), err)
+	}
+	e.claim = file
+	_, err = tx.exec(ctx, `DELETE FROM nodes; DELETE FROM river_leader; UPDATE leases SET expires_at = 0;`+requeueRunning)
+	return err
+}
+
+func (e *sqlite) wake(_ context.Context, queue string) {
+	select {
+	case e.wakings <- queue:
+	default: // no workers are running, and they look for jobs when they start
+	}
+}
+
+func (e *sqlite) backup(ctx context.Context, path string) error {
+	path, err := filepath.Abs(path) // or SQLite would read a name that starts with "file:" as a URL
+	if err != nil {
+		return err
+	}
+	file, err := createPrivate(path)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s exists, and a backup never overwrites: name a new file", path)
+	} else if err != nil {
+		return fmt.Errorf("cannot create the backup: %w", err)
+	}
+	_, err = e.db.ExecContext(ctx, `VACUUM INTO $1`, path)
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return errors.Join(fmt.Errorf("cannot write %s: %w", path, err), os.Remove(path))
+	}
+	return nil
+}
+
+func (e *sqlite) close() error {
+	file := e.claim
+	if file == nil {
+		return nil
+	}
+	e.claim = nil
+	// Closing alone would leave the lock with a child that is between fork and exec.
+	return errors.Join(syscall.Flock(int(file.Fd()), syscall.LOCK_UN), file.Close())
+}
+
+// localDriver hears of jobs through a channel, where River's own would read a table twenty times a second.
+type localDriver struct {
+	*riversqlite.Driver
+	wakings <-chan string
+}
+
+func (d localDriver) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
+	return localListener{d.Driver.GetListener(params), d.wakings}
+}
+
+type localListener struct {
+	riverdriver.Listener
+	wakings <-chan string
+}
+
+func (l localListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
+	select {
+	case queue := <-l.wakings:
+		return wakingOf(queue), nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
