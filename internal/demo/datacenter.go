@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -25,6 +26,15 @@ func (dc datacenter) read() disks {
 		}
 	}
 	return found
+}
+
+// replace edits a file behind the back of both tools.
+func (dc datacenter) replace(path, old, replacement string) error {
+	content, exists := dc.read()[path]
+	if !exists {
+		return fmt.Errorf("%s does not exist yet; approve prod's card first", path)
+	}
+	return os.WriteFile(filepath.Join(string(dc), path), []byte(strings.Replace(content, old, replacement, 1)), 0o600)
 }
 
 // changesSince returns a line for each file that differs, with what it lost and gained.

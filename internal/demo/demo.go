@@ -14,13 +14,20 @@ import (
 	"github.com/plangate/plangate/internal/stage"
 )
 
-// environments takes the Terraform binary, the state file and the servers' folder.
+// environments takes the Terraform binary, the two state files, the servers' folder and the drift channel.
 const environments = `
+  stg:
+    approvers: [mika, noor, sam]
+    terraform: {dir: stg, binary: %[1]q, backend_config: {path: %[2]q}}
+    env: {TF_VAR_datacenter: %[4]q}
   prod:
     approvers: [mika, noor, sam]
-    terraform: {dir: terraform, binary: %q, backend_config: {path: %q}}
+    after: [stg]
+    terraform: {dir: terraform, binary: %[1]q, backend_config: {path: %[3]q}}
     ansible: {dir: ansible, inventory_from_output: web}
-    env: {TF_VAR_datacenter: %q}
+    env: {TF_VAR_datacenter: %[4]q}
+    guardrails: [fmt]
+    drift: {schedule: "@every 1h", channel: %[5]s}
 `
 
 // demo is a running bot that watches the sample repository.
@@ -68,8 +75,9 @@ func (d *demo) start(ctx context.Context, log *slog.Logger) (err error) {
 	if d.repo, err = createRepository(d.GitHub); err != nil {
 		return err
 	}
-	state := filepath.Join(d.Dir, "prod.tfstate")
-	if err := d.Configure(stage.Settings{Environments: fmt.Sprintf(environments, d.terraform, state, d.datacenter)}); err != nil {
+	stg, prod := filepath.Join(d.Dir, "stg.tfstate"), filepath.Join(d.Dir, "prod.tfstate")
+	settings := stage.Settings{Environments: fmt.Sprintf(environments, d.terraform, stg, prod, d.datacenter, stage.DriftChannel)}
+	if err := d.Configure(settings); err != nil {
 		return err
 	}
 	return d.Start(ctx, log)

@@ -29,6 +29,7 @@ func TestStory(t *testing.T) {
 	for _, phrase := range []string{
 		"stand-ins", "made up", "[ Approve ]  [ Allow destroy ]  [ Discard ]", "only mika sees this", "prod · held",
 		"~ web1/shop.conf: release = 1 → release = 2", "~ web2/os-release: debian-12 → debian-13",
+		"prod · waiting its turn", "+ broker/prod-queue-1", "~ web2/shop.conf: tls = off → tls = on", "prod · drift cleared",
 	} {
 		if !strings.Contains(out.String(), phrase) {
 			t.Errorf("the story never says %q", phrase)
@@ -54,7 +55,7 @@ func TestStoryStopsAtAWrongOutcome(t *testing.T) {
 		`should say "release = 9"`: func(s *story) { s.changed(disks{"ansible/site.yml": "release = 9"}) },
 	} {
 		var out strings.Builder
-		s := &story{demo: &demo{datacenter: datacenter(filepath.Join(dir, "sample"))}, out: NewTerminal(&out)}
+		s := newStory(&demo{datacenter: datacenter(filepath.Join(dir, "sample"))}, NewTerminal(&out))
 		err := s.tell(t.Context(), func(s *story) {
 			chapter(s)
 			s.say("All is well.")

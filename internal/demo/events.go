@@ -1,24 +1,110 @@
 package demo
 
-// event is something that a person does outside Slack. The story tells of events, and the page offers them all.
-type event struct {
-	label, help string
-	// do acts as that person and says in a sentence what they did. It can be done any number of times.
-	do func(d *demo, who string) (string, error)
-}
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
 
-var events = []event{
+	"github.com/plangate/plangate/internal/stage"
+)
+
+// A deed acts as a person and says in a sentence what they did. It can be done any number of times.
+type deed func(d *demo, ctx context.Context, who string) (string, error)
+
+// events are what people do outside Slack. The story tells of some, and the page offers them all.
+var events = []struct {
+	label, help string
+	do          deed
+}{
 	{"Merge a release", "Changes a config file. You cannot approve your own.", (*demo).mergeRelease},
 	{"Merge a new image for web2", "Replaces the server, so it is blocked until allowed.", (*demo).mergeImage},
+	{"Merge a queue for stg and prod", "prod waits for stg, and is then planned again.", (*demo).mergeQueue},
+	{"Tamper with a file on web2", "Reported in #drift, where Reconcile repairs it.", (*demo).tamperAndCheck},
+	{"Merge untidy Terraform", "The fmt guardrail fails, so nobody can approve it.", (*demo).mergeUntidy},
+	{"Merge the fix for fmt", "A new card comes, with the guardrail passed.", (*demo).mergeTidy},
+	{"Merge a task that previews miss", "Approve it: the apply reports a change as not shown.", (*demo).mergePlugin},
 	{"Push straight to main", "No pull request: held before any of its code runs.", (*demo).pushHotfix},
 }
 
-func (d *demo) mergeRelease(who string) (string, error) {
+func (d *demo) mergeRelease(_ context.Context, who string) (string, error) {
 	return d.repo.merge(who, "ansible/group_vars/web.yml", bump("release: ", "Ship release %d"))
 }
 
-func (d *demo) mergeImage(who string) (string, error) {
+func (d *demo) mergeImage(_ context.Context, who string) (string, error) {
 	return d.repo.merge(who, "terraform/main.tf", bump(`web2 = "debian-`, "Move web2 to Debian %d"))
+}
+
+func (d *demo) mergeQueue(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, "modules/queues/main.tf", bump("queues = ", "Add queue %d"))
+}
+
+// tamperAndCheck has noor ask for the check, since whoever tampers may have no right to.
+func (d *demo) tamperAndCheck(ctx context.Context, who string) (string, error) {
+	if err := d.datacenter.replace("web2/shop.conf", "= on", "= off"); err != nil {
+		return "", err
+	}
+	err := d.Slack.Command(ctx, stage.SlackID(stage.Noor), stage.Channel, "drift prod")
+	return who + " turns TLS off on web2, by hand. The hourly check would report it in #drift; noor asks for one now, with /plangate drift prod.", err
+}
+
+const (
+	dnsFile = "terraform/dns.tf"
+	// untidyRecord takes a number. Only its spacing is wrong.
+	untidyRecord = `resource "terraform_data" "shop%[1]d" {
+  input="shop%[1]d.example.com"
+}
+`
+)
+
+func (d *demo) mergeUntidy(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, dnsFile, func(old string) (string, string, error) {
+		n := strings.Count(old, "resource ") + 1
+		return old + fmt.Sprintf(untidyRecord, n), fmt.Sprintf("Add a DNS record for shop%d", n), nil
+	})
+}
+
+func (d *demo) mergeTidy(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, dnsFile, func(old string) (string, string, error) {
+		if !strings.Contains(old, "input=") {
+			return "", "", errors.New("fmt has nothing to fix; merge untidy Terraform first")
+		}
+		return strings.ReplaceAll(old, "input=", "input = "), "Run terraform fmt", nil
+	})
+}
+
+// plugin's last task is missed by a preview, in which the file is never written and the skip looks like any other.
+const plugin = `
+    - name: Set up the plugin
+      vars:
+        plugin: 0
+      block:
+        - name: Install the plugin
+          ansible.builtin.copy:
+            content: "installed\n"
+            dest: "{{ disk }}/plugin-{{ plugin }}"
+            mode: "0644"
+
+        - name: Look for the plugin
+          ansible.builtin.stat:
+            path: "{{ disk }}/plugin-{{ plugin }}"
+          register: installed
+
+        - name: Enable the plugin
+          ansible.builtin.copy:
+            content: "{{ plugin }}\n"
+            dest: "{{ disk }}/enabled-plugin"
+            mode: "0644"
+          when: installed.stat.exists
+`
+
+func (d *demo) mergePlugin(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, "ansible/site.yml", func(old string) (string, string, error) {
+		if !strings.Contains(old, "plugin: ") {
+			old += plugin
+		}
+		return bump("plugin: ", "Install version %d of the plugin")(old)
+	})
 }
 
 // hotfix would act even in a preview.
@@ -31,6 +117,6 @@ const hotfix = `
       check_mode: false
 `
 
-func (d *demo) pushHotfix(who string) (string, error) {
+func (d *demo) pushHotfix(_ context.Context, who string) (string, error) {
 	return d.repo.push(who, "ansible/site.yml", add(hotfix, "Open a debug port, quickly"))
 }

@@ -63,7 +63,7 @@ func (r *repository) commit(path string, e edit, send func(fakegithub.Change) (s
 	defer r.mutex.Unlock()
 	content, subject, err := e(r.files[path])
 	if err != nil {
-		return "", fmt.Errorf("editing %s: %w", path, err)
+		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	if _, err := send(fakegithub.Change{Message: subject, Write: map[string]string{path: content}}); err != nil {
 		return "", err

@@ -21,7 +21,7 @@ const patience = 3 * time.Minute
 func Tell(ctx context.Context, out Terminal, log *slog.Logger) error {
 	return run(ctx, log, func(d *demo) error {
 		out.introduce(d)
-		s := &story{demo: d, out: out}
+		s := newStory(d, out)
 		for i, chapter := range chapters {
 			out.heading(fmt.Sprintf("%d. %s", i+1, chapter.title))
 			if err := s.tell(ctx, chapter.tell); err != nil {
@@ -41,8 +41,14 @@ type story struct {
 	ctx context.Context // the chapter's
 	err error
 
-	current stage.Card // the card that is being talked about
-	disks   disks      // as they were last shown
+	current stage.Card       // the card or drift report that is being talked about
+	lastRun map[string]int64 // of each environment, as shown
+	reports int              // how many have been shown
+	disks   disks            // as they were last shown
+}
+
+func newStory(d *demo, out Terminal) *story {
+	return &story{demo: d, out: out, lastRun: map[string]int64{}}
 }
 
 func (s *story) tell(ctx context.Context, chapter func(*story)) error {
@@ -66,9 +72,9 @@ func (s *story) say(text string) {
 }
 
 // happen has someone cause an event.
-func (s *story) happen(who string, do func(*demo, string) (string, error)) {
+func (s *story) happen(who string, do deed) {
 	s.step(func() (err error) {
-		told, err := do(s.demo, who)
+		told, err := do(s.demo, s.ctx, who)
 		if err == nil {
 			s.say(told)
 		}
@@ -76,15 +82,37 @@ func (s *story) happen(who string, do func(*demo, string) (string, error)) {
 	})
 }
 
-// card shows the next run's card once it has come to rest, and expects that state and those phrases.
-func (s *story) card(state policy.State, phrases ...string) {
-	s.step(func() (err error) {
-		last := s.current.Run
-		if s.current, err = s.AwaitCard(s.ctx, func(c stage.Card) bool { return c.Run > last && c.Resting() }); err != nil {
+// card shows an environment's next card once it has come to rest, and expects that state and those phrases.
+// A resting card still follows the environments before it, so the phrases are waited for too.
+func (s *story) card(env string, state policy.State, phrases ...string) {
+	s.step(func() error {
+		_, err := s.AwaitCard(s.ctx, func(c stage.Card) bool {
+			if c.Env != env || c.Run <= s.lastRun[env] || !c.Resting() {
+				return false
+			}
+			s.current = c
+			return c.State != state || s.expect(state, phrases...) == nil
+		})
+		if s.current.Env != env || s.current.Run <= s.lastRun[env] {
 			return err
 		}
+		s.lastRun[env] = s.current.Run
 		s.out.box("#deploys", tint(s.current.State), s.current.Plain())
 		return s.expect(state, phrases...)
+	})
+}
+
+// report shows the next message in #drift, and expects those phrases.
+func (s *story) report(border style, phrases ...string) {
+	s.step(func() error {
+		reports := func() []fakeslack.Message { return s.Slack.Messages(stage.DriftChannel) }
+		if err := s.Slack.Wait(s.ctx, func() bool { return len(reports()) > s.reports }); err != nil {
+			return fmt.Errorf("no drift report came: %w", err)
+		}
+		s.current = stage.Card{Message: reports()[s.reports]}
+		s.reports++
+		s.out.box("#drift", border, s.current.Plain())
+		return says("the report", s.current.Plain(), phrases...)
 	})
 }
 
@@ -126,17 +154,20 @@ func (s *story) click(who, button string) {
 }
 
 // refused presses a button, and expects a refusal that gives this reason.
-func (s *story) refused(who, button, why string) {
+func (s *story) refused(who, button, why string) { s.answered(who, button, red, why) }
+
+// answered presses a button, and expects a private answer with this phrase.
+func (s *story) answered(who, button string, border style, phrase string) {
 	answers := func() []fakeslack.Message { return s.Slack.Ephemerals(stage.SlackID(who)) }
 	before := len(answers())
 	s.click(who, button)
 	s.step(func() error {
 		if err := s.Slack.Wait(s.ctx, func() bool { return len(answers()) > before }); err != nil {
-			return fmt.Errorf("%s was not refused: %w", who, err)
+			return fmt.Errorf("%s got no answer: %w", who, err)
 		}
 		answer := answers()[before].Plain()
-		s.out.box("only "+who+" sees this", red, answer)
-		return says("the refusal", answer, why)
+		s.out.box("only "+who+" sees this", border, answer)
+		return says("the answer", answer, phrase)
 	})
 }
 

@@ -32,10 +32,14 @@ const (
 )
 
 func tint(state policy.State) style {
-	if state == policy.Waiting {
+	switch state {
+	case policy.Waiting:
 		return yellow
+	case policy.Unneeded:
+		return green
+	default:
+		return red
 	}
-	return red
 }
 
 // Terminal is where the demo speaks.

@@ -60,14 +60,14 @@ func listen(address string) (net.Listener, error) {
 }
 
 func (d *demo) pageOptions() page.Options {
-	opts := page.Options{Slack: d.Slack, Channels: stage.Channels, Disk: d.pageFiles, Commands: true}
+	opts := page.Options{Slack: d.Slack, Channels: stage.Channels, Disk: d.pageFiles, Commands: true, Home: true}
 	names := map[string]string{}
 	for _, name := range stage.Cast {
 		names[stage.SlackID(name)] = name
 		opts.Users = append(opts.Users, fakeslack.User{ID: stage.SlackID(name), Name: name})
 	}
 	for _, e := range events {
-		do := func(_ context.Context, user string) (string, error) { return e.do(d, names[user]) }
+		do := func(ctx context.Context, user string) (string, error) { return e.do(d, ctx, names[user]) }
 		opts.Events = append(opts.Events, page.Event{Label: e.label, Help: e.help, Do: do})
 	}
 	return opts

@@ -99,7 +99,7 @@ function draw() {
   drawSide(atHome);
   drawMessages(byId("messages"), state.messages, state.channel);
   drawMessages(byId("replies"), state.thread, state.thread?.[0].ts);
-  sync(byId("home"), state.home ? [state.home] : [], (home) =>
+  sync(byId("home"), state.home ? [{ ...state.home, me: state.user }] : [], (home) =>
     el("div", { className: "blocks" }, drawLayout(home.layout, readerOf({ view: home.id }))));
 
   const view = state.modal?.id;

@@ -9,7 +9,7 @@ export function drawLayout(layout, reader) {
 }
 
 function drawNode(node, reader) {
-  const spans = (node.spans ?? []).map((span) => drawSpan(span, reader.me));
+  const spans = (node.spans ?? []).map((span) => drawSpan(span, reader));
   switch (node.kind) {
     case "button":
       return drawButton(node.button, reader.press);
@@ -25,14 +25,19 @@ function drawNode(node, reader) {
   }
 }
 
-function drawSpan(span, me) {
-  const element = isWebLink(span.link)
-    ? el("a", { href: span.link, target: "_blank", rel: "noopener noreferrer" }, span.text)
-    : el("span", {}, span.text);
+// A link to a message opens its thread on this page, as there is no Slack to open it in.
+function drawLink({ link, text }, reader) {
+  const [, channel, seconds, micros] = link.match(/\/archives\/(\w+)\/p(\d+)(\d{6})\b/) ?? [];
+  if (!channel) return el("a", { href: link, target: "_blank", rel: "noopener noreferrer" }, text);
+  return el("a", { href: `?${new URLSearchParams({ user: reader.me, channel, thread: `${seconds}.${micros}` })}` }, text);
+}
+
+function drawSpan(span, reader) {
+  const element = isWebLink(span.link) ? drawLink(span, reader) : el("span", {}, span.text);
   for (const style of ["bold", "italic", "strike", "mention"]) {
     element.classList.toggle(style, Boolean(span[style]));
   }
-  element.classList.toggle("me", [me, "here", "channel", "everyone"].includes(span.ping));
+  element.classList.toggle("me", [reader.me, "here", "channel", "everyone"].includes(span.ping));
   return span.code ? el("code", {}, element) : element;
 }
 

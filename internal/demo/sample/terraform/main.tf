@@ -34,6 +34,12 @@ resource "terraform_data" "server" {
   }
 }
 
+module "queues" {
+  source      = "../modules/queues"
+  datacenter  = var.datacenter
+  environment = "prod"
+}
+
 output "web" {
   description = "Ansible's inventory."
   value       = { for name, server in terraform_data.server : name => { host = "localhost" } }
