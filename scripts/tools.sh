@@ -4,9 +4,16 @@ set -eu
 prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools
 PATH=$PATH:$prefix/bin
 oldest=$prefix/ansible-2.14
+postgresql=$prefix/postgresql
 missing=
 
-program() { command -v "$1" >/dev/null || missing="$missing $2"; }
+program() {
+	command -v "$1" >/dev/null && return
+	case "$missing " in
+	*" $2 "*) ;;
+	*) missing="$missing $2" ;;
+	esac
+}
 provider() {
 	[ -d "$prefix/plugins/registry.terraform.io/hashicorp/$1" ] || missing="$missing terraform-provider-$1=$2"
 }
@@ -55,6 +62,8 @@ test)
 	program tofu opentofu=1.11.5
 	program ansible-playbook ansible-core=2.20.3
 	program sshd openssh
+	program ssh openssh
+	program ssh-keygen openssh
 	program tflint tflint=0.62.1
 	program trivy trivy=0.70.0
 	program conftest conftest=0.68.0
@@ -91,6 +100,17 @@ with micromamba, mamba or conda on PATH. Elsewhere, with Python 3.9 to 3.11:
 
   python3 -m venv --clear .tools/ansible-2.14
   .tools/ansible-2.14/bin/pip install 'ansible-core==2.14.*'
+END
+	exit 1
+fi
+
+# In a prefix of its own, so that its libraries have no say in which Python or Ansible is installed.
+if [ "$1" = test ] && [ ! -x "$postgresql/bin/postgres" ] && ! from_conda_forge "$postgresql" postgresql=18.6; then
+	cat >&2 <<END
+make test needs PostgreSQL in .tools/postgresql. Put micromamba, mamba or conda on PATH and run it again,
+or link an installation of version 16 or later there:
+
+  mkdir -p .tools && ln -s /usr/lib/postgresql/17 .tools/postgresql
 END
 	exit 1
 fi

@@ -41,7 +41,9 @@ func (f *configFlag) read(cmd *cobra.Command, use func(pipeline.Record) error) e
 	if err != nil {
 		return err
 	}
-	store, err := storage.Open(cmd.Context(), storage.Options{Dir: c.DataDir, SealKey: string(key), Log: slog.Default(), Existing: true})
+	store, err := storage.Open(cmd.Context(), storage.Options{
+		Dir: c.DataDir, URL: os.Getenv("PLANGATE_DATABASE_URL"), SealKey: string(key), Log: slog.Default(), Existing: true,
+	})
 	if err != nil {
 		return err
 	}

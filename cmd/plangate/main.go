@@ -31,7 +31,8 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), demoCommand(), checkCommand(), previewCommand(), statusCommand(), showCommand(), logsCommand())
+	root.AddCommand(serveCommand(), demoCommand(), checkCommand(), previewCommand(), statusCommand(), showCommand(), logsCommand(),
+		auditCommand(), backupCommand())
 	return root
 }
 
