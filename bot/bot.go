@@ -3,6 +3,7 @@ package bot
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -28,9 +29,9 @@ type Bot struct {
 	client        *slack.Client
 	signingSecret string
 	workspace     *slack.AuthTestResponse
+	unreachable   error // why Slack could not be asked for it at the start
 
 	methods sync.Map // of *method, by name
-	turns   [64]sync.Mutex
 	errands sync.WaitGroup
 }
 
@@ -49,7 +50,8 @@ func New(ctx context.Context, c config.Slack, secrets *config.Secrets, log *slog
 	case permanent(err):
 		return nil, fmt.Errorf("PLANGATE_SLACK_BOT_TOKEN was refused: copy the Bot User OAuth Token from the app's OAuth & Permissions page (%w)", err)
 	case err != nil:
-		return nil, fmt.Errorf("cannot reach Slack at %s: %w", c.APIURL, err)
+		b.workspace, b.unreachable = nil, fmt.Errorf("cannot reach Slack at %s: %w", c.APIURL, err)
+		return b, nil
 	case b.workspace.TeamID == "":
 		return nil, errors.New("PLANGATE_SLACK_BOT_TOKEN belongs to no workspace: install the app in one")
 	case c.Mode == config.SocketMode:
@@ -60,7 +62,21 @@ func New(ctx context.Context, c config.Slack, secrets *config.Secrets, log *slog
 }
 
 // Attach gives the bot the pipeline that it speaks for. Call it once, before anything else.
-func (b *Bot) Attach(p *pipeline.Pipeline) { b.pipeline, b.store = p, p.Store }
+// If Slack is down, the bot goes by the workspace that it last belonged to, so that applies need not wait.
+func (b *Bot) Attach(ctx context.Context, p *pipeline.Pipeline) error {
+	const fact = "slack_workspace"
+	b.pipeline, b.store = p, p.Store
+	if b.unreachable == nil {
+		text, _ := json.Marshal(b.workspace) // plain data
+		return b.store.Update(ctx, func(tx *storage.Tx) error { return tx.SetFact(ctx, fact, string(text)) })
+	}
+	text, err := b.store.Fact(ctx, fact)
+	if err != nil || text == "" {
+		return errors.Join(b.unreachable, err)
+	}
+	b.log.Warn("starting without Slack", "error", b.unreachable)
+	return json.Unmarshal([]byte(text), &b.workspace)
+}
 
 // errand does, after the acknowledgement, what is not worth storing: whoever asked can simply ask again.
 func (b *Bot) errand(ctx context.Context, what string, do func(context.Context) error) {
@@ -74,13 +90,6 @@ func (b *Bot) errand(ctx context.Context, what string, do func(context.Context) 
 
 // Wait returns when the errands have ended.
 func (b *Bot) Wait() { b.errands.Wait() }
-
-// turn keeps two jobs from posting the same thing twice. It returns the function that ends the turn.
-func (b *Bot) turn(id int64) func() {
-	lock := &b.turns[id%int64(len(b.turns))]
-	lock.Lock()
-	return lock.Unlock
-}
 
 // Ours lets any workspace of an Enterprise Grid through, and leaves it to Vouch to see that they are in ours too.
 func (b *Bot) Ours(team string) bool {

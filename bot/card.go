@@ -24,6 +24,7 @@ type message struct {
 	Blocks []slack.Block
 	// Metadata lets other programs follow a card without reading its words.
 	Metadata *slack.SlackMetadata
+	always   bool // sent even if it has not changed, which is how a deletion comes to light
 }
 
 // card draws a run: the verdict first, the dangerous things next, then the rest.

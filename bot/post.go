@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/slack-go/slack"
 
@@ -34,8 +35,14 @@ func (m message) hash() string {
 // put makes the message of that name say m: it posts it, edits it, or finds that it already does.
 // A message that someone deleted is posted again.
 func (b *Bot) put(ctx context.Context, name string, where place, m message) (post storage.Post, created bool, err error) {
-	if post, err = b.store.Post(ctx, name); err != nil || post.Hash == m.hash() {
+	m.Blocks = marked(m.Blocks, name)
+	if post, err = b.store.Post(ctx, name); err != nil || post.Hash == m.hash() && !m.always {
 		return post, false, err
+	}
+	if strings.HasPrefix(post.Hash, sending) {
+		if post, err = b.findSent(ctx, name, where, post); err != nil {
+			return post, false, err
+		}
 	}
 	if post.TS != "" {
 		err = b.call(ctx, "chat.update", callTimeout, func(ctx context.Context) error {
@@ -44,7 +51,7 @@ func (b *Bot) put(ctx context.Context, name string, where place, m message) (pos
 		})
 	}
 	if post.TS == "" || refusedWith(err, "message_not_found", "cant_update_message", "edit_window_closed") {
-		post, err = b.send(ctx, where, m)
+		post, err = b.send(ctx, name, where, m)
 		created = true
 	}
 	if err != nil {
@@ -54,17 +61,24 @@ func (b *Bot) put(ctx context.Context, name string, where place, m message) (pos
 	return post, created, b.store.SavePost(context.WithoutCancel(ctx), name, post)
 }
 
-func (b *Bot) send(ctx context.Context, where place, m message) (post storage.Post, err error) {
+func (b *Bot) send(ctx context.Context, name string, where place, m message) (post storage.Post, err error) {
 	options := m.options()
 	if where.thread != "" {
 		options = append(options, slack.MsgOptionTS(where.thread))
+	} else if err := b.store.SavePost(ctx, name, intent()); err != nil {
+		return post, err
 	}
 	// Not cut short by a shutdown: a message that was posted and not remembered would be posted twice.
 	err = b.call(context.WithoutCancel(ctx), "chat.postMessage", callTimeout, func(ctx context.Context) (err error) {
 		post.Channel, post.TS, err = b.client.PostMessageContext(ctx, where.channel, options...)
 		return err
 	})
+	if _, paused := errors.AsType[storage.RetryAfter](err); where.thread == "" && (paused || permanent(err)) {
+		err = errors.Join(err, b.store.SavePost(context.WithoutCancel(ctx), name, storage.Post{})) // it is known not to have been posted
+	}
 	switch {
+	case err == nil && post.TS != "" && post.Channel != where.channel:
+		err = b.store.SavePost(context.WithoutCancel(ctx), channelName(where.channel), post)
 	case refusedWith(err, "not_in_channel", "channel_not_found", "is_archived"):
 		err = fmt.Errorf("%w: check that %s exists, and invite the bot to it", err, where.channel)
 	case err == nil && post.TS == "":

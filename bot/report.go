@@ -17,8 +17,11 @@ const reportItems = 10
 
 // ShowReport brings a drift report's message up to date.
 func (b *Bot) ShowReport(ctx context.Context, job storage.ReportJob) error {
-	defer b.turn(job.Report)()
-	r, err := b.store.Report(ctx, job.Report)
+	return b.store.Exclusively(ctx, reportName(job.Report), func() error { return b.showReport(ctx, job.Report) })
+}
+
+func (b *Bot) showReport(ctx context.Context, id int64) error {
+	r, err := b.store.Report(ctx, id)
 	if err != nil {
 		return err
 	}

@@ -21,14 +21,18 @@ const (
 
 // Show brings a run's card and thread up to date. It draws from the run as it is now,
 // so its jobs may repeat, come late or change places.
-func (b *Bot) Show(ctx context.Context, id int64) error {
-	defer b.turn(id)()
+func (b *Bot) Show(ctx context.Context, job storage.ShowJob) error {
+	return b.store.Exclusively(ctx, cardName(job.Run), func() error { return b.show(ctx, job.Run, job.Verify) })
+}
+
+func (b *Bot) show(ctx context.Context, id int64, verify bool) error {
 	v, err := b.pipeline.View(ctx, id)
 	if err != nil {
 		return err
 	}
 	name := cardName(id)
-	if posted, err := b.store.Post(ctx, name); err != nil || posted.TS == "" && !worthACard(v.Run) {
+	posted, err := b.store.Post(ctx, name)
+	if err != nil || posted.Hash == "" && !worthACard(v.Run) {
 		return err
 	}
 	var awaited []int64
@@ -41,7 +45,9 @@ func (b *Bot) Show(ctx context.Context, id int64) error {
 	if err != nil {
 		return err
 	}
-	post, created, err := b.put(ctx, name, place{channel: v.Run.Channel}, card(v, links))
+	m := card(v, links)
+	m.always = verify
+	post, created, err := b.put(ctx, name, place{channel: v.Run.Channel}, m)
 	if err != nil {
 		return err
 	}

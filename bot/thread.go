@@ -51,6 +51,9 @@ func thread(v pipeline.View) []entry {
 	if run.State == policy.Applied || run.Result.Failure != nil {
 		entries = append(entries, entry{name: "result", message: result(v), once: true})
 	}
+	if run.Result.Aftermath != nil {
+		entries = append(entries, entry{name: "aftermath", message: aftermath(run.Result.Aftermath)})
+	}
 	return entries
 }
 
@@ -154,6 +157,9 @@ func result(v pipeline.View) message {
 		p.line(plain(run.Result.Note))
 		if run.Digest == "" {
 			p.line(forAuthors(v)...)
+		}
+		if e := v.Ended; e != nil { // kept where whoever can rewrite the database cannot
+			p.small(fmt.Sprintf("audit head `%d:%.16s`", e.ID, e.Hash))
 		}
 	})
 }

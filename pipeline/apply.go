@@ -13,8 +13,10 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
-// vouchedFor is how long Slack's word at the click stands in, when Slack cannot be asked again.
+// vouchedFor is how long Slack's word at the last approval stands in, when Slack is down or this node is a worker.
 const vouchedFor = 15 * time.Minute
+
+const outcomePatience = 5 * time.Minute
 
 // apply takes an approved run to its end. Up to the claim nothing is touched, and all of it can be tried again.
 // After the claim nothing is ever tried again.
@@ -29,6 +31,9 @@ func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *poli
 		return err
 	}
 	defer p.closeJob(j)
+	if run.Site != p.site(env) {
+		return j.stale(policy.LayerGate, "This node has other secrets, or another data_dir, than the one that made the preview.", "")
+	}
 	if err := j.restore(ctx, p.settings[env.Name]); err != nil {
 		return err
 	}
@@ -44,9 +49,24 @@ func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *poli
 
 	state, result := p.execute(ctx, j)
 	p.closeJob(j) // before the result shows, so that "applied" also means that the keys are gone
-	return p.changeRun(context.WithoutCancel(ctx), run, policy.Applying, func(c *change, run *policy.Run) error {
-		return c.follow(c.End(run, state, result))
+	p.drainedApply.Store(p.stopping.Load() != nil)
+	return p.recordOutcome(context.WithoutCancel(ctx), run, state, result)
+}
+
+// recordOutcome outlasts a database that is away or full for a while: an outcome that is lost shuts the environment.
+func (p *Pipeline) recordOutcome(ctx context.Context, run *policy.Run, state policy.State, result policy.Result) (err error) {
+	trying, stop := context.WithTimeout(ctx, outcomePatience)
+	defer stop()
+	p.every(trying, time.Second, "recording an apply's outcome", func(context.Context) error {
+		err = p.changeRun(ctx, run, policy.Applying, func(c *change, run *policy.Run) error {
+			return c.follow(c.End(run, state, result))
+		})
+		if err == nil {
+			stop()
+		}
+		return err
 	})
+	return err
 }
 
 // restore brings back what the preview left, and refuses it unless it is what was approved (G2).
@@ -106,13 +126,16 @@ func (j *job) prepare(ctx context.Context) error {
 // claim fetches the branch (G3), asks Slack about the approvers (G5), and checks every rule again.
 // Its transaction is the only way to Applying, so of any number of jobs at most one gets true.
 func (p *Pipeline) claim(ctx context.Context, run *policy.Run) (claimed bool, err error) {
-	doubts := p.doubts(ctx, run)
+	doubts, _ := p.doubts(ctx, run)
 	if err := p.askGitHub(ctx, run); err != nil {
 		return false, err
 	}
 	err = p.changeRun(ctx, run, policy.Approved, func(c *change, run *policy.Run) (err error) {
 		if c.Env.Trouble != nil {
 			return waitForGitHub(errors.New(c.Env.Trouble.Text))
+		}
+		if err := p.shuttingDown(ctx); err != nil {
+			return err
 		}
 		claimed, err = c.Claim(run, doubts)
 		return err
@@ -127,20 +150,27 @@ func (p *Pipeline) askGitHub(ctx context.Context, run *policy.Run) error {
 	return nil
 }
 
-// doubts returns, by Slack id, why someone whose decision counts can no longer be vouched for.
-func (p *Pipeline) doubts(ctx context.Context, run *policy.Run) map[string]string {
+// doubts returns, by Slack id, why someone whose decision counts can no longer be vouched for,
+// and whether Slack answered for them all.
+func (p *Pipeline) doubts(ctx context.Context, run *policy.Run) (doubts map[string]string, answered bool) {
 	lastVouched := map[string]time.Time{}
 	for _, d := range run.Standing() {
 		lastVouched[d.Slack] = d.At
 	}
-	doubts := map[string]string{}
+	doubts, answered = map[string]string{}, true
 	for user, at := range lastVouched {
-		err := p.chat.Vouch(ctx, user)
+		err := errors.ErrUnsupported
+		if p.chat != nil {
+			err = p.chat.Vouch(ctx, user)
+		}
 		if _, refused := errors.AsType[policy.Refusal](err); refused {
 			doubts[user] = "they are no longer a full member of the workspace."
-		} else if err != nil && p.Now().Sub(at) > vouchedFor {
-			doubts[user] = "Slack cannot confirm that they are still a member."
+		} else if err != nil {
+			answered = false
+			if min(p.Now().Sub(at), p.Now().Sub(run.VouchedAt)) > vouchedFor {
+				doubts[user] = "Slack has not confirmed in the last 15 minutes that they are still a member."
+			}
 		}
 	}
-	return doubts
+	return doubts, answered
 }

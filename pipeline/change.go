@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -151,8 +152,17 @@ func (c *change) show(run int64) error {
 	return c.tx.Enqueue(c.ctx, storage.ShowJob{Run: run})
 }
 
+func about(run *policy.Run, kind storage.EventKind) storage.Event {
+	e := storage.Event{Kind: kind, Run: run.ID, Commit: run.Commit, Digest: run.Digest}
+	if run.Digest != "" {
+		e.Shown = run.Shown()
+	}
+	return e
+}
+
 func (c *change) decided(run *policy.Run, d policy.Decision) error {
-	e := storage.Event{Kind: storage.Decided, Run: run.ID, Digest: run.Digest, Action: d.Action, By: d.By, Slack: d.Slack, Text: d.Reason}
+	e := about(run, storage.Decided)
+	e.Action, e.By, e.Slack, e.Text = d.Action, d.By, d.Slack, cmp.Or(d.Reason, run.Summary())
 	id, err := c.record(e)
 	if err != nil || d.Action != policy.BreakGlass {
 		return err
@@ -162,20 +172,21 @@ func (c *change) decided(run *policy.Run, d policy.Decision) error {
 
 func (c *change) moved(run *policy.Run) error {
 	c.p.log.Info("run is "+string(run.State), "env", run.Env, "run", run.ID, "commit", policy.Short(run.Commit))
-	if _, err := c.record(storage.Event{Kind: storage.Moved, Run: run.ID, State: run.State, Digest: run.Digest}); err != nil {
+	e := about(run, storage.Moved)
+	if e.State, e.Text = run.State, run.Summary(); run.Result.Failure != nil {
+		e.Text = run.Result.Failure.Summary
+	}
+	if _, err := c.record(e); err != nil {
 		return err
 	}
-	if !run.NeedsWork() {
+	switch run.State {
+	case policy.Approved:
+		return c.queueWork(storage.Applying)
+	case policy.Planning:
+		return c.queueWork(storage.Planning)
+	default:
 		return nil
 	}
-	return c.tx.Enqueue(c.ctx, workFor(run))
-}
-
-func workFor(run *policy.Run) storage.WorkJob {
-	if run.State == policy.Approved {
-		return storage.WorkJob{Env: run.Env, Urgency: storage.Applying}
-	}
-	return storage.WorkJob{Env: run.Env, Urgency: storage.Planning}
 }
 
 func (c *change) answer(to policy.Asker, text string) error {

@@ -27,10 +27,12 @@ func (c *change) release() error {
 // spread passes on a change in the environment to all that shows it or waits for it.
 func (c *change) spread(before *policy.Environment) error {
 	env := c.Env
-	var jobs []storage.Job
 	if env.Drift.Pending && !before.Drift.Pending {
-		jobs = append(jobs, storage.WorkJob{Env: env.Name, Urgency: storage.Checking})
+		if err := c.queueWork(storage.Checking); err != nil {
+			return err
+		}
 	}
+	var jobs []storage.Job
 	gateMoved := env.Frozen != before.Frozen || env.ShutBy != before.ShutBy || (env.Freeze == nil) != (before.Freeze == nil)
 	if gateMoved && env.LastRun != 0 {
 		jobs = append(jobs, storage.ShowJob{Run: env.LastRun})

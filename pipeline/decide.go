@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
@@ -26,7 +27,10 @@ func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
 		return err
 	}
 	unjudged := p.Vouch(ctx, job.Asker)
+	var doubts map[string]string
+	var vouched bool
 	if unjudged == nil && click.Action == policy.Approve && subject.State == policy.Waiting {
+		doubts, vouched = p.doubts(ctx, subject) // for a worker, which cannot ask
 		if err := p.refreshChecks(ctx, subject); err != nil {
 			unjudged = policy.Refusal("Not approved: GitHub cannot be asked about the required checks. Please try again. " + p.mask.String(err.Error()))
 		}
@@ -39,6 +43,12 @@ func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
 		if err = unjudged; err == nil {
 			err = c.follow(c.Decide(run, click))
 		}
+		if err == nil && run.State == policy.Approved {
+			if vouched {
+				run.VouchedAt = c.Now
+			}
+			err = c.Reconsider(run, doubts)
+		}
 		return c.refuse(err, job.Asker, storage.Event{Run: run.ID, Digest: run.Digest, Action: click.Action, Slack: click.Slack})
 	})
 }
@@ -50,6 +60,9 @@ func (c *change) refuse(err error, asker policy.Asker, attempt storage.Event) er
 		return err
 	}
 	attempt.Kind, attempt.Text = storage.Refused, string(refusal)
+	if i := slices.IndexFunc(c.Rules.People, func(p policy.Person) bool { return p.Slack == asker.Slack }); i >= 0 {
+		attempt.By = c.Rules.People[i].Name
+	}
 	if _, err := c.record(attempt); err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (p *Pipeline) giveWay(ctx context.Context, env *config.Environment) error {
 	if run, _ := p.Store.OpenRun(ctx, env.Name); run != nil && run.NeedsWork() {
 		return errGiveWay
 	}
-	return nil
+	return p.shuttingDown(ctx)
 }
 
 func (p *Pipeline) examineSettled(ctx context.Context, env *config.Environment, history *policy.Environment) (policy.Evidence, error) {

@@ -56,7 +56,7 @@ func (p *Pipeline) execute(ctx context.Context, j *job) (policy.State, policy.Re
 		state, f.Next = policy.Interrupted, lookAtTheState(j.env.Name)
 	case ctx.Err() != nil:
 		state, f.Next = policy.Interrupted, afterPartApply
-		f.Summary = "The apply was stopped, because plangate was shutting down."
+		f.Summary = "The apply was stopped, because " + context.Cause(ctx).Error() + "."
 		if c, ok := errors.AsType[cancellation](context.Cause(ctx)); ok {
 			f.ByDesign, f.Summary = true, fmt.Sprintf("The apply was %s.", c.Error())
 		}
@@ -67,7 +67,7 @@ func (p *Pipeline) execute(ctx context.Context, j *job) (policy.State, policy.Re
 }
 
 func (x *execution) terraform(ctx context.Context) error {
-	log, err := x.begin(ctx, &x.result.Terraform)
+	log, err := x.begin(ctx, policy.LayerTerraform, &x.result.Terraform)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (x *execution) terraform(ctx context.Context) error {
 func (x *execution) ansible(ctx context.Context) error {
 	var result ansible.Result
 	err := x.withOutputs(x.playbook(), func(pb ansible.Playbook) error {
-		log, err := x.begin(ctx, &x.result.Ansible)
+		log, err := x.begin(ctx, policy.LayerAnsible, &x.result.Ansible)
 		if err != nil {
 			return err
 		}
@@ -119,8 +119,8 @@ func (x *execution) ansible(ctx context.Context) error {
 }
 
 // begin stores that a tool is about to act, so that after a crash it is known how far the apply got.
-func (x *execution) begin(ctx context.Context, extent *policy.Extent) (*os.File, error) {
-	log, err := x.newLog()
+func (x *execution) begin(ctx context.Context, tool policy.Layer, extent *policy.Extent) (*os.File, error) {
+	log, err := x.keep(os.OpenFile(x.applyLog(tool), os.O_CREATE|os.O_EXCL|os.O_RDWR, 0o600))
 	if err != nil {
 		return nil, err
 	}

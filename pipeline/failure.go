@@ -70,6 +70,8 @@ func (j *job) terraformFailed(summary string, err error) *ending {
 	switch {
 	case errors.Is(err, terraform.ErrStale):
 		return j.stale(policy.LayerTerraform, "Terraform refused the saved plan: things have changed since it was made.", f.Detail)
+	case terraform.Locked(err):
+		f.Summary, f.Next = "Someone else holds the state's lock.", "Wait for them, or free a dead lock with terraform force-unlock: plangate never does. Then press Plan again."
 	case errors.Is(err, terraform.ErrStateInWorkspace):
 		f.Layer, f.ByDesign, f.Summary = policy.LayerGate, true, "This root would keep its state in the workspace, where it would be lost."
 		f.Next = "Give the root a backend that keeps the state elsewhere, and merge that."

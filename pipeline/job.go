@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/plangate/plangate/internal/config"
@@ -35,41 +35,59 @@ type job struct {
 	runner                  proc.Runner
 	root                    *terraform.Root // nil without Terraform
 	state                   terraform.State
-	logs                    []*os.File
+	cache                   string
+	files                   []*os.File
 	planLogs, guardrailLogs []*os.File
 	speculative             bool // the code is not merged
 }
 
 // newJob leaves the workspace for the caller to build or restore. The caller must close the job.
 func (p *Pipeline) newJob(ctx context.Context, env *config.Environment, run *policy.Run) (*job, error) {
-	j := &job{env: env, run: run, home: filepath.Join(p.Config.DataDir, "work", env.Name), runner: proc.Runner{Env: proc.Inherited()}}
-	if err := p.equip(j, p.secrets.Tools[env.Name].Credentials, filepath.Join(p.Config.DataDir, "cache", env.Name)); err != nil {
+	j, err := p.leftJob(env, run)
+	if err != nil {
 		return nil, err
 	}
 	// A job that died may have left one.
 	if e := j.rescueState(ctx); e != nil {
 		return nil, errors.Join(e, j.close())
 	}
-	return j, j.clear()
+	return j, j.open(p.Config.DataDir)
+}
+
+// leftJob is a job whose folder is as the last one left it.
+func (p *Pipeline) leftJob(env *config.Environment, run *policy.Run) (*job, error) {
+	j := &job{env: env, run: run, home: filepath.Join(p.Config.DataDir, "work", env.Name), cache: filepath.Join(p.Config.DataDir, "cache", env.Name)}
+	return j, p.equip(j, p.secrets.Tools[env.Name].Credentials)
 }
 
 // newTrialJob is newJob for unmerged code. It shares no folder, cache or credential with real runs:
 // not the bot's home folder, and not its SSH agent.
 func (p *Pipeline) newTrialJob(env *config.Environment, scope policy.Scope) (*job, error) {
 	dir := filepath.Join(p.Config.DataDir, "pulls", env.Name)
-	j := &job{env: env, run: &policy.Run{State: policy.Planning, Scope: scope}, home: filepath.Join(dir, "work"), speculative: true}
-	j.runner.Env = append(proc.Inherited(), "HOME="+filepath.Join(j.home, "scratch"), "SSH_AUTH_SOCK=")
-	if err := p.equip(j, p.secrets.Tools[env.Name].ForPulls, filepath.Join(dir, "cache")); err != nil {
+	j := &job{
+		env: env, run: &policy.Run{State: policy.Planning, Scope: scope}, speculative: true,
+		home: filepath.Join(dir, "work"), cache: filepath.Join(dir, "cache"),
+	}
+	if err := p.equip(j, p.secrets.Tools[env.Name].ForPulls); err != nil {
 		return nil, err
 	}
-	return j, j.clear()
+	return j, j.open(p.Config.DataDir)
 }
 
-func (p *Pipeline) equip(j *job, credentials config.Credentials, cache string) error {
+func (p *Pipeline) equip(j *job, credentials config.Credentials) error {
 	j.store, j.mask, j.configured = p.Store, p.newMasker(), p.mask
 	j.workspace, j.scratch = filepath.Join(j.home, "repo"), filepath.Join(j.home, "scratch")
-	j.runner.Env = slices.Concat(j.runner.Env, assignments(j.env.Env), assignments(credentials.Variables))
-	j.runner.Timeout = time.Duration(j.env.Timeout)
+	env, user := proc.Inherited(), p.users[j.env.Name]
+	if user != nil {
+		env = append(env, user.Environ()...)
+	}
+	if j.speculative {
+		env = append(env, "HOME="+j.scratch, "SSH_AUTH_SOCK=")
+	}
+	j.runner = proc.Runner{
+		Env: slices.Concat(env, assignments(j.env.Env), assignments(credentials.Variables)), Timeout: time.Duration(j.env.Timeout),
+		User: user, Folders: []string{j.workspace, j.scratch, j.cache},
+	}
 	t := j.env.Terraform
 	if t == nil {
 		return nil
@@ -77,7 +95,7 @@ func (p *Pipeline) equip(j *job, credentials config.Credentials, cache string) e
 	binary, err := terraform.Find(t.Binary)
 	j.root = &terraform.Root{
 		Runner: j.runner, Binary: binary, Checkout: j.workspace, Dir: j.path(t.Dir, "."), Workspace: t.Workspace,
-		BackendConfig: credentials.BackendConfig, Cache: cache, Scratch: j.scratch, Mask: j.mask, Speculative: j.speculative,
+		BackendConfig: credentials.BackendConfig, Cache: j.cache, Scratch: j.scratch, Mask: j.mask, Speculative: j.speculative,
 	}
 	for _, file := range t.VarFiles {
 		if j.mayRead(file) {
@@ -87,20 +105,32 @@ func (p *Pipeline) equip(j *job, credentials config.Credentials, cache string) e
 	return err
 }
 
+// open makes the job's folder afresh.
+func (j *job) open(dataDir string) (err error) {
+	if err := errors.Join(workspace.Remove(j.home), os.MkdirAll(j.scratch, 0o700), os.MkdirAll(j.cache, 0o700)); err != nil {
+		return err
+	}
+	// Another user may pass through the folders above its own, but not list them, or replace what is in them.
+	for _, dir := range []string{j.home, filepath.Dir(j.cache)} {
+		for ; j.runner.User != nil && strings.HasPrefix(dir, dataDir); dir = filepath.Dir(dir) {
+			if err := os.Chmod(dir, 0o711); err != nil {
+				return err
+			}
+		}
+	}
+	if j.runner.Witness, err = j.keep(proc.NewWitness(j.witnessFile())); j.root != nil {
+		j.root.Runner = j.runner
+	}
+	return err
+}
+
 // mayRead keeps the server's own files, which are there because they are secret, from unmerged code.
 func (j *job) mayRead(file string) bool { return !j.speculative || !filepath.IsAbs(file) }
 
-func (j *job) clear() error {
-	if err := workspace.Remove(j.home); err != nil {
-		return err
-	}
-	return os.MkdirAll(j.scratch, 0o700)
-}
-
 // close removes everything, since it holds secrets, unless it holds the only record of an apply.
 func (j *job) close() error {
-	for _, log := range j.logs {
-		_ = log.Close() // already read back, and about to be deleted
+	for _, file := range j.files {
+		_ = file.Close() // already read back, and about to be deleted
 	}
 	if path, found := j.erroredState(); found {
 		return fmt.Errorf("%s could not be sealed, so it stays where it is", path)
@@ -149,45 +179,6 @@ func (j *job) path(dir config.RepoPath, file string) string {
 }
 
 func (j *job) planFile() string { return filepath.Join(j.scratch, "saved.tfplan") }
-
-// newLog makes a file for a tool's raw output.
-func (j *job) newLog() (*os.File, error) {
-	log, err := os.CreateTemp(j.scratch, "log")
-	if err == nil {
-		j.logs = append(j.logs, log)
-	}
-	return log, err
-}
-
-func (j *job) sealFile(ctx context.Context, name storage.File, path string) (string, error) {
-	return j.store.Seal(ctx, j.run.ID, name, func(w io.Writer) error { return copyFile(w, path) })
-}
-
-// sealLogs masks last of all, when the masker knows every secret that the job brought to light.
-func (j *job) sealLogs(ctx context.Context, name storage.File, logs ...*os.File) error {
-	if len(logs) == 0 {
-		return nil
-	}
-	_, err := j.store.Seal(context.WithoutCancel(ctx), j.run.ID, name, func(w io.Writer) error {
-		masked := j.mask.Writer(w)
-		for _, log := range logs {
-			if err := copyFile(masked, log.Name()); err != nil {
-				return err
-			}
-		}
-		return masked.Close()
-	})
-	return err
-}
-
-func copyFile(w io.Writer, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(w, file)
-	return errors.Join(err, file.Close())
-}
 
 func assignments(variables map[string]string) []string {
 	var env []string

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -88,7 +89,7 @@ func (p *Pipeline) observe(ctx context.Context, b *branch, observations []observ
 	for i := range observations {
 		o := &observations[i]
 		if c.watched, o.trouble = watch.Resolve(c.tree, watchSpec(o.env)); o.trouble == nil {
-			o.sighting, o.trouble = c.sight(ctx, o.before, head, p.settings[o.env.Name])
+			o.sighting, o.trouble = c.sight(ctx, o.before, head, cmp.Or(p.settings[o.env.Name], o.before.Noticed.Settings))
 		}
 	}
 	return head, nil
@@ -132,10 +133,20 @@ func (c checkout) sight(ctx context.Context, env *policy.Environment, head, sett
 	line, err := c.since(ctx, env.Settled.Commit, first, s.Version.Commit)
 	for _, commit := range line {
 		if c.touches(commit) || commit.SHA == first {
-			s.Unapplied = append(s.Unapplied, policy.Pending{SHA: commit.SHA, Subject: commit.Subject, Time: commit.Time})
+			s.Unapplied = append(s.Unapplied, policy.Pending{SHA: commit.SHA, Subject: title(commit), Time: commit.Time})
 		}
 	}
 	return s, err
+}
+
+var mergeMessage = regexp.MustCompile(`^Merge pull request (#\d+) from \S+\s+(.+)`)
+
+// title is for reading only. A merge commit's subject says nothing, and GitHub puts the pull request's title below it.
+func title(commit git.Commit) string {
+	if m := mergeMessage.FindStringSubmatch(commit.Message); m != nil {
+		return m[1] + " " + m[2]
+	}
+	return commit.Subject
 }
 
 func (o observation) apply(c *change) error {

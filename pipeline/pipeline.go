@@ -5,20 +5,23 @@ package pipeline
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/github"
 	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/storage"
 )
 
 // Chat is how people are told. Its methods are called from a queue, and may be called again for the same thing.
 type Chat interface {
 	// Show brings a run's card and thread up to date.
-	Show(ctx context.Context, run int64) error
+	Show(ctx context.Context, job storage.ShowJob) error
 	ShowReport(ctx context.Context, job storage.ReportJob) error
 	Announce(ctx context.Context, job storage.AnnounceJob) error
 	Answer(ctx context.Context, job storage.AnswerJob) error
@@ -37,12 +40,18 @@ type Pipeline struct {
 	github       *github.Client
 	mask         *mask.Masker // knows every configured secret; each job has its own, which learns more
 	node         string
-	branches     map[string]*branch  // by environment
-	settings     map[string]string   // by environment: the hash that goes into digests
-	dependents   map[string][]string // by environment: those that have it in `after`
-	holding      sync.Map            // the environments whose lease a live job of this node has
-	queuedTrials sync.Map            // the TrialJobs that this node has queued and not seen done
-	chat         Chat
+	branches     map[string]*branch    // by environment
+	settings     map[string]string     // by environment: the hash that goes into digests
+	dependents   map[string][]string   // by environment: those that have it in `after`
+	holding      sync.Map              // the environments whose lease a live job of this node has
+	queuedTrials sync.Map              // the TrialJobs that this node has queued and not seen done
+	users        map[string]*proc.User // by environment: whom its tools run as, if not us
+	chat         Chat                  // nil on a worker
+
+	active       sync.RWMutex // read-locked by each job that has a lease
+	stopping     atomic.Pointer[time.Time]
+	drainedApply atomic.Bool
+	nextChores   time.Time // the sweep's alone
 }
 
 // New prepares a pipeline. It makes no request and starts nothing.
@@ -54,6 +63,9 @@ func New(record Record, secrets *config.Secrets, log *slog.Logger) (*Pipeline, e
 	p := &Pipeline{Record: record, secrets: secrets, log: log, github: client, node: rand.Text(), settings: map[string]string{}}
 	p.mask, p.branches = p.newMasker(), branchesOf(record.Config)
 	p.dependents = map[string][]string{}
+	if p.users, err = users(record.Config, secrets); err != nil {
+		return nil, err
+	}
 	for _, name := range record.Config.Names() {
 		env := record.Config.Environments[name]
 		for _, first := range env.After {
@@ -74,36 +86,54 @@ func (p *Pipeline) newMasker() *mask.Masker {
 	return m
 }
 
-// Run works until ctx ends. It then interrupts the tools, records what became of their runs, and returns.
-func (p *Pipeline) Run(ctx context.Context, chat Chat) error {
+// Run works until ctx ends, and then drains. A worker has no chat: it only runs the tools of its queues.
+func (p *Pipeline) Run(ctx context.Context, chat Chat) (err error) {
 	p.chat = chat
-	if err := p.resume(ctx); err != nil {
+	lasting, finish := context.WithCancel(context.WithoutCancel(ctx))
+	defer finish()
+	defer func() { err = errors.Join(err, p.Store.Leave(context.WithoutCancel(ctx), p.node)) }()
+	if err := p.resume(lasting); err != nil {
 		return err
 	}
-	workers := p.Store.Workers(storage.WorkerOptions{Node: p.node, Tools: p.Config.Workers, Queues: []string{"default"}, Control: true})
-	storage.Handle(workers, p.pollHinted)
-	storage.Handle(workers, p.work)
-	storage.Handle(workers, p.try)
-	storage.Handle(workers, p.comment)
-	storage.Handle(workers, p.decide)
-	storage.Handle(workers, func(ctx context.Context, job storage.ShowJob) error { return chat.Show(ctx, job.Run) })
-	storage.Handle(workers, p.obey)
-	storage.Handle(workers, chat.ShowReport)
-	storage.Handle(workers, chat.Announce)
-	storage.Handle(workers, chat.Answer)
-
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	poll := time.Duration(p.Config.GitHub.Poll)
 	for name, b := range p.branches {
-		if name == b.environments[0].Name {
+		if chat != nil && name == b.environments[0].Name {
 			loops.Go(func() { p.every(ctx, poll, "poll", func(ctx context.Context) error { return p.poll(ctx, b) }) })
 		}
 	}
-	loops.Go(func() { p.every(ctx, min(poll, sweepInterval), "sweep", p.sweep) })
-	return workers.Run(ctx)
+	if chat != nil {
+		loops.Go(func() { p.every(ctx, min(poll, sweepInterval), "sweep", p.sweep) })
+	}
+	loops.Go(func() {
+		p.every(lasting, sweepInterval, "heartbeat", func(ctx context.Context) error { return p.Store.Beat(ctx, p.node) })
+	})
+	loops.Go(func() {
+		<-ctx.Done()
+		p.drain(lasting)
+		finish()
+	})
+	return p.workers().Run(lasting)
+}
+
+func (p *Pipeline) workers() *storage.Workers {
+	workers := p.Store.Workers(storage.WorkerOptions{Node: p.node, Tools: p.Config.Workers, Queues: p.secrets.Queues, Control: p.chat != nil})
+	storage.Handle(workers, p.work)
+	storage.Handle(workers, p.try)
+	if p.chat != nil {
+		storage.Handle(workers, p.pollHinted)
+		storage.Handle(workers, p.comment)
+		storage.Handle(workers, p.decide)
+		storage.Handle(workers, p.obey)
+		storage.Handle(workers, p.chat.Show)
+		storage.Handle(workers, p.chat.ShowReport)
+		storage.Handle(workers, p.chat.Announce)
+		storage.Handle(workers, p.chat.Answer)
+	}
+	return workers
 }
 
 // every calls step now, and then at each interval until ctx ends.

@@ -7,16 +7,20 @@ import (
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/github"
+	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
 )
 
-// CheckTools makes sure that every program the configuration needs is installed.
-func CheckTools(c *config.Config) error {
+// CheckTools makes sure that every program that this node needs is installed, and every user it runs them as exists.
+func CheckTools(c *config.Config, secrets *config.Secrets) error {
 	if _, err := exec.LookPath("git"); err != nil {
 		return fmt.Errorf("git is not on PATH: install it: %w", err)
 	}
 	for _, name := range c.Names() {
 		env := c.Environments[name]
+		if _, worked := secrets.Tools[name]; !worked {
+			continue
+		}
 		if env.Terraform != nil {
 			if _, err := terraform.Find(env.Terraform.Binary); err != nil {
 				return fmt.Errorf("environment %s: %w", name, err)
@@ -28,7 +32,20 @@ func CheckTools(c *config.Config) error {
 			}
 		}
 	}
-	return nil
+	_, err := users(c, secrets)
+	return err
+}
+
+func users(c *config.Config, secrets *config.Secrets) (found map[string]*proc.User, err error) {
+	found = map[string]*proc.User{}
+	for _, name := range c.Names() {
+		if _, worked := secrets.Tools[name]; worked && c.Environments[name].RunAs != "" {
+			if found[name], err = proc.LookupUser(c.Environments[name].RunAs); err != nil {
+				return nil, fmt.Errorf("environments.%s.run_as: %w", name, err)
+			}
+		}
+	}
+	return found, nil
 }
 
 // CheckGitHub fails only if GitHub refuses our credentials. An outage is no reason not to start.

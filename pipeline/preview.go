@@ -53,6 +53,7 @@ func (p *Pipeline) preview(ctx context.Context, env *config.Environment, run *po
 		return err
 	}
 	return p.changeRun(ctx, run, policy.Planning, func(c *change, run *policy.Run) error {
+		run.Site = p.site(env)
 		return c.Preview(run, evidence, saved)
 	})
 }

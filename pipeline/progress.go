@@ -70,11 +70,7 @@ var terraformStep = regexp.MustCompile(`^(.+?): (Creating|Modifying|Destroying|(
 // terraformProgress repeats only addresses from the plan. The rest of the log may hold secrets that this apply
 // is creating, which the masker cannot know yet.
 func terraformProgress(log string, plan *policy.Plan) func() string {
-	planned := map[string]bool{}
-	for _, change := range plan.Changes {
-		planned[change.Address] = true
-	}
-	counts, file := plan.Counts(), follower{path: log}
+	planned, counts, file := addresses(plan), plan.Counts(), follower{path: log}
 	done, latest := 0, ""
 	return func() string {
 		file.lines(func(line string) {
@@ -87,6 +83,26 @@ func terraformProgress(log string, plan *policy.Plan) func() string {
 		})
 		return fmt.Sprintf("Terraform: %d of %d steps done%s", done, counts.Add+counts.Change+counts.Destroy, latest)
 	}
+}
+
+// terraformFinished lists the steps that a log reports as complete.
+func terraformFinished(log string, plan *policy.Plan) (steps []string) {
+	file := follower{path: log}
+	planned := addresses(plan)
+	file.lines(func(line string) {
+		if m := terraformStep.FindStringSubmatch(line); m != nil && planned[m[1]] && strings.HasSuffix(m[2], "complete") {
+			steps = append(steps, m[1]+": "+strings.ToLower(m[2]))
+		}
+	})
+	return steps
+}
+
+func addresses(plan *policy.Plan) map[string]bool {
+	planned := map[string]bool{}
+	for _, change := range plan.Changes {
+		planned[change.Address] = true
+	}
+	return planned
 }
 
 // ansibleProgress is the end of a log that is masked as it is written.

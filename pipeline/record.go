@@ -22,6 +22,7 @@ type View struct {
 	Gate    policy.Gate
 	Verdict policy.Verdict
 	Files   []storage.File
+	Ended   *storage.Event // once it has ended, its newest audit record, whose hash stands for all before it
 }
 
 // View returns one run.
@@ -34,8 +35,14 @@ func (r Record) View(ctx context.Context, id int64) (View, error) {
 	if err != nil {
 		return View{}, err
 	}
-	files, err := r.Store.Files(ctx, id)
-	return View{Run: run, Gate: gate, Verdict: gate.Judge(run), Files: files}, err
+	v := View{Run: run, Gate: gate, Verdict: gate.Judge(run)}
+	if !run.State.Open() {
+		if v.Ended, err = r.Store.LastEvent(ctx, id); err != nil {
+			return View{}, err
+		}
+	}
+	v.Files, err = r.Store.Files(ctx, id)
+	return v, err
 }
 
 // Status is an environment and its newest run, which is nil if it has had none.

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/internal/config"
@@ -16,6 +17,7 @@ type executed struct {
 	Watch      []string           `json:"watch,omitempty"`
 	Env        map[string]string  `json:"env,omitempty"`
 	Secrets    map[string]string  `json:"secrets,omitempty"`
+	RunAs      string             `json:"run_as,omitempty"`
 	Guardrails []config.Guardrail `json:"guardrails,omitempty"`
 
 	TerraformDir    config.RepoPath   `json:"terraform_dir,omitempty"`
@@ -35,12 +37,30 @@ type executed struct {
 	Args                []string          `json:"args,omitempty"`
 }
 
+// works reports whether this node runs the environment's tools, and so has its secrets.
+func (p *Pipeline) works(env *config.Environment) bool {
+	return slices.Contains(p.secrets.Queues, string(env.Queue))
+}
+
+// site is what an apply has to share with its preview, and only a node that works the environment can know.
+func (p *Pipeline) site(env *config.Environment) string {
+	text, _ := json.Marshal(p.secrets.Tools[env.Name].Credentials) // strings
+	return p.Store.KeyedHash(append(text, p.Config.DataDir...))
+}
+
 // hashSettings covers the secrets' values too: another value is another change than the one that was seen.
+// The nodes that serve lack those of a worker's environment, so there it is the run's site that covers them.
+// The hash is empty on a worker that cannot work it out.
 func (p *Pipeline) hashSettings(env *config.Environment) (string, error) {
-	secrets := p.secrets.Tools[env.Name]
+	secrets := p.secrets.Tools[env.Name].Credentials
+	if env.Queue != config.DefaultQueue {
+		secrets = env.Unexpanded()
+	} else if !p.works(env) {
+		return "", nil
+	}
 	e := executed{
 		Repo: repoKey(env), Branch: env.Branch, CloneURL: env.CloneURL, Watch: env.Watch,
-		Guardrails: env.Guardrails, Env: env.Env, Secrets: secrets.Variables, BackendConfig: secrets.BackendConfig,
+		RunAs: env.RunAs, Guardrails: env.Guardrails, Env: env.Env, Secrets: secrets.Variables, BackendConfig: secrets.BackendConfig,
 	}
 	if t := env.Terraform; t != nil {
 		e.TerraformDir, e.TerraformBinary, e.Workspace, e.VarFiles = t.Dir, t.Binary, t.Workspace, t.VarFiles

@@ -15,11 +15,15 @@ import (
 
 const (
 	sweepInterval     = 5 * time.Second
+	choresInterval    = 15 * time.Minute
 	configurationFact = "configuration"
 )
 
 // resume picks up where the last process left off, under the configuration now in force.
 func (p *Pipeline) resume(ctx context.Context) error {
+	if p.chat == nil {
+		return nil
+	}
 	return p.Store.Update(ctx, func(tx *storage.Tx) error {
 		if err := p.auditConfiguration(ctx, tx); err != nil {
 			return err
@@ -41,18 +45,17 @@ func (c *change) resume() error {
 	case run != nil && c.p.Config.Environments[run.Env] == nil && run.State != policy.Applying:
 		c.Env.Noticed.Settings = "" // should it come back, that is a change
 		return c.Supersede(run, run.Env+" is no longer in the configuration. What it created lives on.")
-	case run != nil:
-		err = c.show(run.ID) // the rules may have changed
+	default:
+		err = c.resumeWork() // its card is redrawn, under the rules now in force, by the first chores
 	}
-	if err != nil {
-		return err
-	}
-	return c.resumeWork()
+	return err
 }
 
 // auditConfiguration records the settings, less their secrets, whenever they or a secret have changed.
 func (p *Pipeline) auditConfiguration(ctx context.Context, tx *storage.Tx) error {
-	settings, err := json.Marshal(p.Config)
+	shared := *p.Config
+	shared.Listen, shared.Workers = "", 0 // each node's own
+	settings, err := json.Marshal(shared)
 	if err != nil {
 		return err
 	}
@@ -78,18 +81,42 @@ func (p *Pipeline) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	nodes, err := p.Store.Nodes(ctx)
+	if err != nil {
+		return err
+	}
 	environments, err := p.Store.Environments(ctx)
+	err = errors.Join(err, p.chores(ctx, environments))
 	for _, history := range environments {
 		env := p.Config.Environments[history.Name]
 		if env == nil {
 			continue
 		}
+		err = errors.Join(err, p.reportUnworked(ctx, history, nodes))
 		// Tried on this copy first, since most of the time nothing is due and no transaction is needed.
 		before := snapshot(history)
 		policy.Gate{Rules: env.Rules, Env: history, Now: p.Now()}.Tick()
 		if !bytes.Equal(before, snapshot(history)) {
 			err = errors.Join(err, p.change(ctx, env.Name, (*change).tick))
 		}
+	}
+	return err
+}
+
+// chores removes old files, and makes sure that each open run's card is still there: Slack tells nobody of a deletion.
+func (p *Pipeline) chores(ctx context.Context, environments []*policy.Environment) (err error) {
+	now := p.Now()
+	if now.Before(p.nextChores) {
+		return nil
+	}
+	p.nextChores = now.Add(choresInterval)
+	for _, env := range environments {
+		if run, _ := p.Store.OpenRun(ctx, env.Name); run != nil {
+			err = errors.Join(err, p.Store.Enqueue(ctx, storage.ShowJob{Run: run.ID, Verify: true}))
+		}
+	}
+	if p.Config.Retention > 0 {
+		err = errors.Join(err, p.Store.Prune(ctx, now.Add(-time.Duration(p.Config.Retention))))
 	}
 	return err
 }
@@ -139,27 +166,11 @@ func (p *Pipeline) recoverLapsed(ctx context.Context, tx *storage.Tx) error {
 		if _, err := tx.Release(ctx, lease); err != nil {
 			return err
 		}
-		if err := p.changeIn(ctx, tx, lease.Name, (*change).abandon); err != nil {
-			return err
-		}
-		if err := tx.Enqueue(ctx, storage.WorkJob{Env: lease.Name, Urgency: storage.Planning}); err != nil {
-			return err
+		for _, step := range []func(*change) error{(*change).abandon, (*change).resumeWork} {
+			if err := p.changeIn(ctx, tx, lease.Name, step); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
-}
-
-// abandon ends an apply that nobody is watching any more. Its tools may be running still, so the environment shuts.
-func (c *change) abandon() error {
-	run, err := c.open()
-	if err != nil || run == nil || run.State != policy.Applying {
-		return err
-	}
-	result := run.Result
-	result.Unknown = true
-	result.Failure = &policy.Failure{
-		Layer: policy.LayerGate, Summary: "plangate stopped during the apply, and did not see how it ended.",
-		Next: lookAtTheState(run.Env),
-	}
-	return c.follow(c.End(run, policy.Interrupted, result))
 }

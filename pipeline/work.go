@@ -39,22 +39,30 @@ func waitForGitHub(err error) error {
 	return d
 }
 
-// work does the next thing that an environment needs from its tools. Its run comes before its drift check.
+// work does the next thing that an environment needs from its tools.
 func (p *Pipeline) work(ctx context.Context, job storage.WorkJob) error {
 	env := p.Config.Environments[job.Env]
-	if env == nil {
+	if env == nil || !p.works(env) { // if its queue was changed, it has been queued there too
 		return nil
 	}
 	return p.masked(p.withLease(ctx, env.Name, func(lease storage.Lease) error {
+		history, err := p.Store.Environment(ctx, env.Name)
+		if err != nil {
+			return err
+		}
 		run, err := p.Store.OpenRun(ctx, env.Name)
 		switch {
 		case err != nil:
+		case history.Unexamined != 0:
+			attended, stop := p.attend(ctx, lease, p.shuttingDown)
+			err = p.aftermath(attended, env, history)
+			stop()
 		case run != nil && run.NeedsWork():
 			err = p.advance(ctx, env, run, lease)
 		case run != nil && run.State == policy.Applying: // the lease was free, so nobody is applying it
 			err = p.change(ctx, env.Name, (*change).abandon)
 		default:
-			return p.checkDrift(ctx, env, lease)
+			err = p.checkDrift(ctx, env, lease)
 		}
 		if err != nil {
 			return err
@@ -68,17 +76,31 @@ func (c *change) resumeWork() error {
 	switch run, err := c.open(); {
 	case err != nil:
 		return err
-	case run != nil && (run.NeedsWork() || run.State == policy.Applying):
-		return c.tx.Enqueue(c.ctx, workFor(run))
+	case c.Env.Unexamined != 0, run != nil && (run.State == policy.Approved || run.State == policy.Applying):
+		return c.queueWork(storage.Applying)
+	case run != nil && run.State == policy.Planning:
+		return c.queueWork(storage.Planning)
 	case c.Env.Drift.Pending:
-		return c.tx.Enqueue(c.ctx, storage.WorkJob{Env: c.Env.Name, Urgency: storage.Checking})
+		return c.queueWork(storage.Checking)
 	default:
 		return nil
 	}
 }
 
+func (c *change) queueWork(urgency storage.Urgency) error {
+	env := c.p.Config.Environments[c.Env.Name]
+	if env == nil {
+		return nil
+	}
+	return c.tx.Enqueue(c.ctx, storage.WorkJob{Env: env.Name, Queue: string(env.Queue), Urgency: urgency})
+}
+
 // withLease runs step unless another job has the environment. That job then hands over when it is done.
 func (p *Pipeline) withLease(ctx context.Context, name string, step func(storage.Lease) error) (err error) {
+	if p.shuttingDown(ctx) != nil || !p.active.TryRLock() {
+		return storage.RetryAfter(time.Second) // for another node, or the next start
+	}
+	defer p.active.RUnlock()
 	lease := storage.Lease{Name: name, Holder: p.node}
 	if taken, err := p.Store.Take(context.WithoutCancel(ctx), lease); err != nil || !taken {
 		return err
@@ -100,12 +122,11 @@ func (p *Pipeline) withLease(ctx context.Context, name string, step func(storage
 func (p *Pipeline) advance(ctx context.Context, env *config.Environment, run *policy.Run, lease storage.Lease) error {
 	attended, stop := p.attend(ctx, lease, func(ctx context.Context) error { return p.stopWanted(ctx, run.ID) })
 	err := p.step(attended, env, run)
+	cutShort := attended.Err() != nil
 	stop()
-	if err == nil || errors.Is(context.Cause(attended), errRunEnded) {
+	// Cut short, the run is as it was, and is queued again if it still needs anything.
+	if err == nil || cutShort || errors.Is(err, errShutdown) {
 		return nil
-	}
-	if ctx.Err() != nil {
-		return err // shutting down: the run is picked up again at the next start
 	}
 	if d, ok := errors.AsType[*delay](err); ok {
 		return p.postpone(ctx, run, d)
@@ -163,7 +184,7 @@ func (p *Pipeline) attend(ctx context.Context, lease storage.Lease, reasonToStop
 func (p *Pipeline) stopWanted(ctx context.Context, id int64) error {
 	run, err := p.Store.Run(ctx, id)
 	if err != nil {
-		return nil //nolint:nilerr // a database that is briefly away is no reason to interrupt Terraform
+		return p.drained() // a database that is briefly away is no reason to interrupt Terraform
 	}
 	if !run.State.Open() {
 		return errRunEnded
@@ -171,7 +192,10 @@ func (p *Pipeline) stopWanted(ctx context.Context, id int64) error {
 	if d, ok := run.Last(policy.Cancel); ok {
 		return cancellation{by: d.By}
 	}
-	return nil
+	if run.State == policy.Applying {
+		return p.drained()
+	}
+	return p.shuttingDown(ctx)
 }
 
 func (p *Pipeline) postpone(ctx context.Context, run *policy.Run, d *delay) error {

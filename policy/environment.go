@@ -24,7 +24,8 @@ type Environment struct {
 	LastRun     int64 `json:"last_run,omitempty"`
 	Due         Cause `json:"due,omitempty"` // a run that has to wait for the apply in progress
 	PartApplied bool  `json:"part_applied,omitempty"`
-	ShutBy      int64 `json:"shut_by,omitempty"` // the run whose outcome is unknown
+	ShutBy      int64 `json:"shut_by,omitempty"`    // the run whose outcome is unknown
+	Unexamined  int64 `json:"unexamined,omitempty"` // the same, until what it left has been looked at
 
 	Lineage  string   `json:"lineage,omitempty"`
 	Playbook Playbook `json:"playbook,omitzero"`

@@ -81,6 +81,15 @@ func (g Gate) Claim(r *Run, doubts map[string]string) (claimed bool, err error) 
 	if expired, err := g.Expire(r); expired || err != nil {
 		return false, err
 	}
+	if err := g.Reconsider(r, doubts); err != nil || r.State != Approved {
+		return false, err
+	}
+	r.StartedAt = g.Now
+	return true, r.move(Applying, g.Now)
+}
+
+// Reconsider sends an approved run back to waiting if a rule no longer holds, or a decider is in doubt.
+func (g Gate) Reconsider(r *Run, doubts map[string]string) error {
 	why := g.Judge(r).shut()
 	var doubted []string
 	for _, d := range r.Standing() {
@@ -88,12 +97,11 @@ func (g Gate) Claim(r *Run, doubts map[string]string) (claimed bool, err error) 
 			why, doubted = fmt.Sprintf("%s no longer counts: %s", d.By, doubt), append(doubted, d.By)
 		}
 	}
-	if why != "" {
-		r.Decisions = append(r.Decisions, Decision{Action: Reopen, At: g.Now, Reason: why, Covers: doubted})
-		return false, r.move(Waiting, g.Now)
+	if why == "" {
+		return nil
 	}
-	r.StartedAt = g.Now
-	return true, r.move(Applying, g.Now)
+	r.Decisions = append(r.Decisions, Decision{Action: Reopen, At: g.Now, Reason: why, Covers: doubted})
+	return r.move(Waiting, g.Now)
 }
 
 // End ends a run that was worked on, and returns the run that has to follow it, if any.

@@ -17,6 +17,8 @@ import (
 
 const planJSONAdvice = "use `terraform show -json PLANFILE`"
 
+const maxPlanSize = 512 << 20
+
 var (
 	errPlanEmpty     = errors.New("the input is empty; " + planJSONAdvice)
 	errPlanNotJSON   = errors.New("not plan JSON, perhaps a binary plan file or a plan's text; " + planJSONAdvice)
@@ -25,6 +27,7 @@ var (
 	errPlanTruncated = errors.New("the plan is cut short; write it again")
 	errPlanTrailing  = errors.New("more data follows the plan; give one plan and nothing else")
 	errPlanErrored   = errors.New("the plan errored, so its changes are only a part; fix the error and plan again")
+	errPlanTooLarge  = errors.New("the plan's JSON is over 512 MB, which is the most that plangate judges; split the root")
 	errPlanVersion   = errors.New("format_version is missing or unsupported; plangate reads " + tfjson.PlanFormatVersionConstraints)
 )
 
@@ -34,6 +37,15 @@ var (
 // Unless it is nil, sensitive is called with every value that the plan marks sensitive, repeats included,
 // even if the plan errored.
 func ReadPlan(r io.Reader, sensitive func(value string)) (Plan, error) {
+	limited := &io.LimitedReader{R: r, N: maxPlanSize + 1}
+	plan, err := readPlan(limited, sensitive)
+	if limited.N == 0 {
+		return Plan{}, errPlanTooLarge
+	}
+	return plan, err
+}
+
+func readPlan(r io.Reader, sensitive func(value string)) (Plan, error) {
 	p := planReader{in: &planStream{Decoder: json.NewDecoder(r)}, secrets: sensitive, seen: map[string]bool{}}
 	p.in.UseNumber()
 	if err := p.in.object(p.section); err != nil {

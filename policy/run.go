@@ -1,9 +1,6 @@
 package policy
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"time"
 )
@@ -37,6 +34,7 @@ type Run struct {
 	Guardrails []Guardrail `json:"guardrails,omitempty"`
 	Review     *Review     `json:"review,omitempty"`
 	Digest     string      `json:"digest,omitempty"`
+	Site       string      `json:"site,omitempty"`  // a keyed hash of the path and secrets of the node that previewed it
 	Early      bool        `json:"early,omitempty"` // previewed while an environment in `after` had something unsettled
 
 	Checks    []Check    `json:"checks,omitempty"`
@@ -47,6 +45,7 @@ type Run struct {
 
 	CreatedAt time.Time `json:"created_at"`
 	ExpiresAt time.Time `json:"expires_at"`
+	VouchedAt time.Time `json:"vouched_at,omitzero"` // when Slack last confirmed everyone whose decision counts
 	StartedAt time.Time `json:"started_at,omitzero"` // of the apply
 	EndedAt   time.Time `json:"ended_at,omitzero"`
 }
@@ -94,8 +93,31 @@ type Result struct {
 	Failure   *Failure `json:"failure,omitempty"`
 	Lineage   string   `json:"lineage,omitempty"` // of the state after the apply
 	// Unknown: nobody saw the tools stop and save their state, so a person has to look before anything else runs.
-	Unknown bool `json:"unknown,omitempty"`
+	Unknown   bool       `json:"unknown,omitempty"`
+	Aftermath *Aftermath `json:"aftermath,omitempty"`
 }
+
+// Aftermath is what was found afterwards of an apply whose end nobody saw.
+type Aftermath struct {
+	Complete     bool     `json:"complete,omitempty"`
+	Running      bool     `json:"running,omitempty"`   // some process of the apply's
+	Elsewhere    string   `json:"elsewhere,omitempty"` // its folder, which the node that looked does not have
+	Finished     []string `json:"finished,omitempty"`  // the steps that Terraform reported as complete
+	ErroredState bool     `json:"errored_state,omitempty"`
+	Advice       string   `json:"advice,omitempty"`
+	Lock         Lock     `json:"lock,omitempty"`
+	LockDetail   string   `json:"lock_detail,omitempty"`
+}
+
+// Lock is how the state's lock was found. It is empty if it was not looked at.
+type Lock string
+
+// The ways in which a lock is found.
+const (
+	LockFree    Lock = "free"
+	LockHeld    Lock = "held"
+	LockUnknown Lock = "unknown"
+)
 
 // Extent is how much of one tool's work was applied. The empty Extent is none of it.
 type Extent string
@@ -128,38 +150,6 @@ const (
 	LayerTerraform Layer = "Terraform"
 	LayerAnsible   Layer = "Ansible"
 )
-
-// Saved holds the SHA-256 of each file that a preview leaves for its apply.
-type Saved struct {
-	Plan      string
-	Workspace string
-}
-
-// DigestOf binds together all that the run would execute, and all that its approver is shown of it.
-func (r *Run) DigestOf(saved Saved, settings string) string {
-	type shown struct {
-		Plan       *Plan       `json:"plan,omitempty"`
-		Preview    *Preview    `json:"preview,omitempty"`
-		Guardrails []Guardrail `json:"guardrails,omitempty"`
-	}
-	// Hashed as it comes back from storage, where a byte that is not UTF-8 has been replaced. Plain data cannot fail.
-	var stored shown
-	text, _ := json.Marshal(shown{r.Plan, r.Preview, r.Guardrails})
-	_ = json.Unmarshal(text, &stored)
-
-	sum := sha256.New()
-	fmt.Fprintln(sum, r.Commit, saved.Plan, saved.Workspace, settings, r.Scope.Terraform, r.Scope.Ansible)
-	_ = json.NewEncoder(sum).Encode(stored)
-	return hex.EncodeToString(sum.Sum(nil))
-}
-
-// Seen is what a click must quote: the digest, or the commit while there is no preview yet.
-func (r *Run) Seen() string {
-	if r.Digest == "" {
-		return r.Commit
-	}
-	return r.Digest
-}
 
 // NeedsWork reports whether the run is waiting for the tools.
 func (r *Run) NeedsWork() bool { return r.State == Planning || r.State == Approved }

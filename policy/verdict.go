@@ -142,8 +142,12 @@ func (g Gate) judgeDestroy(r *Run, v *Verdict) {
 			"destroy.never protects %s that this plan would destroy. Merge a change that keeps it.", count(len(v.Forbidden), "resource"))})
 	}
 	if len(v.Blocked) > 0 {
+		from := ", from someone other than each commit's author"
+		if g.exempt != "" || g.Rules.SelfApproval {
+			from = ""
+		}
 		v.Findings = append(v.Findings, Finding{Level: Hold, Topic: TopicDestroy, Text: fmt.Sprintf(
-			"%s would be destroyed. That takes Allow destroy first, from someone other than each commit's author.", count(len(v.Blocked), "resource"))})
+			"%s would be destroyed. That takes Allow destroy first%s.", count(len(v.Blocked), "resource"), from)})
 	}
 }
 

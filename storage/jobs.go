@@ -115,7 +115,8 @@ func (ReportJob) route() route { return route{"report", slackQueue, 3, persisten
 
 // ShowJob brings a run's card and thread up to date.
 type ShowJob struct {
-	Run int64 `json:"run"`
+	Run    int64 `json:"run"`
+	Verify bool  `json:"verify,omitempty"` // that the card is still there
 }
 
 func (ShowJob) route() route { return route{"show", slackQueue, 2, persistent, shortJob} }

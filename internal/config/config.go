@@ -14,6 +14,8 @@ type Config struct {
 	DataDir      string                  `yaml:"data_dir"`
 	Listen       string                  `yaml:"listen"`
 	Workers      int                     `yaml:"workers"`
+	Drain        Duration                `yaml:"drain"`
+	Retention    Duration                `yaml:"retention"`
 	Slack        Slack                   `yaml:"slack"`
 	GitHub       GitHub                  `yaml:"github"`
 	People       []Person                `yaml:"people"`
@@ -23,6 +25,7 @@ type Config struct {
 
 func (c *Config) setDefaults() {
 	c.Listen, c.Workers = "127.0.0.1:8080", 4
+	c.Drain, c.Retention = Duration(30*time.Minute), Duration(90*24*time.Hour)
 	c.Slack = Slack{Mode: SocketMode, APIURL: "https://slack.com/api/"}
 	c.GitHub = GitHub{APIURL: "https://api.github.com/", Poll: Duration(30 * time.Second)}
 }
@@ -69,6 +72,8 @@ type Environment struct {
 	Expires        Duration          `yaml:"expires"`
 	Timeout        Duration          `yaml:"timeout"`
 	Watch          []string          `yaml:"watch"`
+	Queue          Queue             `yaml:"queue"`
+	RunAs          string            `yaml:"run_as"`
 	Env            map[string]string `yaml:"env"`
 	Secrets        map[string]Secret `yaml:"secrets"`
 	Terraform      *Terraform        `yaml:"terraform"`
@@ -83,6 +88,7 @@ type Environment struct {
 
 func (e *Environment) setDefaults() {
 	e.Branch, e.Approvals, e.UnknownAuthors = "main", 1, warnOfUnknown
+	e.Queue = DefaultQueue
 	e.Expires, e.Timeout = Duration(24*time.Hour), Duration(time.Hour)
 	e.Drift = Drift{AfterApply: Duration(10 * time.Minute), Reconcile: ReconcileMode(policy.ReconcileByButton)}
 }
@@ -143,6 +149,3 @@ type Drift struct {
 	Ignore     []string      `yaml:"ignore"`
 	Reconcile  ReconcileMode `yaml:"reconcile"`
 }
-
-// unbuilt lists an environment's keys that do nothing yet. They are refused, so that nobody relies on one.
-var unbuilt = []string{"queue", "run_as"}

@@ -119,7 +119,7 @@ func TestMistakes(t *testing.T) {
 		{edit("prod:", "../x:"), ":10: environments.../x: name an environment"},
 		{edit("data_dir: data\n", ""), ":1: data_dir: this is required"},
 		{clean + "    expires: 1h\n", ":15: this is not valid YAML: mapping key \"expires\" already defined"},
-		{clean + "    run_as: nobody\n", ":15: environments.prod.run_as: this version of plangate would do nothing with this key"},
+		{clean + "    queue: Data Centre\n", `:15: environments.prod.queue: "Data Centre" is not a queue's name`},
 		{clean + "    watch:\n      - !docs/**\n", ":16: YAML reads a leading ! as a tag"},
 		{clean + "    destroy:\n      never:\n        - *.db\n", ":17: *.db refers to no anchor"},
 		{clean + "    secrets: {TOKEN: \" \"}\n", ":15: environments.prod.secrets.TOKEN: this secret is blank"},

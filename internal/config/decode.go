@@ -115,10 +115,6 @@ func keysOf(structure reflect.Value) map[string]reflect.Value {
 }
 
 func (l lines) unknownKey(at, key string, known []string) error {
-	inEnvironment := strings.HasPrefix(at, ".environments.") || strings.HasPrefix(at, ".defaults.")
-	if inEnvironment && slices.ContainsFunc(unbuilt, func(u string) bool { return strings.HasSuffix(at, "."+u) }) {
-		return l.mistake(at, "this version of plangate would do nothing with this key, so remove it")
-	}
 	if at == "."+key {
 		known = append(known, "defaults")
 	}

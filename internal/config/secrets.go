@@ -20,6 +20,9 @@ type Secrets struct {
 	GitHubAppKey       Secret
 	WebhookSecret      Secret
 	SealKey            Secret
+	DatabaseURL        Secret
+	// Queues are those whose tools this node runs. It reads the secrets of their environments, and of no others.
+	Queues []string
 	// Tools holds what each environment's tools are given, by the environment's name.
 	Tools map[string]ToolSecrets
 }
@@ -43,7 +46,7 @@ type ToolSecrets struct {
 func (s *Secrets) Own() []string {
 	return []string{
 		string(s.SlackBotToken), string(s.SlackAppToken), string(s.SlackSigningSecret),
-		string(s.GitHubToken), string(s.GitHubAppKey), string(s.WebhookSecret), string(s.SealKey),
+		string(s.GitHubToken), string(s.GitHubAppKey), string(s.WebhookSecret), string(s.SealKey), string(s.DatabaseURL),
 	}
 }
 
@@ -73,29 +76,37 @@ func (lookup Lookup) read(name string) (string, error) {
 	return value, nil
 }
 
-// ReadSealKey returns the key for sealed files, or nothing if the one in data_dir is to be used.
-func ReadSealKey(lookup Lookup) (Secret, error) {
-	key, err := lookup.read("PLANGATE_SEAL_KEY")
-	return Secret(key), err
+// ReadStorage returns what it takes to open the record. Either may be empty, for the one in data_dir.
+func ReadStorage(lookup Lookup) (databaseURL, sealKey Secret, err error) {
+	url, urlErr := lookup.read("PLANGATE_DATABASE_URL")
+	key, keyErr := lookup.read("PLANGATE_SEAL_KEY")
+	return Secret(strings.TrimSpace(url)), Secret(key), cmp.Or(urlErr, keyErr)
 }
 
-// ReadSecrets reads every secret that this configuration needs, and says which is missing.
-func ReadSecrets(c *Config, lookup Lookup) (*Secrets, error) {
-	s := &Secrets{Tools: map[string]ToolSecrets{}}
-	socket, app := c.Slack.Mode == SocketMode, c.GitHub.AppID != 0
+// ReadSecrets reads every secret that a node needs, and says which is missing. A node that is given queues is a
+// worker, and has no use for Slack's. Any other serves, and works the default queue.
+func ReadSecrets(c *Config, lookup Lookup, queues ...string) (s *Secrets, err error) {
+	s = &Secrets{Tools: map[string]ToolSecrets{}, Queues: queues}
+	serves, app := len(queues) == 0, c.GitHub.AppID != 0
+	socket := serves && c.Slack.Mode == SocketMode
+	if serves {
+		s.Queues = []string{string(DefaultQueue)}
+	}
+	if s.DatabaseURL, s.SealKey, err = ReadStorage(lookup); err != nil {
+		return nil, err
+	}
 	for _, wanted := range []struct {
 		name     string
 		into     *Secret
 		required bool
 		what     string
 	}{
-		{"PLANGATE_SLACK_BOT_TOKEN", &s.SlackBotToken, true, "the Slack app's bot token (xoxb-…)"},
+		{"PLANGATE_SLACK_BOT_TOKEN", &s.SlackBotToken, serves, "the Slack app's bot token (xoxb-…)"},
 		{"PLANGATE_SLACK_APP_TOKEN", &s.SlackAppToken, socket, "an app-level token (xapp-…) with connections:write, for Socket Mode"},
-		{"PLANGATE_SLACK_SIGNING_SECRET", &s.SlackSigningSecret, !socket, "the Slack app's signing secret, for slack.mode http"},
+		{"PLANGATE_SLACK_SIGNING_SECRET", &s.SlackSigningSecret, serves && !socket, "the Slack app's signing secret, for slack.mode http"},
 		{"PLANGATE_GITHUB_TOKEN", &s.GitHubToken, !app, "a GitHub token, or use github.app_id with PLANGATE_GITHUB_APP_KEY"},
 		{"PLANGATE_GITHUB_APP_KEY", &s.GitHubAppKey, app, "the private key of the GitHub App that github.app_id names"},
 		{"PLANGATE_GITHUB_WEBHOOK_SECRET", &s.WebhookSecret, false, ""},
-		{"PLANGATE_SEAL_KEY", &s.SealKey, false, ""},
 	} {
 		value, err := lookup.read(wanted.name)
 		if err != nil {
@@ -106,10 +117,13 @@ func ReadSecrets(c *Config, lookup Lookup) (*Secrets, error) {
 		}
 		*wanted.into = Secret(strings.TrimSpace(value))
 	}
-	if err := s.check(socket, lookup); err != nil {
+	if err := cmp.Or(s.check(socket), s.checkQueues(c, queues)); err != nil {
 		return nil, err
 	}
 	for _, name := range c.Names() {
+		if !slices.Contains(s.Queues, string(c.Environments[name].Queue)) {
+			continue
+		}
 		tools, err := lookup.toolSecrets(c.Environments[name])
 		if err != nil {
 			return nil, fmt.Errorf("environments.%s.%w", name, err)
@@ -119,11 +133,26 @@ func ReadSecrets(c *Config, lookup Lookup) (*Secrets, error) {
 	return s, nil
 }
 
-func (s *Secrets) check(socket bool, lookup Lookup) error {
-	database, err := lookup.read("PLANGATE_DATABASE_URL")
+func (s *Secrets) checkQueues(c *Config, asked []string) error {
+	var used []string
+	for _, name := range c.Names() {
+		queue := c.Environments[name].Queue
+		if used = append(used, string(queue)); queue != DefaultQueue && s.DatabaseURL == "" {
+			return fmt.Errorf("environments.%s.queue is %s, and workers need PostgreSQL: set PLANGATE_DATABASE_URL, or remove the key", name, queue)
+		}
+	}
+	for _, queue := range asked {
+		if !slices.Contains(used, queue) {
+			return fmt.Errorf("no environment has the queue %q; did you mean %q?", queue, Nearest(queue, used))
+		} else if s.DatabaseURL == "" {
+			return errors.New("a worker shares a PostgreSQL database with the nodes that serve: set PLANGATE_DATABASE_URL")
+		}
+	}
+	return nil
+}
+
+func (s *Secrets) check(socket bool) error {
 	switch {
-	case err != nil || database != "":
-		return errors.New("PLANGATE_DATABASE_URL is set, but this version of plangate runs on SQLite only; unset it")
 	case s.GitHubToken != "" && s.GitHubAppKey != "":
 		return errors.New("both PLANGATE_GITHUB_TOKEN and PLANGATE_GITHUB_APP_KEY are set; keep the token, or the key with github.app_id")
 	case socket && !strings.HasPrefix(string(s.SlackAppToken), "xapp-"):
@@ -134,6 +163,20 @@ func (s *Secrets) check(socket bool, lookup Lookup) error {
 }
 
 var reference = regexp.MustCompile(`\$\{([A-Za-z_]\w*)\}`)
+
+// Unexpanded returns the environment's credentials as they are written.
+func (e *Environment) Unexpanded() Credentials {
+	c := Credentials{Variables: map[string]string{}, BackendConfig: map[string]string{}}
+	for name, template := range e.Secrets {
+		c.Variables[name] = string(template)
+	}
+	if e.Terraform != nil {
+		for name, template := range e.Terraform.BackendConfig {
+			c.BackendConfig[name] = string(template)
+		}
+	}
+	return c
+}
 
 func (lookup Lookup) toolSecrets(env *Environment) (tools ToolSecrets, err error) {
 	if tools.Variables, err = lookup.expand(env.Secrets, &tools.Masked); err != nil {
@@ -184,4 +227,10 @@ func (lookup Lookup) forTools(name string) (string, error) {
 		err = fmt.Errorf("%s is not set in the bot's environment; set it, or %s_FILE", name, name)
 	}
 	return value, err
+}
+
+// ReadSealKey returns the key for sealed files, or nothing if the one in data_dir is to be used.
+func ReadSealKey(lookup Lookup) (Secret, error) {
+	_, key, err := ReadStorage(lookup)
+	return key, err
 }

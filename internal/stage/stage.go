@@ -84,7 +84,7 @@ type Settings struct {
 	People       string // the value of `people`; default: the cast
 	Slack        string // more pairs for `slack`, such as "mode: http"
 	GitHub       string // more pairs for `github`; default: a poll every 200 ms
-	More         string // more top-level keys; default: sam is an admin
+	More         string // more top-level keys; default: sam is an admin. Unless it sets drain, that is 0
 }
 
 // ConfigFile is where Configure writes.
@@ -105,6 +105,9 @@ func (s *Stage) Configure(settings Settings) error {
 	}
 	if settings.More == "" {
 		settings.More = "admins: [sam]"
+	}
+	if !strings.Contains(settings.More, "drain:") {
+		settings.More += "\ndrain: 0s"
 	}
 	text := fmt.Sprintf(`data_dir: data
 listen: 127.0.0.1:0

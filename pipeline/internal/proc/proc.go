@@ -29,6 +29,9 @@ type Runner struct {
 	Env     []string      // the whole environment; nothing else is inherited
 	Timeout time.Duration // for each program; 0 for none
 	Grace   time.Duration // between the interrupt and the kill; 0 for five minutes
+	User    *User         // nil for our own
+	Folders []string      // given to User before each program, since we put files there in between
+	Witness *os.File      // from NewWitness, or nil; each program inherits it
 }
 
 // Command is one program to run, without a shell.
@@ -67,6 +70,9 @@ func (r Runner) Run(ctx context.Context, c Command) error {
 	cmd.Dir = c.Dir
 	cmd.Env = append([]string{}, slices.Concat(r.Env, c.Env)...) // never nil, which would inherit ours
 	cmd.SysProcAttr = attributes()
+	if err := r.prepare(cmd); err != nil {
+		return fmt.Errorf("cannot start %s: %w", name, err)
+	}
 	if c.Stdin != nil {
 		cmd.Stdin = c.Stdin
 	}
@@ -88,6 +94,22 @@ func (r Runner) Run(ctx context.Context, c Command) error {
 	err := cmd.Wait()
 	close(exited)
 	return describe(ctx, name, err)
+}
+
+func (r Runner) prepare(cmd *exec.Cmd) error {
+	if r.Witness != nil {
+		cmd.ExtraFiles = []*os.File{r.Witness}
+	}
+	if r.User == nil {
+		return nil
+	}
+	cmd.SysProcAttr.Credential = &r.User.credential
+	for _, folder := range r.Folders {
+		if err := r.User.give(folder); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (r Runner) stopWhenDone(ctx context.Context, group int, exited <-chan struct{}) {
