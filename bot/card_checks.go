@@ -18,6 +18,9 @@ func drawGuardrails(p *page, run *policy.Run) {
 		p.quote(g.Error, 60*(p.most+1))
 		shown := min(len(g.Objections), p.most, 3)
 		list(p, g.Objections[:shown], "", func(o policy.Objection) []span {
+			if o.File == "" {
+				return []span{styled(o.Text, 2*nameLimit, nil)}
+			}
 			return []span{code(o.Place()), styled(" "+o.Text, 2*nameLimit, nil)}
 		})
 		if g.Total > shown {
@@ -35,10 +38,10 @@ func drawReview(p *page, run *policy.Run) {
 	p.paragraph()
 	switch compared := numbers(review.Compared); {
 	case len(review.Differences) > 0:
-		p.line(bold(fmt.Sprintf("🔀 Differs from what reviewers saw on %s: %d", compared, len(review.Differences))))
+		p.line(bold(fmt.Sprintf("🔀 %s from what reviewers saw on %s", count(len(review.Differences), "difference"), compared)))
 		list(p, review.Differences, inThread, func(line string) []span { return []span{styled(line, 2*nameLimit, nil)} })
 	case compared != "" && review.OtherCode && run.Preview != nil:
-		p.line(plainf("🔀 The same changes are listed as on %s, but with other commits beside it: what Ansible writes may differ.", compared))
+		p.line(plainf("🔀 The same changes as previewed on %s, but other commits have landed since, so what Ansible writes may differ.", compared))
 	case compared != "":
 		p.line(plainf("✓ as previewed on %s", compared))
 	}

@@ -108,8 +108,12 @@ func listed[T any](l *listing, title string, items []T, line func(T) string) {
 	for _, item := range items[:min(len(items), l.most)] {
 		l.line("  %s", line(item))
 	}
-	if len(items) > l.most {
-		l.line("  … and %d more", len(items)-l.most)
+	l.more(len(items) - l.most)
+}
+
+func (l *listing) more(n int) {
+	if n > 0 {
+		l.line("  … and %d more", n)
 	}
 }
 
@@ -119,8 +123,9 @@ func (l *listing) quote(text string) {
 
 func (l *listing) trial(t *policy.Trial, rules policy.DestroyRules) {
 	if f := t.Failure; f != nil {
-		l.line("No preview (%s). %s", f.Layer, f.Summary)
+		l.line("The preview failed (%s). %s", f.Layer, f.Summary)
 		l.quote(f.Detail)
+		l.line("It is tried again at the next push.")
 	}
 	if t.Plan != nil {
 		l.plan(t.Plan, rules)
@@ -131,7 +136,9 @@ func (l *listing) trial(t *policy.Trial, rules policy.DestroyRules) {
 	for _, g := range t.Guardrails {
 		l.line("Guardrail %s: %s", g.Name, g.Verdict())
 		l.quote(g.Error)
-		listed(l, "", g.Objections, policy.Objection.String)
+		shown := g.Objections[:min(len(g.Objections), l.most)]
+		listed(l, "", shown, policy.Objection.String)
+		l.more(g.Total - len(shown))
 	}
 }
 
@@ -148,8 +155,8 @@ func (l *listing) plan(plan *policy.Plan, rules policy.DestroyRules) {
 		return fmt.Sprint(c.Kind(), " ", c.Key())
 	}
 	listed(l, "Would be stopped by destroy.never", judged[policy.Forbidden], line)
-	listed(l, "Would be blocked", judged[policy.Blocked], line)
-	listed(l, "Would pass", append(judged[policy.Preallowed], judged[policy.Harmless]...), line)
+	listed(l, "Would be blocked until someone allows the destroy", judged[policy.Blocked], line)
+	listed(l, "Would go ahead once approved", append(judged[policy.Preallowed], judged[policy.Harmless]...), line)
 }
 
 func (l *listing) preview(p *policy.Preview) {
@@ -168,4 +175,5 @@ func (l *listing) preview(p *policy.Preview) {
 	listed(l, "Blind spots", p.Blind, inFile)
 	listed(l, "Ran for real during the preview", p.RanForReal, onHosts)
 	listed(l, "Dropped, and not undone on the hosts", p.Dropped, inFile)
+	listed(l, "Warnings", p.Warnings, strings.TrimSpace)
 }

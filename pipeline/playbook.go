@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -104,7 +105,14 @@ func (j *job) previewPlaybook(ctx context.Context, plan *policy.Plan) (*policy.P
 // stillWritten looks for a task's name in its file, which is all there is to go by for one that check mode never reaches.
 func (j *job) stillWritten(task policy.Task) bool {
 	text, err := os.ReadFile(j.path(".", task.File))
-	return err == nil && strings.Contains(string(text), task.Name)
+	return err == nil && namesTask(string(text), task.Name)
+}
+
+// namesTask passes over comments, and over longer names that merely contain this one.
+func namesTask(yaml, name string) bool {
+	const before, after = `(?m)^(?:[^#\n]*[:{,-])?[ \t]*["']?`, `["']?[ \t]*(?:[:,}#\r]|$)`
+	whole, err := regexp.Compile(before + regexp.QuoteMeta(name) + after)
+	return err == nil && whole.MatchString(yaml)
 }
 
 // recheck is G12: the hosts may have changed while the card waited.

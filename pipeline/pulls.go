@@ -22,14 +22,14 @@ func (p *Pipeline) pollPulls(ctx context.Context, b *branch) error {
 		return nil
 	}
 	pulls, err := p.github.OpenPulls(ctx, b.repo, b.name)
-	if pulls = slices.DeleteFunc(pulls, func(pull github.OpenPull) bool { return pull.Fork }); err != nil || len(pulls) == 0 {
+	if err != nil || len(pulls) == 0 {
 		return err
 	}
 	var errs []error
 	for _, env := range environments {
 		gate, err := p.gate(ctx, p.Store, env.Name)
 		for _, pull := range pulls {
-			if err == nil && gate.Trusts(pull.Author) {
+			if err == nil && mayTry(gate, pull) {
 				err = p.queueTrial(ctx, env, gate.Env, pull)
 			}
 		}
@@ -54,7 +54,7 @@ func (p *Pipeline) queueTrial(ctx context.Context, env *config.Environment, hist
 	return err
 }
 
-// try previews a pull request. Whatever goes wrong outside its own code, the next poll queues it again.
+// try previews a pull request. If it cannot be fetched, the next poll queues it again.
 func (p *Pipeline) try(ctx context.Context, job storage.TrialJob) error {
 	env := p.Config.Environments[job.Env]
 	if env == nil || !env.PullRequests.Enabled {
@@ -81,6 +81,10 @@ func (p *Pipeline) tryAndStore(ctx context.Context, env *config.Environment, job
 	if err != nil || head != job.Head {
 		return err
 	}
+	// Asked after the fetch: one that was merged meanwhile would seem to change nothing, and lose its comment.
+	if open, err := p.stillOpen(ctx, env, job.Pull); err != nil || !open {
+		return err
+	}
 	trial := &policy.Trial{Env: job.Env, Head: job.Head, Inputs: job.Inputs}
 	if err := p.examineMerge(ctx, env, mirror, base, trial); ctx.Err() != nil {
 		return ctx.Err()
@@ -96,6 +100,20 @@ func (p *Pipeline) tryAndStore(ctx context.Context, env *config.Environment, job
 		}
 		return tx.Enqueue(ctx, storage.CommentJob{Repo: repoKey(env), Pull: job.Pull})
 	})
+}
+
+// stillOpen also judges the author again, since a job can outlive the configuration that queued it.
+func (p *Pipeline) stillOpen(ctx context.Context, env *config.Environment, number int) (bool, error) {
+	gate, err := p.gate(ctx, p.Store, env.Name)
+	if err != nil {
+		return false, err
+	}
+	pulls, err := p.github.OpenPulls(ctx, string(env.Repo), env.Branch)
+	return slices.ContainsFunc(pulls, func(pull github.OpenPull) bool { return pull.Number == number && mayTry(gate, pull) }), err
+}
+
+func mayTry(gate policy.Gate, pull github.OpenPull) bool {
+	return !pull.Fork && gate.Trusts(pull.Author)
 }
 
 // fetchPull uses a mirror of its own, so that no unmerged commit is ever where real runs look.

@@ -39,8 +39,11 @@ func (p *Pipeline) pollChecks(ctx context.Context, b *branch) error {
 // refreshChecks asks GitHub about a run's required checks (G9), unless the glass is broken and they do not count.
 func (p *Pipeline) refreshChecks(ctx context.Context, run *policy.Run) error {
 	env := p.Config.Environments[run.Env]
-	if _, broken := run.Last(policy.BreakGlass); env == nil || len(env.RequiredChecks) == 0 || broken {
+	if env == nil || len(env.RequiredChecks) == 0 {
 		return nil
+	}
+	if gate, err := p.gate(ctx, p.Store, env.Name); err != nil || !gate.RequiresChecks(run) {
+		return err
 	}
 	asking, cancel := context.WithTimeout(ctx, checksTimeout)
 	defer cancel()

@@ -40,6 +40,11 @@ func (r *Run) Check(required RequiredCheck) (Check, bool) {
 	return r.Checks[i], true
 }
 
+// RequiresChecks reports whether GitHub's checks count for this run. They count again if broken glass lapses.
+func (g Gate) RequiresChecks(r *Run) bool {
+	return len(g.Rules.RequiredChecks) > 0 && g.under(r).exempt == ""
+}
+
 // judgeChecks is G9.
 func (g Gate) judgeChecks(r *Run, v *Verdict) {
 	stop := func(topic Topic, format string, args ...any) {
@@ -48,10 +53,13 @@ func (g Gate) judgeChecks(r *Run, v *Verdict) {
 		}
 	}
 	for _, guardrail := range r.Guardrails {
-		if guardrail.Outcome == Passed {
+		switch guardrail.Outcome {
+		case Passed:
 			v.Passed = append(v.Passed, guardrail.Name)
-		} else {
-			stop(TopicGuardrail, "The guardrail %s has not passed. Merge a fix, or mend the tool and press Plan again.", guardrail.Name)
+		case Objected:
+			stop(TopicGuardrail, "The guardrail %s %s. Merge a fix.", guardrail.Name, guardrail.Verdict())
+		default:
+			stop(TopicGuardrail, "The guardrail %s %s. Mend the cause, then press Plan again.", guardrail.Name, guardrail.Verdict())
 		}
 	}
 	if r.Digest == "" {
@@ -67,9 +75,9 @@ func (g Gate) judgeChecks(r *Run, v *Verdict) {
 		case c.State == CheckRunning:
 			stop(TopicCheckAwaited, "The check %s is still running on %s.", c.Name, Short(c.On))
 		case c.State == CheckRed:
-			stop(TopicCheckFailed, "The check %s ended as %s on %s. Run it again on GitHub, or merge a fix.", c.Name, c.Word, Short(c.On))
+			stop(TopicCheckFailed, "The check %s did not pass on %s (%s). Run it again on GitHub, or merge a fix.", c.Name, Short(c.On), c.Word)
 		default:
-			stop(TopicCheckAwaited, "The check %s has not reported on %s or on its pull request.", c.Name, Short(c.Commit))
+			stop(TopicCheckAwaited, "The check %s has not yet reported on %s or on its pull request.", c.Name, Short(c.Commit))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -40,6 +41,9 @@ func (g Guardrail) Verdict() string {
 	case Passed:
 		return "passed"
 	case Objected:
+		if slices.ContainsFunc(g.Objections, func(o Objection) bool { return o.File == "" }) {
+			return "failed" // these are lines of a command's output, and their number means nothing
+		}
 		return "failed with " + count(g.Total, "finding")
 	default:
 		return "could not run, so it has not passed"

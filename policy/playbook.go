@@ -4,16 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Terraform has a saved plan, and Ansible only a prediction. This file keeps the prediction honest.
 
-const whySurprised = "it changed something last time that the preview had not shown"
+const whySurprised = "changed a host last time, though the preview had not said so"
 
 // Playbook is what is remembered of an environment's playbook from its applies.
 type Playbook struct {
 	KnownBlind []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's tasks
-	Previewed  []Task   `json:"previewed,omitempty"`   // the tasks that the applied commit's preview saw
+	Previewed  []Task   `json:"previewed,omitempty"`   // the tasks that the applied commit's preview saw, or would have
 	Unforeseen []Task   `json:"unforeseen,omitempty"`  // those that only its real run did
 	Surprises  []Task   `json:"surprises,omitempty"`
 }
@@ -30,7 +31,12 @@ func (b Playbook) Recall(p *Preview, written func(Task) bool) {
 	}
 	for _, surprise := range b.Surprises {
 		i := slices.IndexFunc(p.Tasks, func(t Task) bool { return t.ID == surprise.ID })
-		if hasTask(p.Changed, surprise.ID) || hasTask(p.Blind, surprise.ID) || i < 0 && !written(surprise) {
+		hosts := keep(surprise.Hosts, p.reaches)
+		if len(hosts) == 0 { // they have been replaced, and their successors are no easier to predict
+			hosts = p.Hosts
+		}
+		surprise.Hosts = keep(hosts, func(host string) bool { return !p.lists(surprise.ID, host) })
+		if len(surprise.Hosts) == 0 || i < 0 && !written(surprise) {
 			continue
 		}
 		if i >= 0 {
@@ -45,8 +51,18 @@ func (b Playbook) Recall(p *Preview, written func(Task) bool) {
 		keep(b.Unforeseen, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && !written(t) }))
 }
 
-// hidesTasks reports whether the real run may go where the preview did not.
-func (p *Preview) hidesTasks() bool { return len(p.Blind) > 0 || len(p.Warnings) > 0 }
+func (p *Preview) reaches(host string) bool { return slices.Contains(p.Hosts, host) }
+
+// lists reports whether the approver is told that the task will or may change the host.
+func (p *Preview) lists(id, host string) bool {
+	match := func(t Task) bool { return t.ID == id && slices.Contains(t.Hosts, host) }
+	return slices.ContainsFunc(p.Changed, match) || slices.ContainsFunc(p.Blind, match)
+}
+
+// hidesTasks reports whether the real run may reach tasks that the preview did not. Few blind spots can lead to any.
+func (p *Preview) hidesTasks() bool {
+	return len(p.Warnings) > 0 || slices.ContainsFunc(p.Blind, func(t Task) bool { return strings.HasPrefix(t.Module, "include") })
+}
 
 // learn sorts a real run's changes for the last time, and remembers those that were not foreseen.
 func (b *Playbook) learn(r *Run) {
@@ -55,33 +71,47 @@ func (b *Playbook) learn(r *Run) {
 		return
 	}
 	recalled := keep(preview.Blind, func(t Task) bool { return t.Why == whySurprised })
-	announced := func(t Task) bool { return hasTask(recalled, t.ID) }
-	again := keep(account.NotShown, announced)
-	account.Announced, account.NotShown = append(account.Announced, again...), slices.DeleteFunc(account.NotShown, announced)
+	announced := func(t Task, host string) bool { return hasTask(recalled, t.ID) && preview.lists(t.ID, host) }
+	unforeseen := account.NotShown
+	account.Announced = append(account.Announced, narrow(unforeseen, announced)...)
+	account.NotShown = narrow(unforeseen, func(t Task, host string) bool { return !announced(t, host) })
 
-	if r.Result.Ansible == Fully { // it had its chance, and the preview was right about it
+	if r.Result.Ansible == Fully && preview.Recheckable() { // each had its chance to surprise again
 		b.Surprises = nil
 	}
 	// A host that is new or rebuilt, or a preview that was waived, says nothing of the task.
 	rebuilt := r.Plan != nil && slices.ContainsFunc(r.Plan.Changes, func(c Change) bool { return c.Kind() == Replace })
-	fresh := keep(account.NotShown, func(t Task) bool {
-		return !rebuilt && preview.Problem == "" && slices.ContainsFunc(t.Hosts, func(host string) bool { return slices.Contains(preview.Hosts, host) })
-	})
-	for _, t := range slices.Concat(again, fresh) {
+	surprised := func(t Task, host string) bool {
+		return announced(t, host) || !rebuilt && preview.Problem == "" && preview.reaches(host)
+	}
+	for _, t := range narrow(unforeseen, surprised) {
 		if !hasTask(b.Surprises, t.ID) {
 			b.Surprises = append(b.Surprises, t)
 		}
 	}
 }
 
+// narrow keeps the hosts of each task that are wanted, and the tasks that have any left.
+func narrow(tasks []Task, wanted func(t Task, host string) bool) (narrowed []Task) {
+	for _, t := range tasks {
+		if t.Hosts = keep(t.Hosts, func(host string) bool { return wanted(t, host) }); len(t.Hosts) > 0 {
+			narrowed = append(narrowed, t)
+		}
+	}
+	return narrowed
+}
+
 // applied remembers the playbook of the commit that now counts as applied.
 func (b *Playbook) applied(r *Run) {
 	preview := cmp.Or(r.Preview, &Preview{})
 	b.KnownBlind, b.Previewed = nil, preview.Tasks
+	if preview.Absent {
+		b.Previewed = r.Result.Ran
+	}
 	for _, task := range slices.Concat(preview.Blind, r.Result.Ran) { // a first deployment has no preview to go by
 		b.KnownBlind = append(b.KnownBlind, task.Fingerprint)
 	}
-	b.Unforeseen = keep(r.Result.Ran, func(t Task) bool { return !hasTask(preview.Tasks, t.ID) })
+	b.Unforeseen = keep(r.Result.Ran, func(t Task) bool { return !hasTask(b.Previewed, t.ID) })
 }
 
 // Recheckable reports whether there is a preview to hold a second check against (G12).
@@ -91,17 +121,19 @@ func (p *Preview) Recheckable() bool { return p != nil && !p.Absent && p.Problem
 // Contents are not compared, since a template may differ every time.
 func (p *Preview) Exceeds(approved *Preview) []string {
 	var news []string
-	if hosts := keep(p.Hosts, func(host string) bool { return !slices.Contains(approved.Hosts, host) }); len(hosts) > 0 {
+	if hosts := keep(p.Hosts, func(host string) bool { return !approved.reaches(host) }); len(hosts) > 0 {
 		news = append(news, "The playbook now also reaches "+sentence(hosts, "and")+".")
 	}
 	shown := map[string][]string{}
 	for _, t := range approved.Changed {
 		shown[t.Key] = append(shown[t.Key], t.Hosts...)
 	}
-	for _, t := range p.Changed {
-		if hosts := keep(t.Hosts, func(host string) bool { return !slices.Contains(shown[t.Key], host) }); len(hosts) > 0 {
-			news = append(news, fmt.Sprintf("%s would now change %s.", t.Name, sentence(hosts, "and")))
-		}
+	for _, t := range narrow(p.Changed, func(t Task, host string) bool { return !slices.Contains(shown[t.Key], host) }) {
+		news = append(news, fmt.Sprintf("%q would now change %s.", t.Name, sentence(t.Hosts, "and")))
+	}
+	// A command that was skipped by its condition, and no longer is, can never be more than a blind spot.
+	for _, t := range narrow(p.Blind, func(t Task, host string) bool { return !approved.lists(t.ID, host) }) {
+		news = append(news, fmt.Sprintf("%q, which cannot be previewed, may now run on %s.", t.Name, sentence(t.Hosts, "and")))
 	}
 	return news
 }

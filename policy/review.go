@@ -85,23 +85,23 @@ func (r *Run) Pulls() []Pull {
 }
 
 // shownItem is one line of a preview, and a hash or list of what the line leaves out.
-type shownItem struct{ line, detail string }
+type shownItem struct{ line, detail, ifAltered string }
 
 func shownItems(plan *Plan, preview *Preview) []shownItem {
 	var items []shownItem
 	for _, d := range differences(plan, preview) {
 		switch {
 		case d.Change != nil:
-			items = append(items, shownItem{fmt.Sprint(d.Change.Kind(), " ", d.Change.Key()), d.Change.Values})
+			items = append(items, shownItem{fmt.Sprint(d.Change.Kind(), " ", d.Change.Key()), d.Change.Values, "Other values"})
 		case d.Task != nil:
-			items = append(items, shownItem{d.Task.Name, strings.Join(unique(d.Task.Hosts), ",")})
+			items = append(items, shownItem{d.Task.Name, strings.Join(unique(d.Task.Hosts), ","), "Other hosts"})
 		default:
 			items = append(items, shownItem{line: d.Name})
 		}
 	}
 	if preview != nil {
 		for _, t := range preview.Blind {
-			items = append(items, shownItem{t.Name + " (not previewed)", t.Fingerprint})
+			items = append(items, shownItem{t.Name + " (not previewed)", t.Fingerprint, "Edited"})
 		}
 	}
 	return items
@@ -119,12 +119,12 @@ func compareShown(reviewed, now []shownItem) []string {
 		if !lines[item.line] {
 			added = append(added, "New: "+item.line)
 		} else if !exact[item] {
-			altered = append(altered, "Other values or hosts: "+item.line)
+			altered = append(altered, item.ifAltered+": "+item.line)
 		}
 	}
 	for _, item := range reviewed {
 		if !current[item.line] {
-			gone = append(gone, "No longer: "+item.line)
+			gone = append(gone, "No longer planned: "+item.line)
 		}
 	}
 	return slices.Concat(added, altered, unique(gone))

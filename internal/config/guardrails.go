@@ -74,6 +74,8 @@ func (e *Environment) checkGuardrails(where lines, at string) error {
 				g.Name, Nearest(g.Name, slices.Sorted(maps.Keys(builtins))))
 		case len(g.Run) == 0 && (g.Dir != "" || g.Stdin != ""):
 			return where.mistake(key, "dir and stdin go with run; a built-in takes neither")
+		case len(g.Run) > 0 && strings.TrimSpace(g.Run[0]) == "":
+			return where.mistake(key+".run", "the first word must name a program")
 		case len(g.Run) == 1 && strings.Contains(g.Run[0], " ") && !strings.ContainsRune("/.", rune(g.Run[0][0])):
 			return where.mistake(key+".run", "there is no shell, so write the words as a list: [PROGRAM, ARG…]")
 		}
