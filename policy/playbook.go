@@ -47,7 +47,7 @@ func (b Playbook) Recall(p *Preview, written func(Task) bool) {
 	}
 	// Behind a blind include, a task that was seen last time is unseen and not gone.
 	p.Dropped = slices.Concat(
-		keep(b.Previewed, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && !(p.hidesTasks() && written(t)) }),
+		keep(b.Previewed, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && (!p.hidesTasks() || !written(t)) }),
 		keep(b.Unforeseen, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && !written(t) }))
 }
 
