@@ -37,12 +37,12 @@ func (f *configFlag) read(cmd *cobra.Command, use func(pipeline.Record) error) e
 	if err != nil {
 		return err
 	}
-	key, err := config.ReadSealKey(os.LookupEnv)
+	url, key, err := config.ReadStorage(os.LookupEnv)
 	if err != nil {
 		return err
 	}
 	store, err := storage.Open(cmd.Context(), storage.Options{
-		Dir: c.DataDir, URL: os.Getenv("PLANGATE_DATABASE_URL"), SealKey: string(key), Log: slog.Default(), Existing: true,
+		Dir: c.DataDir, URL: string(url), SealKey: string(key), Log: slog.Default(), Existing: true,
 	})
 	if err != nil {
 		return err

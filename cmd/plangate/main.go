@@ -31,8 +31,10 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(serveCommand(), demoCommand(), checkCommand(), previewCommand(), statusCommand(), showCommand(), logsCommand(),
-		auditCommand(), backupCommand())
+	root.AddCommand(
+		serveCommand(), workerCommand(), demoCommand(), checkCommand(), previewCommand(),
+		statusCommand(), showCommand(), logsCommand(), auditCommand(), backupCommand(),
+	)
 	return root
 }
 

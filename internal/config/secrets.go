@@ -228,9 +228,3 @@ func (lookup Lookup) forTools(name string) (string, error) {
 	}
 	return value, err
 }
-
-// ReadSealKey returns the key for sealed files, or nothing if the one in data_dir is to be used.
-func ReadSealKey(lookup Lookup) (Secret, error) {
-	_, key, err := ReadStorage(lookup)
-	return key, err
-}
