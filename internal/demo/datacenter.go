@@ -58,10 +58,11 @@ func (now disks) changesSince(before disks) []string {
 	return changes
 }
 
+// linesOnlyIn leaves out comments.
 func linesOnlyIn(text, other string) string {
 	var lines []string
 	for line := range strings.Lines(text) {
-		if !slices.Contains(slices.Collect(strings.Lines(other)), line) {
+		if !strings.HasPrefix(line, "#") && !slices.Contains(slices.Collect(strings.Lines(other)), line) {
 			lines = append(lines, strings.Join(strings.Fields(line), " "))
 		}
 	}

@@ -76,13 +76,15 @@ func (d *demo) mergeTidy(_ context.Context, who string) (string, error) {
 // plugin's last task is missed by a preview, in which the file is never written and the skip looks like any other.
 const plugin = `
     - name: Set up the plugin
+      run_once: true
       vars:
         plugin: 0
       block:
         - name: Install the plugin
-          ansible.builtin.copy:
-            content: "installed\n"
-            dest: "{{ disk }}/plugin-{{ plugin }}"
+          ansible.builtin.lineinfile:
+            line: installed
+            path: "{{ disk }}/plugin-{{ plugin }}"
+            create: true
             mode: "0644"
 
         - name: Look for the plugin
