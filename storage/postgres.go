@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -35,8 +36,9 @@ type postgres struct {
 	jobs     riverdriver.Executor
 	listener *pgxpool.Pool
 	// locks is one session, which holds all of this node's named locks. The server frees them when it ends.
-	locks *sql.DB
-	log   *slog.Logger
+	locks  *sql.DB
+	asking sync.Mutex // held while using locks, so that no unlock times out before it is even sent
+	log    *slog.Logger
 }
 
 func (s *Store) openPostgres(ctx context.Context, o Options) error {
@@ -117,6 +119,8 @@ func (e *postgres) lock(ctx context.Context, name string) (unlock func(), err er
 
 // advise outlives ctx, as cancelling a query closes the session and would free every other lock too.
 func (e *postgres) advise(ctx context.Context, query, name string) (ok bool, err error) {
+	e.asking.Lock()
+	defer e.asking.Unlock()
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	err = e.locks.QueryRowContext(ctx, query, name).Scan(&ok)

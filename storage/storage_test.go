@@ -5,14 +5,17 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"filippo.io/age"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/plangate/plangate/policy"
 )
@@ -24,8 +27,68 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func options(t *testing.T) Options {
-	return Options{Dir: filepath.Join(t.TempDir(), "data dir?#"), Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
+// suite is what must hold on both databases. Each test is given an empty one.
+var suite = map[string]func(*testing.T, Options){
+	"an environment has one open run":       testOneOpenRun,
+	"every kind of row reads back":          testEveryKindOfRow,
+	"sealed files":                          testSealedFiles,
+	"refusals to open":                      testOpenRefusals,
+	"transactions run one at a time":        testUpdatesTakeTurns,
+	"exclusively":                           testExclusively,
+	"lease":                                 testLease,
+	"prune":                                 testPrune,
+	"a job commits with its transaction":    testJobCommits,
+	"jobs start without waiting for a poll": testJobsStartAtOnce,
+	"a worker takes only its queues":        testQueues,
+	"unsent":                                testUnsent,
+	"a node joins, beats and leaves":        testNodeLife,
+	"a dead node's jobs run again in order": testOrphanedJobs,
+	"reading the audit record":              testAudit,
+	"the audit record is append-only":       testAppendOnly,
+	"verify finds each change":              testVerify,
+}
+
+func runEach(t *testing.T, tests map[string]func(*testing.T, Options), empty func(*testing.T) Options) {
+	for name, test := range tests {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, empty(t))
+		})
+	}
+}
+
+func wantError(t *testing.T, err error, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if err == nil || !strings.Contains(err.Error(), phrase) || strings.Contains(err.Error(), "CANARY") {
+			t.Errorf("got %v, want %q and no secret", err, phrase)
+		}
+	}
+}
+
+func execute(t *testing.T, s *Store, statements string) {
+	t.Helper()
+	_, err := s.exec(t.Context(), statements)
+	must(t, err)
+}
+
+func receive[T any](t *testing.T, from <-chan T) (value T) {
+	t.Helper()
+	select {
+	case value = <-from:
+	case <-time.After(time.Minute):
+		t.Fatal("nothing came")
+	}
+	return value
+}
+
+// asNodes returns two stores that act as two nodes. On SQLite, which has only one, they are the same.
+func asNodes(t *testing.T, o Options) [2]*Store {
+	s := open(t, o)
+	if o.URL == "" {
+		return [2]*Store{s, s}
+	}
+	return [2]*Store{s, open(t, o)}
 }
 
 func open(t *testing.T, o Options) *Store {
@@ -55,8 +118,8 @@ func unseal(t *testing.T, s *Store, run int64, name File) (content []byte, sum s
 	return content, sum, err
 }
 
-func TestAnEnvironmentHasOneOpenRun(t *testing.T) {
-	s := open(t, options(t))
+func testOneOpenRun(t *testing.T, o Options) {
+	s := open(t, o)
 	first := &policy.Run{Env: "prod", State: policy.Waiting}
 	must(t, save(t, s, first))
 	if err := save(t, s, &policy.Run{Env: "prod", State: policy.Planning}); err == nil {
@@ -70,8 +133,7 @@ func TestAnEnvironmentHasOneOpenRun(t *testing.T) {
 	}
 }
 
-func TestSealedFiles(t *testing.T) {
-	o := options(t)
+func testSealedFiles(t *testing.T, o Options) {
 	s := open(t, o)
 	run := &policy.Run{Env: "prod", State: policy.Planning}
 	must(t, save(t, s, run))
@@ -109,35 +171,137 @@ func TestSealedFiles(t *testing.T) {
 	}
 }
 
-func TestOpenRefusals(t *testing.T) {
-	o := options(t)
-	refused := func(o Options, want string) {
+func testOpenRefusals(t *testing.T, o Options) {
+	refused := func(key string, existing bool, want string) {
 		t.Helper()
-		if _, err := Open(t.Context(), o); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "CANARY") {
-			t.Errorf("got %v, want %q", err, want)
-		}
+		_, err := Open(t.Context(), Options{Dir: o.Dir, URL: o.URL, Log: o.Log, SealKey: key, Existing: existing})
+		wantError(t, err, want)
 	}
-	refused(Options{Dir: o.Dir, Existing: true}, "there is no record")
+	refused(o.SealKey, true, "there is no record")
 	s := open(t, o)
-	other, err := age.GenerateX25519Identity()
-	must(t, err)
-	refused(Options{Dir: o.Dir, Log: o.Log, SealKey: other.String()}, "PLANGATE_SEAL_KEY is not the key that it is sealed with")
-	refused(Options{Dir: o.Dir, Log: o.Log, SealKey: "CANARY"}, "is not one age identity")
-	must(t, os.Remove(filepath.Join(o.Dir, keyFile)))
-	refused(o, "restore the seal key")
-	_, err = s.exec(t.Context(), `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
-	must(t, err)
-	refused(o, "upgrade plangate")
+	refused(newKey(t), false, "PLANGATE_SEAL_KEY is not the key that it is sealed with")
+	refused("CANARY", false, "is not one age identity")
+	must(t, os.RemoveAll(filepath.Join(o.Dir, keyFile)))
+	refused("", false, "restore the seal key")
+	execute(t, s, `INSERT INTO goose_db_version (version_id, is_applied) VALUES (999, TRUE)`)
+	refused(o.SealKey, false, "upgrade plangate")
+	refused(o.SealKey, true, "upgrade plangate")
 }
 
-func TestLease(t *testing.T) {
-	s, ctx := open(t, options(t)), t.Context()
+func newKey(t *testing.T) string {
+	key, err := age.GenerateX25519Identity()
+	must(t, err)
+	return key.String()
+}
+
+// growFact reads a fact and writes it back longer, which loses writes unless callers take turns.
+func growFact(ctx context.Context, from reader, write func(string) error) error {
+	value, err := from.Fact(ctx, "marks")
+	if err != nil {
+		return err
+	}
+	return write(value + "|")
+}
+
+func wantNoLostWrite(t *testing.T, nodes [2]*Store, writers int, grow func(*Store) error) {
+	t.Helper()
+	var group errgroup.Group
+	for i := range writers {
+		group.Go(func() error { return grow(nodes[i%2]) })
+	}
+	must(t, group.Wait())
+	if marks, err := nodes[0].Fact(t.Context(), "marks"); err != nil || len(marks) != writers {
+		t.Errorf("%d of %d writes were kept: %v", len(marks), writers, err)
+	}
+}
+
+func testUpdatesTakeTurns(t *testing.T, o Options) {
+	ctx := t.Context()
+	wantNoLostWrite(t, asNodes(t, o), 40, func(s *Store) error {
+		return s.Update(ctx, func(tx *Tx) error {
+			return growFact(ctx, tx.reader, func(value string) error { return tx.SetFact(ctx, "marks", value) })
+		})
+	})
+}
+
+func testExclusively(t *testing.T, o Options) {
+	nodes, ctx := asNodes(t, o), t.Context()
+	wantNoLostWrite(t, nodes, 4*poolSize, func(s *Store) error {
+		return s.Exclusively(ctx, "card", func() error {
+			return growFact(ctx, s.reader, func(value string) error {
+				return s.Update(ctx, func(tx *Tx) error { return tx.SetFact(ctx, "marks", value) })
+			})
+		})
+	})
+
+	innermost := errors.New("innermost")
+	var hold func(n int) error
+	hold = func(n int) error {
+		if n > 0 {
+			return nodes[0].Exclusively(ctx, fmt.Sprint(n), func() error { return hold(n - 1) })
+		}
+		must(t, nodes[0].Enqueue(ctx, ShowJob{}))
+		brief, cancel := context.WithTimeout(ctx, 100*time.Millisecond)
+		defer cancel()
+		if err := nodes[1].Exclusively(brief, "1", func() error { return nil }); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("asking for a name that is held: %v", err)
+		}
+		return innermost
+	}
+	if err := hold(2 * poolSize); !errors.Is(err, innermost) {
+		t.Errorf("holding more names than there are connections: %v", err)
+	}
+	must(t, nodes[1].Exclusively(ctx, "1", func() error { return nil }))
+}
+
+func testPrune(t *testing.T, o Options) {
+	s, ctx, now := open(t, o), t.Context(), time.Now()
+	old := &policy.Run{Env: "prod", State: policy.Applied, EndedAt: now.Add(-3 * time.Hour)}
+	recent := &policy.Run{Env: "prod", State: policy.Applied, EndedAt: now}
+	waiting := &policy.Run{Env: "prod", State: policy.Waiting}
+	for _, run := range []*policy.Run{old, recent, waiting} {
+		must(t, save(t, s, run))
+		for _, name := range []File{ApplyLog, PlanText} {
+			_, err := seal(t, s, run.ID, name, []byte("text"))
+			must(t, err)
+		}
+	}
+	for chunk := 2; chunk < 70; chunk++ {
+		must(t, (&chunks{ctx: ctx, store: s, run: old.ID, name: ApplyLog}).insert(chunk, []byte("more than a batch")))
+	}
+	saveTrial := func(env string) {
+		must(t, s.Update(ctx, func(tx *Tx) error { return tx.SaveTrial(ctx, "acme/infra", 7, &policy.Trial{Env: env}) }))
+	}
+	saveTrial("prod")
+	saveTrial("stg")
+	execute(t, s, `UPDATE trials SET saved_at = 0`)
+	saveTrial("stg")
+
+	must(t, s.Prune(ctx, now.Add(-time.Hour)))
+	left, err := column[string](ctx, s.reader, `SELECT DISTINCT run || ' ' || name FROM sealed_files ORDER BY 1`)
+	if want := []string{"1 plan.txt", "2 apply.log", "2 plan.txt", "3 apply.log", "3 plan.txt"}; err != nil || !slices.Equal(left, want) {
+		t.Errorf("left %q, %v; want %q", left, err, want)
+	}
+	if trials, err := s.Trials(ctx, "acme/infra", 7); err != nil || len(trials) != 1 || trials[0].Env != "stg" {
+		t.Errorf("trials = %v, %v; want only the one that was saved again", trials, err)
+	}
+	if runs, err := s.History(ctx, "prod", 10); err != nil || len(runs) != 3 {
+		t.Errorf("%d of 3 runs are left: %v", len(runs), err)
+	}
+}
+
+func testLease(t *testing.T, o Options) {
+	s, ctx := open(t, o), t.Context()
 	ours, theirs := Lease{"prod", "a"}, Lease{"prod", "b"}
 	if taken, err := s.Take(ctx, ours); !taken || err != nil {
 		t.Fatalf("a free lease was not taken: %v", err)
 	}
-	_, err := s.exec(ctx, `UPDATE leases SET expires_at = 0`)
-	must(t, err)
+	execute(t, s, `UPDATE leases SET expires_at = 0`)
+	must(t, s.Renew(ctx, ours))
+	if lapsed, err := s.Lapsed(ctx); err != nil || len(lapsed) != 0 {
+		t.Fatalf("just after renewal, lapsed = %v, %v", lapsed, err)
+	}
+	execute(t, s, `UPDATE leases SET expires_at = expires_at - 15001`)
 	if taken, err := s.Take(ctx, theirs); taken || err != nil {
 		t.Fatalf("a lapsed lease was taken before anyone recovered it: %v", err)
 	}
@@ -153,29 +317,5 @@ func TestLease(t *testing.T) {
 	}))
 	if err := s.Renew(ctx, ours); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("renewing a released lease: %v", err)
-	}
-}
-
-func TestAJobCommitsWithItsTransaction(t *testing.T) {
-	s := open(t, options(t))
-	ctx, stop := context.WithCancel(t.Context())
-	undone := errors.New("undone")
-	if err := s.Update(ctx, func(tx *Tx) error {
-		must(t, tx.Enqueue(ctx, ClickJob{Click: policy.Click{Reason: "rolled back"}}))
-		return undone
-	}); !errors.Is(err, undone) {
-		t.Fatal(err)
-	}
-	must(t, s.Enqueue(ctx, ClickJob{Click: policy.Click{Reason: "committed"}}))
-	workers := s.Workers(WorkerOptions{Control: true})
-	var ran []string
-	Handle(workers, func(_ context.Context, job ClickJob) error {
-		ran = append(ran, job.Click.Reason)
-		stop()
-		return nil
-	})
-	must(t, workers.Run(ctx))
-	if len(ran) != 1 || ran[0] != "committed" {
-		t.Errorf("ran %v", ran)
 	}
 }

@@ -116,8 +116,13 @@ func (v *verifier) checkRun(ctx context.Context, e Event) error {
 	switch {
 	case len(texts) == 0:
 		v.fault(e.ID, "its run, %d, is missing", e.Run)
-	case json.Unmarshal(texts[0], &run) != nil, e.Commit != "" && e.Commit != run.Commit, e.Digest != "" && e.Digest != run.Digest:
+	case json.Unmarshal(texts[0], &run) != nil || !e.agreesWith(&run):
 		v.fault(e.ID, "its run, %d, was edited, and is no longer what was shown", e.Run)
 	}
 	return nil
+}
+
+func (e Event) agreesWith(run *policy.Run) bool {
+	return (e.Commit == "" || e.Commit == run.Commit) && (e.Digest == "" || e.Digest == run.Digest) &&
+		(e.Shown == "" || e.Shown == run.Shown())
 }
