@@ -49,6 +49,7 @@ func card(v pipeline.View, links cardLinks) message {
 			drawSource(p, run)
 			drawBrokenGlass(p, run)
 			drawFailure(p, run, 500)
+			drawReallyChanged(p, run)
 			drawObstacles(p, v, links)
 			drawGuardrails(p, run)
 			drawReview(p, run)
@@ -64,10 +65,7 @@ func card(v pipeline.View, links cardLinks) message {
 
 func headline(v pipeline.View) string {
 	run := v.Run
-	parts := []string{run.Env, stateWords(run)}
-	if obstacle, ok := v.Verdict.Obstacle(); ok && obstacle.Level == policy.Stop && run.State == policy.Waiting {
-		parts[1] = cmp.Or(stopWords[obstacle.Topic], "cannot be approved")
-	}
+	parts := []string{run.Env, stateWords(run, v.Verdict)}
 	if _, broken := run.Last(policy.BreakGlass); broken {
 		parts = append(parts, "glass broken")
 	}
@@ -87,8 +85,10 @@ var stopWords = map[policy.Topic]string{
 	policy.TopicCheckAwaited: "waiting for checks", policy.TopicCheckFailed: "a check failed", policy.TopicGuardrail: "a guardrail failed",
 }
 
-func stateWords(run *policy.Run) string {
-	switch {
+func stateWords(run *policy.Run, verdict policy.Verdict) string {
+	switch obstacle, _ := verdict.Obstacle(); {
+	case run.State == policy.Waiting && obstacle.Level == policy.Stop:
+		return cmp.Or(stopWords[obstacle.Topic], "cannot be approved")
 	case run.State == policy.Waiting:
 		return "waiting for approval"
 	case run.State == policy.Unneeded:
@@ -105,7 +105,11 @@ func drawUnneeded(p *page, run *policy.Run) {
 	if sources := sourcesOf(run); len(sources) > 0 {
 		line = append(append(line, sources[0]...), plain(" · "))
 	}
-	line = append(line, code(policy.Short(run.Commit)), plain(" changes nothing that could be previewed."))
+	verdict := " changes nothing."
+	if run.Preview != nil {
+		verdict = " changes nothing that could be previewed."
+	}
+	line = append(line, code(policy.Short(run.Commit)), plain(verdict))
 	if run.Preview != nil && len(run.Preview.Dropped) > 0 {
 		line = append(line, plainf(" Dropped from the playbook: %s. What they put on the hosts stays there.", droppedNames(run.Preview)))
 	} else if run.Scope.AnsibleChanged && run.Cause == policy.CodeChanged {

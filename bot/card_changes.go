@@ -98,14 +98,19 @@ func drawPreview(p *page, run *policy.Run) {
 		list(p, preview.RanForReal, inThread, taskOnHosts)
 	}
 	drawDropped(p, preview)
-	if account := run.Result.Account; account != nil {
-		p.paragraph()
-		words := tally(account)
-		if len(account.NotShown) > 0 && run.Plan != nil && run.Plan.Counts().Add > 0 {
-			words += " (Terraform created or replaced things after the preview)"
-		}
-		p.line(bold("Really changed  "), plain(words))
-		list(p, account.NotShown, inThread, func(t policy.Task) []span { return append([]span{bold("not shown ")}, taskOnHosts(t)...) })
+}
+
+// drawReallyChanged leads an ended card, since what the preview missed is its news.
+func drawReallyChanged(p *page, run *policy.Run) {
+	account := run.Result.Account
+	if account == nil {
+		return
+	}
+	p.paragraph()
+	p.line(bold("Ansible really changed  "), plain(tally(account)))
+	list(p, account.NotShown, inThread, func(t policy.Task) []span { return append([]span{bold("not shown ")}, taskOnHosts(t)...) })
+	if len(account.NotShown) > 0 && run.Plan != nil && run.Plan.Counts().Add > 0 {
+		p.line(plain("The preview may have missed that because Terraform created or replaced things after it."))
 	}
 }
 

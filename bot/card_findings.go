@@ -34,7 +34,8 @@ func drawObstacles(p *page, v pipeline.View, links cardLinks) {
 				p.line(plain("What Ansible put there is lost; the playbook runs in full afterwards."))
 			}
 		case policy.TopicAfter:
-			p.line(bold("⏳ "+f.Text+" "), links.to(f.Run))
+			p.line(bold("⏳ "+f.Text+" "), link(links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
+			p.line(plain("Once that has applied, this is planned again on a new card."))
 		case policy.TopicGuardrail: // drawn with its findings
 		case policy.TopicCheckAwaited:
 			p.line(bold("⏳ "), plain(f.Text))

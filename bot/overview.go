@@ -43,9 +43,7 @@ func home(user string, statuses []pipeline.Status, links cardLinks) slack.HomeTa
 		p.header("Environments")
 		shown := byAttention(statuses)[:min(most, len(statuses))]
 		for group := range slices.Chunk(shown, homeGroup) {
-			for _, s := range group {
-				p.line(environmentLine(s, links)...)
-			}
+			bullets(p, group, func(s pipeline.Status) []span { return environmentLine(s, links) })
 			p.paragraph()
 		}
 		if rest := len(statuses) - len(shown); rest > 0 {
@@ -106,7 +104,7 @@ func environmentLine(s pipeline.Status, links cardLinks) []span {
 	if s.Last == nil || s.Last.State == policy.Applied || s.Last.State == policy.Unneeded {
 		return []span{bold(env.Name), plain(words)}
 	}
-	return []span{bold(env.Name), plain(words + " · " + stateWords(s.Last) + ": "), links.to(s.Last.ID)}
+	return []span{bold(env.Name), plain(words + " · " + stateWords(s.Last, s.Gate.Judge(s.Last)) + ": "), links.to(s.Last.ID)}
 }
 
 func overview(statuses []pipeline.Status, links cardLinks) message {
@@ -122,7 +120,7 @@ func history(env string, runs []*policy.Run, links cardLinks) message {
 			p.line(plain("None yet."))
 		}
 		list(p, runs, "", func(run *policy.Run) []span {
-			state := stateWords(run)
+			state := stateWords(run, policy.Verdict{})
 			if d, ok := run.Last(policy.Approve); ok && !run.StartedAt.IsZero() {
 				state += ", approved by " + d.By
 			}

@@ -119,15 +119,24 @@ func list[T any](p *page, items []T, where string, item func(T) []span) {
 	if shown > p.most+1 { // the line that stands for one more would take its place
 		shown = p.most
 	}
-	bullets := slack.NewRichTextList(slack.RTEListBullet, 0)
+	var lines [][]span
 	for _, it := range items[:shown] {
-		bullets.Elements = append(bullets.Elements, p.section(item(it)))
+		lines = append(lines, item(it))
 	}
 	if rest := len(items) - shown; rest > 0 {
-		bullets.Elements = append(bullets.Elements, p.section([]span{plainf("… and %d more%s", rest, where)}))
+		lines = append(lines, []span{plainf("… and %d more%s", rest, where)})
 	}
-	if len(bullets.Elements) > 0 {
-		p.parts = append(p.parts, bullets)
+	bullets(p, lines, func(line []span) []span { return line })
+}
+
+// bullets adds all the items.
+func bullets[T any](p *page, items []T, item func(T) []span) {
+	all := slack.NewRichTextList(slack.RTEListBullet, 0)
+	for _, it := range items {
+		all.Elements = append(all.Elements, p.section(item(it)))
+	}
+	if len(items) > 0 {
+		p.parts = append(p.parts, all)
 	}
 }
 

@@ -138,7 +138,7 @@ func decision(d policy.Decision) message {
 func progress(run *policy.Run) message {
 	return say("Applying", func(p *page) {
 		if !run.State.Open() {
-			p.line(plainf("The apply of digest %s ran for %s.", run.Digest[:8], run.EndedAt.Sub(run.StartedAt).Round(time.Second)))
+			p.line(plainf("The apply of digest %s ran for %s.", run.Digest[:8], max(run.EndedAt.Sub(run.StartedAt).Round(time.Second), time.Second)))
 			return
 		}
 		p.line(plainf("⏳ Applying digest %s…", run.Digest[:8]))

@@ -50,6 +50,7 @@ type Pipeline struct {
 
 	active       sync.RWMutex // read-locked by each job that has a lease
 	stopping     atomic.Pointer[time.Time]
+	pinned       atomic.Bool
 	drainedApply atomic.Bool
 	nextChores   time.Time // the sweep's alone
 }
@@ -97,8 +98,8 @@ func (p *Pipeline) Run(ctx context.Context, chat Chat) (err error) {
 	}
 	var loops sync.WaitGroup
 	defer loops.Wait()
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	poll := time.Duration(p.Config.GitHub.Poll)
 	for name, b := range p.branches {
 		if chat != nil && name == b.environments[0].Name {
@@ -109,14 +110,24 @@ func (p *Pipeline) Run(ctx context.Context, chat Chat) (err error) {
 		loops.Go(func() { p.every(ctx, min(poll, sweepInterval), "sweep", p.sweep) })
 	}
 	loops.Go(func() {
-		p.every(lasting, sweepInterval, "heartbeat", func(ctx context.Context) error { return p.Store.Beat(ctx, p.node) })
+		p.every(lasting, sweepInterval, "heartbeat", func(ctx context.Context) error {
+			err := p.Store.Beat(ctx, p.node)
+			if errors.Is(err, storage.ErrDisagree) { // it was taken for dead, and the others have moved on
+				stop(err)
+			}
+			return err
+		})
 	})
 	loops.Go(func() {
 		<-ctx.Done()
 		p.drain(lasting)
 		finish()
 	})
-	return p.workers().Run(lasting)
+	err = p.workers().Run(lasting)
+	if cause := context.Cause(ctx); errors.Is(cause, storage.ErrDisagree) {
+		return errors.Join(cause, err)
+	}
+	return err
 }
 
 func (p *Pipeline) workers() *storage.Workers {

@@ -15,6 +15,9 @@ func (p *Pipeline) poll(ctx context.Context, b *branch) (err error) {
 	if !p.unmoved(ctx, b) {
 		err = p.notice(ctx, b)
 	}
+	if !p.pinned.Load() { // someone may have been added since the last run was traced
+		p.pinned.Store(p.pin(ctx, b.environments[0], nil) == nil)
+	}
 	return errors.Join(err, p.pollChecks(ctx, b), p.pollPulls(ctx, b))
 }
 

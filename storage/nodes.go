@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -9,6 +10,9 @@ import (
 
 // requeueRunning keeps each job's place in its queue, and does not count the attempt that was cut short.
 const requeueRunning = `UPDATE river_job SET state = 'available', attempt = attempt - 1 WHERE state = 'running'`
+
+// ErrDisagree means that a node cannot work beside the others.
+var ErrDisagree = errors.New("the nodes disagree")
 
 // Node is one running plangate.
 type Node struct {
@@ -86,8 +90,8 @@ func (t *Tx) enrol(ctx context.Context, n Node) error {
 	others, err := t.Nodes(ctx)
 	for _, other := range others {
 		if difference := n.differenceFrom(other); difference != "" {
-			return fmt.Errorf("the plangate on %s %s. Make them agree, or stop every node before starting any with the change; "+
-				"one that was killed counts for %s more", other.Host, difference, leaseTerm)
+			return fmt.Errorf("%w: the plangate on %s %s. Make them agree, or stop every node before starting any with the change; "+
+				"one that was killed counts for %s more", ErrDisagree, other.Host, difference, leaseTerm)
 		}
 	}
 	return err

@@ -162,7 +162,7 @@ func TestSecrets(t *testing.T) {
 	}
 	for change, want := range map[string]string{
 		"PASSWORD":                             "environments.prod.secrets.CONN: PASSWORD is not set",
-		"PASSWORD= ":                           "PASSWORD is blank",
+		"PASSWORD=\t":                          "PASSWORD is blank",
 		"PLANGATE_GITHUB_TOKEN":                "PLANGATE_GITHUB_TOKEN is not set",
 		"PLANGATE_GITHUB_WEBHOOK_SECRET=":      "PLANGATE_GITHUB_WEBHOOK_SECRET is blank",
 		"PLANGATE_SLACK_BOT_TOKEN=x":           "both PLANGATE_SLACK_BOT_TOKEN and PLANGATE_SLACK_BOT_TOKEN_FILE",

@@ -121,7 +121,6 @@ func (p place) String() string { return fmt.Sprintf("%q (%s:%d)", p.Name, p.File
 
 // entry is the task as a list shows it, as yet without hosts.
 func (t *task) entry(occurrence int) policy.Task {
-	fingerprint := sha256.Sum256([]byte(t.File + "\x00" + t.Digest))
 	return policy.Task{
 		Name:        t.Name,
 		Hosts:       []string{},
@@ -130,7 +129,7 @@ func (t *task) entry(occurrence int) policy.Task {
 		Line:        t.Line,
 		ID:          t.identity(),
 		Key:         fmt.Sprintf("%s%d", t.route, occurrence),
-		Fingerprint: fmt.Sprintf("%x", fingerprint[:16]),
+		Fingerprint: t.fingerprint(),
 	}
 }
 
@@ -192,4 +191,8 @@ func (r rescues) claim(e event) bool {
 	}
 	r[e.Host]--
 	return true
+}
+
+func (t *task) fingerprint() string {
+	return fmt.Sprintf("%.16x", sha256.Sum256([]byte(t.File+"\x00"+t.Digest)))
 }

@@ -41,7 +41,9 @@ func roster(tasks []*task) []policy.Task {
 			continue
 		}
 		listed[id] = true
-		entries = append(entries, policy.Task{ID: id, Name: t.Name, Hosts: []string{}, Module: t.Module, File: t.File, Line: t.Line})
+		entries = append(entries, policy.Task{
+			ID: id, Name: t.Name, Hosts: []string{}, Module: t.Module, File: t.File, Line: t.Line, Fingerprint: t.fingerprint(),
+		})
 	}
 	return entries
 }
