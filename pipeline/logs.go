@@ -40,23 +40,25 @@ func (j *job) sealLogs(ctx context.Context, name storage.File, logs ...*os.File)
 	return j.sealLogFiles(ctx, name, paths)
 }
 
-// sealLogFiles masks last of all, when the masker knows every secret that the job brought to light,
-// and cuts after masking, so that no cut leaves half a secret.
+// sealLogFiles masks last of all, when the masker knows every secret that the job brought to light.
 func (j *job) sealLogFiles(ctx context.Context, name storage.File, paths []string) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := j.store.Seal(context.WithoutCancel(ctx), j.run.ID, name, func(w io.Writer) error {
-		kept := &ends{to: w, head: logLimit - logTail, tail: logTail}
-		masked := j.mask.Writer(kept)
-		for _, path := range paths {
-			if err := j.copyFile(masked, path); err != nil {
-				return err
-			}
-		}
-		return errors.Join(masked.Close(), kept.Close())
-	})
+	_, err := j.store.Seal(context.WithoutCancel(ctx), j.run.ID, name, func(w io.Writer) error { return j.writeLogs(w, paths) })
 	return err
+}
+
+// writeLogs cuts after masking, so that no cut leaves half a secret.
+func (j *job) writeLogs(w io.Writer, paths []string) error {
+	kept := &ends{to: w, head: logLimit - logTail, tail: logTail}
+	masked := j.mask.Writer(kept)
+	for _, path := range paths {
+		if err := j.copyFile(masked, path); err != nil {
+			return err
+		}
+	}
+	return errors.Join(masked.Close(), kept.Close())
 }
 
 // copyFile follows no link out of the job's folder, which a tool may have put in a file's place.
@@ -100,7 +102,7 @@ func (e *ends) trim() {
 
 func (e *ends) Close() error {
 	if e.trim(); e.dropped > 0 {
-		if _, err := fmt.Fprintf(e.to, "\n[plangate: the log is over its limit, so %d bytes are left out here]\n", e.dropped); err != nil {
+		if _, err := fmt.Fprintf(e.to, "\n[plangate: the log is over 100 MB, so %d bytes are left out here]\n", e.dropped); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -55,7 +56,9 @@ func (p *Pipeline) pollHinted(ctx context.Context, job storage.NoticeJob) error 
 // ServeWebhook takes GitHub's deliveries. One is only a hint to look at the branch now: nothing in it is believed.
 func (p *Pipeline) ServeWebhook(w http.ResponseWriter, r *http.Request) {
 	hint, ok, err := github.ReadHint(w, r, string(p.secrets.WebhookSecret))
-	switch {
+	switch limit, tooLarge := errors.AsType[*http.MaxBytesError](err); {
+	case tooLarge:
+		http.Error(w, fmt.Sprintf("the body is longer than %d MB, which is the most that GitHub sends", limit.Limit>>20), http.StatusRequestEntityTooLarge)
 	case errors.Is(err, github.ErrSignature):
 		http.Error(w, err.Error(), http.StatusUnauthorized)
 	case err != nil:

@@ -37,7 +37,19 @@ var (
 // Unless it is nil, sensitive is called with every value that the plan marks sensitive, repeats included,
 // even if the plan errored.
 func ReadPlan(r io.Reader, sensitive func(value string)) (Plan, error) {
-	limited := &io.LimitedReader{R: r, N: maxPlanSize + 1}
+	return readPlanUpTo(maxPlanSize, r, sensitive)
+}
+
+// CheckPlanSize refuses a plan that ReadPlan would find too large, for callers who know its size without reading it.
+func CheckPlanSize(size int64) error {
+	if size > maxPlanSize {
+		return errPlanTooLarge
+	}
+	return nil
+}
+
+func readPlanUpTo(limit int64, r io.Reader, sensitive func(value string)) (Plan, error) {
+	limited := &io.LimitedReader{R: r, N: limit + 1}
 	plan, err := readPlan(limited, sensitive)
 	if limited.N == 0 {
 		return Plan{}, errPlanTooLarge

@@ -3,6 +3,7 @@ package policy
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/plangate/plangate/internal/testtools"
 )
 
 func planFixture(t testing.TB, name string) []byte {
@@ -238,20 +241,52 @@ func TestReadPlanStreams(t *testing.T) {
 	}
 }
 
-func FuzzReadPlan(f *testing.F) {
-	for _, name := range []string{"tf--action-invocation", "tf--errored", "tf--moved-and-import", "tofu--replace-both-orders"} {
-		f.Add(planFixture(f, name))
+func TestAPlanOfUnknownSizeIsRefusedAtTheLimit(t *testing.T) {
+	text := planWith(`"errored":false`)
+	size := int64(len(text))
+	for limit, want := range map[int64]error{size: nil, size - 1: errPlanTooLarge, 5: errPlanTooLarge} {
+		if _, err := readPlanUpTo(limit, strings.NewReader(text), nil); !errors.Is(err, want) {
+			t.Errorf("%d bytes with a limit of %d: got %v, want %v", size, limit, err, want)
+		}
 	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		plan, err := ReadPlan(bytes.NewReader(data), nil)
-		if err == nil && !json.Valid(data) {
-			t.Error("accepted what is not JSON")
+	if CheckPlanSize(512<<20) != nil || CheckPlanSize(512<<20+1) == nil {
+		t.Error("the limit is not 512 MB")
+	}
+}
+
+func planSeeds(t testing.TB) (seeds []string) {
+	for _, name := range []string{"tf--action-invocation", "tf--errored", "tf--moved-and-import", "tofu--replace-both-orders"} {
+		var seed bytes.Buffer
+		if err := json.Compact(&seed, planFixture(t, name)); err != nil {
+			t.Fatal(err)
 		}
-		if err != nil && !reflect.DeepEqual(plan, Plan{}) {
-			t.Errorf("gave %+v along with %v", plan, err)
-		}
-		if again, err := ReadPlan(bytes.NewReader(data), func(string) {}); err == nil && !reflect.DeepEqual(plan, again) {
-			t.Errorf("asking for secrets changed %+v to %+v", plan, again)
-		}
-	})
+		seeds = append(seeds, seed.String())
+	}
+	return seeds
+}
+
+func readsSoundly(t *testing.T, text string) {
+	plan, err := ReadPlan(strings.NewReader(text), nil)
+	if err == nil && !json.Valid([]byte(text)) {
+		t.Fatalf("accepted what is not JSON: %q", text)
+	}
+	if err != nil && !reflect.DeepEqual(plan, Plan{}) {
+		t.Fatalf("gave %+v along with %v for %q", plan, err, text)
+	}
+	if again, err := ReadPlan(strings.NewReader(text), func(string) {}); err == nil && !reflect.DeepEqual(plan, again) {
+		t.Fatalf("asking for secrets changed %+v to %+v for %q", plan, again, text)
+	}
+}
+
+func FuzzReadPlan(f *testing.F) {
+	for _, seed := range planSeeds(f) {
+		f.Add(seed)
+	}
+	f.Fuzz(readsSoundly)
+}
+
+func TestMutatedPlans(t *testing.T) {
+	for text := range testtools.Mutants(2000, planSeeds(t)...) {
+		readsSoundly(t, text)
+	}
 }

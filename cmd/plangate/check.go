@@ -77,6 +77,13 @@ func readPlanInput(input io.Reader, files []string) (policy.Plan, error) {
 		defer func() { _ = file.Close() }()
 		input = file
 	}
+	if file, ok := input.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			if err := policy.CheckPlanSize(info.Size()); err != nil {
+				return policy.Plan{}, err
+			}
+		}
+	}
 	return policy.ReadPlan(transform.NewReader(input, textunicode.BOMOverride(transform.Nop)), nil)
 }
 

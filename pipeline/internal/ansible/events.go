@@ -50,6 +50,20 @@ type event struct {
 	occurrence int      // how often the host has come to this task, from 1
 }
 
+// whole reports whether a record has all that its kind needs.
+func (e event) whole() bool {
+	switch e.Kind {
+	case kindPlay, kindTask, kindMeta:
+		return e.Task != nil
+	case kindHandlers:
+		return !slices.Contains(e.Handlers, nil)
+	case kindStart, kindSecret, kindNoHosts, kindItem, kindResult, kindEnd, kindFault:
+		return true
+	default:
+		return false
+	}
+}
+
 // result is the outcome of a task, or of one item of its loop, on one host.
 type result struct {
 	Status         status `json:"status"`

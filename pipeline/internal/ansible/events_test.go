@@ -27,6 +27,7 @@ func TestRecordWithAGapIsAProblem(t *testing.T) {
 		started + changed:            "before its recap",
 		started + changed + `{"kind`: "before its recap",
 		started + changed + `{"kind": "fault", "error": "KeyError"}` + "\n" + ended: "KeyError",
+		started + changed + `{"kind": "task"}` + "\n" + ended:                       "lacks its kind or its task",
 		started + changed + "garbage\n" + ended:                                     "not valid JSON",
 		started + changed + `{"kind": "result", "task_id": "2"}` + "\n" + ended:     "belongs to no task",
 		strings.Replace(started, "true", "false", 1) + changed + ended:              "wrong mode",

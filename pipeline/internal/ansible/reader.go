@@ -83,10 +83,13 @@ func (r *reader) catchUp() {
 			return
 		}
 		var e event
-		if json.Unmarshal(r.line, &e) == nil {
-			r.accept(r.aliased(e))
-		} else {
+		switch {
+		case json.Unmarshal(r.line, &e) != nil:
 			r.fault("a record is not valid JSON")
+		case !e.whole():
+			r.fault("a record lacks its kind or its task")
+		default:
+			r.accept(r.aliased(e))
 		}
 		r.line = r.line[:0]
 	}

@@ -112,8 +112,8 @@ func (p Playbook) execute(ctx context.Context, c proc.Command) (exit, error) {
 	} else if err != nil {
 		return exit{}, err
 	}
-	text, err := os.ReadFile(stderr.Name())
-	end.stderr = newWorkspace(p.Root).shorten(string(text))
+	text, err := proc.Excerpt(stderr)
+	end.stderr = newWorkspace(p.Root).shorten(text)
 	return end, err
 }
 

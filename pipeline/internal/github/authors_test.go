@@ -1,10 +1,12 @@
 package github
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -33,17 +35,26 @@ func FuzzCoAuthors(f *testing.F) {
 	for message := range trailers {
 		f.Add(message)
 	}
-	f.Fuzz(func(t *testing.T, message string) {
-		found := coAuthors(message + "\nCo-authored-by: Last <last@example.com>")
-		if !slices.Contains(found, policy.Identity{Name: "Last", Email: "last@example.com"}) {
-			t.Errorf("the text before a trailer hid it: %+v", found)
+	f.Fuzz(hidesNoTrailer)
+}
+
+func TestMutatedTrailers(t *testing.T) {
+	t.Parallel()
+	for message := range testtools.Mutants(30000, slices.Collect(maps.Keys(trailers))...) {
+		hidesNoTrailer(t, message)
+	}
+}
+
+func hidesNoTrailer(t *testing.T, message string) {
+	found := coAuthors(message + "\nCo-authored-by: Last <last@example.com>")
+	if !slices.Contains(found, policy.Identity{Name: "Last", Email: "last@example.com"}) {
+		t.Fatalf("%q hid the trailer after it: %+v", message, found)
+	}
+	for _, who := range found {
+		if who.Name+who.Email == "" || who.ID < 0 || strings.Contains(who.Name+who.Email, "\n") {
+			t.Fatalf("found %+v in %q", who, message)
 		}
-		for _, who := range found {
-			if who.Name+who.Email == "" || who.ID < 0 || strings.Contains(who.Name+who.Email, "\n") {
-				t.Errorf("found %+v", who)
-			}
-		}
-	})
+	}
 }
 
 func TestEveryRealAddressOfAnAccountIsKept(t *testing.T) {

@@ -47,13 +47,12 @@ func (i inspection) custom(ctx context.Context, spec Spec) ([]policy.Objection, 
 	c.Stdout, c.Stderr = both, both
 
 	status, err := i.wait(ctx, c)
-	text, readErr := os.ReadFile(both.Name())
-	_, _ = i.log.Write(text)
+	text, readErr := i.logged(both)
 	if err := errors.Join(err, readErr); err != nil || status == 0 {
 		return nil, err
 	}
 	var objections []policy.Objection
-	for line := range strings.Lines(colour.ReplaceAllString(string(text), "")) {
+	for line := range strings.Lines(colour.ReplaceAllString(text, "")) {
 		if line = strings.TrimSpace(line); line != "" {
 			objections = append(objections, i.objection(c.Dir, line))
 		}

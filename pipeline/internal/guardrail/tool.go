@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -35,10 +37,15 @@ func (i inspection) execute(ctx context.Context, c proc.Command) (output, error)
 
 	out.status, err = i.wait(ctx, c)
 	stdout, stdoutErr := os.ReadFile(c.Stdout.Name())
-	stderr, stderrErr := os.ReadFile(c.Stderr.Name())
-	out.stdout, out.stderr = string(stdout), string(stderr)
-	fmt.Fprint(i.log, out.stderr)
+	stderr, stderrErr := i.logged(c.Stderr)
+	out.stdout, out.stderr = string(stdout), stderr
 	return out, errors.Join(err, stdoutErr, stderrErr)
+}
+
+// logged adds all of a program's output to the log, and returns as much as is worth reading.
+func (i inspection) logged(output *os.File) (string, error) {
+	_, _ = io.Copy(i.log, io.NewSectionReader(output, 0, math.MaxInt64)) // the verdict does not depend on the log
+	return proc.Excerpt(output)
 }
 
 // wait returns an error only if the program did not start, or did not end by itself.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/plangate/plangate/internal/testtools"
 )
 
 func streamed(t *testing.T, m *Masker, text string, size int) string {
@@ -124,18 +126,40 @@ func TestAddWhileMasking(t *testing.T) {
 	group.Wait()
 }
 
+// maskSeeds are a secret, another, and the text before and after the first, parted by bars.
+var maskSeeds = []string{
+	"hunter2|ter2 and more|hun| and more",
+	"two\nlines|xoxb-1|\x1b[0mghs_|\n\n",
+	`{"a":"bcde"}|x://u:p%41ss@h|pAss |xoxb-123`,
+	"a key of words|password='it\\'s'|a key\n  of |words it's",
+}
+
+func hidesTheSecret(t *testing.T, input string, size uint8) {
+	secret, rest, _ := strings.Cut(input, "|")
+	other, rest, _ := strings.Cut(rest, "|")
+	before, after, _ := strings.Cut(rest, "|")
+	m, text := New(secret, other), before+secret+after
+	got := m.String(text)
+	if pieces := streamed(t, m, text, int(size)+1); pieces != got {
+		t.Fatalf("%q: whole: %q; in pieces: %q", input, got, pieces)
+	}
+	if maskable(secret) && !strings.ContainsAny(secret, "*\x1b") && strings.Contains(got, secret) {
+		t.Fatalf("%q: the secret shows in %q", input, got)
+	}
+}
+
 func FuzzMask(f *testing.F) {
-	f.Add("hunter2", "ter2 and more", "hun", " and more", uint8(3))
-	f.Add("two\nlines", "xoxb-1", "\x1b[0mghs_", "\n\n", uint8(0))
-	f.Add(`{"a":"bcde"}`, "x://u:p%41ss@h", "pAss ", "xoxb-123", uint8(7))
-	f.Fuzz(func(t *testing.T, secret, other, before, after string, size uint8) {
-		m, text := New(secret, other), before+secret+after
-		got := m.String(text)
-		if pieces := streamed(t, m, text, int(size)+1); pieces != got {
-			t.Errorf("whole: %q; in pieces: %q", got, pieces)
-		}
-		if maskable(secret) && !strings.ContainsAny(secret, "*\x1b") && strings.Contains(got, secret) {
-			t.Errorf("%q shows in %q", secret, got)
-		}
-	})
+	for size, seed := range maskSeeds {
+		f.Add(seed, uint8(size))
+	}
+	f.Fuzz(hidesTheSecret)
+}
+
+func TestMutatedSecrets(t *testing.T) {
+	t.Parallel()
+	var count uint8
+	for input := range testtools.Mutants(8000, maskSeeds...) {
+		count++
+		hidesTheSecret(t, input, count%8)
+	}
 }

@@ -22,17 +22,22 @@ func Pack(w io.Writer, dir string) error {
 	if err != nil {
 		return err
 	}
-	p := packer{archive: tar.NewWriter(compressed), dir: dir}
+	p, archive := packer{dir: dir}, tar.NewWriter(compressed)
 	// The separator makes the walk enter a dir that is itself a link.
-	if err := filepath.WalkDir(dir+string(filepath.Separator), p.visit); err != nil {
+	err = filepath.WalkDir(dir+string(filepath.Separator), p.visit)
+	if err == nil {
+		err = p.write(archive)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot save the workspace: %w", err)
 	}
-	return errors.Join(p.archive.Close(), compressed.Close())
+	return errors.Join(archive.Close(), compressed.Close())
 }
 
+// packer lists all before it writes any, so that a workspace that is too large is refused at once.
 type packer struct {
-	archive *tar.Writer
 	dir     string
+	headers []*tar.Header
 	size    int64
 }
 
@@ -58,7 +63,10 @@ func (p *packer) visit(file string, entry fs.DirEntry, err error) error {
 	switch info.Mode().Type() {
 	case 0:
 		header.Typeflag, header.Size = tar.TypeReg, info.Size()
-		return p.addFile(header, file)
+		if p.size += header.Size; p.size > maxSize {
+			return fmt.Errorf("it passes 1 GB at %q: exclude large files with `watch: [\"!path\"]`, "+
+				"and have the preview write large files outside it", name)
+		}
 	case fs.ModeDir:
 		header.Typeflag = tar.TypeDir
 	case fs.ModeSymlink:
@@ -69,22 +77,34 @@ func (p *packer) visit(file string, entry fs.DirEntry, err error) error {
 	default:
 		return nil
 	}
-	return p.archive.WriteHeader(header)
+	p.headers = append(p.headers, header)
+	return nil
 }
 
-func (p *packer) addFile(header *tar.Header, file string) error {
-	if p.size += header.Size; p.size > maxSize {
-		return fmt.Errorf("it passes 1 GB at %q: exclude large files with `watch: [\"!path\"]`, "+
-			"and have the preview write large files outside it", header.Name)
-	}
-	content, err := os.Open(file)
+func (p *packer) write(archive *tar.Writer) error {
+	// Through a Root, so that a file which a tool has since made a link leads nowhere else.
+	root, err := os.OpenRoot(p.dir)
 	if err != nil {
 		return err
 	}
-	if err = p.archive.WriteHeader(header); err == nil {
-		_, err = io.Copy(p.archive, content)
+	defer root.Close()
+	for _, header := range p.headers {
+		if err := archive.WriteHeader(header); err != nil {
+			return err
+		}
+		if header.Typeflag != tar.TypeReg {
+			continue
+		}
+		content, err := root.Open(header.Name)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(archive, content)
+		if err := errors.Join(err, content.Close()); err != nil {
+			return err
+		}
 	}
-	return errors.Join(err, content.Close())
+	return nil
 }
 
 // Unpack makes dir afresh from what Pack wrote. It succeeds only after reading r to its end.

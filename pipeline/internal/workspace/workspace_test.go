@@ -6,7 +6,6 @@ import (
 	"compress/gzip"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -170,9 +169,11 @@ func TestPackStopsBeyondOneGigabyte(t *testing.T) {
 	dir := t.TempDir()
 	put(t, dir, "a", 0o600)
 	put(t, dir, "image", 0o600)
-	must(t, os.Truncate(filepath.Join(dir, "image"), 1<<30))
-	if err := workspace.Pack(io.Discard, dir); err == nil || !strings.Contains(err.Error(), `1 GB at "image"`) {
-		t.Errorf("got %v", err)
+	must(t, os.Truncate(filepath.Join(dir, "image"), 1<<29+1))
+	must(t, os.Truncate(filepath.Join(dir, "a"), 1<<29))
+	var packed bytes.Buffer
+	if err := workspace.Pack(&packed, dir); err == nil || !strings.Contains(err.Error(), `1 GB at "image"`) || packed.Len() > 0 {
+		t.Errorf("got %v after %d bytes", err, packed.Len())
 	}
 }
 
