@@ -96,6 +96,7 @@ func (p *Pipeline) equip(j *job, credentials config.Credentials) error {
 	j.root = &terraform.Root{
 		Runner: j.runner, Binary: binary, Checkout: j.workspace, Dir: j.path(t.Dir, "."), Workspace: t.Workspace,
 		BackendConfig: credentials.BackendConfig, Cache: j.cache, Scratch: j.scratch, Mask: j.mask, Speculative: j.speculative,
+		LockTimeout: time.Duration(t.LockTimeout),
 	}
 	for _, file := range t.VarFiles {
 		if j.mayRead(file) {

@@ -105,9 +105,11 @@ type Terraform struct {
 	Workspace     string            `yaml:"workspace"`
 	VarFiles      []string          `yaml:"var_files"`
 	BackendConfig map[string]Secret `yaml:"backend_config"`
+	LockTimeout   Duration          `yaml:"lock_timeout" json:"-"` // no part of what a run executes
 }
 
-func (t *Terraform) setDefaults() { t.Workspace = "default" }
+// The wait for a lock outlasts someone else's plan, but not a lock that is stuck.
+func (t *Terraform) setDefaults() { t.Workspace, t.LockTimeout = "default", Duration(2*time.Minute) }
 
 // Ansible is an environment's playbook. Its files are named relative to Dir, or by an absolute path on the server.
 type Ansible struct {

@@ -58,7 +58,7 @@ func TestDefaults(t *testing.T) {
     ansible: {dir: .}
 `)
 	prod, web := c.Environments["prod"], c.Environments["web"]
-	if want := (&Terraform{Dir: "terraform/prod", Binary: "tofu", Workspace: "default"}); !reflect.DeepEqual(prod.Terraform, want) {
+	if want := (&Terraform{Dir: "terraform/prod", Binary: "tofu", Workspace: "default", LockTimeout: Duration(2 * time.Minute)}); !reflect.DeepEqual(prod.Terraform, want) {
 		t.Errorf("prod's terraform = %+v, want its own keys over the defaults", prod.Terraform)
 	}
 	if web.Terraform != nil || web.Channel != "C01WEB" || web.Ansible.Playbook != "site.yml" || web.Rules.Expires != 24*time.Hour {

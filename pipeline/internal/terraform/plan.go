@@ -9,19 +9,15 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/plangate/plangate/policy"
 )
-
-// defaultLockTimeout outlasts someone else's plan, but not a lock that is stuck.
-const defaultLockTimeout = 2 * time.Minute
 
 func (r Root) lockFlag() string {
 	if r.Speculative {
 		return "-lock=false"
 	}
-	return "-lock-timeout=" + cmp.Or(r.lockTimeout, defaultLockTimeout).String()
+	return "-lock-timeout=" + r.LockTimeout.String()
 }
 
 // Plan saves a plan as planFile, which is absolute, and adds its secrets to Mask even if it errored.

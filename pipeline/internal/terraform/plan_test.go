@@ -112,7 +112,7 @@ func TestHeldLock(t *testing.T) {
 		must(t, err)
 		defer func() { _ = state.Close() }()
 		must(t, syscall.FcntlFlock(state.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK}))
-		j.lockTimeout = time.Millisecond
+		j.LockTimeout = time.Millisecond
 		if _, err := j.Plan(t.Context(), j.planFile, j.log); !strings.Contains(detail(err), "Error acquiring the state lock") {
 			t.Errorf("got %v %s", err, detail(err))
 		}

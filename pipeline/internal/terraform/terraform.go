@@ -49,8 +49,7 @@ type Root struct {
 	Mask          *mask.Masker
 	// Speculative is for unmerged code: it takes no state lock, and gets no backend setting that may be a secret.
 	Speculative bool
-
-	lockTimeout time.Duration // 0 for the default
+	LockTimeout time.Duration // how long to wait for the state's lock
 }
 
 // Env is what any program needs to run Terraform in the initialised root, as an inventory script may.
