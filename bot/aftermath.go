@@ -9,7 +9,6 @@ func aftermath(a *policy.Aftermath) message {
 		switch {
 		case a.Running && !a.Complete:
 			p.line(plain("⏳ Its tools were interrupted, and are still stopping. I will look again when they have."))
-			return
 		case a.Running:
 			p.line(plain("⚠️ A process that it started is still running. Find it before you go on."))
 		case a.Elsewhere == "":
@@ -22,6 +21,8 @@ func aftermath(a *policy.Aftermath) message {
 		switch {
 		case a.ErroredState:
 			p.line(bold("⚠️ It left an errored.tfstate, the only record of what it did. "), plain(a.Advice))
+		case a.Running:
+			p.line(plain(a.Advice))
 		case a.Elsewhere != "":
 			p.line(plain("Its folder is not on the node that looked. If it ran on another, check there for a running tool and an errored.tfstate, under "), code(a.Elsewhere))
 		default:

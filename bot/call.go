@@ -26,10 +26,9 @@ type method struct {
 }
 
 // call makes a request, unless Slack has asked for a pause. A pause is returned as storage.RetryAfter,
-// so that the job waits in the queue and holds up no other.
+// so that the job waits in the queue and holds up no other. The wait for its turn is not taken from the request's
+// timeout, or a slow Slack would have every request but the first cut off half-way.
 func (b *Bot) call(ctx context.Context, name string, timeout time.Duration, request func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 	stored, _ := b.methods.LoadOrStore(name, &method{turn: make(chan struct{}, 1)})
 	m := stored.(*method)
 	select {
@@ -37,7 +36,11 @@ func (b *Bot) call(ctx context.Context, name string, timeout time.Duration, requ
 		defer func() { <-m.turn }()
 	case <-ctx.Done():
 		return fmt.Errorf("%s: %w", name, ctx.Err())
+	case <-time.After(timeout):
+		return fmt.Errorf("%s: Slack has yet to answer an earlier call", name)
 	}
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
 	if pause := time.Until(m.pausedUntil); pause > 0 {
 		return storage.RetryAfter(pause)
 	}
@@ -54,8 +57,11 @@ func (b *Bot) call(ctx context.Context, name string, timeout time.Duration, requ
 
 // callSoon is call for someone who is waiting: it sits out a pause that ends within the timeout.
 func (b *Bot) callSoon(ctx context.Context, name string, timeout time.Duration, request func(context.Context) error) error {
-	for deadline := time.Now().Add(timeout); ; {
-		err := b.call(ctx, name, time.Until(deadline), request)
+	deadline := time.Now().Add(timeout)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	for {
+		err := b.call(ctx, name, timeout, request)
 		pause, paused := errors.AsType[storage.RetryAfter](err)
 		if !paused {
 			return err

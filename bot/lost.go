@@ -14,12 +14,19 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
-// Posting has no idempotency key, so after a crash or a timeout a card may or may not be in the channel.
+// Posting has no idempotency key, so after a crash or a timeout a message may or may not be in the channel.
 // The intent is stored first, each message carries its name, and the channel is searched before posting again.
 
-const sending = "sending since "
+const (
+	sending = "sending until "
+	// searchAgain is the pause between searches for a message that may be on its way still.
+	searchAgain = 2 * time.Second
+)
 
-func intent() storage.Post { return storage.Post{Hash: fmt.Sprint(sending, time.Now().Unix())} }
+// intent stands for a message that may turn up at any time until then.
+func intent(until time.Time) storage.Post {
+	return storage.Post{Hash: fmt.Sprint(sending, until.Unix())}
+}
 
 // channelName is where the id behind a #name is remembered, since only posting takes a name.
 func channelName(channel string) string { return "channel/" + channel }
@@ -48,28 +55,50 @@ func (b *Bot) findSent(ctx context.Context, name string, where place, intended s
 		}
 		channel = known.Channel
 	}
-	since, _ := strconv.ParseInt(strings.TrimPrefix(intended.Hash, sending), 10, 64)
+	until, _ := strconv.ParseInt(strings.TrimPrefix(intended.Hash, sending), 10, 64)
+	onItsWay := time.Now().Unix() < until // its sender was killed, and Slack may be at work on it
 	const skew = 300
-	query := &slack.GetConversationHistoryParameters{ChannelID: channel, Oldest: fmt.Sprint(since - skew), Limit: 200}
-	for {
-		var page *slack.GetConversationHistoryResponse
-		err := b.call(ctx, "conversations.history", callTimeout, func(ctx context.Context) (err error) {
-			page, err = b.client.GetConversationHistoryContext(ctx, query)
-			return err
-		})
+	for cursor := ""; ; {
+		messages, next, err := b.read(ctx, place{channel, where.thread}, fmt.Sprint(until-skew), cursor)
 		if permanent(err) {
 			b.log.Warn("cannot check whether a message was posted, so it may be posted twice", "error", err)
 			return storage.Post{}, nil
 		} else if err != nil {
 			return storage.Post{}, err
 		}
-		for _, m := range page.Messages {
+		for _, m := range messages {
 			if m.BotID == b.workspace.BotID && slices.ContainsFunc(m.Blocks.BlockSet, func(block slack.Block) bool { return block.ID() == mark(name) }) {
 				return storage.Post{Channel: channel, TS: m.Timestamp}, nil
 			}
 		}
-		if query.Cursor = page.ResponseMetaData.NextCursor; query.Cursor == "" {
+		if cursor = next; cursor == "" && onItsWay {
+			return storage.Post{}, storage.RetryAfter(searchAgain)
+		} else if cursor == "" {
 			return storage.Post{}, nil
 		}
 	}
+}
+
+// read returns one page of a channel or a thread, and the cursor of the next.
+func (b *Bot) read(ctx context.Context, where place, oldest, cursor string) (messages []slack.Message, next string, err error) {
+	const limit = 200
+	if where.thread != "" {
+		err = b.call(ctx, "conversations.replies", callTimeout, func(ctx context.Context) (err error) {
+			messages, _, next, err = b.client.GetConversationRepliesContext(ctx, &slack.GetConversationRepliesParameters{
+				ChannelID: where.channel, Timestamp: where.thread, Oldest: oldest, Cursor: cursor, Limit: limit,
+			})
+			return err
+		})
+		return messages, next, err
+	}
+	err = b.call(ctx, "conversations.history", callTimeout, func(ctx context.Context) error {
+		page, err := b.client.GetConversationHistoryContext(ctx, &slack.GetConversationHistoryParameters{
+			ChannelID: where.channel, Oldest: oldest, Cursor: cursor, Limit: limit,
+		})
+		if err == nil {
+			messages, next = page.Messages, page.ResponseMetaData.NextCursor
+		}
+		return err
+	})
+	return messages, next, err
 }

@@ -7,11 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/storage"
 )
+
+// unsure is the hash of a message that may say either of two things.
+const unsure = "unsure"
 
 // place is where a message goes: a channel, and perhaps a thread in it.
 type place struct{ channel, thread string }
@@ -53,6 +57,9 @@ func (b *Bot) put(ctx context.Context, name string, where place, m message) (pos
 	if post.TS == "" || refusedWith(err, "message_not_found", "cant_update_message", "edit_window_closed") {
 		post, err = b.send(ctx, name, where, m)
 		created = true
+	} else if err != nil { // the edit may have been made all the same
+		post.Hash = unsure
+		err = errors.Join(err, b.store.SavePost(context.WithoutCancel(ctx), name, post))
 	}
 	if err != nil {
 		return post, false, err
@@ -65,20 +72,24 @@ func (b *Bot) send(ctx context.Context, name string, where place, m message) (po
 	options := m.options()
 	if where.thread != "" {
 		options = append(options, slack.MsgOptionTS(where.thread))
-	} else if err := b.store.SavePost(ctx, name, intent()); err != nil {
-		return post, err
 	}
-	// Not cut short by a shutdown: a message that was posted and not remembered would be posted twice.
-	err = b.call(context.WithoutCancel(ctx), "chat.postMessage", callTimeout, func(ctx context.Context) (err error) {
-		post.Channel, post.TS, err = b.client.PostMessageContext(ctx, where.channel, options...)
-		return err
+	ctx = context.WithoutCancel(ctx) // a shutdown waits to learn whether it was posted
+	err = b.call(ctx, "chat.postMessage", callTimeout, func(calling context.Context) (err error) {
+		if err := b.store.SavePost(ctx, name, intent(time.Now().Add(callTimeout))); err != nil {
+			return err
+		}
+		if post.Channel, post.TS, err = b.client.PostMessageContext(calling, where.channel, options...); err == nil {
+			return nil
+		}
+		known := intent(time.Now())
+		if _, paused := pauseAsked(err); paused || permanent(err) {
+			known = storage.Post{} // it was not posted
+		}
+		return errors.Join(err, b.store.SavePost(ctx, name, known))
 	})
-	if _, paused := errors.AsType[storage.RetryAfter](err); where.thread == "" && (paused || permanent(err)) {
-		err = errors.Join(err, b.store.SavePost(context.WithoutCancel(ctx), name, storage.Post{})) // it is known not to have been posted
-	}
 	switch {
 	case err == nil && post.TS != "" && post.Channel != where.channel:
-		err = b.store.SavePost(context.WithoutCancel(ctx), channelName(where.channel), post)
+		err = b.store.SavePost(ctx, channelName(where.channel), post)
 	case refusedWith(err, "not_in_channel", "channel_not_found", "is_archived"):
 		err = fmt.Errorf("%w: check that %s exists, and invite the bot to it", err, where.channel)
 	case err == nil && post.TS == "":

@@ -22,7 +22,13 @@ const (
 // Show brings a run's card and thread up to date. It draws from the run as it is now,
 // so its jobs may repeat, come late or change places.
 func (b *Bot) Show(ctx context.Context, job storage.ShowJob) error {
-	return b.store.Exclusively(ctx, cardName(job.Run), func() error { return b.show(ctx, job.Run, job.Verify) })
+	return b.store.Exclusively(ctx, cardName(job.Run), func() error {
+		err := b.show(ctx, job.Run, job.Verify)
+		if refusedWith(err, "thread_not_found") { // the card was deleted, and had no edit due that would have shown it
+			return b.show(ctx, job.Run, true)
+		}
+		return err
+	})
 }
 
 func (b *Bot) show(ctx context.Context, id int64, verify bool) error {

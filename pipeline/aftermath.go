@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,8 +16,11 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
-// orphanPatience is how long tools that outlived the bot get to stop. They were interrupted when it died.
-const orphanPatience = 6 * time.Minute
+// How long tools that outlived the bot get to stop: those of an apply, and all others. They were interrupted when it died.
+const (
+	orphanPatience  = 6 * time.Minute
+	previewPatience = 10 * time.Second
+)
 
 // abandon ends an apply that nobody is watching any more. Its tools may be running still, so the environment shuts.
 func (c *change) abandon() error {
@@ -44,44 +48,79 @@ func (p *Pipeline) aftermath(ctx context.Context, env *config.Environment, histo
 	if err != nil {
 		return err
 	}
-	found := &policy.Aftermath{Running: proc.Witnessed(j.witnessFile())}
-	waiting := found.Running && p.Now().Sub(run.EndedAt) < orphanPatience
-	if !waiting {
-		p.salvage(ctx, j, found)
-		if j.root != nil && !found.ErroredState {
-			p.probeLock(ctx, env, run, found)
+	found, err := p.leftBehind(ctx, j)
+	if err != nil {
+		return err
+	}
+	// Stored before the folder goes, since this look can be cut short too.
+	if err := p.noteAftermath(ctx, run, found); err != nil {
+		return err
+	}
+	switch {
+	case found.Running && p.Now().Sub(run.EndedAt) < orphanPatience:
+		return storage.RetryAfter(500 * time.Millisecond)
+	case found.Running:
+		found.Lock, found.Advice = policy.LockUnknown, "It may yet leave an errored.tfstate, so its folder stays until the next run: "+j.home
+	default:
+		p.closeJob(j)
+		if j.root != nil {
+			p.probeLock(ctx, env, run, &found)
 		}
 	}
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	err = p.changeRun(ctx, run, policy.Interrupted, func(c *change, run *policy.Run) error {
-		if run.Result.Aftermath = found; !waiting {
-			found.Complete, c.Env.Unexamined = true, 0
+	found.Complete = true
+	return p.noteAftermath(ctx, run, found)
+}
+
+func (p *Pipeline) noteAftermath(ctx context.Context, run *policy.Run, found policy.Aftermath) error {
+	return p.changeRun(ctx, run, policy.Interrupted, func(c *change, run *policy.Run) error {
+		if run.Result.Aftermath = &found; found.Complete {
+			c.Env.Unexamined = 0
 		}
 		return nil
 	})
-	if err == nil && waiting {
-		return storage.RetryAfter(500 * time.Millisecond)
-	}
-	return err
 }
 
-// salvage takes what is worth keeping from the dead job's folder, and removes the rest, which holds secrets.
-func (p *Pipeline) salvage(ctx context.Context, j *job, found *policy.Aftermath) {
+// leftBehind reads the dead job's folder and, once its tools have stopped, seals what is worth keeping.
+func (p *Pipeline) leftBehind(ctx context.Context, j *job) (found policy.Aftermath, err error) {
+	if earlier := j.run.Result.Aftermath; earlier != nil && !earlier.Running {
+		return *earlier, nil
+	}
+	found.Running = proc.Witnessed(j.witnessFile())
+	if j.run.Plan != nil {
+		found.Finished = terraformFinished(j.applyLog(policy.LayerTerraform), j.run.Plan)
+	}
+	if found.Running {
+		return found, nil
+	}
+	sealed, err := p.Store.Files(ctx, j.run.ID)
+	if err != nil {
+		return found, err
+	}
+	switch _, err := os.Stat(j.scratch); {
+	case slices.Contains(sealed, storage.ApplyLog): // the tools had stopped, and only the outcome was lost
+	case err != nil:
+		found.Elsewhere = j.home
+	default:
+		p.salvageLog(ctx, j)
+	}
+	if rescued := j.rescueState(ctx); rescued != nil {
+		found.ErroredState, found.Advice = true, rescued.result.Failure.Next
+	} else if slices.Contains(sealed, storage.ErroredState) {
+		found.ErroredState = true
+		found.Advice = fmt.Sprintf("Get it with `plangate show %d --errored-state` and restore it with `terraform state push`.", j.run.ID)
+	}
+	return found, nil
+}
+
+// salvageLog keeps the log only if the masker can learn again what it knew, and what the apply has added.
+func (p *Pipeline) salvageLog(ctx context.Context, j *job) {
+	if _, unsaved := j.erroredState(); unsaved {
+		return
+	}
 	logs := slices.DeleteFunc([]string{j.applyLog(policy.LayerTerraform), j.applyLog(policy.LayerAnsible)}, func(path string) bool {
 		_, err := os.Stat(path)
 		return err != nil
 	})
-	if _, err := os.Stat(j.scratch); err != nil {
-		found.Elsewhere = j.home
-		return
-	}
-	_, found.ErroredState = j.erroredState()
-	if j.run.Plan != nil {
-		found.Finished = terraformFinished(j.applyLog(policy.LayerTerraform), j.run.Plan)
-	}
-	// A log is kept only if the masker can learn again what it knew, and what the apply has added.
 	var err error
 	if j.root != nil {
 		err = j.readState(ctx)
@@ -89,16 +128,28 @@ func (p *Pipeline) salvage(ctx context.Context, j *job, found *policy.Aftermath)
 			err = j.root.Learn(ctx, j.planFile())
 		}
 	}
-	if err == nil && !found.ErroredState {
+	if err == nil {
 		err = j.sealLogFiles(ctx, storage.ApplyLog, logs)
 	}
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
 		p.log.Warn("the log of an interrupted apply is not kept", "run", j.run.ID, "error", j.mask.String(err.Error()))
 	}
-	if rescued := j.rescueState(ctx); rescued != nil {
-		found.Advice = rescued.result.Failure.Next
+}
+
+// awaitOrphans gives the tools of a preview that died a moment to stop, before another job takes their folder.
+func (p *Pipeline) awaitOrphans(ctx context.Context, env *config.Environment) {
+	j, err := p.leftJob(env, nil)
+	if err != nil {
+		return // the job will meet it too
 	}
-	p.closeJob(j)
+	ctx, gone := context.WithTimeout(ctx, previewPatience)
+	defer gone()
+	p.every(ctx, 50*time.Millisecond, "waiting for orphans", func(context.Context) error {
+		if !proc.Witnessed(j.witnessFile()) {
+			gone()
+		}
+		return nil
+	})
 }
 
 func (p *Pipeline) probeLock(ctx context.Context, env *config.Environment, run *policy.Run, found *policy.Aftermath) {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,6 +91,7 @@ func (x *execution) terraform(ctx context.Context) error {
 		return x.terraformFailed("The apply failed.", applyErr)
 	}
 	x.result.Terraform = policy.Fully
+	_ = x.note(context.WithoutCancel(ctx)) // only for a crash; the outcome says so too
 	return stateErr
 }
 
@@ -115,6 +117,7 @@ func (x *execution) ansible(ctx context.Context) error {
 		return x.toolFailed(policy.LayerAnsible, "The playbook failed.", errors.New(result.Error))
 	}
 	x.result.Ansible = policy.Fully
+	_ = x.note(context.WithoutCancel(ctx)) // as for Terraform
 	return nil
 }
 
@@ -125,14 +128,20 @@ func (x *execution) begin(ctx context.Context, tool policy.Layer, extent *policy
 		return nil, err
 	}
 	*extent = policy.Partly
-	err = x.p.changeRun(ctx, x.run, policy.Applying, func(_ *change, run *policy.Run) error {
-		run.Result = x.result
-		return nil
-	})
-	if err != nil {
+	if err := x.note(ctx); err != nil {
 		*extent = ""
 		return nil, err
 	}
 	x.output = append(x.output, log)
 	return log, nil
+}
+
+// note stores how far the apply has got. It fails if this node was taken for dead, so that no further tool starts.
+func (x *execution) note(ctx context.Context) error {
+	ended := errRunEnded
+	err := x.p.changeRun(ctx, x.run, policy.Applying, func(_ *change, run *policy.Run) error {
+		run.Result, ended = x.result, nil
+		return nil
+	})
+	return cmp.Or(err, ended)
 }

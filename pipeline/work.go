@@ -55,7 +55,9 @@ func (p *Pipeline) work(ctx context.Context, job storage.WorkJob) error {
 		case err != nil:
 		case history.Unexamined != 0:
 			attended, stop := p.attend(ctx, lease, p.shuttingDown)
-			err = p.aftermath(attended, env, history)
+			if err = p.aftermath(attended, env, history); attended.Err() != nil {
+				err = nil // it is queued again
+			}
 			stop()
 		case run != nil && run.NeedsWork():
 			err = p.advance(ctx, env, run, lease)
@@ -149,11 +151,12 @@ func (p *Pipeline) step(ctx context.Context, env *config.Environment, run *polic
 			return waitForGitHub(err)
 		}
 		return &delay{why: "The environment's settings changed.", routine: true}
-	case run.State == policy.Approved:
-		return p.apply(ctx, env, run)
-	default:
-		return p.preview(ctx, env, run)
 	}
+	p.awaitOrphans(ctx, env)
+	if run.State == policy.Approved {
+		return p.apply(ctx, env, run)
+	}
+	return p.preview(ctx, env, run)
 }
 
 // attend keeps the lease alive, and cancels the context that it returns with the first reason to stop.
