@@ -1,7 +1,7 @@
 # Programs already on PATH win; scripts/tools.sh puts the missing ones in .tools.
 export PATH := $(PATH):$(CURDIR)/.tools/bin
 
-.PHONY: build demo demo-web test lint
+.PHONY: build demo demo-web test soak lint
 
 build:
 	go build -o bin/plangate ./cmd/plangate
@@ -17,6 +17,13 @@ demo-web: build
 test:
 	@scripts/tools.sh test
 	go test -timeout 14m ./...
+
+# The long fault run: make soak KILLS=500 SEED=7
+KILLS ?= 200
+SEED ?= $(shell date +%s)
+soak:
+	@scripts/tools.sh test
+	go test -count 1 -v -timeout 0 -run '^TestSoak$$' ./internal/scenario -soak.kills $(KILLS) -soak.seed $(SEED)
 
 lint:
 	@scripts/tools.sh lint

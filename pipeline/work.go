@@ -126,9 +126,8 @@ func (p *Pipeline) advance(ctx context.Context, env *config.Environment, run *po
 	err := p.step(attended, env, run)
 	cutShort := attended.Err() != nil
 	stop()
-	// Cut short, the run is as it was, and is queued again if it still needs anything.
 	if err == nil || cutShort || errors.Is(err, errShutdown) {
-		return nil
+		return nil //nolint:nilerr // cut short, the run is as it was, and is queued again if it still needs anything
 	}
 	if d, ok := errors.AsType[*delay](err); ok {
 		return p.postpone(ctx, run, d)

@@ -72,6 +72,12 @@ type methodState struct {
 
 	failuresLeft int
 	failure      refusal
+
+	spoiledLeft int
+	spoiled     Spoiled
+
+	stall   chan struct{} // closed when the calls may go on
+	stalled int
 }
 
 // Calls counts the calls of a method, refused ones included. Here, and for
@@ -135,18 +141,28 @@ func authorize(method, token string) error {
 
 func (s *Server) serveCall(w http.ResponseWriter, r *http.Request, name string, run func(url.Values) (any, error)) {
 	args, err := arguments(r)
-	if r.Context().Err() != nil {
+	if r.Context().Err() != nil || errors.Is(err, io.ErrUnexpectedEOF) {
 		return // A caller that went away half-way has sent nothing wrong.
+	}
+	if !s.reachable(name) {
+		http.Error(w, "Service Unavailable", http.StatusServiceUnavailable)
+		return
 	}
 	var reply any
 	s.change(func() {
 		if err = cmp.Or(s.admit(name), err); err == nil {
 			reply, err = run(args)
 		}
+		if err == nil {
+			err = s.spoil(name)
+		}
 		if invalid, ok := errors.AsType[*blockkit.Error](err); ok {
 			s.violate("%s: %v", name, invalid)
 		}
 	})
+	if errors.Is(err, http.ErrAbortHandler) {
+		panic(err) // net/http's way to hang up
+	}
 	w.Header().Set("Content-Type", "application/json")
 	if err != nil {
 		reply = status{Error: err.Error()}
@@ -186,7 +202,9 @@ func (s *Server) admit(name string) error {
 // arguments reads a form or a JSON object.
 func arguments(r *http.Request) (url.Values, error) {
 	if !strings.HasPrefix(r.Header.Get("Content-Type"), "application/json") || r.ContentLength == 0 {
-		if err := r.ParseForm(); err != nil {
+		if err := r.ParseForm(); errors.Is(err, io.ErrUnexpectedEOF) {
+			return nil, err
+		} else if err != nil {
 			return nil, fault("invalid_form_data", "%v", err)
 		}
 		return r.Form, nil

@@ -3,6 +3,7 @@ package fakeslack
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -45,7 +46,7 @@ func (s *Server) getUploadURL(args url.Values) (any, error) {
 
 func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 	content, err := uploadedBytes(r)
-	if r.Context().Err() != nil {
+	if r.Context().Err() != nil || errors.Is(err, io.ErrUnexpectedEOF) {
 		return
 	}
 	s.change(func() {

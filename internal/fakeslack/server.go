@@ -80,6 +80,7 @@ type Server struct {
 	sockets []*socket
 	acks    map[string]chan []byte
 
+	down       bool
 	methods    map[string]*methodState
 	violations []string
 }
