@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/policy"
 )
 
 // Find returns the absolute path of binary or, if that is empty, of the first of terraform and tofu on PATH.
@@ -118,7 +118,14 @@ func (r Root) query(ctx context.Context, step string, operands []string, read fu
 	if err := r.run(ctx, step, append(args, operands...), stdout, stderr); err != nil {
 		return err
 	}
-	if err := read(io.NewSectionReader(stdout, 0, math.MaxInt64)); err != nil {
+	info, err := stdout.Stat()
+	if err == nil && step == "show" {
+		err = policy.CheckPlanSize(info.Size())
+	}
+	if err == nil {
+		err = read(io.NewSectionReader(stdout, 0, info.Size()))
+	}
+	if err != nil {
 		return &Error{Step: step, Detail: err.Error(), Err: err}
 	}
 	return nil
