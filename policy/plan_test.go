@@ -286,7 +286,7 @@ func FuzzReadPlan(f *testing.F) {
 }
 
 func TestMutatedPlans(t *testing.T) {
-	for text := range testtools.Mutants(2000, planSeeds(t)...) {
+	for text := range testtools.Mutants(10000, planSeeds(t)...) {
 		readsSoundly(t, text)
 	}
 }

@@ -60,7 +60,7 @@ func FuzzEvents(f *testing.F) {
 
 func TestMutatedEvents(t *testing.T) {
 	t.Parallel()
-	for records := range testtools.Mutants(6000, recordSeeds...) {
+	for records := range testtools.Mutants(12000, recordSeeds...) {
 		judgesSoundly(t, records)
 	}
 }

@@ -40,7 +40,7 @@ func FuzzCoAuthors(f *testing.F) {
 
 func TestMutatedTrailers(t *testing.T) {
 	t.Parallel()
-	for message := range testtools.Mutants(30000, slices.Collect(maps.Keys(trailers))...) {
+	for message := range testtools.Mutants(100000, slices.Collect(maps.Keys(trailers))...) {
 		hidesNoTrailer(t, message)
 	}
 }

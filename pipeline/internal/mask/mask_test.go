@@ -158,7 +158,7 @@ func FuzzMask(f *testing.F) {
 func TestMutatedSecrets(t *testing.T) {
 	t.Parallel()
 	var count uint8
-	for input := range testtools.Mutants(8000, maskSeeds...) {
+	for input := range testtools.Mutants(18000, maskSeeds...) {
 		count++
 		hidesTheSecret(t, input, count%8)
 	}
