@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -69,7 +68,12 @@ func (r Runner) Run(ctx context.Context, c Command) error {
 	cmd := exec.Command(c.Path, c.Args...)
 	cmd.Dir = c.Dir
 	cmd.Env = append([]string{}, slices.Concat(r.Env, c.Env)...) // never nil, which would inherit ours
-	cmd.SysProcAttr = attributes()
+	group, release, err := r.newGroup()
+	if err != nil {
+		return fmt.Errorf("cannot start %s: %w", name, err)
+	}
+	defer release()
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: group}
 	if err := r.prepare(cmd); err != nil {
 		return fmt.Errorf("cannot start %s: %w", name, err)
 	}
@@ -83,15 +87,12 @@ func (r Runner) Run(ctx context.Context, c Command) error {
 		cmd.Stderr = c.Stderr
 	}
 
-	// The parent-death signal follows the thread that started the child.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
 	if err := cmd.Start(); err != nil {
 		return fmt.Errorf("cannot start %s: %w", name, err)
 	}
 	exited := make(chan struct{})
-	go r.stopWhenDone(ctx, cmd.Process.Pid, exited)
-	err := cmd.Wait()
+	go r.stopWhenDone(ctx, group, exited)
+	err = cmd.Wait()
 	close(exited)
 	return describe(ctx, name, err)
 }
