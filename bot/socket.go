@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackevents"
@@ -27,8 +28,20 @@ func (b *Bot) checkAppToken(ctx context.Context) error {
 	return nil
 }
 
+// longestBackoff is where we start the client afresh. Left alone it backs off to five minutes of dead buttons.
+const longestBackoff = 15 * time.Second
+
 // Listen takes clicks over Socket Mode until ctx ends. It reconnects by itself, and fails only on a bad token.
 func (b *Bot) Listen(ctx context.Context) error {
+	for ctx.Err() == nil {
+		if err := b.listenUntilStalled(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *Bot) listenUntilStalled(ctx context.Context) error {
 	socket := socketmode.New(b.client)
 	var handlers sync.WaitGroup
 	defer handlers.Wait()
@@ -40,14 +53,22 @@ func (b *Bot) Listen(ctx context.Context) error {
 			case <-listening.Done():
 				return
 			case event := <-socket.Events:
+				if failure, ok := event.Data.(*slack.ConnectionErrorEvent); ok && failure.Backoff > longestBackoff && !rateLimited(failure) {
+					time.AfterFunc(longestBackoff, stop)
+				}
 				handlers.Go(func() { b.received(listening, socket, event) })
 			}
 		}
 	})
-	if err := socket.RunContext(listening); ctx.Err() == nil {
+	if err := socket.RunContext(listening); listening.Err() == nil {
 		return appTokenRefused(err)
 	}
 	return nil
+}
+
+func rateLimited(failure *slack.ConnectionErrorEvent) bool {
+	_, limited := pauseAsked(failure.ErrorObj)
+	return limited
 }
 
 func (b *Bot) received(ctx context.Context, socket *socketmode.Client, event socketmode.Event) {

@@ -34,6 +34,16 @@ func (p *Pipeline) change(ctx context.Context, env string, step func(*change) er
 	return p.Store.Update(ctx, func(tx *storage.Tx) error { return p.changeIn(ctx, tx, env, step) })
 }
 
+// changeOnce is change for a person's request, which counts once however often its job runs.
+func (p *Pipeline) changeOnce(ctx context.Context, request, env string, step func(*change) error) error {
+	return p.change(ctx, env, func(c *change) error {
+		if first, err := c.tx.FirstTime(ctx, request); err != nil || !first {
+			return err
+		}
+		return step(c)
+	})
+}
+
 // changeRun runs step on the run as it is now, provided that it is still in the given state.
 func (p *Pipeline) changeRun(ctx context.Context, run *policy.Run, state policy.State, step func(*change, *policy.Run) error) error {
 	return p.change(ctx, run.Env, func(c *change) error {

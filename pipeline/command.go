@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 
 	"github.com/plangate/plangate/policy"
@@ -10,7 +11,7 @@ import (
 
 // Command stores a command, to be obeyed in its turn among the clicks.
 func (p *Pipeline) Command(ctx context.Context, job storage.CommandJob) error {
-	job.Command.Reason = p.mask.String(job.Command.Reason)
+	job.ID, job.Command.Reason = rand.Text(), p.mask.String(job.Command.Reason)
 	return p.Store.Enqueue(ctx, job)
 }
 
@@ -21,7 +22,7 @@ func (p *Pipeline) obey(ctx context.Context, job storage.CommandJob) error {
 		return p.Store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: command.Env + " is no longer in the configuration."})
 	}
 	unvouched := p.Vouch(ctx, asker)
-	return p.change(ctx, command.Env, func(c *change) error {
+	return p.changeOnce(ctx, job.ID, command.Env, func(c *change) error {
 		event := storage.Event{Action: command.Action, Slack: asker.Slack}
 		last, err := c.last()
 		if err != nil {

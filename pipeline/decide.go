@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +13,7 @@ import (
 
 // Submit stores a click, to be decided in its turn. Once it returns, the click survives a crash.
 func (p *Pipeline) Submit(ctx context.Context, job storage.ClickJob) error {
-	job.Click.Reason = p.mask.String(job.Click.Reason)
+	job.ID, job.Click.Reason = rand.Text(), p.mask.String(job.Click.Reason)
 	return p.Store.Enqueue(ctx, job)
 }
 
@@ -35,7 +36,7 @@ func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
 			unjudged = policy.Refusal("Not approved: GitHub cannot be asked about the required checks. Please try again. " + p.mask.String(err.Error()))
 		}
 	}
-	return p.change(ctx, subject.Env, func(c *change) error {
+	return p.changeOnce(ctx, job.ID, subject.Env, func(c *change) error {
 		run, err := c.load(click.Run)
 		if err != nil {
 			return err

@@ -34,8 +34,9 @@ const (
 
 	shortJob = 2 * time.Minute
 	noLimit  = -1
-	// persistent is about two days of retries.
-	persistent = 5000
+	// Attempts come every half minute. After an hour, a click is no longer what the person would say.
+	anHour     = 120
+	persistent = 5000 // about two days
 )
 
 // NoticeJob looks at a branch. It is not retried, since the next poll does the same.
@@ -92,19 +93,21 @@ func (CommentJob) route() route { return route{"comment", commentQueue, 1, 100, 
 
 // ClickJob is a click that Slack was told we have.
 type ClickJob struct {
+	ID    string       `json:"id"` // for FirstTime
 	Click policy.Click `json:"click"`
 	Asker policy.Asker `json:"asker"`
 }
 
-func (ClickJob) route() route { return route{"click", clickQueue, 1, 5, shortJob} }
+func (ClickJob) route() route { return route{"click", clickQueue, 1, anHour, shortJob} }
 
 // CommandJob is a command that Slack was told we have.
 type CommandJob struct {
+	ID      string         `json:"id"` // for FirstTime
 	Command policy.Command `json:"command"`
 	Asker   policy.Asker   `json:"asker"`
 }
 
-func (CommandJob) route() route { return route{"command", clickQueue, 1, 5, shortJob} }
+func (CommandJob) route() route { return route{"command", clickQueue, 1, anHour, shortJob} }
 
 // ReportJob brings a drift report's message up to date.
 type ReportJob struct {
@@ -135,7 +138,7 @@ type AnswerJob struct {
 	Text string       `json:"text"`
 }
 
-func (AnswerJob) route() route { return route{"answer", slackQueue, 1, 10, shortJob} }
+func (AnswerJob) route() route { return route{"answer", slackQueue, 1, anHour, shortJob} }
 
 // envelope keeps River's interfaces off the exported types.
 type envelope[J Job] struct {
@@ -163,4 +166,10 @@ func (s *Store) Unsent(ctx context.Context) (jobs int, err error) {
 	err = s.db.QueryRowContext(ctx, `SELECT count(*) FROM river_job WHERE queue = $1 AND (state = 'running'
 		OR state IN ('available', 'retryable', 'scheduled') AND scheduled_at <= (SELECT stamp FROM clock))`, slackQueue).Scan(&jobs)
 	return jobs, err
+}
+
+// FirstTime reports whether no committed transaction has handled this id. A job can run again after its own
+// transaction, and a refused Approve that was replayed after the hold was lifted would count.
+func (t *Tx) FirstTime(ctx context.Context, id string) (bool, error) {
+	return t.exec(ctx, `INSERT INTO handled (id, at) VALUES ($1, (SELECT ms FROM clock)) ON CONFLICT (id) DO NOTHING`, id)
 }

@@ -80,6 +80,9 @@ func fill(t *testing.T, s *Store) {
 		must(t, tx.SaveEnvironment(ctx, new(full[policy.Environment]())))
 		must(t, tx.SaveReport(ctx, new(full[policy.Report]())))
 		must(t, tx.SaveTrial(ctx, "x", 1, new(full[policy.Trial]())))
+		if first, err := tx.FirstTime(ctx, "x"); err != nil || !first {
+			t.Errorf("a new request is not the first: %v", err)
+		}
 		for _, job := range everyJob {
 			must(t, tx.Enqueue(ctx, job))
 		}
@@ -121,6 +124,13 @@ func wantWhole(t *testing.T, s *Store) {
 	}
 	must(t, s.Renew(ctx, Lease{"x", "x"}))
 	wantJobsWhole(t, s)
+	must(t, s.Update(ctx, func(tx *Tx) error {
+		first, err := tx.FirstTime(ctx, "x")
+		if first {
+			t.Error("a request that was handled would be handled again")
+		}
+		return err
+	}))
 
 	next := &policy.Run{Env: "y", State: policy.Planning}
 	must(t, save(t, s, next))

@@ -72,7 +72,7 @@ func TestAnsibleIsNotAppliedAfterTerraformFails(t *testing.T) {
 	w.onHost("footprints", ".")
 	w.click(noor, card, "Approve")
 	w.says(w.becomes(card, policy.Failed).Plain(), "Something broke (Terraform)", "out of quota", "Terraform may be partly applied. Ansible did not run.")
-	w.onHost("footprints", ".")
+	w.onHost("footprints", "..") // the recheck's too
 	w.onHost("web1-motd", "")
 }
 

@@ -26,7 +26,7 @@ func TestAStateThatChangesAfterTheCardMakesItStale(t *testing.T) {
 	w.threadReads(card, `"hotfix" -> "v2"`)
 	w.inState("prod", "app", "hotfix")
 	w.onHost("web1-motd", "hello")
-	w.onHost("footprints", "..") // of the two previews
+	w.onHost("footprints", "...") // of the two previews, and the recheck between them
 
 	w.refused(mika, card, "Approve", "You are an author")
 	w.apply(noor, card)

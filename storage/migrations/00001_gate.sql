@@ -62,6 +62,11 @@ CREATE TABLE sealed_files (
     PRIMARY KEY (run, name, chunk)
 );
 
+CREATE TABLE handled (
+    id TEXT PRIMARY KEY,
+    at BIGINT NOT NULL
+);
+
 CREATE TABLE leases (
     name       TEXT PRIMARY KEY,
     holder     TEXT NOT NULL,

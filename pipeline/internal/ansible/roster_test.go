@@ -35,8 +35,8 @@ func TestTasksKeepTheirIDsAcrossCommits(t *testing.T) {
 		writeFiles(t, f.Dir, map[string]string{"site.yml": edit.Replace(site)})
 		f.Args = append(f.Args, "--skip-tags=first")
 		result, _ := f.apply(t, policy.Preview{})
-		same := func(a, b policy.Task) bool {
-			return a.ID == b.ID && a.File == b.File && a.Module == "raw" && a.Fingerprint != "" && a.Fingerprint == b.Fingerprint
+		same := func(a, b policy.Task) bool { // only the one that was edited has another fingerprint
+			return a.ID == b.ID && a.File == b.File && a.Module == "raw" && (a.Fingerprint == b.Fingerprint) == (a.ID != before[2].ID)
 		}
 		if want := []policy.Task{before[2], before[4], before[6]}; !slices.EqualFunc(result.Tasks, want, same) {
 			t.Errorf("ran %+v, want %+v", result.Tasks, want)
