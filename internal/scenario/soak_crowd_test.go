@@ -33,6 +33,7 @@ type crowd struct {
 	chance *rand.Rand
 
 	commits      map[string][]string // by environment and version
+	sent         map[act]int
 	acknowledged map[act]int
 	lastActed    map[int64]time.Time // by run
 	settling     atomic.Bool         // no more merges: get what there is applied
@@ -40,7 +41,10 @@ type crowd struct {
 }
 
 func newCrowd(w *world, l *tally, chance *rand.Rand) *crowd {
-	c := &crowd{w: w, tally: l, chance: chance, commits: map[string][]string{}, acknowledged: map[act]int{}, lastActed: map[int64]time.Time{}}
+	c := &crowd{
+		w: w, tally: l, chance: chance,
+		commits: map[string][]string{}, sent: map[act]int{}, acknowledged: map[act]int{}, lastActed: map[int64]time.Time{},
+	}
 	for _, env := range soakEnvs {
 		c.commits[env] = []string{w.repo.Head()}
 	}
@@ -109,9 +113,9 @@ func (c *crowd) click(ctx context.Context, who string, card stage.Card, button s
 	c.note(err, act{slack: stage.SlackID(who), action: action, env: card.Env, run: card.Run})
 }
 
-// note leaves out what the bot did not acknowledge: Slack showed that person an error.
+// note keeps apart what the bot did not acknowledge, which it may lose: Slack showed that person an error.
 func (c *crowd) note(err error, a act) {
-	if err == nil {
+	if c.sent[a]++; err == nil {
 		c.acknowledged[a]++
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -85,14 +86,15 @@ func (l *tally) inTerraform(env string) bool {
 
 // harm is what a fault run did, and what must not have come of it.
 type harm struct {
-	merges, runs, applies, acknowledged, refusals, events int
+	merges, runs, applies, acknowledged, refusals, unvouched, replayed, events int
 
 	repeated, unapproved, lost, unanswered, stuck, doubled int
 }
 
 func (h harm) report(t *testing.T) {
-	t.Logf("%d merges, %d runs, %d applies begun, %d clicks and commands acknowledged (%d refusals), %d audit events verified",
-		h.merges, h.runs, h.applies, h.acknowledged, h.refusals, h.events)
+	t.Logf("%d merges, %d runs, %d applies begun, %d audit events", h.merges, h.runs, h.applies, h.events)
+	t.Logf("%d clicks and commands acknowledged, %d judged again after a kill; %d refusals, %d of them as Slack could not vouch",
+		h.acknowledged, h.replayed, h.refusals, h.unvouched)
 	for _, figure := range []struct {
 		what  string
 		count int
@@ -112,7 +114,7 @@ func (h harm) report(t *testing.T) {
 
 // reckon gives Slack time to catch up, stops the bot, and counts.
 func (s *soak) reckon(people *crowd, bot *process) (h harm) {
-	s.until(patience, func() bool {
+	s.until(func() bool {
 		h = s.count(people)
 		return h.lost+h.unanswered+h.stuck == 0 || s.t.Failed()
 	})
@@ -139,7 +141,9 @@ func (s *soak) count(people *crowd) (h harm) {
 		switch {
 		case e.Kind == storage.Refused:
 			refused[e.Slack]++
-			h.refusals++
+			if h.refusals++; strings.Contains(e.Text, "could not confirm who you are") {
+				h.unvouched++
+			}
 		case e.Kind == storage.Decided && e.Action == policy.Approve && e.By != mika:
 			approvedInRecord[e.Run] = true
 		case e.Kind == storage.Moved:
@@ -154,9 +158,10 @@ func (s *soak) count(people *crowd) (h harm) {
 			}
 		}
 	}
-	for a, times := range people.acknowledged {
-		h.acknowledged += times
-		h.lost += max(times-recorded[a], 0)
+	for a, times := range people.sent {
+		h.acknowledged += people.acknowledged[a]
+		h.lost += max(people.acknowledged[a]-recorded[a], 0)
+		h.replayed += max(recorded[a]-times, 0)
 	}
 	for user, times := range refused {
 		h.unanswered += max(times-len(s.Slack.Ephemerals(user)), 0)

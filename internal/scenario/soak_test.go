@@ -79,7 +79,7 @@ func TestSoak(t *testing.T) {
 	defer leave()
 	present.Go(func() { people.work(working) })
 
-	for aims := []phase(nil); s.kills < *soakKills || len(s.missed()) > 0; aims = aims[1:] {
+	for aims := []phase(nil); !t.Failed() && (s.kills < *soakKills || len(s.missed()) > 0); aims = aims[1:] {
 		if len(aims) == 0 {
 			aims = s.aims()
 		}
@@ -87,7 +87,7 @@ func TestSoak(t *testing.T) {
 	}
 	people.settling.Store(true)
 	bot := w.boot()
-	if !s.until(patience, people.done.Load) {
+	if !s.until(people.done.Load) {
 		t.Error("the environments never came to rest")
 	}
 	leave()
@@ -131,11 +131,14 @@ func (s *soak) round(aim phase) {
 	case anyTime:
 		late *= 20
 	default:
-		s.until(patience, func() bool {
+		came := s.until(func() bool {
 			now := s.phasesOf(bot)
 			// There is nothing to recover from unless an apply was killed.
 			return slices.Contains(now, aim) || aim == recovering && !slices.Contains(now, starting)
 		})
+		if !came {
+			s.t.Errorf("after %d kills nothing moves: no run came to be %s", s.kills, aim)
+		}
 	}
 	select {
 	case <-time.After(late):
@@ -157,14 +160,14 @@ func (s *soak) upTo(most time.Duration) time.Duration {
 	return time.Duration(s.chance.Int64N(int64(most)))
 }
 
-func (s *soak) until(timeout time.Duration, done func() bool) bool {
-	deadline := time.Now().Add(timeout)
-	for now := range time.Tick(soakTick) {
-		if done() || now.After(deadline) {
-			break
+func (s *soak) until(done func() bool) bool {
+	deadline, ticks := time.Now().Add(patience), time.Tick(soakTick)
+	for !done() {
+		if now := <-ticks; now.After(deadline) {
+			return false
 		}
 	}
-	return done()
+	return true
 }
 
 var runMoved = regexp.MustCompile(`msg="run is (\w+)" env=(\w+)`)
