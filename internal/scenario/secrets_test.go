@@ -140,7 +140,9 @@ func TestSecretsAreMaskedInPlansLogsAndTerraformsErrors(t *testing.T) {
 
 	w.merge(mika, "Copy the token, and fail", files{
 		"terraform/copy.tf": "resource \"terraform_data\" \"copy\" {\n  input = \"copy of ${terraform_data.token.output}\"\n}\n" +
-			runsShell("fail", `echo "refused $DB_PASSWORD ${terraform_data.token.output} canary-${terraform_data.token.id}-output $TLS_KEY"; cat $HOST/tokens; exit 1`),
+			runsShell("fail", `echo "refused $DB_PASSWORD ${terraform_data.token.output} canary-${terraform_data.token.id}-output $TLS_KEY"; cat $HOST/tokens; exit 1`) +
+			// Terraform quotes the last 8192 bytes, which here begin inside the secret.
+			runsShell("cut", `printf %s "$DB_PASSWORD"; head -c 8180 /dev/zero | tr '\0' .; exit 1`),
 	})
 	card = w.next("prod", policy.Waiting)
 	w.threadReads(card, `"copy of `)
@@ -148,7 +150,7 @@ func TestSecretsAreMaskedInPlansLogsAndTerraformsErrors(t *testing.T) {
 	w.threadReads(w.becomes(card, policy.Failed), "Log of the apply", "Something broke (Terraform)", "Output: refused")
 	w.inState("prod", "copy", "copy of "+variableCanary)
 	w.says(w.readIfThere(w.hostFile("arguments")), "terraform apply")
-	w.keepsSecret(w.canaries()...)
+	w.keepsSecret(append(w.canaries(), configuredCanary[len(configuredCanary)-12:])...)
 }
 
 // blabs fails a plan, for as long as $HOST/broken exists, with every secret in its message.

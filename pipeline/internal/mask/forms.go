@@ -66,6 +66,22 @@ func lines(value string) []string {
 	return forms
 }
 
+// maxRemnant bounds the forms that remnants makes of one line.
+const maxRemnant = 128
+
+// remnants returns what may be left of value when a provisioner fails: Terraform quotes the last 8 kB of its output,
+// wherever that begins.
+func remnants(value string) []string {
+	var forms []string
+	for line := range strings.Lines(value) {
+		line = strings.TrimSpace(line)
+		for cut := max(1, len(line)-maxRemnant); cut <= len(line)-MinLength; cut++ {
+			forms = append(forms, "Output: "+line[cut:])
+		}
+	}
+	return forms
+}
+
 // minBase64Core keeps a fragment of base64 from matching by chance.
 const minBase64Core = 8
 

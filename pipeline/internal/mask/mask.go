@@ -68,7 +68,7 @@ func (m *Masker) addForms(value string) {
 	if !maskable(value) {
 		return
 	}
-	for _, form := range slices.Compact(slices.Concat(escaped(value), encoded(value), lines(value))) {
+	for _, form := range slices.Compact(slices.Concat(escaped(value), encoded(value), lines(value), remnants(value))) {
 		if form = stripANSI(form); maskable(form) {
 			m.tree.insert(foldGaps(form)).secret = true
 		}

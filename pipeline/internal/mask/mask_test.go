@@ -43,6 +43,7 @@ func TestMask(t *testing.T) {
 		{"line by line", []string{"line one\r\nline two\r\n"}, "+ line one\n+ line two\n", "+ ***\n+ ***\n"},
 		{"short lines, indented", []string{"ab\ncd"}, "<ab\n    cd>", "<***>"},
 		{"wrapped", []string{"correct horse battery"}, "is correct horse\nbattery.", "is ***."},
+		{"cut by Terraform", []string{"hunter2", "first\nsecond"}, "Output:\nnter2. Output: cond. Output: hunter2 nter2", "***. ***. Output: *** nter2"},
 		{"JSON", []string{"a\"b<é>\n"}, `a\"b<é>\n a\"b\u003cé\u003e a\"b<\u00e9> a\\\"b<é>`, "*** *** *** ***"},
 		{"HCL", []string{`a${b}\c`}, `"a$${b}\\c"`, `"***"`},
 		{"URL", []string{"p@ss w/rd"}, "p%40ss+w%2Frd p%40ss%20w%2Frd p%40ss%20w/rd", "*** *** ***"},
