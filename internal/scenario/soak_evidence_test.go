@@ -86,15 +86,14 @@ func (l *tally) inTerraform(env string) bool {
 
 // harm is what a fault run did, and what must not have come of it.
 type harm struct {
-	merges, runs, applies, acknowledged, refusals, unvouched, replayed, events int
+	merges, runs, applies, acknowledged, refusals, unvouched, events int
 
-	repeated, unapproved, lost, unanswered, stuck, doubled int
+	repeated, unapproved, lost, replayed, unanswered, stuck, doubled int
 }
 
 func (h harm) report(t *testing.T) {
 	t.Logf("%d merges, %d runs, %d applies begun, %d audit events", h.merges, h.runs, h.applies, h.events)
-	t.Logf("%d clicks and commands acknowledged, %d judged again after a kill; %d refusals, %d of them as Slack could not vouch",
-		h.acknowledged, h.replayed, h.refusals, h.unvouched)
+	t.Logf("%d clicks and commands acknowledged; %d refused, %d of them as Slack could not vouch", h.acknowledged, h.refusals, h.unvouched)
 	for _, figure := range []struct {
 		what  string
 		count int
@@ -102,6 +101,7 @@ func (h harm) report(t *testing.T) {
 		{"applies repeated", h.repeated},
 		{"applies without approval", h.unapproved},
 		{"acknowledged decisions lost", h.lost},
+		{"decisions judged twice", h.replayed},
 		{"refusals never told", h.unanswered},
 		{"runs stuck", h.stuck},
 		{"runs with two live cards", h.doubled},
