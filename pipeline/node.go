@@ -78,6 +78,10 @@ func (p *Pipeline) drained() error {
 	return errShutdown
 }
 
+func worked(env *config.Environment, nodes []storage.Node) bool {
+	return slices.ContainsFunc(nodes, func(n storage.Node) bool { return slices.Contains(n.Queues, string(env.Queue)) })
+}
+
 // reportUnworked says on the card when no node works a run's queue, which would otherwise wait in silence.
 func (p *Pipeline) reportUnworked(ctx context.Context, history *policy.Environment, nodes []storage.Node) error {
 	env := p.Config.Environments[history.Name]
@@ -88,13 +92,13 @@ func (p *Pipeline) reportUnworked(ctx context.Context, history *policy.Environme
 	if err != nil || run == nil || !run.NeedsWork() {
 		return err
 	}
-	worked := slices.ContainsFunc(nodes, func(n storage.Node) bool { return slices.Contains(n.Queues, string(env.Queue)) })
+	staffed := worked(env, nodes)
 	notice := fmt.Sprintf("No worker is running for the queue %s. Start one with: plangate worker --queue %[1]s", env.Queue)
-	if worked == (run.Delay != notice) {
+	if staffed == (run.Delay != notice) {
 		return nil
 	}
 	return p.changeRun(ctx, run, run.State, func(_ *change, run *policy.Run) error {
-		if run.Delay = ""; !worked {
+		if run.Delay = ""; !staffed {
 			run.Delay = notice
 		}
 		return nil

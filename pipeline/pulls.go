@@ -15,6 +15,9 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
+// trialPatience is when a trial that has not been stored is queued again, since another node may have taken it and failed.
+const trialPatience = 5 * time.Minute
+
 // pollPulls queues a trial for each open pull request whose last one is out of date.
 func (p *Pipeline) pollPulls(ctx context.Context, b *branch) error {
 	environments := slices.DeleteFunc(slices.Clone(b.environments), func(env *config.Environment) bool { return !env.PullRequests.Enabled })
@@ -25,8 +28,12 @@ func (p *Pipeline) pollPulls(ctx context.Context, b *branch) error {
 	if err != nil || len(pulls) == 0 {
 		return err
 	}
-	var errs []error
+	nodes, err := p.Store.Nodes(ctx)
+	errs := []error{err}
 	for _, env := range environments {
+		if !p.works(env) && !worked(env, nodes) {
+			continue
+		}
 		gate, err := p.gate(ctx, p.Store, env.Name)
 		for _, pull := range pulls {
 			if err == nil && mayTry(gate, pull) {
@@ -40,7 +47,7 @@ func (p *Pipeline) pollPulls(ctx context.Context, b *branch) error {
 
 func (p *Pipeline) queueTrial(ctx context.Context, env *config.Environment, history *policy.Environment, pull github.OpenPull) error {
 	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Applied, p.secrets.Tools[env.Name].ForPulls.Variables)
-	job := storage.TrialJob{Env: env.Name, Pull: pull.Number, Head: pull.Head, Inputs: p.Store.KeyedHash(inputs)}
+	job := storage.TrialJob{Env: env.Name, Queue: string(env.Queue), Pull: pull.Number, Head: pull.Head, Inputs: p.Store.KeyedHash(inputs)}
 	last, err := p.Store.Trial(ctx, repoKey(env), job.Pull, job.Env)
 	if err != nil || last != nil && last.Inputs == job.Inputs {
 		return err
@@ -51,20 +58,21 @@ func (p *Pipeline) queueTrial(ctx context.Context, env *config.Environment, hist
 	if err = p.Store.Enqueue(ctx, job); err != nil {
 		p.queuedTrials.Delete(job)
 	}
+	time.AfterFunc(trialPatience, func() { p.queuedTrials.Delete(job) })
 	return err
 }
 
 // try previews a pull request. If it cannot be fetched, the next poll queues it again.
 func (p *Pipeline) try(ctx context.Context, job storage.TrialJob) error {
 	env := p.Config.Environments[job.Env]
-	if env == nil || !env.PullRequests.Enabled {
+	if env == nil || !env.PullRequests.Enabled || !p.works(env) {
 		return nil
 	}
 	// Not the environment's own lease: a trial has a folder of its own, and must never keep a real run waiting.
 	var err error = storage.RetryAfter(time.Second)
 	leaseErr := p.withLease(ctx, env.Name+" pulls", func(lease storage.Lease) error {
 		defer p.queuedTrials.Delete(job)
-		attended, stop := p.attend(ctx, lease, func(context.Context) error { return nil })
+		attended, stop := p.attend(ctx, lease, p.shuttingDown)
 		defer stop()
 		err = p.tryAndStore(attended, env, job)
 		return nil
@@ -87,7 +95,7 @@ func (p *Pipeline) tryAndStore(ctx context.Context, env *config.Environment, job
 	}
 	trial := &policy.Trial{Env: job.Env, Head: job.Head, Inputs: job.Inputs}
 	if err := p.examineMerge(ctx, env, mirror, base, trial); ctx.Err() != nil {
-		return ctx.Err()
+		return context.Cause(ctx)
 	} else if err != nil {
 		_, result := outcome(err, p.mask)
 		trial.Failure = result.Failure

@@ -109,7 +109,7 @@ func (p *Pipeline) withLease(ctx context.Context, name string, step func(storage
 	}
 	p.holding.Store(lease.Name, true)
 	defer func() {
-		defer p.holding.Delete(lease.Name)
+		p.holding.Delete(lease.Name) // first, or it could be the next holder's
 		ctx := context.WithoutCancel(ctx)
 		err = errors.Join(err, p.Store.Update(ctx, func(tx *storage.Tx) error {
 			if wanted, err := tx.Release(ctx, lease); err != nil || !wanted {

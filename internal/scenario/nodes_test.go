@@ -183,6 +183,7 @@ const threeNetworks = `
     approvers: [noor]
     terraform: {dir: vault}
     queue: datacentre
+    pull_requests: {enabled: true}
     secrets: {API_KEY: "${VAULT_KEY}"}
 `
 
@@ -271,7 +272,10 @@ func aWorkerAloneHasItsSecret(c *cluster) (secrets []string) {
 	c.onHost("key", "")
 	c.threadReads(c.apply(noor, c.next("vault", policy.Waiting)), "key ***", "known *** *** *** ***", "Applied.")
 	c.onHost("key", "key "+newKey+"\n")
-	c.ran("vault", "worker plan", "rotated plan", "rotated apply")
+	pull := c.openPull(mika, "Add a cache", files{"vault/cache.tf": resource("cache", "on")})
+	c.commentReads(pull, "create terraform_data.cache")
+	pull.Close()
+	c.ran("vault", "worker plan", "rotated plan", "rotated apply", "rotated plan") // a pull request's preview stays in its network too
 	if more := c.Slack.Calls("apps.connections.open") - sockets; more > 0 {
 		c.t.Errorf("the workers asked for %d sockets", more)
 	}
