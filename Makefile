@@ -16,7 +16,7 @@ demo-web: build
 
 test:
 	@scripts/tools.sh test
-	go test -timeout 14m ./...
+	go test -parallel 4 -timeout 14m ./...
 
 # The long fault run: make soak KILLS=500 SEED=7
 KILLS ?= 200
