@@ -28,23 +28,32 @@ func (p *Pipeline) resume(ctx context.Context) error {
 		if err := p.auditConfiguration(ctx, tx); err != nil {
 			return err
 		}
+		restored, err := tx.Restored(ctx)
+		if err != nil {
+			return err
+		}
 		environments, err := tx.Environments(ctx)
 		for _, env := range environments {
 			if err == nil {
-				err = p.changeIn(ctx, tx, env.Name, (*change).resume)
+				err = p.changeIn(ctx, tx, env.Name, func(c *change) error { return c.resume(restored) })
 			}
 		}
 		return err
 	})
 }
 
-func (c *change) resume() error {
+func (c *change) resume(restored bool) error {
 	run, err := c.open()
 	switch {
 	case err != nil:
 	case run != nil && c.p.Config.Environments[run.Env] == nil && run.State != policy.Applying:
 		c.Env.Noticed.Settings = "" // should it come back, that is a change
 		return c.Supersede(run, run.Env+" is no longer in the configuration. What it created lives on.")
+	case run != nil && run.State == policy.Approved && restored:
+		return c.follow(c.End(run, policy.Stale, policy.Result{Failure: &policy.Failure{
+			Layer: policy.LayerGate, ByDesign: true, Next: "Decide on a fresh preview.",
+			Summary: "plangate was restored from a backup, and this run may have been applied after that was made. It is not applied again.",
+		}}))
 	default:
 		err = c.resumeWork() // its card is redrawn, under the rules now in force, by the first chores
 	}

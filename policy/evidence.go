@@ -65,7 +65,7 @@ func (ev Evidence) previewFindings() []Finding {
 		findings = append(findings, Finding{Level: Hold, Topic: topicPreview, Detail: preview.Error,
 			Text: "Ansible's preview failed, so the playbook may do more than is listed."})
 	case ev.Plan != nil && (ev.Plan.Counts().Add > 0 || len(ev.Plan.Outputs) > 0):
-		findings = append(findings, warning(topicPreview, "Ansible was previewed against the old infrastructure, before this plan."))
+		findings = append(findings, warning(topicPreview, "Ansible was previewed against the old infrastructure."))
 	}
 	for _, text := range ev.Preview.Warnings {
 		findings = append(findings, warning(topicPreview, "%s", text))

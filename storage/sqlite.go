@@ -113,11 +113,24 @@ func (e *sqlite) backup(ctx context.Context, path string) error {
 	} else if err != nil {
 		return fmt.Errorf("cannot create the backup: %w", err)
 	}
-	_, err = e.db.ExecContext(ctx, `VACUUM INTO $1`, path)
+	if _, err = e.db.ExecContext(ctx, `VACUUM INTO $1`, path); err == nil {
+		err = markAsBackup(ctx, path)
+	}
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return errors.Join(fmt.Errorf("cannot write %s: %w", path, err), os.Remove(path))
 	}
 	return nil
+}
+
+// markAsBackup drops the clicks that were waiting their turn too: the original goes on to act on them.
+func markAsBackup(ctx context.Context, path string) error {
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path}).String())
+	if err != nil {
+		return err
+	}
+	_, markErr := db.ExecContext(ctx, `INSERT OR REPLACE INTO facts (name, value) VALUES ($1, '')`, backupFact)
+	_, dropErr := db.ExecContext(ctx, `DELETE FROM river_job WHERE queue = $1`, clickQueue)
+	return errors.Join(markErr, dropErr, db.Close())
 }
 
 func (e *sqlite) close() error {

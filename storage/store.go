@@ -108,6 +108,13 @@ func (s *Store) Close() error { return errors.Join(s.db.Close(), s.engine.close(
 // Backup copies the database, as it is at one moment, to a new file. The seal key is not in it.
 func (s *Store) Backup(ctx context.Context, path string) error { return s.engine.backup(ctx, path) }
 
+const backupFact = "is_backup"
+
+// Restored reports, once, that this database is a backup, and so knows nothing of what happened after it was made.
+func (t *Tx) Restored(ctx context.Context) (bool, error) {
+	return t.exec(ctx, `DELETE FROM facts WHERE name = $1`, backupFact)
+}
+
 // Tx is a transaction. Transactions run one at a time, on all nodes, so what one reads stays true until it commits.
 type Tx struct {
 	reader
