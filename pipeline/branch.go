@@ -62,6 +62,16 @@ func branchesOf(c *config.Config) map[string]*branch {
 	return byEnvironment
 }
 
+// distinctBranches returns each branch once, however many environments share it.
+func (p *Pipeline) distinctBranches() (distinct []*branch) {
+	for env, b := range p.branches {
+		if env == b.environments[0].Name {
+			distinct = append(distinct, b)
+		}
+	}
+	return distinct
+}
+
 func (m *lazyMirror) open(ctx context.Context) (mirror *git.Mirror, err error) {
 	m.opening.Lock()
 	defer m.opening.Unlock()

@@ -101,12 +101,10 @@ func (p *Pipeline) Run(ctx context.Context, chat Chat) (err error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	poll := time.Duration(p.Config.GitHub.Poll)
-	for name, b := range p.branches {
-		if chat != nil && name == b.environments[0].Name {
+	if chat != nil {
+		for _, b := range p.distinctBranches() {
 			loops.Go(func() { p.every(ctx, poll, "poll", func(ctx context.Context) error { return p.poll(ctx, b) }) })
 		}
-	}
-	if chat != nil {
 		loops.Go(func() { p.every(ctx, min(poll, sweepInterval), "sweep", p.sweep) })
 	}
 	loops.Go(func() {

@@ -34,8 +34,8 @@ func (p *Pipeline) unmoved(ctx context.Context, b *branch) bool {
 // hinted returns the branches that a webhook may be about.
 func (p *Pipeline) hinted(repo, name string) []*branch {
 	var found []*branch
-	for env, b := range p.branches {
-		if env == b.environments[0].Name && strings.EqualFold(b.repo, repo) && (name == "" || b.name == name) {
+	for _, b := range p.distinctBranches() {
+		if strings.EqualFold(b.repo, repo) && (name == "" || b.name == name) {
 			found = append(found, b)
 		}
 	}

@@ -67,18 +67,29 @@ func (f *follower) lines(each func(string)) {
 
 var terraformStep = regexp.MustCompile(`^(.+?): (Creating|Modifying|Destroying|(?:Creation|Modifications|Destruction) complete)`)
 
-// terraformProgress repeats only addresses from the plan. The rest of the log may hold secrets that this apply
-// is creating, which the masker cannot know yet.
-func terraformProgress(log string, plan *policy.Plan) func() string {
-	planned, counts, file := addresses(plan), plan.Counts(), follower{path: log}
-	done, latest := 0, ""
-	return func() string {
+// terraformSteps returns a function that passes on each step that the log has gained. It repeats only addresses from
+// the plan. The rest of the log may hold secrets that this apply is creating, which the masker cannot know yet.
+func terraformSteps(log string, plan *policy.Plan) func(each func(step string, complete bool)) {
+	planned, file := map[string]bool{}, follower{path: log}
+	for _, change := range plan.Changes {
+		planned[change.Address] = true
+	}
+	return func(each func(string, bool)) {
 		file.lines(func(line string) {
 			if m := terraformStep.FindStringSubmatch(line); m != nil && planned[m[1]] {
-				latest = "\n" + m[1] + ": " + strings.ToLower(m[2])
-				if strings.HasSuffix(m[2], "complete") {
-					done++
-				}
+				each(m[1]+": "+strings.ToLower(m[2]), strings.HasSuffix(m[2], "complete"))
+			}
+		})
+	}
+}
+
+func terraformProgress(log string, plan *policy.Plan) func() string {
+	newSteps, counts := terraformSteps(log, plan), plan.Counts()
+	done, latest := 0, ""
+	return func() string {
+		newSteps(func(step string, complete bool) {
+			if latest = "\n" + step; complete {
+				done++
 			}
 		})
 		return fmt.Sprintf("Terraform: %d of %d steps done%s", done, counts.Add+counts.Change+counts.Destroy, latest)
@@ -87,22 +98,12 @@ func terraformProgress(log string, plan *policy.Plan) func() string {
 
 // terraformFinished lists the steps that a log reports as complete.
 func terraformFinished(log string, plan *policy.Plan) (steps []string) {
-	file := follower{path: log}
-	planned := addresses(plan)
-	file.lines(func(line string) {
-		if m := terraformStep.FindStringSubmatch(line); m != nil && planned[m[1]] && strings.HasSuffix(m[2], "complete") {
-			steps = append(steps, m[1]+": "+strings.ToLower(m[2]))
+	terraformSteps(log, plan)(func(step string, complete bool) {
+		if complete {
+			steps = append(steps, step)
 		}
 	})
 	return steps
-}
-
-func addresses(plan *policy.Plan) map[string]bool {
-	planned := map[string]bool{}
-	for _, change := range plan.Changes {
-		planned[change.Address] = true
-	}
-	return planned
 }
 
 // ansibleProgress is the end of a log that is masked as it is written.
