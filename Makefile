@@ -25,7 +25,8 @@ soak:
 	@scripts/tools.sh test
 	go test -count 1 -v -timeout 0 -run '^TestSoak$$' ./internal/scenario -soak.kills $(KILLS) -soak.seed $(SEED)
 
+# The linter's cache holds absolute paths, so one shared with a checkout that has gone gives false findings.
 lint:
 	@scripts/tools.sh lint
 	go vet ./...
-	env golangci-lint run ./...
+	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" golangci-lint run ./...
