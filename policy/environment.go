@@ -17,6 +17,8 @@ type Environment struct {
 	Settled Version `json:"settled,omitzero"`
 	Applied Version `json:"applied,omitzero"`
 
+	Watched []WatchedPath `json:"watched,omitempty"` // at the last look
+
 	Unapplied []Pending  `json:"unapplied,omitempty"` // after Settled and up to Noticed, oldest first
 	Rewrites  []Commit   `json:"rewrites,omitempty"`  // force pushes since Applied
 	Accepted  []Decision `json:"accepted,omitempty"`
