@@ -72,26 +72,3 @@ func (ev Evidence) previewFindings() []Finding {
 	}
 	return findings
 }
-
-// needsNothing decides whether a previewed run is unneeded.
-func (r *Run) needsNothing(env *Environment) bool {
-	if env.PartApplied || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level != Warning }) {
-		return false
-	}
-	// Settling would let a failed guardrail go: the next run judges only what changed after this one.
-	if r.Plan != nil && !r.Plan.Empty() || slices.ContainsFunc(r.Guardrails, func(g Guardrail) bool { return g.Outcome != Passed }) {
-		return false
-	}
-	p := r.Preview
-	return p == nil || !p.Absent && len(p.Changed) == 0 && (!r.Scope.AnsibleChanged || len(p.Blind) == 0)
-}
-
-// markNew puts the blind spots that the applied commit did not have first, where the standing ones cannot hide them.
-func (p *Preview) markNew(known []string) {
-	for i, task := range p.Blind {
-		p.Blind[i].New = task.Fingerprint == "" || !slices.Contains(known, task.Fingerprint)
-	}
-	p.Blind = slices.Concat(
-		keep(p.Blind, func(t Task) bool { return t.New }),
-		keep(p.Blind, func(t Task) bool { return !t.New }))
-}
