@@ -7,12 +7,12 @@ import (
 )
 
 func (r *resolver) addAnsible(spec Spec) {
-	if dir, ok := r.add(spec.AnsibleDir, ansibleTool); ok {
+	if dir, ok := r.add(spec.AnsibleDir, claim{tools: ansibleTool, why: "the ansible settings"}); ok {
 		r.addAnsibleConfig(dir)
 	}
 	if spec.Playbook != "" {
 		r.addWithVariables(spec.Playbook)
-		r.add(path.Join(path.Dir(spec.Playbook), "roles"), ansibleTool)
+		r.add(path.Join(path.Dir(spec.Playbook), "roles"), claim{tools: ansibleTool, why: "the ansible settings"})
 		if _, ok := r.file(spec.Playbook); !ok && !r.inSubmodule(spec.Playbook) {
 			r.set.Missing = append(r.set.Missing, spec.Playbook)
 		}
@@ -21,18 +21,18 @@ func (r *resolver) addAnsible(spec Spec) {
 		r.addWithVariables(name)
 	}
 	for _, name := range spec.AnsibleFiles {
-		r.add(name, ansibleTool)
+		r.add(name, claim{tools: ansibleTool, why: "the ansible settings"})
 	}
 }
 
 // addWithVariables watches an inventory or a playbook, and the variables that Ansible silently does without
 // if they are absent: those beside a file, or inside a folder.
 func (r *resolver) addWithVariables(name string) {
-	if actual, ok := r.add(name, ansibleTool); ok && r.isFolder(actual) {
+	if actual, ok := r.add(name, claim{tools: ansibleTool, why: "the ansible settings"}); ok && r.isFolder(actual) {
 		return
 	}
-	r.add(path.Join(path.Dir(name), "group_vars"), ansibleTool)
-	r.add(path.Join(path.Dir(name), "host_vars"), ansibleTool)
+	r.add(path.Join(path.Dir(name), "group_vars"), claim{tools: ansibleTool, why: "the ansible settings"})
+	r.add(path.Join(path.Dir(name), "host_vars"), claim{tools: ansibleTool, why: "the ansible settings"})
 }
 
 func (r *resolver) isFolder(name string) bool {
@@ -55,7 +55,7 @@ func (r *resolver) addAnsibleConfig(dir string) {
 			case key == "inventory":
 				r.addWithVariables(from(dir, name))
 			default:
-				r.add(from(dir, name), ansibleTool)
+				r.add(from(dir, name), claim{tools: ansibleTool, why: "the ansible settings"})
 			}
 		}
 	}

@@ -23,7 +23,7 @@ type resolver struct {
 
 // Resolve returns the paths that spec watches in tree.
 func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
-	set := &Set{spec: spec, roots: map[string]tools{}, steps: map[string]tools{}}
+	set := &Set{spec: spec, roots: map[string]tools{}, steps: map[string]tools{}, claims: map[pattern][]claim{}}
 	r := &resolver{tree: tree, set: set, modules: map[string]bool{}}
 	if err := r.addPatterns(spec.Watch); err != nil {
 		return nil, err
@@ -37,6 +37,7 @@ func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
 }
 
 func (r *resolver) addPatterns(watch []string) error {
+	byWatch := claim{tools: bothTools, why: "watch"}
 	var include []pattern
 	for _, written := range watch {
 		text, removes := strings.CutPrefix(written, "!")
@@ -53,13 +54,14 @@ func (r *resolver) addPatterns(watch []string) error {
 	// Only now, so that no excluded link is followed.
 	for _, p := range include {
 		if p.glob == "" {
-			r.add(p.base, bothTools)
+			r.add(p.base, byWatch)
 		} else if base, ok := r.locate(p.base, bothTools); ok {
 			p.base = base
 			r.set.include = append(r.set.include, p)
+			r.set.claims[p] = append(r.set.claims[p], byWatch)
 			for _, e := range r.tree.Under(base) {
 				if e.Kind == git.Symlink && p.matches(e.Path) {
-					r.add(e.Path, bothTools)
+					r.add(e.Path, byWatch)
 				}
 			}
 		}
@@ -69,15 +71,17 @@ func (r *resolver) addPatterns(watch []string) error {
 
 // add watches a file or folder, the links on the way to it, and the targets of the links in it.
 // It returns where that really is, unless it is outside the repository.
-func (r *resolver) add(name string, affected tools) (string, bool) {
+func (r *resolver) add(name string, c claim) (string, bool) {
+	affected := c.tools
 	actual, ok := r.locate(name, affected)
 	if !ok || r.set.roots[actual]&affected == affected {
 		return actual, ok
 	}
 	r.set.roots[actual] |= affected
+	r.set.claims[pattern{base: actual}] = append(r.set.claims[pattern{base: actual}], c)
 	for _, e := range r.tree.Under(actual) {
 		if e.Kind == git.Symlink {
-			r.add(e.Path, affected)
+			r.add(e.Path, claim{tools: c.tools, why: "the link " + e.Path, guess: c.guess})
 		}
 	}
 	return actual, true

@@ -17,17 +17,17 @@ func (r *resolver) addTerraform(spec Spec) {
 	if spec.TerraformDir == "" {
 		return
 	}
-	if !r.addModule(spec.TerraformDir) && !r.inSubmodule(spec.TerraformDir) {
+	if !r.addModule(spec.TerraformDir, "terraform.dir") && !r.inSubmodule(spec.TerraformDir) {
 		r.set.Missing = append(r.set.Missing, spec.TerraformDir)
 	}
 	for _, name := range spec.VarFiles {
-		r.add(name, terraformTool)
+		r.add(name, claim{tools: terraformTool, why: "terraform.var_files"})
 	}
 }
 
 // addModule watches a module and those it calls, and reports whether it holds any configuration.
-func (r *resolver) addModule(name string) bool {
-	dir, ok := r.add(name, terraformTool)
+func (r *resolver) addModule(name, why string) bool {
+	dir, ok := r.add(name, claim{tools: terraformTool, why: why})
 	if configured, seen := r.modules[dir]; seen || !ok {
 		return configured
 	}
@@ -49,7 +49,7 @@ func (r *resolver) addModule(name string) bool {
 		for _, source := range r.extract(sources, file) {
 			source = strings.ReplaceAll(source, `\`, "/")
 			if strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../") {
-				r.addModule(path.Join(dir, source))
+				r.addModule(path.Join(dir, source), "a module in "+e.Path)
 			}
 		}
 	}

@@ -42,6 +42,7 @@ type Set struct {
 	// steps lead to the roots. Most are folders, which Git never reports; as a link or a submodule, one matters.
 	steps            map[string]tools
 	include, exclude []pattern
+	claims           map[pattern][]claim
 }
 
 // Contains reports whether a file's path is watched, whether or not the file exists.
