@@ -119,7 +119,7 @@ func drawUnneeded(p *page, run *policy.Run) {
 		line = append(line, plainf(" Ansible: %d not previewed, %d ran for real.", len(preview.Blind), len(preview.RanForReal)))
 	}
 	for _, f := range run.Findings {
-		if f.Topic == policy.TopicPaths { // a missing file may be the very reason
+		if f.Topic == policy.TopicPaths || f.Topic == policy.TopicRestored { // a missing file may be the very reason
 			line = append(line, plain(" ⚠️ "+f.Text))
 		}
 	}
@@ -142,6 +142,7 @@ var causes = map[policy.Cause]string{
 	policy.SettingsChanged: "its settings changed",
 	policy.AfterStale:      "the last plan went stale",
 	policy.AfterUpstream:   "an environment before it applied",
+	policy.AfterRestore:    "plangate was restored from a backup",
 	policy.AfterFreeze:     "the freeze ended",
 }
 

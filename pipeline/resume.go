@@ -35,20 +35,23 @@ func (p *Pipeline) resume(ctx context.Context, tx *storage.Tx) error {
 
 func (c *change) resume(restored bool) error {
 	run, err := c.open()
-	switch {
-	case err != nil:
-	case run != nil && c.p.Config.Environments[run.Env] == nil && run.State != policy.Applying:
-		c.Env.Noticed.Settings = "" // should it come back, that is a change
-		return c.Supersede(run, run.Env+" is no longer in the configuration. What it created lives on.")
-	case run != nil && run.State == policy.Approved && restored:
-		return c.follow(c.End(run, policy.Stale, policy.Result{Failure: &policy.Failure{
-			Layer: policy.LayerGate, ByDesign: true, Next: "Decide on a fresh preview.",
-			Summary: "plangate was restored from a backup, and this run may have been applied after that was made. It is not applied again.",
-		}}))
-	default:
-		err = c.resumeWork() // its card is redrawn, under the rules now in force, by the first chores
+	if err != nil {
+		return err
 	}
-	return err
+	env := c.p.Config.Environments[c.Env.Name]
+	switch {
+	case env == nil && run != nil && run.State != policy.Applying:
+		c.Env.Noticed.Settings = "" // should it come back, that is a change
+		c.Env.Restored = c.Env.Restored || restored
+		return c.Supersede(run, run.Env+" is no longer in the configuration. What it created lives on.")
+	case restored:
+		if err := c.follow(c.Restore(run)); err != nil {
+			return err
+		}
+	case env != nil && run != nil:
+		run.Channel = string(env.Channel)
+	}
+	return c.resumeWork() // its card is redrawn, under the rules now in force, by the first chores
 }
 
 // auditConfiguration records the settings, less their secrets, whenever they or a secret have changed.

@@ -29,6 +29,8 @@ type Environment struct {
 	ShutBy      int64 `json:"shut_by,omitempty"`    // the run whose outcome is unknown
 	Unexamined  int64 `json:"unexamined,omitempty"` // the same, until what it left has been looked at
 
+	Restored bool `json:"restored,omitempty"` // from a backup, and nothing has been applied since
+
 	Lineage  string   `json:"lineage,omitempty"`
 	Playbook Playbook `json:"playbook,omitzero"`
 	Trouble  *Trouble `json:"trouble,omitempty"`
@@ -125,6 +127,7 @@ func (e *Environment) settle(r *Run) {
 func (e *Environment) markApplied(r *Run) {
 	e.settle(r)
 	e.Applied, e.PartApplied = e.Settled, false
+	e.Restored = false
 	e.Rewrites = slices.DeleteFunc(e.Rewrites, func(rewrite Commit) bool {
 		return slices.ContainsFunc(r.Range, func(c Commit) bool { return c.key() == rewrite.key() })
 	})

@@ -31,6 +31,10 @@ func (p *Plan) Sets(output string) bool {
 // findings judges the evidence (G7, G8).
 func (ev Evidence) findings(env *Environment) []Finding {
 	var findings []Finding
+	if env.Restored {
+		findings = append(findings, warning(TopicRestored, "plangate was restored from a backup, so history may be missing: "+
+			"this may have been applied already, and a freeze may have been forgotten. Look before you approve."))
+	}
 	if env.Lineage != "" && ev.Lineage != env.Lineage {
 		text := "This is not the Terraform state last seen here: its lineage differs. Check the backend's settings."
 		if ev.Lineage == "" {

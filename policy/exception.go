@@ -15,7 +15,8 @@ func (g Gate) under(r *Run) Gate {
 	case r.Repair == AutoRepair:
 		g.Rules.Approvals = 0
 	}
-	if r.Base == "" || r.Repair == ReferredRepair { // a first run never applies without a click
+	// A first run never applies without a click, and nor does one that may have been applied already.
+	if r.Base == "" || r.Repair == ReferredRepair || g.Env.Restored {
 		g.Rules.Approvals = max(g.Rules.Approvals, 1)
 	}
 	return g

@@ -40,6 +40,7 @@ const (
 	TopicCheckAwaited Topic = "check_awaited"
 	TopicCheckFailed  Topic = "check_failed"
 	TopicPaths        Topic = "paths"
+	TopicRestored     Topic = "restored"
 )
 
 const (

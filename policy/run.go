@@ -64,6 +64,7 @@ const (
 	AfterUpstream   Cause = "upstream"
 	AfterFreeze     Cause = "freeze"
 	DriftFound      Cause = "drift"
+	AfterRestore    Cause = "restore"
 )
 
 // Repair marks a run that puts reality back to the settled commit. The empty Repair is any other run.

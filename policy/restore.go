@@ -1,0 +1,12 @@
+package policy
+
+// Restore takes note that what is remembered comes from a backup. open, which may be nil, may have been applied or
+// discarded after that was made, so it ends. Restore returns the run that takes its place.
+func (g Gate) Restore(open *Run) (*Run, error) {
+	g.Env.Restored = true
+	if open == nil || open.State == Applying { // that one ends as any apply whose end nobody saw
+		return nil, nil
+	}
+	err := g.Supersede(open, "plangate was restored from a backup, and this run may have ended after that was made. It has a new card.")
+	return g.again(open, AfterRestore, open.AskedBy), err
+}
