@@ -81,7 +81,7 @@ func drawPreview(p *page, run *policy.Run) {
 			words += ", before this plan"
 		}
 		p.line(bold("Ansible  "), plain(words))
-		list(p, preview.Changed, inThread, taskOnHosts)
+		list(p, preview.Changed, inThread, predictedChange)
 	}
 	if len(preview.Blind) > 0 {
 		title := "👁 Not previewed: " + count(len(preview.Blind), "task")
@@ -134,6 +134,13 @@ func prediction(preview *policy.Preview) string {
 
 func taskOnHosts(t policy.Task) []span {
 	return []span{name(t.Name), name(" (" + few(t.Hosts, 3) + ")")}
+}
+
+func predictedChange(t policy.Task) []span {
+	if t.Concealed != "" {
+		return append(taskOnHosts(t), plain(" hidden by changed_when"))
+	}
+	return taskOnHosts(t)
 }
 
 func blindSpot(t policy.Task) []span {

@@ -98,8 +98,14 @@ func (j *job) previewPlaybook(ctx context.Context, plan *policy.Plan, check func
 	if err == nil {
 		history.Playbook.Recall(&preview, j.stillWritten)
 	}
+	if j.checksDrift() {
+		preview.SetAsideConcealed()
+	}
 	return &preview, err
 }
+
+// checksDrift tells a drift check by its stand-in for a run, which never enters a state.
+func (j *job) checksDrift() bool { return j.run.State == "" }
 
 // stillWritten looks for a task's name in its file, which is all there is to go by for one that check mode never reaches.
 func (j *job) stillWritten(task policy.Task) bool {

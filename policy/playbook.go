@@ -51,6 +51,13 @@ func (b Playbook) Recall(p *Preview, written func(Task) bool) {
 		keep(b.Unforeseen, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && !written(t) }))
 }
 
+// SetAsideConcealed makes a preview fit for a drift check. A task may hide its result because it differs every time,
+// so its change is no evidence of drift: it counts as not checked, and a routine one as nothing.
+func (p *Preview) SetAsideConcealed() {
+	p.Blind = append(p.Blind, keep(p.Changed, func(t Task) bool { return t.Concealed == ConcealedChange })...)
+	p.Changed = keep(p.Changed, func(t Task) bool { return t.Concealed == "" })
+}
+
 func (p *Preview) reaches(host string) bool { return slices.Contains(p.Hosts, host) }
 
 // lists reports whether the approver is told that the task will or may change the host.

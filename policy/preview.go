@@ -42,7 +42,18 @@ type Task struct {
 	// Fingerprint changes when the task is edited, but not when it merely moves within its file.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	New         bool   `json:"new,omitempty"` // a blind spot that is new or edited since the applied commit
+	// Concealed is set on a change that the module predicts and the task's changed_when denies.
+	Concealed Concealment `json:"concealed,omitempty"`
 }
+
+// Concealment is the kind of change that a changed_when hides. The empty Concealment is a change in the open.
+type Concealment string
+
+// The kinds of hidden change.
+const (
+	ConcealedChange  Concealment = "change"
+	ConcealedRoutine Concealment = "routine" // made by every run, as a restart is, so it says nothing of the task's inputs
+)
 
 // Account sorts the changes that Ansible really made by what the approver had been told about them.
 type Account struct {

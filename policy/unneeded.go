@@ -12,7 +12,16 @@ func (r *Run) needsNothing(env *Environment) bool {
 		return false
 	}
 	p := r.Preview
-	return p == nil || !p.Absent && len(p.Changed) == 0 && (!r.Scope.AnsibleChanged || len(p.Blind) == 0)
+	switch {
+	case p == nil:
+		return true
+	case p.Absent:
+		return false
+	case r.Scope.AnsibleChanged:
+		return len(p.Changed) == 0 && len(p.Blind) == 0
+	default:
+		return !slices.ContainsFunc(p.Changed, func(t Task) bool { return t.Concealed != ConcealedRoutine })
+	}
 }
 
 // markNew puts the blind spots that the applied commit did not have first, where the standing ones cannot hide them.

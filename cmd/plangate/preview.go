@@ -22,7 +22,7 @@ func previewCommand() *cobra.Command {
 		Short: "Show what a playbook would change, and what check mode cannot tell",
 		Long: `Runs "ansible-playbook ARGS" in check mode and sorts its tasks into three lists:
 
-  Will change    check mode predicts a change
+  Will change    check mode predicts a change, even one that changed_when hides
   Blind spots    check mode could not predict the task, and it may act in the real run
   Ran for real   the task has check_mode: false, so this preview has just executed it
 
@@ -94,11 +94,13 @@ func previewEntries(tasks []policy.Task) []policy.Task {
 	entries := []policy.Task{}
 	for _, t := range tasks {
 		i := slices.IndexFunc(entries, func(e policy.Task) bool {
-			return e.Line == t.Line && e.File == t.File && e.Name == t.Name && e.Why == t.Why
+			return e.Line == t.Line && e.File == t.File && e.Name == t.Name && e.Why == t.Why && e.Concealed == t.Concealed
 		})
 		if i < 0 {
 			i = len(entries)
-			entries = append(entries, policy.Task{Name: t.Name, Hosts: []string{}, Module: t.Module, File: t.File, Line: t.Line, Why: t.Why})
+			entries = append(entries, policy.Task{
+				Name: t.Name, Hosts: []string{}, Module: t.Module, File: t.File, Line: t.Line, Why: t.Why, Concealed: t.Concealed,
+			})
 		}
 		entry := &entries[i]
 		entry.Hosts = append(entry.Hosts, t.Hosts...)
@@ -158,6 +160,9 @@ func printPreviewTask(out io.Writer, t policy.Task) {
 	}
 	if t.Module != "" {
 		where += ", " + t.Module
+	}
+	if t.Concealed != "" {
+		where += ", hidden by changed_when"
 	}
 	fmt.Fprintf(out, "  %s\n      %s\n", previewLine(heading), previewLine(where))
 	if t.Why != "" {

@@ -66,7 +66,11 @@ func (c *classifier) result(e event) {
 		case r.Real && !t.onController():
 			c.ranForReal.add(e.entry(), e.Host, r.Diff)
 		case r.Status == statusOK && (t.changes(r) || r.WouldRun):
-			c.changed.add(e.entry(), e.Host, r.Diff)
+			entry := e.entry()
+			if !r.WouldRun {
+				entry.Concealed = r.Concealed
+			}
+			c.changed.add(entry, e.Host, r.Diff)
 		}
 		why = cmp.Or(why, dependsOn(c.taint.find(e.Host, t.When, t.Loop, t.Inputs)))
 	}

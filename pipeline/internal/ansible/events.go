@@ -12,17 +12,18 @@ type kind string
 
 // The records of plangate_events.py.
 const (
-	kindStart    kind = "start"  // always the first
-	kindSecret   kind = "secret" // a value from the vault; they all come before the first play
-	kindPlay     kind = "play"
-	kindNoHosts  kind = "no_hosts" // the play matched none
-	kindTask     kind = "task"     // once for each task, before its first result
-	kindMeta     kind = "meta"     // a meta task, which has no results
-	kindItem     kind = "item"
-	kindResult   kind = "result"
-	kindHandlers kind = "handlers" // a play has ended, and these were its handlers
-	kindEnd      kind = "end"      // the last, unless Ansible gave up
-	kindFault    kind = "fault"    // the plugin failed, so the record has a gap
+	kindStart     kind = "start"  // always the first
+	kindSecret    kind = "secret" // a value from the vault; they all come before the first play
+	kindPlay      kind = "play"
+	kindNoHosts   kind = "no_hosts" // the play matched none
+	kindTask      kind = "task"     // once for each task, before its first result
+	kindMeta      kind = "meta"     // a meta task, which has no results
+	kindItem      kind = "item"
+	kindResult    kind = "result"
+	kindConcealed kind = "concealed" // the module reported a change, which the coming result denies
+	kindHandlers  kind = "handlers"  // a play has ended, and these were its handlers
+	kindEnd       kind = "end"       // the last, unless Ansible gave up
+	kindFault     kind = "fault"     // the plugin failed, so the record has a gap
 )
 
 type status string
@@ -41,6 +42,7 @@ type event struct {
 	Task     *task            `json:"task"`  // for kindPlay and kindNoHosts, the play
 	TaskID   string           `json:"task_id"`
 	Host     string           `json:"host"`
+	Item     int              `json:"item"` // for kindConcealed: which of the loop's, from 0
 	Secret   string           `json:"secret"`
 	Handlers []*task          `json:"handlers"`
 	Recap    map[string]tally `json:"recap"`
@@ -57,7 +59,7 @@ func (e event) whole() bool {
 		return e.Task != nil
 	case kindHandlers:
 		return !slices.Contains(e.Handlers, nil)
-	case kindStart, kindSecret, kindNoHosts, kindItem, kindResult, kindEnd, kindFault:
+	case kindStart, kindSecret, kindNoHosts, kindItem, kindResult, kindConcealed, kindEnd, kindFault:
 		return true
 	default:
 		return false
@@ -78,6 +80,8 @@ type result struct {
 	Answered       bool   `json:"answered"`        // the module itself spoke, so it ran on the host
 	Error          string `json:"error"`
 	Diff           string `json:"diff"`
+
+	Concealed policy.Concealment `json:"concealed"` // Changed is the module's word, against the task's
 }
 
 // tally is one host's line of Ansible's recap.
@@ -161,6 +165,17 @@ func (e event) parts() []result {
 		return e.items
 	}
 	return []result{e.result}
+}
+
+// reveal puts back a change that the module reported and changed_when erased.
+func (e *event) reveal(concealed event) {
+	part := &e.result
+	if concealed.Item >= 0 && concealed.Item < len(e.items) {
+		part = &e.items[concealed.Item]
+	}
+	e.Changed = true
+	part.Changed = true
+	part.Concealed = concealed.Concealed
 }
 
 // changes reports whether r changes a host, and not merely the inventory in memory.

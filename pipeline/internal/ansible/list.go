@@ -33,6 +33,10 @@ func (l *list) row(t policy.Task) *row {
 func (l *list) add(t policy.Task, host, diff string) {
 	r := l.row(t)
 	r.Hosts = append(r.Hosts, host)
+	// A row counts for as much as the weightiest of its hosts and items.
+	if t.Concealed == "" || r.Concealed == policy.ConcealedRoutine {
+		r.Concealed = t.Concealed
+	}
 	if diff != "" {
 		r.diffHosts[diff] = append(r.diffHosts[diff], host)
 	}

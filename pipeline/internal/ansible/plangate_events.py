@@ -17,6 +17,7 @@ from collections.abc import Mapping
 import yaml
 from ansible import constants, context
 from ansible.errors import AnsibleError
+from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook.block import Block
 from ansible.playbook.handler import Handler
 from ansible.playbook.task import Task
@@ -27,6 +28,9 @@ BUILTIN = re.compile(r"^ansible\.(builtin|legacy)\.")
 NOTHING_TO_DO = re.compile(r"^skipped, since |, matching (creates|removes) option$")
 # The modules that name a file, with the folder of a role in which Ansible looks for it.
 NAMES_A_FILE = {"script": "files", "include_tasks": "tasks"}
+# These report a change whenever they run, so only their changed_when can know better.
+COMMANDS = ("command", "shell", "raw", "script", "expect", "win_command", "win_shell", "win_powershell")
+INDEX_OPTIONS = re.compile(r"update[_-]cache.*|cache_valid_time|force_apt_get|lock_timeout")
 HOLDS_TASKS = ("pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue", "always")
 # A whole file, or a value within YAML or JSON.
 VAULTED = re.compile(rb"(\$ANSIBLE_VAULT;[^\r\n\\]+)((?:(?:\s|\\n)+[0-9a-f]+(?= *(?:[\r\n\\\"']|\Z)))+)")
@@ -255,6 +259,70 @@ def poll_less():
         constants.DEFAULT_INTERNAL_POLL_INTERVAL = 0.01
 
 
+def only_checks(task):
+    """Whether the task is in check mode in the real run too. During a preview its attribute cannot tell."""
+    if not task.check_mode or not context.CLIARGS.get("check"):
+        return bool(task.check_mode)
+    while task is not None and "check_mode" not in source(task):
+        task = task._parent
+    return str(source(task).get("check_mode")).lower() in ("true", "yes")
+
+
+def proves_a_change(task):
+    """Whether the module's own `changed` means that the host is, or would be, different."""
+    if only_checks(task):
+        return False
+    if module(task).rpartition(".")[2] in COMMANDS:
+        return bool(task.check_mode or task.args.get("creates") or task.args.get("removes"))
+    options = [key for key in task.args if not key.startswith("_ansible")]
+    return not (options and all(INDEX_OPTIONS.fullmatch(key) for key in options))
+
+
+def is_routine(task, result):
+    """Whether the task would change the host again however often it ran. Only a file that exists has a size."""
+    state = task.args.get("state")
+    return state in ("restarted", "reloaded") or (state == "touch" and "size" in result)
+
+
+def overhear_modules(tell):
+    """changed_when overwrites the module's `changed` in a worker, before any callback. Workers are forked, and inherit this.
+
+    tell gets the executor, the number of the loop's item and the result, for each change that the result denies.
+    """
+    find_handler = TaskExecutor._get_action_handler_with_module_context
+    poll = TaskExecutor._poll_async_result
+    execute = TaskExecutor._execute
+
+    def find_and_listen(executor, *args, **kwargs):
+        found = find_handler(executor, *args, **kwargs)
+        run = found[0].run
+
+        def run_and_listen(*args, **kwargs):
+            result = run(*args, **kwargs)
+            executor.plangate_attempts.append(bool(result.get("changed")))
+            return result
+
+        found[0].run = run_and_listen
+        return found
+
+    def poll_and_listen(executor, *args, **kwargs):
+        result = poll(executor, *args, **kwargs)
+        executor.plangate_attempts[-1] = bool(result.get("changed"))  # starting the job had counted as one
+        return result
+
+    def execute_and_compare(executor, *args, **kwargs):
+        executor.plangate_item = getattr(executor, "plangate_item", -1) + 1
+        executor.plangate_attempts = []
+        result = execute(executor, *args, **kwargs)
+        if any(executor.plangate_attempts) and not result.get("changed") and not result.get("skipped"):
+            tell(executor, executor.plangate_item, result)
+        return result
+
+    TaskExecutor._get_action_handler_with_module_context = find_and_listen
+    TaskExecutor._poll_async_result = poll_and_listen
+    TaskExecutor._execute = execute_and_compare
+
+
 def guarded(method):
     """Ansible turns a callback's exception into a warning and exits 0, which would pass for a clean run."""
 
@@ -291,6 +359,7 @@ class CallbackModule(CallbackBase):
         self._interrupted = False
         self._remember_interrupts()
         poll_less()
+        overhear_modules(self._concealed)
         self._emit("start", check=bool(context.CLIARGS.get("check")))
 
     def _remember_interrupts(self):
@@ -343,6 +412,14 @@ class CallbackModule(CallbackBase):
             error=failure(data) if status in ("failed", "unreachable") and quotable else "",
             diff="\n".join(hunks(data.get("diff"))) if self._diffs and task.diff and quotable else "",
         )
+
+    @guarded
+    def _concealed(self, executor, item, result):
+        """Runs in a worker. The file is open for appending, and the worker writes before it sends its result."""
+        task = executor._task
+        if proves_a_change(task):
+            concealed = "routine" if is_routine(task, result) else "change"
+            self._emit("concealed", task_id=task._uuid, host=executor._host.get_name(), item=item, concealed=concealed)
 
     @guarded
     def v2_playbook_on_start(self, playbook):

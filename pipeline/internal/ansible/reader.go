@@ -60,6 +60,7 @@ type reader struct {
 	play        *task
 	tasks       map[string]*task
 	loops       map[visit][]result // the items of loops that have not ended
+	concealed   map[visit][]event  // of tasks that have not ended
 	occurrences map[visit]int
 	events      []event
 }
@@ -68,6 +69,7 @@ func newReader(in io.Reader, w workspace, l listeners) *reader {
 	return &reader{
 		in: bufio.NewReader(in), workspace: w, listeners: l,
 		play: &task{}, tasks: map[string]*task{}, loops: map[visit][]result{}, occurrences: map[visit]int{},
+		concealed: map[visit][]event{},
 	}
 }
 
@@ -139,6 +141,10 @@ func (r *reader) accept(e event) {
 		for _, handler := range e.Handlers {
 			r.locate(r.play.route, handler)
 		}
+	case kindConcealed:
+		at := visit{e.Host, e.TaskID}
+		r.concealed[at] = append(r.concealed[at], e)
+		return
 	case kindItem, kindResult:
 		if e.Task = r.tasks[e.TaskID]; e.Task == nil {
 			r.fault("a result belongs to no task")
@@ -151,7 +157,11 @@ func (r *reader) accept(e event) {
 			return
 		}
 		e.items, e.occurrence = r.loops[loop], r.count(e.Host, e.Task)
+		for _, concealed := range r.concealed[loop] {
+			e.reveal(concealed)
+		}
 		delete(r.loops, loop)
+		delete(r.concealed, loop)
 	case kindStart, kindEnd, kindFault:
 	}
 	r.events = append(r.events, e)

@@ -1,0 +1,1 @@
+- {name: In a role, template: {src: app.j2, dest: "{{ out }}/role"}, changed_when: no}
