@@ -17,10 +17,9 @@ import (
 
 var (
 	// An environment's name is a folder on disk, and a word in commands.
-	nameShape      = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,62}$`)
-	variableShape  = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
-	optionAndValue = regexp.MustCompile(`^--[\w-]+\s`)
-	branchFault    = regexp.MustCompile(`^$|^[-/]|^refs/|[\s~^:?*\[\\]|\.\.|/$`)
+	nameShape     = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,62}$`)
+	variableShape = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
+	branchFault   = regexp.MustCompile(`^$|^[-/]|^refs/|[\s~^:?*\[\\]|\.\.|/$`)
 )
 
 // check validates the environment and completes its Rules.
@@ -95,6 +94,9 @@ func (e *Environment) checkVariables(where lines, at string) error {
 		case reference.MatchString(e.Env[name]):
 			return where.mistake(key, "${…} is read only under secrets; move it there")
 		}
+		if err := checkTerraformArgs(name, e.Env[name], false); err != nil {
+			return where.mistake(at+".env."+name, "%v", err)
+		}
 	}
 	return cmp.Or(checkSecrets(e.Secrets, where, at), checkSecrets(e.PullRequests.Secrets, where, at+".pull_requests"))
 }
@@ -106,6 +108,11 @@ func checkSecrets(secrets map[string]Secret, where lines, at string) error {
 			return where.mistake(key, "that is not a name for an environment variable")
 		case strings.TrimSpace(string(secrets[name])) == "":
 			return where.mistake(key, "this secret is blank; give it a value or ${NAME}, or remove it")
+		case reference.MatchString(string(secrets[name])): // judged once it is filled in
+		default:
+			if err := checkTerraformArgs(name, string(secrets[name]), true); err != nil {
+				return where.mistake(key, "%v", err)
+			}
 		}
 	}
 	return nil
@@ -145,24 +152,12 @@ func (e *Environment) checkAnsible(where lines, at string) error {
 		}
 	}
 	return cmp.Or(
-		checkArgs(a.Args, where, at+".args"),
+		checkAnsibleArgs(a.Args, where, at+".args"),
 		cleanFile(a.Dir, &a.Playbook, where, at+".playbook"),
 		cleanFile(a.Dir, &a.Requirements, where, at+".requirements"),
 		cleanFile(a.Dir, &a.VaultPasswordFile, where, at+".vault_password_file"),
 		cleanFiles(a.Dir, a.Inventory, where, at+".inventory"),
 	)
-}
-
-func checkArgs(args []string, where lines, key string) error {
-	for i, arg := range args {
-		switch {
-		case arg == "-C" || arg == "--check" || arg == "--syntax-check" || arg == "--step" || strings.HasPrefix(arg, "--list-"):
-			return where.mistakeIn(key, i, "%s would keep the approved playbook from running; remove it", arg)
-		case optionAndValue.MatchString(arg):
-			return where.mistakeIn(key, i, "there is no shell, so write the words as a list: [--limit, web]")
-		}
-	}
-	return nil
 }
 
 func cleanFiles(dir RepoPath, files []string, where lines, key string) error {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -12,11 +11,13 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/plangate/plangate/internal/yamllimit"
 )
 
 // Load reads and checks a configuration file. An error names the line at fault.
 func Load(path string) (*Config, error) {
-	raw, err := os.ReadFile(path)
+	raw, err := readUpTo(path, yamllimit.MaxBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no configuration at %s: name yours with --config or PLANGATE_CONFIG", path)
 	} else if err != nil {
@@ -39,9 +40,15 @@ func Load(path string) (*Config, error) {
 const ignoredPrefix = "x-"
 
 func read(raw []byte) (*Config, error) {
+	if err := yamllimit.CheckSize(string(raw)); err != nil { // before decoding can shorten what was cut off
+		return nil, asMistake(err)
+	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), raw)
 	if err != nil {
 		return nil, err
+	}
+	if err := yamllimit.Check(forParser.Replace(string(text))); err != nil {
+		return nil, asMistake(err)
 	}
 	root, err := parse(string(text))
 	if err != nil {
@@ -59,6 +66,9 @@ func read(raw []byte) (*Config, error) {
 		return nil, err
 	}
 	if environments := find(root.fields, "environments"); environments != nil {
+		if err := checkInheritance(defaults, len(environments.value.fields)); err != nil {
+			return nil, err
+		}
 		for i, env := range environments.value.fields {
 			environments.value.fields[i].value = inherit(env.value, defaults)
 		}

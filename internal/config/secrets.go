@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,12 +63,15 @@ func (lookup Lookup) read(name string) (string, error) {
 	case direct && inFile:
 		return "", fmt.Errorf("both %s and %s_FILE are set; keep one", name, name)
 	case inFile:
-		content, err := os.ReadFile(file)
+		content, err := readUpTo(file, maxSecretBytes)
 		if err != nil {
 			// The path is left out: what was typed there may be the secret itself.
 			return "", fmt.Errorf("cannot read the file that %s_FILE names: %w", name, errors.Unwrap(err))
 		}
 		name = "the file that " + name + "_FILE names"
+		if len(content) > maxSecretBytes {
+			return "", fmt.Errorf("%s is over the limit of %d MiB for a secret; name the file that holds only the secret", name, maxSecretBytes>>20)
+		}
 		if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
 			return "", fmt.Errorf("cannot read %s: %w", name, err)
 		}
@@ -228,6 +230,7 @@ func (lookup Lookup) expand(templates map[string]Secret, masked *[]string) (map[
 			failure, *masked = cmp.Or(failure, err), append(*masked, value)
 			return value
 		})
+		failure = cmp.Or(failure, checkTerraformArgs(key, expanded[key], true))
 		if failure != nil {
 			return nil, fmt.Errorf("%s: %w", key, failure)
 		}

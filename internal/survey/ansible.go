@@ -9,6 +9,8 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+
+	"github.com/plangate/plangate/internal/yamllimit"
 )
 
 // Play is a playbook, with the inventory of one environment.
@@ -63,6 +65,9 @@ func readPlaybook(c *clone, file string) (imports []string, ok bool) {
 	content := c.read(file)
 	if !strings.Contains(content, "hosts") && !strings.Contains(content, "import_playbook") {
 		return nil, false
+	}
+	if yamllimit.Check(content) != nil {
+		return nil, stem(file) == "site"
 	}
 	parsed, err := parser.ParseBytes([]byte(content), 0, parser.AllowDuplicateMapKey())
 	if err != nil {
