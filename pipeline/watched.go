@@ -1,36 +1,41 @@
 package pipeline
 
 import (
-	"strings"
+	"maps"
+	"path"
+	"slices"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/watch"
 )
 
 func watchSpec(env *config.Environment) watch.Spec {
-	spec := watch.Spec{Watch: env.Watch}
+	spec := watch.Spec{Watch: env.Watch, Env: env.Env, Secrets: slices.Sorted(maps.Keys(env.Secrets))}
 	if t := env.Terraform; t != nil {
-		spec.TerraformDir, spec.VarFiles = string(t.Dir), inRepository(t.Dir, t.VarFiles...)
+		spec.TerraformDir = string(t.Dir)
+		spec.Workspace = t.Workspace
+		spec.VarFiles = fromTop(t.Dir, t.VarFiles...)
 	}
 	if a := env.Ansible; a != nil {
-		spec.AnsibleDir, spec.Inventories = string(a.Dir), inRepository(a.Dir, a.Inventory...)
+		spec.AnsibleDir = string(a.Dir)
 		spec.Playbook, _ = a.Dir.Join(a.Playbook)
-		spec.AnsibleFiles = inRepository(a.Dir, a.Requirements, a.VaultPasswordFile)
-		for _, arg := range a.Args {
-			if _, file, ok := strings.Cut(arg, "@"); ok { // --extra-vars @file
-				spec.AnsibleFiles = append(spec.AnsibleFiles, inRepository(a.Dir, file)...)
-			}
-		}
+		spec.Inventories = fromTop(a.Dir, a.Inventory...)
+		spec.AnsibleFiles = fromTop(a.Dir, a.Requirements, a.VaultPasswordFile)
+		spec.AnsibleArgs = a.Args
+		spec.Generated = fromTop(a.Dir, slices.Sorted(maps.Keys(a.FilesFromOutputs))...)
 	}
 	return spec
 }
 
-// inRepository leaves out the files that are on the server.
-func inRepository(dir config.RepoPath, files ...string) []string {
+// fromTop makes the paths start at the top of the repository. A file on the server keeps its absolute path.
+func fromTop(dir config.RepoPath, files ...string) []string {
 	var paths []string
 	for _, file := range files {
-		if path, inside := dir.Join(file); inside && file != "" {
-			paths = append(paths, path)
+		switch {
+		case path.IsAbs(file):
+			paths = append(paths, file)
+		case file != "":
+			paths = append(paths, path.Join(string(dir), file))
 		}
 	}
 	return paths

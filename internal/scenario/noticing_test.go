@@ -90,7 +90,7 @@ func TestTheGateStaysShutWhileGitHubIsDownAndThenCatchesUp(t *testing.T) {
 
 func TestEditedChecksAndAnUnwatchedPathAreWarnedOf(t *testing.T) {
 	w := newWorld(t, sample.with(files{"shared/banner.txt": "Welcome"}))
-	w.deploy(prodTerraform)
+	w.deploy(prodTerraform + "    watch: ['!shared']\n")
 	w.merge(mika, "Show the banner", files{
 		"terraform/main.tf":          `resource "terraform_data" "app" { input = try(file("../shared/banner.txt"), "no banner") }`,
 		"terraform/.tflint.hcl":      "config { force = true }\n",
@@ -102,7 +102,7 @@ func TestEditedChecksAndAnUnwatchedPathAreWarnedOf(t *testing.T) {
 	w.apply(noor, card)
 	w.inState("prod", "app", "no banner")
 
-	w.serve(prodTerraform + "    watch: [shared/**]\n")
+	w.serve(prodTerraform)
 	card = w.next("prod", policy.Waiting)
 	w.omits(card.Plain(), "not watched", "their own checks")
 	w.apply(noor, card)

@@ -37,7 +37,7 @@ type Tree struct {
 	closed bool
 
 	extractedMu sync.Mutex
-	extracted   map[extraction][]string
+	extracted   map[extraction]any
 }
 
 // Tree lists a commit. The tree stays readable after ctx has ended, so that jobs can share it.
@@ -49,7 +49,7 @@ func (m *Mirror) Tree(ctx context.Context, sha string) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list commit %s: %w", sha, err)
 	}
-	return &Tree{mirror: m, entries: entries, extracted: map[extraction][]string{}}, nil
+	return &Tree{mirror: m, entries: entries, extracted: map[extraction]any{}}, nil
 }
 
 func (t *Tree) search(path string) (int, bool) {
@@ -78,27 +78,29 @@ func (t *Tree) Under(path string) []Entry {
 	return slices.Clip(t.entries[from:to])
 }
 
-// An Extractor picks strings out of a file. Its address is its identity.
-type Extractor func(path string, content []byte) []string
+// An Extractor makes something of a file. Its address is its identity.
+type Extractor[T any] func(path string, content []byte) T
 
 type extraction struct {
-	extractor *Extractor
+	extractor any // an *Extractor[T], whose result is a T
 	path      string
 }
 
-// Extract returns what extractor finds in an entry, and remembers it: a module that hundreds of environments
-// share is read and parsed once. The caller must not change the slice.
-func (t *Tree) Extract(extractor *Extractor, e Entry) ([]string, error) {
+// Extract returns what extractor makes of an entry, and remembers it: a module that hundreds of environments
+// share is read and parsed once. The caller must not change the result.
+func Extract[T any](t *Tree, extractor *Extractor[T], e Entry) (T, error) {
 	t.extractedMu.Lock()
 	defer t.extractedMu.Unlock()
 	key := extraction{extractor, e.Path}
-	if found, ok := t.extracted[key]; ok {
+	found, ok := t.extracted[key].(T)
+	if ok {
 		return found, nil
 	}
 	content, err := t.Read(e)
 	if err != nil {
-		return nil, err
+		return found, err
 	}
-	t.extracted[key] = (*extractor)(e.Path, content)
-	return t.extracted[key], nil
+	found = (*extractor)(e.Path, content)
+	t.extracted[key] = found
+	return found, nil
 }

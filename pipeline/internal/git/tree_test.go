@@ -60,12 +60,12 @@ func TestExtractReadsOnce(t *testing.T) {
 	repo := gittest.New(t)
 	repo.Commit("one", gittest.Files{"a": "x y"})
 	tree, calls := repo.Tree(), 0
-	var words git.Extractor = func(_ string, content []byte) []string {
+	var words git.Extractor[[]string] = func(_ string, content []byte) []string {
 		calls++
 		return strings.Fields(string(content))
 	}
 	for range 2 {
-		if got, err := tree.Extract(&words, tree.Under("a")[0]); !slices.Equal(got, []string{"x", "y"}) || calls != 1 || err != nil {
+		if got, err := git.Extract(tree, &words, tree.Under("a")[0]); !slices.Equal(got, []string{"x", "y"}) || calls != 1 || err != nil {
 			t.Errorf("Extract = %q, %v after %d calls", got, err, calls)
 		}
 	}

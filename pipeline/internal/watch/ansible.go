@@ -1,109 +1,278 @@
 package watch
 
 import (
+	"cmp"
 	"path"
-	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 )
 
+// ansible follows the code of one playbook.
+//
+// A variable is any of its definitions, whatever their precedence. Those come to light only as the code is followed,
+// so it is read in passes, until one finds nothing new.
+type ansible struct {
+	*resolver
+	spec Spec
+	dir  string // where Ansible runs
+
+	definitions map[string][]definition
+	defined     map[definition]bool
+	fixed       map[definition]value // of those that depend on a loop
+	// settled says that no more definitions are expected, so that a variable without one is indeed undefined.
+	settled    bool
+	unread     bool // some variables come from where they cannot be read, such as a vault
+	overridden bool // and they may win over any definition
+	foreign    bool // a role is not in the repository, and may read what any variable names
+
+	playbookDirs, inventoryDirs           []string
+	rolesPath, collectionsPath, installed []string
+	pieces                                map[string][]piece
+	inline                                map[string]*node
+
+	// These start afresh with each pass.
+	stale     bool // a fixed value was used that dates from before the definitions were settled
+	visited   map[string]bool
+	rendering map[string]bool
+	values    map[use]value
+}
+
+// context is where a piece of code runs.
+type context struct {
+	playbookDir string
+	role        string // its folder, or ""
+	dir         string // of the file
+	local       bool   // its tasks run on this machine
+	scope       *scope
+}
+
+// key tells apart the plays in which the same file reads different paths.
+func (in context) key() string { return in.playbookDir + "\x00" + strconv.FormatBool(in.local) }
+
+func byAnsible(what string, at place) claim { return claim{tools: ansibleTool, what: what, place: at} }
+
+func isYAML(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
+
 func (r *resolver) addAnsible(spec Spec) {
-	if dir, ok := r.add(spec.AnsibleDir, claim{tools: ansibleTool, why: "the ansible settings"}); ok {
-		r.addAnsibleConfig(dir)
+	dir, _ := r.locate(spec.AnsibleDir, 0)
+	a := &ansible{
+		resolver: r, spec: spec, dir: dir, definitions: map[string][]definition{}, defined: map[definition]bool{},
+		pieces: map[string][]piece{}, inline: map[string]*node{}, fixed: map[definition]value{},
 	}
 	if spec.Playbook != "" {
-		r.addWithVariables(spec.Playbook)
-		r.add(path.Join(path.Dir(spec.Playbook), "roles"), claim{tools: ansibleTool, why: "the ansible settings"})
-		if _, ok := r.file(spec.Playbook); !ok && !r.inSubmodule(spec.Playbook) {
-			r.set.Missing = append(r.set.Missing, spec.Playbook)
+		a.playbookDirs = []string{path.Dir(spec.Playbook)}
+	}
+	a.passUntilQuiet()
+	a.settled = true
+	a.passUntilQuiet()
+	for i := 0; a.stale && i < maxExtraPasses; i++ {
+		a.passUntilQuiet()
+	}
+	if _, ok := r.file(spec.Playbook); spec.Playbook != "" && !ok && !r.inSubmodule(spec.Playbook) {
+		r.set.Missing = append(r.set.Missing, spec.Playbook)
+	}
+}
+
+// maxExtraPasses ends the passes for a fact that is built from itself.
+const maxExtraPasses = 4
+
+func (a *ansible) passUntilQuiet() {
+	for before := -1; before != a.progress() && a.spend(1); {
+		before = a.progress()
+		a.pass()
+	}
+}
+
+// progress grows with whatever one pass learns that the next can use.
+func (a *ansible) progress() int {
+	sum := len(a.defined) + len(a.playbookDirs) + len(a.inventoryDirs) + len(a.rolesPath) + len(a.collectionsPath) + len(a.installed)
+	for _, flag := range []bool{a.unread, a.overridden, a.foreign} {
+		if flag {
+			sum++
 		}
 	}
-	for _, name := range spec.Inventories {
-		r.addWithVariables(name)
-	}
-	for _, name := range spec.AnsibleFiles {
-		r.add(name, claim{tools: ansibleTool, why: "the ansible settings"})
+	return sum
+}
+
+func (a *ansible) pass() {
+	spec := a.spec
+	a.stale = false
+	a.visited = map[string]bool{}
+	a.rendering = map[string]bool{}
+	a.values = map[use]value{}
+	a.addSettings(spec)
+	if spec.Playbook != "" {
+		a.addPlaybook(spec.Playbook, byAnsible("ansible.playbook", place{}))
 	}
 }
 
-// addWithVariables watches an inventory or a playbook, and the variables that Ansible silently does without
-// if they are absent: those beside a file, or inside a folder.
-func (r *resolver) addWithVariables(name string) {
-	if actual, ok := r.add(name, claim{tools: ansibleTool, why: "the ansible settings"}); ok && r.isFolder(actual) {
+// first reports whether this pass comes to something for the first time.
+func (a *ansible) first(key ...string) bool {
+	joined := strings.Join(key, "\x00")
+	if a.visited[joined] {
+		return false
+	}
+	a.visited[joined] = true
+	return a.spend(1)
+}
+
+// document returns the content of a YAML file. If it does not parse, it may read anything.
+func (a *ansible) document(name string) *node {
+	e, ok := a.file(name)
+	if !ok {
+		return nil
+	}
+	var d document
+	if e.Size <= maxCodeSize {
+		d = extract(a.resolver, &yamlFile, e)
+	}
+	if !d.parsed {
+		a.add(".", byAnsible("unreadable code", place{file: name}).around())
+		return nil
+	}
+	a.unread = a.unread || d.root != nil && d.root.encrypted
+	return d.root
+}
+
+// besidePlaybook is what Ansible loads from a playbook's folder without being told.
+var besidePlaybook = []string{
+	"collections", "library", "module_utils", "action_plugins", "become_plugins", "cache_plugins", "callback_plugins",
+	"connection_plugins", "filter_plugins", "inventory_plugins", "lookup_plugins", "strategy_plugins", "test_plugins", "vars_plugins",
+}
+
+func (a *ansible) addPlaybook(name string, c claim) {
+	if _, inside := a.add(name, c); !inside || !a.first("playbook", name) || !a.descend() {
 		return
 	}
-	r.add(path.Join(path.Dir(name), "group_vars"), claim{tools: ansibleTool, why: "the ansible settings"})
-	r.add(path.Join(path.Dir(name), "host_vars"), claim{tools: ansibleTool, why: "the ansible settings"})
-}
-
-func (r *resolver) isFolder(name string) bool {
-	entries := r.tree.Under(name)
-	return len(entries) > 0 && entries[0].Path != name
-}
-
-func (r *resolver) addAnsibleConfig(dir string) {
-	file, ok := r.file(path.Join(dir, "ansible.cfg"))
-	if !ok || r.err != nil {
-		return
+	defer a.ascend()
+	dir := path.Dir(name)
+	a.playbookDirs = appendNew(a.playbookDirs, dir)
+	beside := claim{tools: ansibleTool, what: "beside " + name, guess: c.guess}
+	a.addVariablesIn(dir, beside)
+	a.add(path.Join(dir, "roles"), beside)
+	for _, folder := range besidePlaybook {
+		a.add(path.Join(dir, folder), beside.guessed())
 	}
-	var content []byte
-	content, r.err = r.tree.Read(file)
-	for key, value := range defaultsSection(string(content)) {
-		for _, name := range configuredPaths(key, value) {
-			name = strings.ReplaceAll(unquote(name), "{{CWD}}", ".")
-			switch {
-			case name == "", name[0] == '~', name[0] == '$':
-			case key == "inventory":
-				r.addWithVariables(from(dir, name))
-			default:
-				r.add(from(dir, name), claim{tools: ansibleTool, why: "the ansible settings"})
+	in := context{playbookDir: dir, dir: dir}
+	for _, play := range a.document(name).list() {
+		a.play(play, in)
+	}
+}
+
+func (a *ansible) play(play *node, in context) {
+	hosts := play.field("hosts")
+	in.local = play.field("connection") != nil || hosts != nil && (hosts.text == "localhost" || hosts.text == "127.0.0.1")
+	a.define(play.field("vars"), in)
+	for _, f := range play.allFields() {
+		if f.value == nil {
+			continue
+		}
+		c := byAnsible(shortName(f.key), f.value.place)
+		switch c.what {
+		case "import_playbook", "include":
+			for _, name := range a.evaluate(f.value, in).texts() {
+				for _, file := range a.named(in.dir, name, c) {
+					if !hasGap(name) || isYAML(file) {
+						a.addPlaybook(file, c)
+					}
+				}
+			}
+		case "vars_files":
+			a.read(asVariables, a.flatten(a.evaluate(f.value, in)), in, c)
+		case "vars_prompt":
+			for _, prompt := range f.value.list() {
+				if name := prompt.field("name"); name != nil {
+					a.defineOne(name.text, prompt.field("default"), in)
+				}
+			}
+		case "roles":
+			a.roles(f.value, in)
+		case "tasks", "pre_tasks", "post_tasks", "handlers":
+			a.tasks(f.value, in)
+		case "vars":
+		default:
+			a.mentionAll(a.evaluate(f.value, in), in, c, inValue)
+		}
+	}
+}
+
+// shortName drops the collection from the name of a module or a plugin.
+func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+// roles follows a list of roles, in a play or in another role's dependencies.
+func (a *ansible) roles(list *node, in context) {
+	for _, item := range list.list() {
+		name := cmp.Or(item.field("role"), item.field("name"), item)
+		if name == nil {
+			continue
+		}
+		a.define(item, in)
+		a.define(item.field("vars"), in)
+		a.findRoles(a.evaluate(name, in), in, name.place)
+	}
+}
+
+// findRoles watches every place in which a role is looked for, and follows the roles that are there.
+func (a *ansible) findRoles(names value, in context, at place) {
+	bases := slices.Concat([]string{path.Join(in.playbookDir, "roles")}, a.rolesPath, []string{in.playbookDir, a.dir})
+	if in.role != "" {
+		bases = append(bases, path.Dir(in.role))
+	}
+	c := byAnsible("a role", at)
+	for _, name := range names.texts() {
+		if !a.first("role name", name, in.role, in.key()) {
+			continue
+		}
+		var files []string
+		for _, base := range bases {
+			if !path.IsAbs(base) {
+				files = append(files, a.named(base, name, c)...)
+			}
+		}
+		if parts := strings.Split(name, "."); len(parts) == 3 {
+			for _, base := range append(slices.Clip(a.collectionsPath), path.Join(in.playbookDir, "collections")) {
+				base = strings.TrimSuffix(base, "/ansible_collections")
+				files = append(files, a.filesUnder(path.Join(base, "ansible_collections", parts[0], parts[1], "roles", parts[2]))...)
+			}
+		}
+		if len(files) == 0 {
+			a.foreign = true
+			for _, dir := range a.installed {
+				files = append(files, a.filesUnder(dir)...)
+			}
+		}
+		for _, file := range files {
+			if dir := path.Dir(file); slices.Contains([]string{"tasks", "meta", "defaults", "vars"}, path.Base(dir)) {
+				a.role(path.Dir(dir), in)
 			}
 		}
 	}
 }
 
-var vaultLabel = regexp.MustCompile(`[^,@]*@`)
-
-// configuredPaths splits the value of a key of ansible.cfg, if that key names files that Ansible reads.
-func configuredPaths(key, value string) []string {
-	switch key {
-	case "inventory":
-		return strings.Split(value, ",")
-	case "vault_identity_list":
-		return strings.Split(vaultLabel.ReplaceAllString(value, ""), ",")
-	case "roles_path", "collections_path", "collections_paths", "library", "module_utils":
-		return strings.Split(value, ":")
-	case "vault_password_file", "become_password_file", "connection_password_file", "private_key_file":
-		return []string{value}
+// role follows all of a role's files, as tasks_from and the like can start at any of them.
+func (a *ansible) role(dir string, in context) {
+	if !a.first("role", dir, in.key()) || !a.descend() {
+		return
 	}
-	if strings.HasSuffix(key, "_plugins") {
-		return strings.Split(value, ":")
-	}
-	return nil
-}
-
-var inlineComment = regexp.MustCompile(`\s;.*`)
-
-// defaultsSection reads [defaults] in the dialect of Python's configparser, as Ansible sets it up.
-func defaultsSection(text string) map[string]string {
-	values := map[string]string{}
-	section, key, keyIndent := "", "", 0
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		indent := len(line) - len(strings.TrimLeft(line, " \t"))
-		line = strings.TrimSpace(inlineComment.ReplaceAllString(line, ""))
-		separator := strings.IndexAny(line, "=:")
-		switch {
-		case line == "", line[0] == '#', line[0] == ';':
-		case key != "" && indent > keyIndent:
-			values[key] += "\n" + line
-		case line[0] == '[':
-			section, _, _ = strings.Cut(line[1:], "]")
-			key = ""
-		case section == "defaults" && separator > 0:
-			key, keyIndent = strings.ToLower(strings.TrimSpace(line[:separator])), indent
-			values[key] = line[separator+1:]
+	defer a.ascend()
+	in = context{playbookDir: in.playbookDir, role: dir, dir: dir, local: in.local}
+	for _, part := range []string{"defaults", "vars", "meta", "tasks", "handlers"} {
+		for _, file := range a.filesUnder(path.Join(dir, part)) {
+			switch {
+			case !holdsData(file):
+			case part == "meta":
+				a.roles(a.document(file).field("dependencies"), in)
+			case part == "defaults" || part == "vars":
+				a.readVariablesIn(file, in)
+			default:
+				a.readTasks(file, in)
+			}
 		}
 	}
-	return values
 }
 
-func unquote(text string) string { return strings.Trim(strings.TrimSpace(text), `"'`) }
+// holdsData reports whether Ansible would load a file that it finds in a folder.
+func holdsData(name string) bool {
+	return !strings.HasPrefix(path.Base(name), ".") && (isYAML(name) || path.Ext(name) == ".json" || path.Base(name) == "main")
+}

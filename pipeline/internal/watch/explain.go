@@ -2,17 +2,57 @@ package watch
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 
 	"github.com/plangate/plangate/policy"
 )
 
+// place is a line of a file. The line is 0 if it is not known, and the file is empty for the settings.
+type place struct {
+	file string
+	line int
+}
+
 // claim is why a path is watched.
 type claim struct {
 	tools tools
-	why   string
+	what  string // that names the path: a setting, a function, an argument
+	place
 	guess bool // the code may never read it
+	holds bool // it is a folder around a path that could not be worked out
+}
+
+func (c claim) guessed() claim {
+	c.guess = true
+	return c
+}
+
+func (c claim) around() claim {
+	c.holds = true
+	return c.guessed()
+}
+
+func (c claim) marks() tools {
+	if c.guess {
+		return c.tools
+	}
+	return c.tools | needed
+}
+
+func (c claim) String() string {
+	why := c.what
+	if c.file != "" {
+		why += " in " + c.file
+	}
+	if c.line > 0 {
+		why += fmt.Sprint(":", c.line)
+	}
+	if c.holds {
+		return "may hold what " + why + " reads"
+	}
+	return why
 }
 
 // Explain returns what is watched and why, sorted by path. It leaves out what a folder above covers for the same tools.
@@ -27,7 +67,7 @@ func (s *Set) Explain() []policy.WatchedPath {
 			}
 			covered |= c.tools
 			list = append(list, policy.WatchedPath{
-				Path: path.Join(p.base, p.glob), Terraform: c.tools&terraformTool != 0, Ansible: c.tools&ansibleTool != 0, Why: c.why,
+				Path: path.Join(p.base, p.glob), Terraform: c.tools&terraformTool != 0, Ansible: c.tools&ansibleTool != 0, Why: c.String(),
 			})
 		}
 	}

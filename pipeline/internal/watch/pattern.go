@@ -8,7 +8,10 @@ import (
 )
 
 // pattern is a folder, taken literally, and a glob for what is below it. An empty glob is the base and all below.
-type pattern struct{ base, glob string }
+type pattern struct {
+	base, glob string
+	filesOnly  bool // a folder that matches does not bring what is below it
+}
 
 func (p pattern) matches(name string) bool {
 	if name == p.base {
@@ -23,6 +26,9 @@ func (p pattern) matches(name string) bool {
 	}
 	if p.glob == "" {
 		return true
+	}
+	if p.filesOnly {
+		return doublestar.MatchUnvalidated(p.glob, name)
 	}
 	for folder := range lineage(name) {
 		if doublestar.MatchUnvalidated(p.glob, folder) {
@@ -45,7 +51,7 @@ func readings(text string) (patterns []pattern, valid bool) {
 	}
 	if strings.ContainsAny(literal, `*?[{\`) {
 		base, glob := doublestar.SplitPattern(text)
-		patterns = append(patterns, pattern{base, glob})
+		patterns = append(patterns, pattern{base: base, glob: glob})
 	}
 	return patterns, true
 }

@@ -2,42 +2,100 @@ package watch
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"strings"
 
 	"github.com/plangate/plangate/pipeline/internal/git"
 )
 
-// maxLinks is as many links as Linux follows in one path. It also ends a loop.
-const maxLinks = 40
+const (
+	// maxLinks is as many links as Linux follows in one path. It also ends a loop.
+	maxLinks = 40
+	// Past these bounds, code is not followed any further, and the whole repository is watched instead.
+	maxWork     = 3_000_000 // for one tool of one environment; a unit is about one expression
+	maxDepth    = 500
+	maxCodeSize = 1 << 20
+)
 
-var linkTarget git.Extractor = func(_ string, content []byte) []string { return []string{string(content)} }
+var fileText git.Extractor[string] = func(_ string, content []byte) string {
+	return strings.TrimPrefix(string(content), "\ufeff")
+}
 
 // resolver grows a Set. Its first error sticks.
+//
+// It reads only files that it has watched, and watches a path whether or not it exists. So the Set changes only
+// with a commit that the Set itself contains.
 type resolver struct {
-	tree    *git.Tree
-	set     *Set
-	modules map[string]bool // folders already read, and whether they hold configuration
-	err     error
+	tree        *git.Tree
+	set         *Set
+	scripts     map[script]bool      // already read
+	origins     map[string]git.Entry // of the texts that were read, so that decoding one is remembered too
+	work, depth int
+	err         error
 }
 
 // Resolve returns the paths that spec watches in tree.
 func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
-	set := &Set{spec: spec, roots: map[string]tools{}, steps: map[string]tools{}, claims: map[pattern][]claim{}}
-	r := &resolver{tree: tree, set: set, modules: map[string]bool{}}
+	set := &Set{
+		roots: map[string]tools{}, steps: map[string]tools{}, globs: map[pattern]tools{},
+		claims: map[pattern][]claim{}, hidden: map[Reference]bool{},
+	}
+	r := &resolver{tree: tree, set: set, scripts: map[script]bool{}, origins: map[string]git.Entry{}}
 	if err := r.addPatterns(spec.Watch); err != nil {
 		return nil, err
 	}
-	r.addTerraform(spec)
-	r.addAnsible(spec)
+	if spec.TerraformDir != "" {
+		r.within(terraformTool, func() { r.addTerraform(spec) })
+	}
+	if spec.AnsibleDir != "" {
+		r.within(ansibleTool, func() { r.addAnsible(spec) })
+	}
 	if r.err != nil {
 		return nil, r.err
 	}
+	set.prune()
 	return set, nil
 }
 
+// prune drops the paths that a wider folder covers. Code names many, and each would slow the search of history.
+func (s *Set) prune() {
+	covered := func(name string, marks tools) bool { return marks&^s.above(pattern{base: name}) == 0 }
+	maps.DeleteFunc(s.steps, covered)
+	maps.DeleteFunc(s.roots, covered)
+}
+
+// within follows one tool's code, as far as the bounds allow.
+func (r *resolver) within(tool tools, follow func()) {
+	r.work = 0
+	follow()
+	if r.work > maxWork {
+		r.add(".", claim{tools: tool, what: "code that is too large or too deep to follow"}.around())
+	}
+}
+
+// spend counts work, and reports whether it may be done.
+func (r *resolver) spend(work int) bool {
+	r.work += work
+	return r.work <= maxWork
+}
+
+// descend is spend for a step of recursion. If it reports true, ascend must follow.
+func (r *resolver) descend() bool {
+	if r.depth >= maxDepth {
+		r.spend(maxWork)
+	}
+	if !r.spend(1) {
+		return false
+	}
+	r.depth++
+	return true
+}
+
+func (r *resolver) ascend() { r.depth-- }
+
 func (r *resolver) addPatterns(watch []string) error {
-	byWatch := claim{tools: bothTools, why: "watch"}
+	byWatch := claim{tools: bothTools, what: "watch"}
 	var include []pattern
 	for _, written := range watch {
 		text, removes := strings.CutPrefix(written, "!")
@@ -53,38 +111,51 @@ func (r *resolver) addPatterns(watch []string) error {
 	}
 	// Only now, so that no excluded link is followed.
 	for _, p := range include {
-		if p.glob == "" {
-			r.add(p.base, byWatch)
-		} else if base, ok := r.locate(p.base, bothTools); ok {
-			p.base = base
-			r.set.include = append(r.set.include, p)
-			r.set.claims[p] = append(r.set.claims[p], byWatch)
-			for _, e := range r.tree.Under(base) {
-				if e.Kind == git.Symlink && p.matches(e.Path) {
-					r.add(e.Path, byWatch)
-				}
-			}
-		}
+		r.addPattern(p, byWatch)
 	}
 	return nil
+}
+
+// addPattern watches what p matches, and returns p with the links in its base followed.
+func (r *resolver) addPattern(p pattern, c claim) (_ pattern, ok bool) {
+	if p.glob == "" {
+		p.base, ok = r.add(p.base, c)
+		return p, ok
+	}
+	p.base, ok = r.locate(p.base, c.marks())
+	if !ok || r.set.globs[p]&c.marks() == c.marks() {
+		return p, ok
+	}
+	r.set.globs[p] |= c.marks()
+	r.set.claims[p] = append(r.set.claims[p], c)
+	r.addLinks(p, c)
+	return p, true
 }
 
 // add watches a file or folder, the links on the way to it, and the targets of the links in it.
 // It returns where that really is, unless it is outside the repository.
 func (r *resolver) add(name string, c claim) (string, bool) {
-	affected := c.tools
-	actual, ok := r.locate(name, affected)
-	if !ok || r.set.roots[actual]&affected == affected {
-		return actual, ok
+	actual, ok := r.locate(name, c.marks())
+	if !ok {
+		r.noteIfHidden(path.Clean(name), c)
+		return "", false
 	}
-	r.set.roots[actual] |= affected
-	r.set.claims[pattern{base: actual}] = append(r.set.claims[pattern{base: actual}], c)
-	for _, e := range r.tree.Under(actual) {
-		if e.Kind == git.Symlink {
-			r.add(e.Path, claim{tools: c.tools, why: "the link " + e.Path, guess: c.guess})
-		}
+	r.noteIfHidden(actual, c)
+	if r.set.roots[actual]&c.marks() != c.marks() {
+		p := pattern{base: actual}
+		r.set.roots[actual] |= c.marks()
+		r.set.claims[p] = append(r.set.claims[p], c)
+		r.addLinks(p, c)
 	}
 	return actual, true
+}
+
+func (r *resolver) addLinks(p pattern, c claim) {
+	for _, e := range r.tree.Under(p.base) {
+		if e.Kind == git.Symlink && p.matches(e.Path) {
+			r.add(e.Path, claim{tools: c.tools, what: "the link " + e.Path, guess: c.guess})
+		}
+	}
 }
 
 // locate walks a path as the kernel would in a workspace, and watches each step for the affected tools, if any.
@@ -109,11 +180,11 @@ func (r *resolver) locate(name string, affected tools) (string, bool) {
 			continue
 		}
 		links++
-		target := r.extract(&linkTarget, e)
-		if len(target) == 0 || path.IsAbs(target[0]) || links > maxLinks || r.set.excludes(next) {
+		target := extract(r, &fileText, e)
+		if target == "" || path.IsAbs(target) || links > maxLinks || r.set.excludes(next) {
 			return "", false
 		}
-		ahead = append(strings.Split(target[0], "/"), ahead...)
+		ahead = append(strings.Split(target, "/"), ahead...)
 	}
 	return at, true
 }
@@ -140,11 +211,60 @@ func (r *resolver) inSubmodule(name string) bool {
 	return false
 }
 
-func (r *resolver) extract(extractor *git.Extractor, e git.Entry) []string {
-	if r.err != nil {
+// filesUnder returns the names of the files at or below name, as a workspace would show them through its links.
+func (r *resolver) filesUnder(name string) []string {
+	actual, ok := r.locate(name, 0)
+	if !ok || !r.descend() {
 		return nil
 	}
-	var found []string
-	found, r.err = r.tree.Extract(extractor, e)
+	defer r.ascend()
+	var names []string
+	entries := r.tree.Under(actual)
+	r.spend(len(entries))
+	for _, e := range entries {
+		shown := path.Join(name, e.Path)
+		if actual != "." {
+			shown = path.Join(name, e.Path[len(actual):])
+		}
+		switch {
+		case e.Kind == git.Submodule || r.set.excludes(e.Path):
+		case e.Kind != git.Symlink:
+			names = append(names, shown)
+		case !r.leadsBack(shown):
+			names = append(names, r.filesUnder(shown)...)
+		}
+	}
+	return names
+}
+
+// leadsBack reports whether a link points at or above a folder on the way to it.
+func (r *resolver) leadsBack(link string) bool {
+	target, _ := r.locate(link, 0)
+	for folder := range lineage(path.Dir(link)) {
+		if actual, _ := r.locate(folder, 0); encloses(target, actual) {
+			return true
+		}
+	}
+	return false
+}
+
+func encloses(folder, name string) bool { return pattern{base: folder}.matches(name) }
+
+// text returns the content of a watched file, unless it is absent, too large or binary.
+func (r *resolver) text(name string) (string, bool) {
+	e, ok := r.file(name)
+	if !ok || e.Size > maxCodeSize || !r.set.Contains(e.Path) {
+		return "", false
+	}
+	content := extract(r, &fileText, e)
+	r.spend(len(content) / bytesPerWork)
+	r.origins[content] = e
+	return content, !strings.Contains(content, "\x00")
+}
+
+func extract[T any](r *resolver, extractor *git.Extractor[T], e git.Entry) (found T) {
+	if r.err == nil {
+		found, r.err = git.Extract(r.tree, extractor, e)
+	}
 	return found
 }

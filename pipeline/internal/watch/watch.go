@@ -3,6 +3,7 @@
 package watch
 
 import (
+	"bytes"
 	"iter"
 	"maps"
 	"path"
@@ -15,12 +16,17 @@ import (
 // Spec is what an environment's settings name. Paths are clean, slash-separated and relative to the repository's root.
 type Spec struct {
 	TerraformDir string // "" for no Terraform, "." for the root
-	VarFiles     []string
-	AnsibleDir   string // likewise
+	Workspace    string
+	VarFiles     []string // one that is on the server is absolute
+	AnsibleDir   string   // likewise
 	Playbook     string
-	Inventories  []string
+	Inventories  []string // one that is on the server is absolute
+	AnsibleArgs  []string // as written
+	Generated    []string // files that are written into the workspace before Ansible runs
 	AnsibleFiles []string // such as the requirements and the vault password file
 	Watch        []string // doublestar patterns; a folder means all below it; "!" removes, and wins
+	Env          map[string]string
+	Secrets      []string // the names of further variables of the environment
 }
 
 // tools is the set of tools that a path can affect.
@@ -29,6 +35,8 @@ type tools uint8
 const (
 	terraformTool tools = 1 << iota
 	ansibleTool
+	// needed marks a path that is more than a guess, so that a workspace without it would be wrong.
+	needed
 	bothTools = terraformTool | ansibleTool
 )
 
@@ -37,12 +45,13 @@ type Set struct {
 	// Missing holds the Terraform root if it has no configuration, and the playbook if it is absent.
 	Missing []string
 
-	spec  Spec
 	roots map[string]tools // watched with all that is below them
 	// steps lead to the roots. Most are folders, which Git never reports; as a link or a submodule, one matters.
-	steps            map[string]tools
-	include, exclude []pattern
-	claims           map[pattern][]claim
+	steps   map[string]tools
+	globs   map[pattern]tools
+	exclude []pattern
+	hidden  map[Reference]bool
+	claims  map[pattern][]claim
 }
 
 // Contains reports whether a file's path is watched, whether or not the file exists.
@@ -71,7 +80,7 @@ func (s *Set) ContainsAny(sorted []string) bool {
 // folders are the files and folders in which all is that is watched, but for the steps.
 func (s *Set) folders() []string {
 	folders := slices.Collect(maps.Keys(s.roots))
-	for _, p := range s.include {
+	for p := range s.globs {
 		folders = append(folders, p.base)
 	}
 	return folders
@@ -87,6 +96,7 @@ func (s *Set) Scope(changed []string) (terraform, ansible bool) {
 }
 
 // Files returns the watched entries of a tree, sorted by path.
+// It leaves out a submodule or an LFS file that is watched only on a guess, which no workspace can hold.
 func (s *Set) Files(tree *git.Tree) []git.Entry {
 	var files []git.Entry
 	for name := range s.steps {
@@ -98,7 +108,23 @@ func (s *Set) Files(tree *git.Tree) []git.Entry {
 		files = append(files, tree.Under(folder)...)
 	}
 	slices.SortFunc(files, func(a, b git.Entry) int { return strings.Compare(a.Path, b.Path) })
-	return slices.DeleteFunc(slices.Compact(files), func(e git.Entry) bool { return !s.Contains(e.Path) })
+	return slices.DeleteFunc(slices.Compact(files), func(e git.Entry) bool {
+		affected := s.affects(e.Path)
+		return affected == 0 || affected&needed == 0 && unfetched(tree, e)
+	})
+}
+
+var isPointer git.Extractor[bool] = func(_ string, content []byte) bool {
+	return bytes.HasPrefix(content, []byte("version https://git-lfs.github.com/spec/v1"))
+}
+
+func unfetched(tree *git.Tree, e git.Entry) bool {
+	const shortestPointer, longestPointer = 120, 1024
+	if e.Kind == git.Submodule || e.Size < shortestPointer || e.Size > longestPointer {
+		return e.Kind == git.Submodule
+	}
+	pointer, _ := git.Extract(tree, &isPointer, e) // an unreadable file stays, and fails the workspace
+	return pointer
 }
 
 func (s *Set) affects(name string) tools {
@@ -106,8 +132,10 @@ func (s *Set) affects(name string) tools {
 	for folder := range lineage(name) {
 		affected |= s.roots[folder]
 	}
-	if matchAny(s.include, name) {
-		affected = bothTools
+	for p, matched := range s.globs {
+		if p.matches(name) {
+			affected |= matched
+		}
 	}
 	if affected == 0 || s.excludes(name) {
 		return 0

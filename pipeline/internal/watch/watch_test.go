@@ -10,6 +10,7 @@ import (
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/git/gittest"
 	"github.com/plangate/plangate/pipeline/internal/watch"
+	"github.com/plangate/plangate/policy"
 )
 
 type files = gittest.Files
@@ -40,7 +41,7 @@ var watchCases = map[string]struct {
 		watch.Spec{TerraformDir: "本番 [a]", VarFiles: []string{"-vars/prod.tfvars"}},
 		files{
 			"本番 [a]/main.tf":       "\ufeff" + module("../m/a") + module("m/registry/aws") + module("../../outside") + "# source = \"../m/comment\"\n",
-			"本番 [a]/dynamic.tf":    "module \"d\" {\n source = var.x\n}\nmodule \"n\" {\n source = null\n}\n",
+			"本番 [a]/dynamic.tf":    "module \"n\" {\n source = null\n}\n",
 			"本番 [a]/example/e.tf":  module("../../m/example"),
 			"m/a/main.tf.json":     `{"module": {"b": {"source": "../b//sub"}}}`,
 			"m/b/sub/main.tofu":    module(`..\..\c`),
@@ -48,14 +49,6 @@ var watchCases = map[string]struct {
 			"m/c/templates/x.tmpl": "", "-vars/prod.tfvars": "",
 		},
 		files{"本番 a/main.tf": "", "m/ab/x.tf": "", "m/comment/x.tf": "", "m/example/x.tf": "", "outside/x.tf": "", "-vars/stg.tfvars": ""},
-	},
-	"files that do not parse": {
-		watch.Spec{TerraformDir: "tf"},
-		files{
-			"tf/a.tf": "locals {\n x = \"open\n" + module("../a"), "tf/b.tf.json": `{"module": {"b": {"source": "../b"},`,
-			"a/x.tf": "", "b/x.tf": "",
-		},
-		files{"c/x.tf": ""},
 	},
 	"links": {
 		watch.Spec{TerraformDir: "envs/prod"},
@@ -190,36 +183,75 @@ func TestBadPatterns(t *testing.T) {
 	}
 }
 
-func TestUnwatched(t *testing.T) {
+func TestUnwatchedIsWhatAnExclusionHidesFromTheCode(t *testing.T) {
 	t.Parallel()
 	tree := commit(t, files{
-		"tf/main.tf": module("../m/a") + `locals { a = [file("${path.module}/../data/設定 (1).json"), file("../data/設定 (1).json"),
-			file("../absent"), "../", file("../conf/${var.env}.json"), file("../link")] }`,
-		"m/a/main.tf":                    `locals { a = file("${path.root}/../data/root") }`,
-		"ansible/roles/r/tasks/main.yml": "- shell: cp {{ playbook_dir }}/../bin/a ../bin/b; true\r\n- script: ../../../../bin/c\r\n",
-		"tf/binary":                      "\x00 ../bin/a", "tf/README.md": "../bin/a", "link": "-> tf/main.tf",
-		"data/設定 (1).json": "", "data/root": "", "conf/prod.json": "", "bin/a": "", "bin/b": "", "bin/c": "../data/root",
+		"tf/main.tf":       `locals { a = [file("../data/a"), file("../data/absent"), file("../open"), file("../link"), fileset("../conf", "*")] }`,
+		"ansible/site.yml": "- tasks:\n  - copy: src=secret dest=/x\n", "ansible/files/secret": "", "ansible/files/unused": "",
+		"data/a": "", "data/b": "", "open": "", "link": "-> open", "conf/a": "", "conf/b.bak": "",
 	})
-	got, err := resolve(t, tree, watch.Spec{TerraformDir: "tf", AnsibleDir: "ansible", Playbook: "ansible/site.yml"}).Unwatched(tree)
-	const tasks = "ansible/roles/r/tasks/main.yml"
-	want := []watch.Reference{
-		{tasks, "bin/a"}, {tasks, "bin/b"}, {tasks, "bin/c"}, {"m/a/main.tf", "data/root"},
-		{"tf/main.tf", "conf"}, {"tf/main.tf", "data/設定 (1).json"}, {"tf/main.tf", "link"},
-	}
-	if err != nil || !slices.Equal(got, want) {
+	set := resolve(t, tree, watch.Spec{
+		TerraformDir: "tf", AnsibleDir: "ansible", Playbook: "ansible/site.yml", Watch: []string{"!data", "!link", "!**/*.bak", "!ansible/files"},
+	})
+	got, err := set.Unwatched(tree)
+	want := []watch.Reference{{"ansible/site.yml", "ansible/files/secret"}, {"tf/main.tf", "conf/b.bak"}, {"tf/main.tf", "data/a"}, {"tf/main.tf", "link"}}
+	if err != nil || !slices.Equal(got, want) || set.Contains("data/a") {
 		t.Errorf("got  %q, %v\nwant %q", got, err, want)
 	}
 }
 
 func TestUnwatchedIsBounded(t *testing.T) {
 	t.Parallel()
-	content := files{}
+	content := files{"tf/main.tf": `locals { a = fileset("../data", "*") }`}
 	for i := range 30 {
-		content[fmt.Sprint("data/", i)] = ""
-		content["tf/list"] += fmt.Sprintln(fmt.Sprint("../data/", i))
+		content[fmt.Sprint("data/", i, ".bak")] = ""
 	}
 	tree := commit(t, content)
-	if got, err := resolve(t, tree, watch.Spec{TerraformDir: "tf"}).Unwatched(tree); err != nil || len(got) != 20 {
+	if got, err := resolve(t, tree, watch.Spec{TerraformDir: "tf", Watch: []string{"!**/*.bak"}}).Unwatched(tree); err != nil || len(got) != 20 {
 		t.Errorf("got %d references, %v", len(got), err)
+	}
+}
+
+func TestExplain(t *testing.T) {
+	t.Parallel()
+	tree := commit(t, files{
+		"tf/main.tf": module("../m") + `locals {
+			a = [file("own"), file("../ansible/all.yml"), file("../m/x")]
+			b = file("../conf/${var.secret}.json")
+		}`,
+		"m/main.tf": "",
+	})
+	got := resolve(t, tree, watch.Spec{TerraformDir: "tf", AnsibleDir: "ansible", Watch: []string{"bin/*.sh", "!tf/docs"}}).Explain()
+	want := []policy.WatchedPath{
+		{Path: "!tf/docs", Why: "excluded by watch"},
+		{Path: "ansible", Ansible: true, Why: "ansible.dir"},
+		{Path: "ansible/all.yml", Terraform: true, Why: "file() in tf/main.tf:5"},
+		{Path: "bin/*.sh", Terraform: true, Ansible: true, Why: "watch"},
+		{Path: "conf", Terraform: true, Why: "may hold what file() in tf/main.tf:6 reads"},
+		{Path: "m", Terraform: true, Why: "module m in tf/main.tf:1"},
+		{Path: "tf", Terraform: true, Why: "terraform.dir"},
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func TestAGuessLeavesOutWhatCannotBeFetched(t *testing.T) {
+	t.Parallel()
+	pointer := "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("0", 64) + "\nsize 9\n"
+	repo := gittest.New(t)
+	repo.StageSubmodule("vendor")
+	repo.Commit("one", files{
+		"tf/main.tf":  `data "archive_file" "a" { source_dir = "../src" }` + "\n" + `locals { a = file(var.secret) }`,
+		"src/big.bin": pointer, "docs/film.mp4": pointer, "docs/README": "",
+	})
+	tree := repo.Tree()
+	var got []string
+	for _, e := range resolve(t, tree, watch.Spec{TerraformDir: "tf"}).Files(tree) {
+		got = append(got, e.Path)
+	}
+	// The one in src stays, so that the workspace is refused: an archive without it would be wrong.
+	if want := []string{"docs/README", "src/big.bin", "tf/main.tf"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
