@@ -65,6 +65,10 @@ func (d *diagnosis) checkDatabase(ctx context.Context) {
 		Dir: d.config.DataDir, URL: string(d.secrets.DatabaseURL), SealKey: string(d.secrets.SealKey), Existing: true, Log: slog.New(slog.DiscardHandler),
 	}
 	if !shared {
+		if err := storage.CheckSQLite(ctx, o); errors.Is(err, storage.ErrLost) {
+			note.Fail("%s", d.words(err))
+			return
+		}
 		o.Dir = d.scratch // SQLite writes beside a database even to read it, so only the key's form is judged
 	}
 	store, err := storage.Open(ctx, o)

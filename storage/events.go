@@ -53,6 +53,7 @@ func (t *Tx) Record(ctx context.Context, e Event) (id int64, err error) {
 	if err != nil {
 		return 0, err
 	}
+	t.recorded = true
 	e.Hash = ""
 	body, err := json.Marshal(e)
 	if err != nil {

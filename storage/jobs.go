@@ -185,6 +185,10 @@ func (s *Store) QueueAges(ctx context.Context, named []string) (map[string]time.
 
 // FirstTime reports whether no committed transaction has handled this id. A job can run again after its own
 // transaction, and a refused Approve that was replayed after the hold was lifted would count.
+// A database that has just been restored cannot tell, so there it is never the first time.
 func (t *Tx) FirstTime(ctx context.Context, id string) (bool, error) {
+	if restoring, err := t.Restoring(ctx); err != nil || restoring {
+		return false, err
+	}
 	return t.exec(ctx, `INSERT INTO handled (id, at) VALUES ($1, (SELECT ms FROM clock)) ON CONFLICT (id) DO NOTHING`, id)
 }

@@ -15,7 +15,7 @@ var ErrLeaseLost = errors.New("its claim on the environment lapsed")
 // Lease is the right to run one environment's tools. River cannot give it: it has no heartbeat, and no lock by key.
 type Lease struct {
 	Name   string
-	Holder string
+	Holder string // one job, so that a job which lost the lease cannot renew or release its successor's
 }
 
 // Take takes the lease if it is free. If not, it tells the holder that there is more to do.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 )
 
 // requeueRunning keeps each job's place in its queue, and does not count the attempt that was cut short.
@@ -22,6 +23,8 @@ type Node struct {
 	Queues  []string          `json:"queues,omitempty"`  // those whose tools it runs
 	Rules   string            `json:"rules"`             // a hash of the configuration that all nodes must share
 	Secrets map[string]string `json:"secrets,omitempty"` // by queue: a hash of what its tools are given
+
+	ReloadRefused time.Time `json:"reload_refused,omitzero"` // since when its file is not what is in force
 }
 
 // Join adds a node, unless it disagrees with a live one or, on SQLite, another process has joined.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -36,9 +37,10 @@ type postgres struct {
 	jobs     riverdriver.Executor
 	listener *pgxpool.Pool
 	// locks is one session, which holds all of this node's named locks. The server frees them when it ends.
-	locks  *sql.DB
-	asking sync.Mutex // held while using locks, so that no unlock times out before it is even sent
-	log    *slog.Logger
+	locks    *sql.DB
+	asking   sync.Mutex // held while using locks, so that no unlock times out before it is even sent
+	log      *slog.Logger
+	timeline string // an SQL expression
 }
 
 func (s *Store) openPostgres(ctx context.Context, o Options) error {
@@ -56,15 +58,22 @@ func (s *Store) openPostgres(ctx context.Context, o Options) error {
 	}
 	s.db = openPool(conn, poolSize)
 	s.driver = riverdatabasesql.NewWithPgxListener(s.db, listener)
-	s.engine = &postgres{
+	e := &postgres{
 		where: fmt.Sprintf("the PostgreSQL database %q on %s:%d", conn.Database, conn.Host, conn.Port),
 		jobs:  s.driver.GetExecutor(), listener: listener, locks: openPool(conn, 1), log: o.Log,
 	}
+	s.engine = e
 	var created bool
 	if err = s.db.QueryRowContext(ctx, `SELECT to_regclass('goose_db_version') IS NOT NULL`).Scan(&created); err != nil {
 		err = fmt.Errorf("%w: check PLANGATE_DATABASE_URL, and that the server is up", err)
-	} else if o.Existing && !created {
+	} else {
+		err = s.checkPostgres(ctx, o)
+	}
+	if err == nil && o.Existing && !created {
 		err = fmt.Errorf("%w; has `plangate serve` run with this PLANGATE_DATABASE_URL?", ErrUnprepared)
+	}
+	if err == nil {
+		err = e.findTimeline(ctx, s.db)
 	}
 	if err != nil {
 		return errors.Join(fmt.Errorf("cannot open %s: %w", s.engine, err), s.Close())
@@ -142,6 +151,49 @@ func (e *postgres) wake(ctx context.Context, queue string) {
 	if err != nil && ctx.Err() == nil {
 		e.log.Warn("cannot wake the workers, which will find the job by polling", "queue", queue, "error", err)
 	}
+}
+
+// findTimeline does without one on a server that will not tell it, such as a standby.
+func (e *postgres) findTimeline(ctx context.Context, db *sql.DB) error {
+	e.timeline = `left(pg_walfile_name(pg_current_wal_lsn()), 8)`
+	_, err := db.ExecContext(ctx, `SELECT `+e.timeline)
+	if _, refused := errors.AsType[*pgconn.PgError](err); refused {
+		e.timeline = `''`
+		return nil
+	}
+	return err
+}
+
+// place is an SQL expression for where a row of facts is, given the transaction that wrote it. Loading a dump
+// writes the row anew, a database made from a template has another id, and a recovery to a point in time starts
+// another timeline. VACUUM changes none of them.
+func (e *postgres) place(writer string) string {
+	return `concat_ws(' ', ` + writer + `, 'facts'::regclass::oid, (SELECT oid FROM pg_database WHERE datname = current_database()), ` + e.timeline + `)`
+}
+
+// copied knows a dump from the first release, which left no anchor, by one transaction having written all its events.
+func (e *postgres) copied(ctx context.Context, tx *Tx) (copied bool, err error) {
+	err = tx.tx.QueryRowContext(ctx, `SELECT coalesce(
+		(SELECT value <> `+e.place("facts.xmin")+` FROM facts WHERE name = $1),
+		(SELECT xmin FROM events WHERE id = 1 AND run = 0) = (SELECT xmin FROM events WHERE run <> 0 ORDER BY id DESC LIMIT 1),
+		FALSE)`, anchorFact).Scan(&copied)
+	return copied, err
+}
+
+func (e *postgres) anchor(ctx context.Context, tx *Tx) error {
+	_, err := tx.exec(ctx, `INSERT INTO facts (name, value) VALUES ($1, `+e.place("txid_current() % 4294967296")+`)
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, anchorFact)
+	return err
+}
+
+// probe says nothing of a role that may only read, as that of `plangate status` may be.
+func (*postgres) probe(ctx context.Context, db reader) error {
+	const insufficientPrivilege = "42501"
+	err := db.writeProbe(ctx)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == insufficientPrivilege {
+		return nil
+	}
+	return err
 }
 
 func (e *postgres) backup(context.Context, string) error {

@@ -38,7 +38,9 @@ func TestPostgres(t *testing.T) {
 		"a dead node's locks are freed":            testDeadHolder,
 		"a worker never leads":                     testWorkerNeverLeads,
 		"a dump can be restored":                   func(t *testing.T, o Options) { testDump(t, o, empty(t).URL) },
+		"an empty database is refused":             func(t *testing.T, o Options) { testEmptyPostgres(t, o, empty(t).URL) },
 	}, empty)
+	t.Run("a loaded dump is found out", func(t *testing.T) { testLoadedDumps(t, empty) })
 }
 
 func testStartingTogether(t *testing.T, o Options) {

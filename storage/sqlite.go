@@ -2,9 +2,11 @@ package storage
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -24,13 +26,17 @@ const (
 
 // sqlite is the engine for one node, which so has nobody else to wait for or to notify.
 type sqlite struct {
-	dir     string
-	db      *sql.DB
-	wakings chan string
-	claim   *os.File // locked from Join until Close
+	dir      string
+	db       *sql.DB
+	wakings  chan string
+	claim    *os.File // locked from Join until Close
+	anchored bool     // used in transactions alone
 }
 
-func (s *Store) openSQLite(_ context.Context, o Options) error {
+func (s *Store) openSQLite(ctx context.Context, o Options) error {
+	if err := CheckSQLite(ctx, o); err != nil {
+		return err
+	}
 	path := filepath.Join(o.Dir, databaseFile)
 	if err := prepare(path, o.Existing); err != nil {
 		return err
@@ -55,6 +61,12 @@ func prepare(path string, existing bool) error {
 			return fmt.Errorf("%w; has `plangate serve` run with this data_dir? %w", ErrUnprepared, err)
 		}
 		return nil
+	}
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		// First, so that what a crash leaves of a new database is not taken for a lost one.
+		if err := (witness{Starting: true}).write(filepath.Dir(path)); err != nil {
+			return err
+		}
 	}
 	file, err := createPrivate(path)
 	if errors.Is(err, fs.ErrExist) {
@@ -92,7 +104,47 @@ func (e *sqlite) admit(ctx context.Context, tx *Tx) error {
 	}
 	e.claim = file
 	_, err = tx.exec(ctx, `DELETE FROM nodes; DELETE FROM river_leader; UPDATE leases SET expires_at = 0;`+requeueRunning)
-	return err
+	return errors.Join(err, removeUnfinishedWitnesses(e.dir))
+}
+
+// copied goes by the files beside the database, as they were at the start: it cannot be replaced while it is open.
+func (e *sqlite) copied(ctx context.Context, tx *Tx) (bool, error) {
+	if e.anchored {
+		return false, nil
+	}
+	seen, seenErr := readWitness(e.dir)
+	now, nowErr := tx.witness(ctx)
+	anchor, anchorErr := tx.Fact(ctx, anchorFact)
+	switch err := errors.Join(seenErr, nowErr, anchorErr); {
+	case err != nil || now.Head.ID == 0: // nothing has happened in it
+		return false, err
+	case seen != nil:
+		return seen.copied || seen.Starting || seen.Restored != now.Restored, nil
+	case anchor != "":
+		return true, nil
+	default: // the first release kept no witness, but left its lock wherever it ran
+		_, err := os.Stat(filepath.Join(e.dir, lockFile))
+		return err != nil, nil
+	}
+}
+
+func (e *sqlite) anchor(ctx context.Context, tx *Tx) error {
+	tx.AfterCommit(func() { e.anchored = true })
+	return tx.SetFact(ctx, anchorFact, witnessFile)
+}
+
+// probe also takes new room on the disk, since a small write can still fit in the log of a full one.
+func (e *sqlite) probe(ctx context.Context, db reader) error {
+	if err := db.writeProbe(ctx); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(e.dir, "probe")
+	if err != nil {
+		return err
+	}
+	removeErr := os.Remove(file.Name()) // at once, so that a crash leaves nothing
+	_, err = io.CopyN(file, rand.Reader, 64<<10)
+	return errors.Join(removeErr, err, file.Sync(), file.Close())
 }
 
 func (e *sqlite) wake(_ context.Context, queue string) {

@@ -29,6 +29,8 @@ var ErrUnprepared = errors.New("there is no record to read")
 type Store struct {
 	reader
 	engine   engine
+	dir      string
+	probe    probe
 	db       *sql.DB
 	driver   riverdriver.Driver[*sql.Tx]
 	inserter *river.Client[*sql.Tx]
@@ -54,6 +56,11 @@ type engine interface {
 	requeueOrphans(ctx context.Context, tx *Tx) error
 	// wake makes a queue's workers look for jobs now.
 	wake(ctx context.Context, queue string)
+	// copied reports a database that is not the one that was last anchored, but a copy of it.
+	copied(ctx context.Context, tx *Tx) (bool, error)
+	anchor(ctx context.Context, tx *Tx) error
+	// probe fails if the database cannot be written.
+	probe(ctx context.Context, db reader) error
 	backup(ctx context.Context, path string) error
 	close() error
 }
@@ -78,7 +85,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 			return nil, fmt.Errorf("cannot create data_dir: %w", err)
 		}
 	}
-	s := &Store{log: o.Log, writing: make(chan struct{}, 1)}
+	s := &Store{dir: o.Dir, log: o.Log, writing: make(chan struct{}, 1)}
 	connect := s.openSQLite
 	if o.URL != "" {
 		connect = s.openPostgres
@@ -102,7 +109,10 @@ func (s *Store) start(ctx context.Context, o Options) (err error) {
 	if s.inserter, err = river.NewClient(s.driver, config); err != nil {
 		return err
 	}
-	return s.loadKey(ctx, o)
+	if err := s.loadKey(ctx, o); err != nil || o.Existing {
+		return err
+	}
+	return s.findRestore(ctx)
 }
 
 // Close closes the database.
@@ -111,20 +121,14 @@ func (s *Store) Close() error { return errors.Join(s.db.Close(), s.engine.close(
 // Backup copies the database, as it is at one moment, to a new file. The seal key is not in it.
 func (s *Store) Backup(ctx context.Context, path string) error { return s.engine.backup(ctx, path) }
 
-const backupFact = "is_backup"
-
-// Restored reports, once, that this database is a backup, and so knows nothing of what happened after it was made.
-func (t *Tx) Restored(ctx context.Context) (bool, error) {
-	return t.exec(ctx, `DELETE FROM facts WHERE name = $1`, backupFact)
-}
-
 // Tx is a transaction. Transactions run one at a time, on all nodes, so what one reads stays true until it commits.
 type Tx struct {
 	reader
-	tx     *sql.Tx
-	store  *Store
-	toWake []string // the queues that it added jobs to
-	after  []func()
+	tx       *sql.Tx
+	store    *Store
+	toWake   []string // the queues that it added jobs to
+	after    []func()
+	recorded bool // an event
 }
 
 // AfterCommit calls do if the transaction commits, before this node's next one begins. It must not use the store.
@@ -161,6 +165,11 @@ func (t *Tx) commit(ctx context.Context, change func(*Tx) error) (err error) {
 	}
 	if err := change(t); err != nil {
 		return err
+	}
+	if t.recorded {
+		if err := t.tellWitness(ctx); err != nil {
+			return err
+		}
 	}
 	if err := t.tx.Commit(); err != nil {
 		return err

@@ -21,7 +21,8 @@ func backupCommand() *cobra.Command {
 		Short: "Copy the SQLite database to a new file, which is safe while the bot runs",
 		Long: `Copy the SQLite database to a new file, which is safe while the bot runs. With PostgreSQL, use pg_dump.
 
-To restore, stop plangate, put the file in an empty data_dir as plangate.db, and start it with the same seal key.`,
+To restore, stop plangate, put the file in an empty data_dir as plangate.db, and start it with the same seal key.
+A restore forgets what happened since, so no run in the backup is applied: each open one is planned again.`,
 		Example: `  plangate backup /var/backups/plangate-$(date +%F).db`,
 	}
 	file := addConfigFlag(cmd)
