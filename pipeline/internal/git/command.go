@@ -21,12 +21,14 @@ var isolated = []string{"GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_CONFIG_NOSYSTEM=
 // command is one run of git on a mirror.
 type command struct {
 	*exec.Cmd
+	mirror *Mirror
 	ctx    context.Context
 	stderr bytes.Buffer
+	looked bool // for damage
 }
 
 func (m *Mirror) command(ctx context.Context, env []string, args ...string) *command {
-	c := &command{Cmd: exec.CommandContext(ctx, m.program, args...), ctx: ctx}
+	c := &command{Cmd: exec.CommandContext(ctx, m.program, args...), mirror: m, ctx: ctx}
 	c.Env = append(proc.Inherited(), "GIT_DIR="+m.dir, "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C")
 	c.Env = append(c.Env, env...)
 	c.Stderr = &c.stderr
@@ -37,9 +39,27 @@ func (m *Mirror) command(ctx context.Context, env []string, args ...string) *com
 	return c
 }
 
+// Wait also looks into what git complained of, since a reader of blobs has nobody to explain it to.
+func (c *command) Wait() error {
+	err := c.Cmd.Wait()
+	c.lookForDamage()
+	return err
+}
+
+// lookForDamage is called after a success too: git may complain of an object, and answer without it.
+func (c *command) lookForDamage() {
+	if !c.looked && c.mirror.generation != "" && c.suspect() {
+		c.mirror.Examine(c.ctx)
+	}
+	c.looked = true
+}
+
 // explain puts git's own words to the error that it ended with.
 func (c *command) explain(err error) error {
+	c.lookForDamage()
 	switch {
+	case c.mirror.Damaged():
+		return fmt.Errorf("git %s: %w", c.Args[1], ErrDamaged)
 	case err == nil, errors.Is(err, exec.ErrWaitDelay): // it succeeded, and a shared ssh connection lives on
 		return nil
 	case c.ctx.Err() != nil:

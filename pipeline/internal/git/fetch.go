@@ -68,7 +68,7 @@ func (m *Mirror) FetchPull(ctx context.Context, url, token string, number int) (
 
 // fetch sets ref to the remote's source, and returns its commit. The caller holds the lock.
 func (m *Mirror) fetch(ctx context.Context, from remote, source, ref string) (string, error) {
-	c := m.command(ctx, from.environment(), "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules",
+	c := m.command(ctx, from.environment(m.reopened), "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules",
 		"--no-write-fetch-head", "--update-shallow", "--", from.url, "+"+source+":"+ref)
 	if err := c.explain(c.Run()); err != nil {
 		if strings.Contains(c.stderr.String(), "fatal: couldn't find remote ref") {
@@ -103,8 +103,11 @@ func newRemote(address, token string) remote {
 
 const credentialHelper = `!f() { test "$1" != get || printf 'username=%s\npassword=%s\n' "$PLANGATE_GIT_USER" "$PLANGATE_GIT_PASSWORD"; }; f`
 
-func (r remote) environment() []string {
+func (r remote) environment(refilling bool) []string {
 	env, settings := slices.Clone(noPrompts), slices.Clone(fetchSettings)
+	if refilling { // a pack appears all at once, so those who wait for a commit never find it without its files
+		settings = append(settings, setting{"fetch.unpackLimit", "1"})
+	}
 	if r.origin != "" {
 		env = append(env, "PLANGATE_GIT_USER="+r.user, "PLANGATE_GIT_PASSWORD="+r.password)
 		settings = append(settings,

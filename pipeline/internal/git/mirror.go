@@ -10,12 +10,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
 )
 
 const installHint = "install Git 2.32 or newer (such as with `apt install git` or `brew install git`) and put it on PATH"
+
+const lockFile = "writer.flock"
 
 type version struct{ major, minor int }
 
@@ -44,10 +47,13 @@ var retention = []setting{
 
 // Mirror is a bare copy of one repository. It is safe for concurrent use, also by several processes.
 type Mirror struct {
-	program string
-	version version
-	dir     string
-	listed  atomic.Pointer[listing] // the last
+	program    string
+	version    version
+	dir        string
+	generation string // of the clone that it reads
+	reopened   bool
+	examining  sync.Mutex
+	listed     atomic.Pointer[listing] // the last
 }
 
 // Open returns the mirror in dir, creating it if needed.
@@ -63,10 +69,21 @@ func Open(ctx context.Context, dir string) (*Mirror, error) {
 	if err := m.checkVersion(ctx); err != nil {
 		return nil, err
 	}
-	if err := m.initialise(ctx); err != nil {
-		return nil, fmt.Errorf("cannot open the mirror %s: %w", dir, err)
+	if err := m.open(ctx); err != nil {
+		return nil, err
 	}
 	return m, nil
+}
+
+func (m *Mirror) open(ctx context.Context) error {
+	err := m.initialise(ctx)
+	if errors.Is(err, ErrDamaged) { // the second try empties it
+		err = m.initialise(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot open the mirror %s: %w", m.dir, err)
+	}
+	return nil
 }
 
 // checkVersion refuses a git that would silently ignore the configuration in its environment.
@@ -94,6 +111,9 @@ func (m *Mirror) initialise(ctx context.Context) error {
 		return err
 	}
 	defer unlock()
+	if m.generation, err = m.claimGeneration(); err != nil {
+		return err
+	}
 	if _, err := m.output(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
 		return err
 	}
@@ -107,7 +127,7 @@ func (m *Mirror) initialise(ctx context.Context) error {
 
 // lock makes the caller the mirror's only writer. The kernel releases it if the process dies.
 func (m *Mirror) lock(ctx context.Context) (unlock func(), err error) {
-	file, err := os.OpenFile(filepath.Join(m.dir, "writer.flock"), os.O_CREATE|os.O_RDWR, 0o600)
+	file, err := os.OpenFile(filepath.Join(m.dir, lockFile), os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
