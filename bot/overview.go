@@ -41,6 +41,7 @@ func home(user string, statuses []pipeline.Status, links cardLinks) slack.HomeTa
 			p.line(plain("Nothing."))
 		}
 		p.header("Environments")
+		drawSharedStalls(p, statuses)
 		shown := byAttention(statuses)[:min(most, len(statuses))]
 		for group := range slices.Chunk(shown, homeGroup) {
 			bullets(p, group, func(s pipeline.Status) []span { return environmentLine(s, links) })
@@ -72,13 +73,36 @@ func firstSource(run *policy.Run) []span {
 func byAttention(statuses []pipeline.Status) []pipeline.Status {
 	var loud, quiet []pipeline.Status
 	for _, s := range statuses {
-		if len(s.Gate.Notes()) > 0 || len(s.Gate.Env.Unapplied) > 0 || s.Last != nil && s.Last.State.Open() {
+		if len(notes(s)) > 0 || len(s.Gate.Env.Unapplied) > 0 || s.Last != nil && s.Last.State.Open() {
 			loud = append(loud, s)
 		} else {
 			quiet = append(quiet, s)
 		}
 	}
 	return append(loud, quiet...)
+}
+
+// notes are the gate's, and the environment's own stalls that those leave out.
+func notes(s pipeline.Status) []string {
+	all := s.Gate.Notes()
+	for _, stall := range s.Stalls {
+		if stall.Env != "" && !stall.Noted() {
+			all = append(all, stall.Text)
+		}
+	}
+	return all
+}
+
+// drawSharedStalls says once what every environment's status has.
+func drawSharedStalls(p *page, statuses []pipeline.Status) {
+	if len(statuses) == 0 {
+		return
+	}
+	for _, stall := range statuses[0].Stalls {
+		if stall.Env == "" {
+			p.line(plain("⚠️ "+clip(stall.Text, nameLimit)+" Since "), date(stall.Since))
+		}
+	}
 }
 
 func environmentLine(s pipeline.Status, links cardLinks) []span {
@@ -98,7 +122,7 @@ func environmentLine(s pipeline.Status, links cardLinks) []span {
 	} else if drift.Condition == "" {
 		words += " · drift not checked"
 	}
-	for _, note := range s.Gate.Notes() {
+	for _, note := range notes(s) {
 		words += " · ⚠️ " + clip(note, nameLimit)
 	}
 	if s.Last == nil || s.Last.State == policy.Applied || s.Last.State == policy.Unneeded {
@@ -109,6 +133,7 @@ func environmentLine(s pipeline.Status, links cardLinks) []span {
 
 func overview(statuses []pipeline.Status, links cardLinks) message {
 	return message{Text: "Status", Blocks: fit(statusItems, func(p *page) {
+		drawSharedStalls(p, statuses)
 		list(p, byAttention(statuses), ", in the app's Home tab", func(s pipeline.Status) []span { return environmentLine(s, links) })
 	})}
 }

@@ -49,10 +49,7 @@ func (b *Bot) put(ctx context.Context, name string, where place, m message) (pos
 		}
 	}
 	if post.TS != "" {
-		err = b.call(ctx, "chat.update", callTimeout, func(ctx context.Context) error {
-			_, _, _, err := b.client.UpdateMessageContext(ctx, post.Channel, post.TS, m.options()...)
-			return err
-		})
+		err = b.edit(ctx, post, m)
 	}
 	if post.TS == "" || refusedWith(err, "message_not_found", "cant_update_message", "edit_window_closed") {
 		post, err = b.send(ctx, name, where, m)
@@ -66,6 +63,13 @@ func (b *Bot) put(ctx context.Context, name string, where place, m message) (pos
 	}
 	post.Hash = m.hash()
 	return post, created, b.store.SavePost(context.WithoutCancel(ctx), name, post)
+}
+
+func (b *Bot) edit(ctx context.Context, post storage.Post, m message) error {
+	return b.call(ctx, "chat.update", callTimeout, func(ctx context.Context) error {
+		_, _, _, err := b.client.UpdateMessageContext(ctx, post.Channel, post.TS, m.options()...)
+		return err
+	})
 }
 
 func (b *Bot) send(ctx context.Context, name string, where place, m message) (post storage.Post, err error) {
@@ -90,7 +94,7 @@ func (b *Bot) send(ctx context.Context, name string, where place, m message) (po
 	switch {
 	case err == nil && post.TS != "" && post.Channel != where.channel:
 		err = b.store.SavePost(ctx, channelName(where.channel), post)
-	case refusedWith(err, "not_in_channel", "channel_not_found", "is_archived"):
+	case unreachable(err):
 		err = fmt.Errorf("%w: check that %s exists, and invite the bot to it", err, where.channel)
 	case err == nil && post.TS == "":
 		err = errors.New("chat.postMessage: Slack's reply names no message")

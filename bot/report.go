@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -37,8 +38,12 @@ func (b *Bot) showReport(ctx context.Context, id int64) error {
 		}
 		m = reminder(r, b.address(original))
 	}
-	_, _, err = b.put(ctx, reportName(r.ID), place{channel: r.Channel}, m)
-	return err
+	channel := r.Channel
+	if env := b.node.Pipeline().Config.Environments[r.Env]; env != nil {
+		channel = string(cmp.Or(env.Drift.Channel, env.Channel))
+	}
+	live := status.Gate.Env.Drift.Report == r.ID && r.Condition != policy.Clean
+	return b.deliver(ctx, delivery{name: reportName(r.ID), what: "A drift report", env: r.Env, channel: channel, message: m, live: live, newest: live})
 }
 
 func reportName(id int64) string { return fmt.Sprintf("report/%d", id) }

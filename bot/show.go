@@ -10,6 +10,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
@@ -53,17 +54,21 @@ func (b *Bot) show(ctx context.Context, id int64, verify bool) error {
 	}
 	m := card(v, links)
 	m.always = verify
-	post, created, err := b.put(ctx, name, place{channel: v.Run.Channel}, m)
-	if err != nil {
-		return err
-	}
+	return b.deliver(ctx, delivery{
+		name: name, what: fmt.Sprintf("The card of run %d", id), env: v.Run.Env, channel: b.channelOf(v.Run.Env, v.Run.Channel), message: m,
+		live: v.Run.State.Open(), newest: v.Gate.Env.LastRun == id,
+		then: func(post storage.Post, created bool) error { return b.showThread(ctx, v, post, created) },
+	})
+}
+
+func (b *Bot) showThread(ctx context.Context, v pipeline.View, post storage.Post, created bool) error {
 	if created {
 		if err := b.node.Pipeline().Posted(ctx, v.Run.Env); err != nil {
 			return err
 		}
 	}
 	// Named after the card, so that a card posted anew gets its thread again.
-	prefix, under := name+"/"+post.TS+"/", place{channel: post.Channel, thread: post.TS}
+	prefix, under := cardName(v.Run.ID)+"/"+post.TS+"/", place{channel: post.Channel, thread: post.TS}
 	if created && needs(v) != nil { // the card itself has notified them
 		if err := b.store.SavePost(ctx, prefix+callName(v.Run), post); err != nil {
 			return err
@@ -71,7 +76,7 @@ func (b *Bot) show(ctx context.Context, id int64, verify bool) error {
 	}
 	var errs []error
 	for _, e := range thread(v) {
-		err := b.showEntry(ctx, id, prefix+e.name, under, e)
+		err := b.showEntry(ctx, v.Run.ID, prefix+e.name, under, e)
 		if errs = append(errs, err); err != nil && e.title == "" {
 			break // messages keep their order; only a file may come late
 		}

@@ -22,8 +22,10 @@ func (b *Bot) Announce(ctx context.Context, job storage.AnnounceJob) error {
 	if err != nil {
 		return err
 	}
-	_, _, err = b.put(ctx, fmt.Sprintf("event/%d", event.ID), place{channel: job.Channel}, announcement(event, links))
-	return err
+	return b.deliver(ctx, delivery{
+		name: fmt.Sprintf("event/%d", event.ID), what: "An announcement", env: event.Env,
+		channel: b.channelOf(event.Env, job.Channel), message: announcement(event, links),
+	})
 }
 
 func announcement(e *storage.Event, links cardLinks) message {

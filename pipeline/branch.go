@@ -14,9 +14,12 @@ import (
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/metrics"
 	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/policy"
 )
 
 const fetchTimeout = 10 * time.Minute
+
+var errMirrorDamaged error = &delay{why: "The Git mirror was damaged, so I am cloning it again.", routine: true}
 
 // branch is what the environments on one branch share: one poll, one fetch, one look.
 type branch struct {
@@ -24,7 +27,8 @@ type branch struct {
 	name         string
 	environments []*config.Environment
 
-	looked atomic.Pointer[string] // the head at the last look, unless that look failed
+	looked     atomic.Pointer[string] // the head at the last look, unless that look failed
+	examinedAt time.Time              // the poll's alone
 
 	looking      sync.Mutex            // guards these too
 	remembered   map[string]remembered // by environment
@@ -38,9 +42,10 @@ type repository struct {
 }
 
 type lazyMirror struct {
-	dir     string
-	opening sync.Mutex
-	opened  *git.Mirror
+	dir        string
+	opening    sync.Mutex
+	opened     *git.Mirror
+	reopenedAt time.Time
 }
 
 // branchesOf returns each environment's branch.
@@ -80,11 +85,52 @@ func (m *lazyMirror) open(ctx context.Context) (mirror *git.Mirror, err error) {
 	defer m.opening.Unlock()
 	if m.opened == nil {
 		m.opened, err = git.Open(ctx, m.dir)
+		return m.opened, err
 	}
-	return m.opened, err
+	if mirror, err = m.opened.Reopen(ctx); err != nil {
+		return nil, err
+	}
+	if mirror != m.opened {
+		m.opened, m.reopenedAt = mirror, time.Now()
+	}
+	return mirror, nil
+}
+
+// damagedSince reports whether work that began at that time may have met a damaged mirror.
+// With examine it reads the whole mirror, since git says nothing of some files that are gone.
+func (m *lazyMirror) damagedSince(ctx context.Context, began time.Time, examine bool) bool {
+	m.opening.Lock()
+	mirror, reopenedAt := m.opened, m.reopenedAt
+	m.opening.Unlock()
+	return mirror != nil && (reopenedAt.After(began) || mirror.Damaged() || examine && mirror.Examine(ctx))
+}
+
+// blameMirror turns a failure that a damaged mirror may have caused into a delay: the next try clones it again.
+func (p *Pipeline) blameMirror(ctx context.Context, env *config.Environment, began time.Time, err error) error {
+	if _, delayed := errors.AsType[*delay](err); delayed || err == nil || errors.Is(err, errShutdown) {
+		return err
+	}
+	_, result := outcome(err, p.mask)
+	if result.Unknown || result.Failure == nil {
+		return err
+	}
+	unexplained := result.Failure.Layer == policy.LayerGate && !result.Failure.ByDesign
+	if !p.branches[env.Name].merged.damagedSince(ctx, began, unexplained) {
+		return err
+	}
+	p.log.Warn(git.ErrDamaged.Error(), "env", env.Name)
+	return errMirrorDamaged
 }
 
 func (p *Pipeline) fetch(ctx context.Context, b *branch) (mirror *git.Mirror, head string, err error) {
+	if mirror, head, err = p.fetchOnce(ctx, b); errors.Is(err, git.ErrDamaged) {
+		p.log.Warn(git.ErrDamaged.Error(), "repo", b.repo)
+		return p.fetchOnce(ctx, b)
+	}
+	return mirror, head, err
+}
+
+func (p *Pipeline) fetchOnce(ctx context.Context, b *branch) (mirror *git.Mirror, head string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	if mirror, err = b.merged.open(ctx); err != nil {
@@ -107,10 +153,10 @@ func (p *Pipeline) mirrorWith(ctx context.Context, env *config.Environment, comm
 	if err != nil {
 		return nil, err
 	}
-	if has, err := mirror.Has(ctx, commit); err != nil || has {
+	if has, err := mirror.Has(ctx, commit); has || err != nil && !errors.Is(err, git.ErrDamaged) {
 		return mirror, err
 	}
-	if _, _, err := p.fetch(ctx, b); err != nil {
+	if mirror, _, err = p.fetch(ctx, b); err != nil {
 		return nil, waitForGitHub(err)
 	}
 	return mirror, nil

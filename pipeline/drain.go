@@ -26,7 +26,7 @@ func (n *Node) drain(ctx context.Context) {
 	defer cancel()
 	n.Pipeline().every(ctx, 50*time.Millisecond, "draining", func(ctx context.Context) error {
 		unsent, err := n.store.Unsent(ctx)
-		if unsent == 0 {
+		if unsent == 0 && err == nil {
 			cancel()
 		}
 		return err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/metrics"
@@ -30,10 +31,15 @@ func (p *Pipeline) checkDrift(ctx context.Context, env *config.Environment, leas
 	result := policy.Result{Failure: gate.Uncheckable()}
 	if result.Failure == nil {
 		attended, stop := p.attend(ctx, lease, func(ctx context.Context) error { return p.giveWay(ctx, env) })
+		began := time.Now()
 		evidence, err = p.examineSettled(attended, env, gate.Env)
+		blamed := p.blameMirror(attended, env, began, err)
 		stopped := attended.Err() != nil
 		if stop(); stopped {
 			return ctx.Err()
+		}
+		if errors.Is(blamed, errMirrorDamaged) {
+			return storage.RetryAfter(time.Second)
 		}
 		if err != nil {
 			if _, result = outcome(err, p.mask); !result.Unknown {
@@ -53,7 +59,12 @@ func (p *Pipeline) checkDrift(ctx context.Context, env *config.Environment, leas
 }
 
 func (p *Pipeline) giveWay(ctx context.Context, env *config.Environment) error {
-	if run, _ := p.Store.OpenRun(ctx, env.Name); run != nil && run.NeedsWork() {
+	run, err := p.Store.OpenRun(ctx, env.Name)
+	if err != nil { // one may be waiting, and the check stays pending
+		p.log.Warn("a drift check gives way, since the database cannot be read", "env", env.Name, "error", err)
+		return err
+	}
+	if run != nil && run.NeedsWork() {
 		return errGiveWay
 	}
 	return p.node.shuttingDown(ctx)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/github"
 	"github.com/plangate/plangate/storage"
@@ -15,11 +16,20 @@ import (
 func (p *Pipeline) poll(ctx context.Context, b *branch) (err error) {
 	if !p.unmoved(ctx, b) {
 		err = p.notice(ctx, b)
+		b.examineIfUnread(ctx)
 	}
 	if !p.pinned.Load() { // someone may have been added since the last run was traced
 		p.pinned.Store(p.pin(ctx, b.environments[0], nil) == nil)
 	}
 	return errors.Join(err, p.pollChecks(ctx, b), p.pollPulls(ctx, b))
+}
+
+// examineIfUnread looks for damage after a look that failed, but seldom: it reads the whole mirror.
+func (b *branch) examineIfUnread(ctx context.Context) {
+	if b.looked.Load() == nil && time.Since(b.examinedAt) > choresInterval {
+		b.examinedAt = time.Now()
+		b.merged.damagedSince(ctx, b.examinedAt, true)
+	}
 }
 
 func (p *Pipeline) unmoved(ctx context.Context, b *branch) bool {

@@ -9,7 +9,7 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
-// Record reads runs and environments as the gate sees them now. It needs no secret and changes nothing.
+// Record reads runs and environments as the gate sees them now. It needs no secret and changes none of them.
 type Record struct {
 	Config *config.Config
 	Store  *storage.Store
@@ -47,25 +47,43 @@ func (r Record) View(ctx context.Context, id int64) (View, error) {
 
 // Status is an environment and its newest run, which is nil if it has had none.
 type Status struct {
-	Gate policy.Gate
-	Last *policy.Run
+	Gate   policy.Gate
+	Last   *policy.Run
+	Stalls []policy.Stall // its own, and those of the whole installation
 }
 
 // Status returns one environment.
-func (r Record) Status(ctx context.Context, env string) (s Status, err error) {
-	if s.Gate, err = r.gate(ctx, r.Store, env); err == nil && s.Gate.Env.LastRun != 0 {
-		s.Last, err = r.Store.Run(ctx, s.Gate.Env.LastRun)
+func (r Record) Status(ctx context.Context, env string) (Status, error) {
+	statuses, err := r.statuses(ctx, []string{env})
+	if err != nil {
+		return Status{}, err
 	}
-	return s, err
+	return statuses[0], nil
 }
 
 // Statuses returns every configured environment, by name.
-func (r Record) Statuses(ctx context.Context) (statuses []Status, err error) {
-	statuses = make([]Status, len(r.Config.Environments))
-	for i, name := range r.Config.Names() {
-		if statuses[i], err = r.Status(ctx, name); err != nil {
+func (r Record) Statuses(ctx context.Context) ([]Status, error) {
+	return r.statuses(ctx, r.Config.Names())
+}
+
+func (r Record) statuses(ctx context.Context, names []string) ([]Status, error) {
+	known, err := r.storedStalls(ctx)
+	if err != nil {
+		return nil, err
+	}
+	statuses := make([]Status, len(names))
+	for i, name := range names {
+		s := &statuses[i]
+		if s.Gate, err = r.gate(ctx, r.Store, name); err == nil && s.Gate.Env.LastRun != 0 {
+			s.Last, err = r.Store.Run(ctx, s.Gate.Env.LastRun)
+		}
+		if err == nil {
+			s.Stalls, err = r.stallsOf(ctx, s.Gate.Env, s.Last, known)
+		}
+		if err != nil {
 			return nil, err
 		}
+		s.Stalls = append(s.Stalls, oldestOfEachKind(known, "")...)
 	}
 	return statuses, nil
 }

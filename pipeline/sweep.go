@@ -19,6 +19,9 @@ const (
 func (p *Pipeline) sweep(ctx context.Context) error {
 	defer p.log.Debug("swept", "from", p.Now())
 	err := p.node.update(ctx, func(p *Pipeline, tx *storage.Tx) error {
+		if err := p.recoverRestored(ctx, tx); err != nil {
+			return err
+		}
 		if err := p.recoverLapsed(ctx, tx); err != nil {
 			return err
 		}
@@ -32,7 +35,7 @@ func (p *Pipeline) sweep(ctx context.Context) error {
 		return err
 	}
 	environments, err := p.Store.Environments(ctx)
-	err = errors.Join(err, p.chores(ctx, environments))
+	err = errors.Join(err, p.chores(ctx, environments), p.keepVouched(ctx))
 	for _, history := range environments {
 		env := p.Config.Environments[history.Name]
 		if env == nil {
@@ -55,16 +58,42 @@ func (p *Pipeline) chores(ctx context.Context, environments []*policy.Environmen
 	if now.Before(p.nextChores) {
 		return nil
 	}
-	p.nextChores = now.Add(choresInterval)
 	for _, env := range environments {
-		if run, _ := p.Store.OpenRun(ctx, env.Name); run != nil {
-			err = errors.Join(err, p.Store.Enqueue(ctx, storage.ShowJob{Run: run.ID, Verify: true}))
-		}
+		err = errors.Join(err, p.showAgain(ctx, env))
 	}
+	if err != nil { // the next sweep tries again
+		return err
+	}
+	p.nextChores = now.Add(choresInterval)
 	if p.Config.Retention > 0 {
-		err = errors.Join(err, p.Store.Prune(ctx, now.Add(-time.Duration(p.Config.Retention))))
+		return p.Store.Prune(ctx, now.Add(-time.Duration(p.Config.Retention)))
+	}
+	return nil
+}
+
+// showAgain queues the messages that people may act on, which also takes them to a new channel.
+func (p *Pipeline) showAgain(ctx context.Context, env *policy.Environment) error {
+	run, err := p.Store.OpenRun(ctx, env.Name)
+	if run != nil {
+		err = p.Store.Enqueue(ctx, storage.ShowJob{Run: run.ID, Verify: true})
+	}
+	if env.Drift.Report != 0 && env.Drift.Condition != policy.Clean && p.Config.Environments[env.Name] != nil {
+		err = errors.Join(err, p.Store.Enqueue(ctx, storage.ReportJob{Report: env.Drift.Report}))
 	}
 	return err
+}
+
+// recoverRestored deals with a database that was put back under running nodes, as a start would.
+func (p *Pipeline) recoverRestored(ctx context.Context, tx *storage.Tx) error {
+	if restoring, err := tx.Restoring(ctx); err != nil || !restoring {
+		return err
+	}
+	tx.AfterCommit(func() {
+		for _, b := range p.distinctBranches() {
+			b.looked.Store(nil) // it may know nothing of the head
+		}
+	})
+	return p.resume(ctx, tx)
 }
 
 func (c *change) tick() error {
@@ -109,7 +138,7 @@ func (p *Pipeline) recoverLapsed(ctx context.Context, tx *storage.Tx) error {
 		return err
 	}
 	for _, lease := range lapsed {
-		if _, alive := p.node.holding.Load(lease.Name); alive && lease.Holder == p.node.id {
+		if _, alive := p.node.holding.Load(lease); alive {
 			continue
 		}
 		if _, err := tx.Release(ctx, lease); err != nil {

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"sync"
 	"time"
@@ -45,6 +46,11 @@ func (p *Pipeline) work(ctx context.Context, job storage.WorkJob) error {
 	env := p.Config.Environments[job.Env]
 	if env == nil || !p.works(env) { // if its queue was changed, it has been queued there too
 		return nil
+	}
+	if restoring, err := p.Store.Restoring(ctx); err != nil {
+		return err
+	} else if restoring { // a serving node has yet to end the runs of the copy
+		return storage.RetryAfter(time.Second)
 	}
 	return p.masked(p.withLease(ctx, env.Name, func(lease storage.Lease) error {
 		history, err := p.Store.Environment(ctx, env.Name)
@@ -105,13 +111,13 @@ func (p *Pipeline) withLease(ctx context.Context, name string, step func(storage
 	}
 	defer p.node.active.RUnlock()
 	defer p.node.shrink.Reset(restAfter)
-	lease := storage.Lease{Name: name, Holder: p.node.id}
+	lease := storage.Lease{Name: name, Holder: p.node.id + "/" + rand.Text()}
 	if taken, err := p.Store.Take(context.WithoutCancel(ctx), lease); err != nil || !taken {
 		return err
 	}
-	p.node.holding.Store(lease.Name, true)
+	p.node.holding.Store(lease, true)
 	defer func() {
-		p.node.holding.Delete(lease.Name) // first, or it could be the next holder's
+		p.node.holding.Delete(lease)
 		ctx := context.WithoutCancel(ctx)
 		err = errors.Join(err, p.node.update(ctx, func(p *Pipeline, tx *storage.Tx) error {
 			if wanted, err := tx.Release(ctx, lease); err != nil || !wanted {
@@ -125,7 +131,9 @@ func (p *Pipeline) withLease(ctx context.Context, name string, step func(storage
 
 func (p *Pipeline) advance(ctx context.Context, env *config.Environment, run *policy.Run, lease storage.Lease) error {
 	attended, stop := p.attend(ctx, lease, func(ctx context.Context) error { return p.stopWanted(ctx, run.ID) })
+	began := time.Now()
 	err := p.step(attended, env, run)
+	err = p.blameMirror(attended, env, began, err)
 	cutShort := attended.Err() != nil
 	stop()
 	if err == nil || cutShort || errors.Is(err, errShutdown) {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,17 +17,19 @@ import (
 
 // environmentStatus is one entry of `status --json`.
 type environmentStatus struct {
-	Env         string              `json:"env"`
-	Run         int64               `json:"run,omitempty"`
-	State       policy.State        `json:"state,omitempty"`
-	Applied     string              `json:"applied,omitempty"`
-	Settled     string              `json:"settled,omitempty"`
-	Unapplied   []policy.Pending    `json:"unapplied"`
-	PartApplied bool                `json:"part_applied"`
-	Freeze      *policy.Freeze      `json:"freeze,omitempty"`
-	Drift       policy.Condition    `json:"drift,omitempty"`
-	Differences []policy.Difference `json:"differences,omitempty"`
-	Notes       []string            `json:"notes"`
+	Env         string               `json:"env"`
+	Run         int64                `json:"run,omitempty"`
+	State       policy.State         `json:"state,omitempty"`
+	Applied     string               `json:"applied,omitempty"`
+	Settled     string               `json:"settled,omitempty"`
+	Unapplied   []policy.Pending     `json:"unapplied"`
+	PartApplied bool                 `json:"part_applied"`
+	Freeze      *policy.Freeze       `json:"freeze,omitempty"`
+	Drift       policy.Condition     `json:"drift,omitempty"`
+	Differences []policy.Difference  `json:"differences,omitempty"`
+	Notes       []string             `json:"notes"`
+	Stalls      []policy.Stall       `json:"stalls"`
+	Watched     []policy.WatchedPath `json:"watched"`
 }
 
 func statusCommand() *cobra.Command {
@@ -64,6 +68,7 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 	row := environmentStatus{
 		Env: env.Name, Applied: env.Applied.Commit, Settled: env.Settled.Commit, PartApplied: env.PartApplied,
 		Unapplied: append([]policy.Pending{}, env.Unapplied...), Notes: append([]string{}, status.Gate.Notes()...),
+		Stalls: append([]policy.Stall{}, status.Stalls...), Watched: append([]policy.WatchedPath{}, env.Watched...),
 	}
 	if freeze, frozen := status.Gate.Freeze(); frozen {
 		row.Freeze = &freeze
@@ -77,6 +82,17 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 	return row
 }
 
+// remarks are the notes, and the stalls that those leave out.
+func (row environmentStatus) remarks() []string {
+	remarks := slices.Clone(row.Notes)
+	for _, stall := range row.Stalls {
+		if !stall.Noted() {
+			remarks = append(remarks, fmt.Sprintf("Stalled since %s: %s", stall.Since.UTC().Format(time.RFC3339), stall.Text))
+		}
+	}
+	return remarks
+}
+
 func printStatus(w io.Writer, rows []environmentStatus) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ENVIRONMENT\tRUN\tSTATE\tAPPLIED\tSETTLED\tUNAPPLIED\tNOTES")
@@ -87,7 +103,7 @@ func printStatus(w io.Writer, rows []environmentStatus) error {
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%d\t%s\n", row.Env, run, cmp.Or(row.State, "-"),
 			cmp.Or(policy.Short(row.Applied), "-"), cmp.Or(policy.Short(row.Settled), "-"), len(row.Unapplied),
-			escapeUnprintable(strings.Join(row.Notes, " ")))
+			escapeUnprintable(strings.Join(row.remarks(), " ")))
 	}
 	return table.Flush()
 }

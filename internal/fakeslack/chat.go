@@ -27,14 +27,14 @@ func (m Message) reply() messageReply {
 	return messageReply{success, m.Channel, m.TS, m.Text, m.wire()}
 }
 
-// destination is joined for the methods that post, which alone take a #name too.
+// destination is writable for the methods that post, which alone take a #name too.
 func (s *Server) destination(idOrName string) (*channel, error) {
 	for _, c := range s.channels {
 		if idOrName == "#"+c.Name {
-			return s.joined(c.ID)
+			return s.writable(c.ID)
 		}
 	}
-	return s.joined(idOrName)
+	return s.writable(idOrName)
 }
 
 func (s *Server) postMessage(args url.Values) (any, error) {
@@ -86,6 +86,9 @@ func (s *Server) updateMessage(args url.Values) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.archived {
+		return nil, refusal("is_inactive")
+	}
 	m := c.find(args.Get("ts"))
 	if err := s.edit(m, args); err != nil {
 		return nil, err
@@ -122,6 +125,14 @@ func (s *Server) joined(id string) (*channel, error) {
 		return nil, refusal("not_in_channel")
 	}
 	return c, nil
+}
+
+func (s *Server) writable(id string) (*channel, error) {
+	c, err := s.joined(id)
+	if err == nil && c.archived {
+		return nil, refusal("is_archived")
+	}
+	return c, err
 }
 
 // place gives a new message its channel, thread and timestamp.

@@ -106,7 +106,7 @@ func (s *Server) completeUpload(args url.Values) (any, error) {
 }
 
 func (s *Server) share(file File, channelID string, args url.Values) error {
-	c, err := s.joined(channelID)
+	c, err := s.writable(channelID)
 	if err != nil {
 		return err
 	}

@@ -69,6 +69,7 @@ func labels(l blockkit.Layout) []string {
 type channel struct {
 	Channel
 	botRemoved bool
+	archived   bool
 	messages   []Message // replies too, oldest first
 }
 
@@ -136,6 +137,11 @@ func (s *Server) RemoveBot(channelID string) {
 			c.botRemoved = true
 		}
 	})
+}
+
+// SetArchived archives a channel, or brings it back. An archived one can be read, but takes no message or edit.
+func (s *Server) SetArchived(channelID string, archived bool) {
+	s.change(func() { s.channels[channelID].archived = archived })
 }
 
 func withoutMessage(messages []Message, ts string) []Message {

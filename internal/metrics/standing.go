@@ -13,6 +13,7 @@ type Standing struct {
 	Environments []*policy.Environment
 	OpenRuns     map[string]policy.State  // by environment
 	QueueAges    map[string]time.Duration // by queue: how long its oldest job has been due
+	Stalls       []policy.Stall           // at most one for each environment and kind
 }
 
 var (
@@ -20,6 +21,7 @@ var (
 	queueAge   = gauge("queue_age_seconds", "How long the oldest job that is due has waited for a worker.", "queue")
 	openRun    = gauge("open_run", "1 for the state of the environment's open run; absent if it has none.", "env", "state")
 	shut       = gauge("environment_shut", "1 while an interrupted apply waits for an admin.", "env")
+	stalled    = gauge("stalled", "1 while something is stuck; absent otherwise. env is empty if it is the whole installation.", "env", "kind")
 	unapplied  = gauge("unapplied_commits", "Commits on the branch that are not settled.", "env")
 	condition  = gauge("drift", "1 for what the last drift check found; absent before the first.", "env", "condition")
 	drifted    = gauge("drift_differences", "Resources, outputs and tasks that are known to have drifted.", "env")
@@ -46,6 +48,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	for queue, age := range c.standing.QueueAges {
 		set(queueAge, age.Seconds(), queue)
+	}
+	for _, stall := range c.standing.Stalls {
+		set(stalled, 1, stall.Env, string(stall.Kind))
 	}
 	for _, env := range c.standing.Environments {
 		if state, open := c.standing.OpenRuns[env.Name]; open {

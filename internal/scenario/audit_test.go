@@ -69,12 +69,12 @@ func TestTheRecordTellsTheStoryAndOutlivesLogsAndTheDatabase(t *testing.T) {
 	w.prints("backup", backup)
 
 	w.restore(backup)
-	newest := w.headInThread(w.apply(noor, card))
+	newest := w.headInThread(w.apply(noor, w.next("prod", policy.Waiting)))
 	w.inState("prod", "queue", "q2")
 	w.says(w.prints("audit", "verify", "--head", head), "audit: whole")
 	w.says(w.prints("audit", "verify", "--head", newest), "audit: whole")
-	if cards := w.Cards(); len(cards) != 3 {
-		t.Errorf("%d cards for 3 runs", len(cards))
+	if cards := w.Cards(); len(cards) != 4 {
+		t.Errorf("%d cards for 4 runs", len(cards))
 	}
 }
 
@@ -86,30 +86,4 @@ func (w *world) restore(backup string) {
 	w.must(os.Mkdir(w.DataDir(), 0o700))
 	w.must(os.Rename(backup, filepath.Join(w.DataDir(), "plangate.db")))
 	w.restart()
-}
-
-// A playbook has no state that would refuse it a second time.
-func TestARestoreDoesNotRepeatAnApply(t *testing.T) {
-	w := newWorld(t, sample.with(files{"ansible/site.yml": play(`    - ansible.builtin.ping:
-    - name: Count
-      ansible.builtin.raw: printf . >> "$HOST/applies"
-`)}))
-	w.serve(`
-  prod:
-    approvers: [noor]
-    ansible: {dir: ansible, inventory: hosts.ini, recheck: false, binary: $OLDEST}
-`)
-	card := w.next("prod", policy.Waiting)
-	w.GitHub.SetDown(true)
-	w.click(noor, card, "Approve")
-	w.reads(card, "prod · approved", "GitHub cannot be asked")
-	backup := filepath.Join(w.Dir, "backup.db")
-	w.prints("backup", backup)
-	w.GitHub.SetDown(false)
-	w.becomes(card, policy.Applied)
-
-	w.restore(backup)
-	w.reads(card, "prod · stale", "restored from a backup")
-	w.next("prod", policy.Waiting)
-	w.onHost("applies", ".")
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 func (s *Server) Reload(ctx context.Context) error {
 	err := s.reload(ctx)
 	if s.metrics.Reloaded(err == nil); err != nil {
+		err = errors.Join(err, s.ReloadRefused(ctx))
 		s.options.Log.Error("not reloaded: the old configuration stays in force", "error", err)
 		return err
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -47,10 +48,16 @@ func (s *Server) serveReadiness(running context.Context, w http.ResponseWriter, 
 		}
 		fmt.Fprintf(report, "%s: %s\n", part, verdict)
 	}
-	_, err := s.store.Nodes(ctx)
+	stalls, err := s.Pipeline().Stalls(ctx)
+	if i := slices.IndexFunc(stalls, func(s policy.Stall) bool { return s.Kind == policy.DatabaseUnwritable }); i >= 0 {
+		err = errors.New(stalls[i].Text)
+	}
 	check("database", err)
 	if s.bot != nil {
 		check("slack", s.bot.Ready(ctx))
+	}
+	for _, stall := range stalls { // no reason to take a node that works out of service
+		fmt.Fprintln(report, strings.TrimSpace(fmt.Sprintf("stalled: %s %s", stall.Kind, stall.Env)))
 	}
 	if running.Err() != nil {
 		status = http.StatusServiceUnavailable
@@ -72,6 +79,9 @@ func (s *Server) standing(r *http.Request) (now metrics.Standing, err error) {
 		return now, err
 	}
 	if now.OpenRuns, err = s.store.OpenStates(ctx); err != nil {
+		return now, err
+	}
+	if now.Stalls, err = s.Pipeline().Stalls(ctx); err != nil {
 		return now, err
 	}
 	remembered, err := s.store.Environments(ctx)

@@ -1,0 +1,29 @@
+package scenario
+
+import (
+	"testing"
+	"time"
+
+	"github.com/plangate/plangate/internal/fakeslack"
+	"github.com/plangate/plangate/internal/stage"
+	"github.com/plangate/plangate/policy"
+)
+
+func TestSlackIsAskedAgainWhileAnApprovedRunWaits(t *testing.T) {
+	w := newWorld(t, sample)
+	w.serve(prodTerraform)
+	card := w.next("prod", policy.Waiting)
+	w.GitHub.SetDown(true)
+	w.click(noor, card, "Approve")
+	w.reads(card, "GitHub cannot be asked")
+
+	w.pass(20 * time.Minute)
+	run, err := w.Server.Pipeline().Store.Run(w.patient(), card.Run)
+	if w.must(err); w.Now().Sub(run.VouchedAt) > patience {
+		t.Errorf("Slack's word is %s old, which a worker would not take", w.Now().Sub(run.VouchedAt))
+	}
+
+	w.Slack.UpdateUser(fakeslack.User{ID: stage.SlackID(noor), Name: noor, Deleted: true})
+	w.pass(2 * time.Minute)
+	w.threadReads(w.becomes(card, policy.Waiting), "no longer a full member")
+}
