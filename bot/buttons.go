@@ -21,6 +21,7 @@ var labels = map[policy.Action]string{
 	policy.PlanAgain:    "Plan again",
 	policy.Cancel:       "Cancel",
 	policy.BreakGlass:   "Break glass",
+	policy.Identify:     "Identify",
 }
 
 // deeds completes a sentence that starts with who did it.
@@ -33,6 +34,7 @@ var deeds = map[policy.Action]string{
 	policy.PlanAgain:    "asked for a new plan",
 	policy.Cancel:       "cancelled it",
 	policy.BreakGlass:   "broke the glass",
+	policy.Identify:     "identified a contributor",
 }
 
 func drawButtons(p *page, v pipeline.View) {
@@ -71,6 +73,8 @@ func offered(v pipeline.View, action policy.Action) bool {
 	switch action {
 	case policy.AllowDestroy:
 		return len(v.Verdict.Blocked) > 0
+	case policy.Identify:
+		return len(v.Verdict.Unknown) > 0
 	case policy.Waive:
 		return len(v.Verdict.Waivable()) > 0
 	case policy.PlanAgain:

@@ -18,6 +18,9 @@ func drawStanding(p *page, v pipeline.View) {
 	if passed := passedChecks(v); len(passed) > 0 {
 		p.line(styled("✓ "+strings.Join(passed, "   ✓ "), 2*lineLimit, nil))
 	}
+	for _, a := range v.Verdict.Attributed[:min(len(v.Verdict.Attributed), p.most+1)] {
+		p.line(plainf("👤 %s says that %s, and counts as an author.", a.By, a))
+	}
 	if v.Gate.Rules.SelfApproval {
 		p.line(plain("⚠️ self_approval is on: authors may approve their own work."))
 	}
@@ -53,7 +56,7 @@ func passedChecks(v pipeline.View) []string {
 		}
 	}
 	if d, ok := run.Last(policy.Released); ok {
-		passed = append(passed, "no click needed: "+d.Reason)
+		passed = append(passed, clickless(run)+": "+d.Reason)
 	}
 	for _, action := range []policy.Action{policy.Waive, policy.AllowDestroy, policy.Approve} {
 		var by []string
@@ -67,6 +70,13 @@ func passedChecks(v pipeline.View) []string {
 		}
 	}
 	return passed
+}
+
+func clickless(run *policy.Run) string {
+	if _, approved := run.Last(policy.Approve); approved {
+		return "no further click needed"
+	}
+	return "no click needed"
 }
 
 // called returns who can move the run on. Nobody is called while a stop stands, as they could do nothing.
@@ -87,6 +97,8 @@ func needs(v pipeline.View) []span {
 		return nil
 	case v.Run.State == policy.Held:
 		line = []span{bold("Needs Accept:")}
+	case len(v.Verdict.Unknown) > 0 && v.Verdict.Missing > 0:
+		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Identify:")}
 	case v.Verdict.Missing == 0:
 		line = []span{bold("Applies once the hold is lifted by:")}
 	case len(v.Verdict.Blocked) > 0:

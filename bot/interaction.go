@@ -44,7 +44,7 @@ func (b *Bot) pressed(ctx context.Context, in slack.InteractionCallback, action 
 		return b.store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: "I don't know that button, so it did nothing."})
 	}
 	click.Slack = asker.Slack
-	if click.Action.NeedsReason() && b.Ours(asker.Team) && b.offerModal(ctx, click, in.TriggerID, asker) {
+	if (click.Action.NeedsReason() || click.Action == policy.Identify) && b.Ours(asker.Team) && b.offerModal(ctx, click, in.TriggerID, asker) {
 		return nil
 	}
 	return b.node.Pipeline().Submit(ctx, storage.ClickJob{Click: click, Asker: asker})
@@ -76,6 +76,13 @@ func (b *Bot) submitted(ctx context.Context, in slack.InteractionCallback) (*sla
 	p, mistakes, err := readModal(in.View)
 	if err != nil {
 		return nil, err
+	}
+	if p.Click.Action == policy.Identify {
+		v, err := b.node.Pipeline().View(ctx, p.Click.Run)
+		if err != nil {
+			return nil, err
+		}
+		p.Click.Answers, mistakes = readAnswers(v.Gate, in.View.State)
 	}
 	if len(mistakes) > 0 {
 		return slack.NewErrorsViewSubmissionResponse(mistakes), nil

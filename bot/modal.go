@@ -42,6 +42,9 @@ func modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewR
 			p.line(bold("These did not come from a merged pull request:"))
 			list(p, v.Verdict.Held, inThread, func(c policy.Commit) []span { return append(heldCommit(c), name(": "+c.Subject)) })
 			p.line(plainf("Read them first. You accept those that you did not write, and planning then runs their code with the credentials of %s.", env))
+		case policy.Identify:
+			drawIdentify(p, v)
+			return
 		case policy.BreakGlass:
 			p.line(bold(fmt.Sprintf("🚨 This is announced to the channel, and stays on run %d of %s for good.", v.Run.ID, env)))
 			p.line(plain(setAside))
@@ -61,7 +64,7 @@ func modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewR
 	}
 }
 
-func input(id, prompt string, multiline bool) slack.Block {
+func input(id, prompt string, multiline bool) *slack.InputBlock {
 	field := slack.NewPlainTextInputBlockElement(nil, id).WithMultiline(multiline).WithMaxLength(500)
 	return slack.NewInputBlock(id, label(prompt), nil, field)
 }

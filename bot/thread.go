@@ -93,7 +93,12 @@ func call(v pipeline.View) []entry {
 			p.line(forAuthors(v)...)
 		})}}
 	}
-	return []entry{{name: callName(v.Run), message: say(headline(v), func(p *page) { p.line(line...) }), once: true}}
+	return []entry{{name: callName(v.Run), message: say(headline(v), func(p *page) {
+		p.line(line...)
+		if authors := forAuthors(v); v.Run.State == policy.Waiting && len(v.Verdict.Unknown) > 0 && authors != nil {
+			p.line(append(authors, plain(": please press Identify."))...)
+		}
+	}), once: true}}
 }
 
 // forAuthors is for what only a new commit can mend. No approver is called to that, so the authors would not hear of it.
@@ -126,6 +131,9 @@ func decision(d policy.Decision) message {
 	}
 	if d.Action == policy.Released {
 		return say("No click is needed", func(p *page) { p.line(plain("Nothing holds this run and " + d.Reason + ", so it goes ahead.")) })
+	}
+	if d.Action == policy.Identify {
+		return say(d.By+" "+deeds[d.Action], func(p *page) { p.line(bold(d.By), styled(" says that "+d.Reason+".", threadQuote, nil)) })
 	}
 	return say(d.By+" "+deeds[d.Action], func(p *page) {
 		p.line(bold(d.By), plain(" "+deeds[d.Action]+"."))

@@ -44,7 +44,7 @@ func (p *Pipeline) aftermath(ctx context.Context, env *config.Environment, histo
 	if err != nil {
 		return err
 	}
-	j, err := p.leftJob(env, run)
+	j, err := p.leftJob(ctx, env, run)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func (p *Pipeline) salvageLog(ctx context.Context, j *job) {
 
 // awaitOrphans gives the tools of a preview that died a moment to stop, before another job takes their folder.
 func (p *Pipeline) awaitOrphans(ctx context.Context, env *config.Environment) {
-	j, err := p.leftJob(env, nil)
+	j, err := p.leftJob(ctx, env, nil)
 	if err != nil {
 		return // the job will meet it too
 	}

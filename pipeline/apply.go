@@ -37,10 +37,21 @@ func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *poli
 	if err := j.restore(ctx, p.settings[env.Name]); err != nil {
 		return err
 	}
+	if why, err := p.retrace(ctx, j); err != nil {
+		return err
+	} else if why != "" {
+		return j.stale(policy.LayerGate, why, "")
+	}
+	if err := p.checkServerFiles(j); err != nil { // before the recheck runs them
+		return err
+	}
 	if err := j.prepare(ctx); err != nil {
 		return err
 	}
 	if err := j.recheck(ctx); err != nil {
+		return err
+	}
+	if err := p.checkServerFiles(j); err != nil {
 		return err
 	}
 	if claimed, err := p.claim(ctx, run); err != nil || !claimed {
@@ -51,6 +62,14 @@ func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *poli
 	p.closeJob(j) // before the result shows, so that "applied" also means that the keys are gone
 	p.node.drainedApply.Store(p.node.stopping.Load() != nil)
 	return p.recordOutcome(context.WithoutCancel(ctx), run, state, result)
+}
+
+func (p *Pipeline) checkServerFiles(j *job) error {
+	edited, err := p.editedServerFiles(j.env, j.run)
+	if err == nil && edited != "" {
+		return j.stale(policy.LayerGate, edited, "")
+	}
+	return err
 }
 
 // recordOutcome outlasts a database that is away or full for a while: an outcome that is lost shuts the environment.
@@ -115,6 +134,9 @@ func (j *job) prepare(ctx context.Context) error {
 	if j.state.Lineage != j.run.Lineage {
 		return j.stale(policy.LayerGate, "The Terraform state is not the one that this run was previewed against.", "")
 	}
+	if err := j.claimState(ctx, j); err != nil {
+		return err
+	}
 	if j.run.Scope.Terraform {
 		if err := j.root.Learn(ctx, j.planFile()); err != nil {
 			return j.terraformFailed("The saved plan could not be read.", err)
@@ -126,7 +148,11 @@ func (j *job) prepare(ctx context.Context) error {
 // claim fetches the branch (G3), asks Slack about the approvers (G5), and checks every rule again.
 // Its transaction is the only way to Applying, so of any number of jobs at most one gets true.
 func (p *Pipeline) claim(ctx context.Context, run *policy.Run) (claimed bool, err error) {
-	doubts, _ := p.doubts(ctx, run)
+	current, err := p.Store.Run(ctx, run.ID) // Slack may have been asked again during the recheck
+	if err != nil {
+		return false, err
+	}
+	doubts, _ := p.doubts(ctx, current)
 	if err := p.askGitHub(ctx, run); err != nil {
 		return false, err
 	}

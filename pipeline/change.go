@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/plangate/plangate/policy"
@@ -62,10 +63,14 @@ func (p *Pipeline) changeIn(ctx context.Context, tx *storage.Tx, env string, ste
 	}
 	c := &change{Gate: gate, ctx: ctx, tx: tx, p: p}
 	before, stored := *gate.Env, snapshot(gate.Env)
+	attributions := maps.Clone(gate.Attributions)
 	if err := step(c); err != nil {
 		return err
 	}
 	if err := c.saveRuns(); err != nil {
+		return err
+	}
+	if err := c.saveAttributions(attributions); err != nil {
 		return err
 	}
 	if err := c.release(); err != nil {

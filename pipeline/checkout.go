@@ -35,8 +35,6 @@ func (p *Pipeline) checkout(ctx context.Context, env *config.Environment, commit
 
 func (c checkout) close() { _ = c.tree.Close() } // it was only read
 
-func (c checkout) touches(commit git.Commit) bool { return c.watched.ContainsAny(commit.Paths) }
-
 // vanished is the failure of a commit that has lost the root or the playbook, or nil.
 func (c checkout) vanished() error {
 	if missing := c.watched.Missing; len(missing) > 0 {
@@ -57,30 +55,4 @@ func (c checkout) code() string {
 		fmt.Fprintf(sum, "%q %d %s\n", file.Path, file.Kind, file.ID)
 	}
 	return fmt.Sprintf("%x", sum.Sum(nil))
-}
-
-// since returns the first-parent line after base and up to commit. For an environment with no such base yet,
-// it starts with the commit at which the environment was first seen. A base that was force-pushed away
-// gives the line from the merge base.
-func (c checkout) since(ctx context.Context, base, first, commit string) ([]git.Commit, error) {
-	var line []git.Commit
-	if base == "" {
-		base = first
-		if onBranch, err := c.mirror.IsAncestor(ctx, first, commit); err != nil {
-			return nil, err
-		} else if onBranch {
-			seen, err := c.mirror.Commit(ctx, first)
-			if err != nil {
-				return nil, err
-			}
-			line = append(line, seen)
-		}
-	}
-	if has, err := c.mirror.Has(ctx, base); err != nil {
-		return nil, err
-	} else if !has {
-		base = ""
-	}
-	rest, err := c.mirror.Line(ctx, base, commit)
-	return append(line, rest...), err
 }

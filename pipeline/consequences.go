@@ -8,12 +8,8 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
-// release lets a run that needs no approval go, whichever change it was that opened its gate.
+// release lets a run that needs no further approval go, whichever change it was that opened its gate.
 func (c *change) release() error {
-	repairing := slices.ContainsFunc(c.runs, func(t *tracked) bool { return t.run.Repair == policy.AutoRepair })
-	if c.Rules.Approvals > 0 && !repairing {
-		return nil
-	}
 	run, err := c.open()
 	if err != nil || run == nil {
 		return err
@@ -76,4 +72,25 @@ func (c *change) tellDependents() error {
 		}
 	}
 	return nil
+}
+
+// saveAttributions stores the answers that the change gave or seconded. A new one may open another environment's gate.
+func (c *change) saveAttributions(before policy.Attributions) error {
+	for id, a := range c.Attributions {
+		if old, known := before[id]; !known || old.Seconded != a.Seconded {
+			if err := c.tx.SaveAttribution(c.ctx, a); err != nil {
+				return err
+			}
+		}
+	}
+	if len(before) == len(c.Attributions) {
+		return nil
+	}
+	states, err := c.tx.OpenStates(c.ctx)
+	for env := range states {
+		if err == nil && env != c.Env.Name {
+			err = c.p.changeIn(c.ctx, c.tx, env, func(other *change) error { return other.show(other.Env.LastRun) })
+		}
+	}
+	return err
 }

@@ -14,6 +14,9 @@ import (
 // Submit stores a click, to be decided in its turn. Once it returns, the click survives a crash.
 func (p *Pipeline) Submit(ctx context.Context, job storage.ClickJob) error {
 	job.ID, job.Click.Reason = rand.Text(), p.mask.String(job.Click.Reason)
+	for i, answer := range job.Click.Answers {
+		job.Click.Answers[i].Login = p.mask.String(answer.Login)
+	}
 	return p.Store.Enqueue(ctx, job)
 }
 

@@ -22,12 +22,14 @@ type diagnosis struct {
 	mask     *mask.Masker
 	scratch  string
 	progress func(doing string)
+
+	stateOwners map[string]string // by a state's location: the first environment found there
 }
 
 // Diagnose checks a node's secrets, tools, storage and repositories, and unless it is a worker, its people on GitHub.
 // It runs none of a repository's code, and writes only in a temporary folder.
 func Diagnose(ctx context.Context, c *config.Config, survey config.Survey, worker bool, progress func(doing string)) checkup.Lines {
-	d := &diagnosis{config: c, secrets: survey.Secrets, worker: worker, mask: mask.New(), progress: progress}
+	d := &diagnosis{config: c, secrets: survey.Secrets, worker: worker, mask: mask.New(), progress: progress, stateOwners: map[string]string{}}
 	d.checkSecrets(survey.Readings)
 	var err error
 	if d.scratch, err = os.MkdirTemp("", "plangate-doctor-"); err != nil {

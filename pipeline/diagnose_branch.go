@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/plangate/plangate/internal/checkup"
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/pipeline/internal/watch"
 	"github.com/plangate/plangate/pipeline/internal/workspace"
@@ -158,7 +160,7 @@ func (d *diagnosis) checkState(env *config.Environment, top string) {
 	binary, _ := terraform.Find(t.Binary) // a missing one has its own line
 	root := terraform.Root{
 		Binary: cmp.Or(binary, t.Binary), Checkout: top, Dir: filepath.Join(top, string(t.Dir)), Workspace: t.Workspace,
-		BackendConfig: credentials.BackendConfig, Scratch: d.scratch,
+		BackendConfig: credentials.BackendConfig, Runner: proc.Runner{Env: slices.Concat(assignments(env.Env), assignments(credentials.Variables))},
 	}
 	switch backend, err := root.ForeseeBackend(filepath.Join(d.config.DataDir, "work", env.Name)); {
 	case errors.Is(err, terraform.ErrStateInWorkspace):
@@ -166,6 +168,23 @@ func (d *diagnosis) checkState(env *config.Environment, top string) {
 	case err != nil:
 		note.Skip("not checked, as %s; every run checks it before it plans", d.words(err))
 	default:
+		d.checkStateIsOwn(env, note, backend.Type, root.Location(backend))
+	}
+}
+
+// checkStateIsOwn can judge only by the settings. A run also compares the states themselves.
+func (d *diagnosis) checkStateIsOwn(env *config.Environment, note checkup.Note, backend, location string) {
+	if backend == "local" { // each worker has a disk of its own
+		location += " on " + string(env.Queue)
+	}
+	other, taken := d.stateOwners[location]
+	switch {
+	case !taken:
+		d.stateOwners[location] = env.Name
 		note.Pass("kept outside the workspace, by the %s backend", backend)
+	case slices.Contains([]string{"local", "s3", "gcs", "azurerm", "http"}, backend) || strings.Contains(location, "conn_str"):
+		note.Fail("its settings lead to the state of %s, so its runs are stopped: give it a path, key or workspace of its own", other)
+	default:
+		note.Warn("its %s backend has the settings of %s: unless they reach different servers, its runs are stopped", backend, other)
 	}
 }

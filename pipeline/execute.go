@@ -42,6 +42,9 @@ func (p *Pipeline) execute(ctx context.Context, j *job) (policy.State, policy.Re
 		x.result.Note = "The log could not be stored: " + sealErr.Error()
 	}
 	x.result.Lineage = j.state.Lineage
+	if j.identity != nil {
+		x.result.StateLocation = j.identity.Location
+	}
 	if err == nil {
 		return policy.Applied, x.result
 	}
@@ -90,12 +93,25 @@ func (x *execution) terraform(ctx context.Context) error {
 	if applyErr != nil {
 		return x.terraformFailed("The apply failed.", applyErr)
 	}
+	if x.run.Plan.Incomplete {
+		return failed(policy.Failure{
+			Layer: policy.LayerTerraform, ByDesign: true, Next: "Press Plan again for the rest.",
+			Summary: "The plan was applied, but it was incomplete, so the commit does not count as applied.",
+		})
+	}
 	x.result.Terraform = policy.Fully
 	_ = x.note(context.WithoutCancel(ctx)) // only for a crash; the outcome says so too
 	return stateErr
 }
 
 func (x *execution) ansible(ctx context.Context) error {
+	if x.run.Scope.Terraform && !x.run.Plan.WritesFiles() { // Terraform may have taken long
+		if edited, err := x.p.editedServerFiles(x.env, x.run); err != nil {
+			return err
+		} else if edited != "" {
+			return failed(policy.Failure{Layer: policy.LayerGate, ByDesign: true, Summary: edited, Next: afterPartApply})
+		}
+	}
 	var result ansible.Result
 	err := x.withOutputs(x.playbook(), func(pb ansible.Playbook) error {
 		log, err := x.begin(ctx, policy.LayerAnsible, &x.result.Ansible)

@@ -35,6 +35,8 @@ type job struct {
 	runner                  proc.Runner
 	root                    *terraform.Root // nil without Terraform
 	state                   terraform.State
+	identity                *policy.StateIdentity // of that state, once it is claimed
+	claimState              func(context.Context, *job) error
 	cache                   string
 	files                   []*os.File
 	planLogs, guardrailLogs []*os.File
@@ -43,38 +45,39 @@ type job struct {
 
 // newJob leaves the workspace for the caller to build or restore. The caller must close the job.
 func (p *Pipeline) newJob(ctx context.Context, env *config.Environment, run *policy.Run) (*job, error) {
-	j, err := p.leftJob(env, run)
+	j, err := p.leftJob(ctx, env, run)
 	if err != nil {
 		return nil, err
 	}
 	// A job that died may have left one.
 	if e := j.rescueState(ctx); e != nil {
-		return nil, errors.Join(e, j.close())
+		p.closeJob(j) // its error would be lost beside the ending
+		return nil, e
 	}
 	return j, j.open(p.Config.DataDir)
 }
 
 // leftJob is a job whose folder is as the last one left it.
-func (p *Pipeline) leftJob(env *config.Environment, run *policy.Run) (*job, error) {
+func (p *Pipeline) leftJob(ctx context.Context, env *config.Environment, run *policy.Run) (*job, error) {
 	j := &job{env: env, run: run, home: filepath.Join(p.Config.DataDir, "work", env.Name), cache: filepath.Join(p.Config.DataDir, "cache", env.Name)}
-	return j, p.equip(j, p.secrets.Tools[env.Name].Credentials)
+	return j, p.equip(ctx, j, p.secrets.Tools[env.Name].Credentials)
 }
 
 // newTrialJob is newJob for unmerged code. It shares no folder, cache or credential with real runs:
 // not the bot's home folder, and not its SSH agent.
-func (p *Pipeline) newTrialJob(env *config.Environment, scope policy.Scope) (*job, error) {
+func (p *Pipeline) newTrialJob(ctx context.Context, env *config.Environment, scope policy.Scope) (*job, error) {
 	dir := filepath.Join(p.Config.DataDir, "pulls", env.Name)
 	j := &job{
 		env: env, run: &policy.Run{State: policy.Planning, Scope: scope}, speculative: true,
 		home: filepath.Join(dir, "work"), cache: filepath.Join(dir, "cache"),
 	}
-	if err := p.equip(j, p.secrets.Tools[env.Name].ForPulls); err != nil {
+	if err := p.equip(ctx, j, p.secrets.Tools[env.Name].ForPulls); err != nil {
 		return nil, err
 	}
 	return j, j.open(p.Config.DataDir)
 }
 
-func (p *Pipeline) equip(j *job, credentials config.Credentials) error {
+func (p *Pipeline) equip(ctx context.Context, j *job, credentials config.Credentials) error {
 	j.store, j.mask, j.configured = p.Store, p.newMasker(), p.mask
 	j.workspace, j.scratch = filepath.Join(j.home, "repo"), filepath.Join(j.home, "scratch")
 	env, user := proc.Inherited(), p.users[j.env.Name]
@@ -92,7 +95,12 @@ func (p *Pipeline) equip(j *job, credentials config.Credentials) error {
 	if t == nil {
 		return nil
 	}
-	binary, err := terraform.Find(t.Binary)
+	history, err := p.Store.Environment(ctx, j.env.Name)
+	if err != nil {
+		return err
+	}
+	binary, err := findEngine(j.env, history)
+	j.claimState = p.claimState
 	j.root = &terraform.Root{
 		Runner: j.runner, Binary: binary, Checkout: j.workspace, Dir: j.path(t.Dir, "."), Workspace: t.Workspace,
 		BackendConfig: credentials.BackendConfig, Cache: j.cache, Scratch: j.scratch, Mask: j.mask, Speculative: j.speculative,
@@ -119,7 +127,8 @@ func (j *job) open(dataDir string) (err error) {
 			}
 		}
 	}
-	if j.runner.Witness, err = j.keep(proc.NewWitness(j.witnessFile())); j.root != nil {
+	j.runner.Witness, err = j.keep(proc.NewWitness(j.witnessFile()))
+	if j.root != nil {
 		j.root.Runner = j.runner
 	}
 	return err
@@ -160,8 +169,12 @@ func (j *job) rescueState(ctx context.Context) *ending {
 		return nil
 	}
 	where := fmt.Sprintf("Get it with `plangate show %d --errored-state`", j.run.ID)
-	if _, err := j.sealFile(context.WithoutCancel(ctx), storage.ErroredState, path); err != nil || os.Remove(path) != nil {
-		where = "It is at " + path + ". Move it away"
+	_, err := j.sealFile(context.WithoutCancel(ctx), storage.ErroredState, path)
+	if err == nil {
+		err = os.Remove(path)
+	}
+	if err != nil {
+		where = fmt.Sprintf("It could not be put away (%v), and is at %s. Move it away", err, path)
 	}
 	e := failed(policy.Failure{
 		Layer: policy.LayerTerraform, Summary: "Terraform could not save its state, and left it in errored.tfstate.",

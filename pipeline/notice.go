@@ -139,7 +139,7 @@ func (o *observation) apply(c *change) error {
 		return nil
 	}
 	note := policy.Short(c.Env.Noticed.Commit) + " is newer, and has a card of its own."
-	if cause != policy.CodeChanged {
+	if cause != policy.CodeChanged || o.sighting.Resumes != nil {
 		note = "The environment's settings changed, so it has a new card."
 	}
 	return c.replace(cause, note)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/metrics"
@@ -24,7 +25,13 @@ func (p *Pipeline) preview(ctx context.Context, env *config.Environment, run *po
 		return err
 	}
 	defer c.close()
-	if !run.Traced {
+	serverFiles, err := p.hashServerFiles(env)
+	if err != nil {
+		return err
+	}
+	// Again if it was held or cut short, and its inputs have changed since, or if the first release traced it.
+	if run.Watched == nil || !slices.Equal(serverFiles, run.ServerFiles) {
+		run.ServerFiles = serverFiles
 		if err := p.trace(ctx, env, run, c); err != nil {
 			return err
 		}
@@ -76,7 +83,12 @@ func (j *job) examine(ctx context.Context, c checkout) (ev policy.Evidence, err 
 		if ev.Unlocked, err = j.initialise(ctx); err != nil {
 			return ev, err
 		}
-		ev.Lineage = j.state.Lineage
+		if !j.speculative {
+			if err := j.claimState(ctx, j); err != nil {
+				return ev, err
+			}
+		}
+		ev.State = j.identity
 	}
 	guardrails.start(ctx, initialised)
 	check := j.check

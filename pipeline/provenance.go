@@ -9,57 +9,84 @@ import (
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/github"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
 )
 
-// provenance asks GitHub only about the commits that it has not explained before.
-func (p *Pipeline) provenance(ctx context.Context, env *config.Environment, mirror *git.Mirror, line []git.Commit, shas []string) ([]policy.Commit, error) {
-	commits := make([]policy.Commit, len(shas))
+// provenance explains the commits of a line that are wanted. Each answer is stored as it comes, so a try that GitHub
+// cuts short is not wasted.
+func (p *Pipeline) provenance(ctx context.Context, run *policy.Run, mirror *git.Mirror, line, wanted []git.Commit) ([]policy.Commit, error) {
+	answers := map[string]*storage.Provenance{}
 	var unknown []string
-	for i, sha := range shas {
-		known, err := p.Store.Provenance(ctx, repoKey(env), env.Branch, sha)
+	for _, c := range wanted {
+		known, err := p.Store.Provenance(ctx, run.Repo, run.Branch, c.SHA)
 		if err != nil {
 			return nil, err
 		}
-		if known == nil {
-			unknown = append(unknown, sha)
+		if known != nil && serves(known, run) {
+			answers[c.SHA] = known
 		} else {
-			commits[i] = *known
+			unknown = append(unknown, c.SHA)
 		}
 	}
-	if len(unknown) == 0 {
-		return commits, nil
-	}
-	oldest := slices.IndexFunc(line, func(c git.Commit) bool { return c.SHA == unknown[0] })
-	traced, err := p.github.Trace(ctx, string(env.Repo), env.Branch, forGitHub(line[oldest:]), unknown)
-	if err != nil {
-		return nil, waitForGitHub(err)
-	}
+	repo := string(p.Config.Environments[run.Env].Repo)
+	askedAt := p.Now()
+	traced, traceErr := p.github.Trace(ctx, repo, run.Branch, forGitHub(line), unknown)
 	for _, commit := range traced {
-		if err := p.addBrought(ctx, env, mirror, line, &commit); err != nil {
-			return nil, err
-		}
-		commits[slices.Index(shas, commit.SHA)] = commit
+		answer := &storage.Provenance{Commit: commit}
 		if commit.Origin == policy.Unverified || len(commit.Pulls) == 0 {
-			continue // GitHub may yet know more
+			answer.AskedAt = askedAt
 		}
-		if err := p.Store.SaveProvenance(ctx, repoKey(env), env.Branch, commit); err != nil {
+		answers[commit.SHA] = answer
+		if err := p.Store.SaveProvenance(ctx, run.Repo, run.Branch, *answer); err != nil {
 			return nil, err
 		}
+	}
+	if traceErr != nil {
+		return nil, waitForGitHub(traceErr)
+	}
+	commits := make([]policy.Commit, len(wanted))
+	for i, c := range wanted {
+		answer := answers[c.SHA]
+		if !answer.FromGit {
+			if err := p.addGitAuthors(ctx, repo, mirror, c, answer); err != nil {
+				return nil, err
+			}
+			if err := p.Store.SaveProvenance(ctx, run.Repo, run.Branch, *answer); err != nil {
+				return nil, err
+			}
+		}
+		commits[i] = answer.Commit
 	}
 	return commits, nil
 }
 
-func (p *Pipeline) addBrought(ctx context.Context, env *config.Environment, mirror *git.Mirror, line []git.Commit, commit *policy.Commit) error {
-	if commit.Origin == policy.Merged || !slices.ContainsFunc(line, func(c git.Commit) bool { return c.SHA == commit.SHA && c.Parents > 1 }) {
-		return nil
+// serves reports whether an answer is good for the run. One that GitHub may yet improve has to be as new as the run,
+// and an Unverified one has to have waited out GitHub's lag.
+func serves(answer *storage.Provenance, run *policy.Run) bool {
+	switch {
+	case answer.AskedAt.IsZero():
+		return true
+	case answer.Origin == policy.Unverified:
+		return answer.AskedAt.Sub(run.CreatedAt) >= githubLag
+	default:
+		return !answer.AskedAt.Before(run.CreatedAt)
 	}
-	brought, err := mirror.Brought(ctx, commit.SHA)
-	if err != nil {
-		return err
+}
+
+func (p *Pipeline) addGitAuthors(ctx context.Context, repo string, mirror *git.Mirror, c git.Commit, answer *storage.Provenance) (err error) {
+	commits := []git.Commit{c}
+	if c.Parents > 1 {
+		brought, err := mirror.Brought(ctx, c.SHA)
+		if err != nil {
+			return err
+		}
+		commits = append(commits, brought...)
 	}
-	if err := p.github.AddAuthors(ctx, string(env.Repo), commit, forGitHub(brought)); err != nil {
+	converted := forGitHub(commits)
+	if err := p.github.AddGitAuthors(ctx, repo, &answer.Commit, converted[0], converted[1:]); err != nil {
 		return waitForGitHub(err)
 	}
+	answer.FromGit = true
 	return nil
 }
 

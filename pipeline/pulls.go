@@ -97,6 +97,8 @@ func (p *Pipeline) tryAndStore(ctx context.Context, env *config.Environment, job
 	trial := &policy.Trial{Env: job.Env, Head: job.Head, Inputs: job.Inputs}
 	if err := p.examineMerge(ctx, env, mirror, base, trial); ctx.Err() != nil {
 		return context.Cause(ctx)
+	} else if err != nil && mirror.Damaged() { // it is cloned again, and the next poll tries once more
+		return err
 	} else if err != nil {
 		_, result := outcome(err, p.mask)
 		trial.Failure = result.Failure
@@ -178,7 +180,7 @@ func (p *Pipeline) examineMerge(ctx context.Context, env *config.Environment, mi
 	}
 	defer p.node.metrics.Time(metrics.PullRequest)()
 	has := env.Tools()
-	j, err := p.newTrialJob(env, policy.Scope{
+	j, err := p.newTrialJob(ctx, env, policy.Scope{
 		Terraform: has.Terraform && changed.Terraform, Ansible: has.Ansible, AnsibleChanged: has.Ansible && changed.Ansible,
 	})
 	if err != nil {

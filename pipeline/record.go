@@ -92,6 +92,7 @@ func (r Record) statuses(ctx context.Context, names []string) ([]Status, error) 
 type source interface {
 	Environment(ctx context.Context, name string) (*policy.Environment, error)
 	Accounts(ctx context.Context) (policy.Accounts, error)
+	Attributions(ctx context.Context) (policy.Attributions, error)
 }
 
 // gate gathers what the rules look at. An environment that is no longer configured has nobody who may act on it.
@@ -108,6 +109,9 @@ func (r Record) gate(ctx context.Context, from source, name string) (gate policy
 		}
 	}
 	if gate.Env, err = from.Environment(ctx, name); err != nil {
+		return gate, err
+	}
+	if gate.Attributions, err = from.Attributions(ctx); err != nil {
 		return gate, err
 	}
 	gate.Accounts, err = from.Accounts(ctx)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
@@ -18,6 +19,9 @@ func (p *Pipeline) resume(ctx context.Context, tx *storage.Tx) error {
 		return nil
 	}
 	if err := p.auditConfiguration(ctx, tx); err != nil {
+		return err
+	}
+	if err := p.followRenames(ctx, tx); err != nil {
 		return err
 	}
 	restored, err := tx.Restored(ctx)
@@ -39,6 +43,13 @@ func (c *change) resume(restored bool) error {
 		return err
 	}
 	env := c.p.Config.Environments[c.Env.Name]
+	if env != nil && env.Terraform != nil && c.Env.Engine == "" && c.Env.Lineage != "" && c.p.works(env) {
+		binary, err := terraform.Find(env.Terraform.Binary) // the first release did not record it
+		if err != nil {
+			return err
+		}
+		c.Env.Engine = terraform.Engine(binary)
+	}
 	switch {
 	case env == nil && run != nil && run.State != policy.Applying:
 		c.Env.Noticed.Settings = "" // should it come back, that is a change

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/pipeline/internal/commitrange"
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/watch"
 	"github.com/plangate/plangate/policy"
@@ -43,13 +45,21 @@ func (p *Pipeline) sightAll(ctx context.Context, mirror *git.Mirror, head string
 	courses := map[standing]course{}
 	for i, o := range resolved {
 		from := standing{newest: newest[i], noticed: o.before.Noticed.Commit, settled: o.before.Settled.Commit, first: o.before.First}
+		trail, err := resumedTrail(ctx, mirror, o.before, head)
+		if err != nil {
+			return err
+		}
+		if trail != nil && from.newest != "" {
+			from.noticed = trail.Noticed
+			from.first = trail.First
+		}
 		if from.newest == "" && from.noticed == "" {
 			o.trouble = absence(o.watched.Missing)
 			continue
 		}
 		settings := cmp.Or(p.settings[o.env.Name], o.before.Noticed.Settings)
-		if from.newest == from.noticed && settings == o.before.Noticed.Settings {
-			o.sighting = policy.Sighting{Head: head, Version: o.before.Noticed}
+		if from.newest == o.before.Noticed.Commit && settings == o.before.Noticed.Settings {
+			o.sighting = policy.Sighting{Head: head, Version: o.before.Noticed, Watched: o.watched.Explain()}
 			continue
 		}
 		c, known := courses[from]
@@ -60,10 +70,25 @@ func (p *Pipeline) sightAll(ctx context.Context, mirror *git.Mirror, head string
 			courses[from] = c
 		}
 		o.sighting = policy.Sighting{
-			Head: head, Version: policy.Version{Commit: c.commit, Settings: settings}, Rewritten: c.rewritten, Unapplied: c.unapplied(o.watched),
+			Head: head, Version: policy.Version{Commit: c.commit, Settings: settings},
+			Rewritten: c.rewritten && trail == nil, Resumes: trail,
+			Unapplied: c.unapplied(o.watched), Watched: o.watched.Explain(),
 		}
 	}
 	return nil
+}
+
+// resumedTrail finds, for a first sight, the newest branch that the environment has left and whose history this one has.
+func resumedTrail(ctx context.Context, mirror *git.Mirror, env *policy.Environment, head string) (*policy.Trail, error) {
+	if env.First != "" {
+		return nil, nil
+	}
+	for _, trail := range slices.Backward(env.Left) {
+		if shared, err := mirror.IsAncestor(ctx, trail.First, head); err != nil || shared {
+			return &trail, err
+		}
+	}
+	return nil, nil
 }
 
 // standing is where an environment is on its branch. After a change to a shared module, hundreds have the same.
@@ -92,13 +117,31 @@ func (s standing) course(ctx context.Context, mirror *git.Mirror, head string) (
 		if err != nil {
 			return c, err
 		}
-		if c.rewritten = !onBranch; onBranch && (older || s.newest == "") {
+		c.rewritten = !onBranch
+		if onBranch && (older || s.newest == "") {
 			c.commit = s.noticed
+		}
+		if c.commit, err = pastDisplacing(ctx, mirror, s.noticed, c.commit, head); err != nil {
+			return c, err
 		}
 	}
 	c.first = cmp.Or(s.first, c.commit)
-	c.unsettled, err = checkout{mirror: mirror}.since(ctx, s.settled, c.first, c.commit)
+	c.unsettled, err = commitrange.Since(ctx, mirror, s.settled, c.first, c.commit)
 	return c, err
+}
+
+// pastDisplacing returns commit or, if that is later, the merge that took noticed off the first-parent line.
+func pastDisplacing(ctx context.Context, mirror *git.Mirror, noticed, commit, head string) (string, error) {
+	if has, err := mirror.Has(ctx, noticed); err != nil || !has {
+		return commit, err
+	}
+	line, err := mirror.Line(ctx, noticed, head)
+	for _, c := range slices.Backward(line) {
+		if c.Displaces || c.SHA == commit {
+			return c.SHA, nil
+		}
+	}
+	return commit, err
 }
 
 func (c course) unapplied(watched *watch.Set) (pending []policy.Pending) {

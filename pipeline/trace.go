@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/commitrange"
 	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/watch"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -20,7 +22,11 @@ func (p *Pipeline) trace(ctx context.Context, env *config.Environment, run *poli
 	if err != nil {
 		return err
 	}
-	commits, edited, err := p.rangeOf(ctx, env, history, run, c)
+	found, err := findRange(ctx, env, history, run, c)
+	if err != nil {
+		return err
+	}
+	commits, edited, err := p.explain(ctx, run, history, c.mirror, found)
 	if err != nil {
 		return err
 	}
@@ -40,10 +46,13 @@ func (p *Pipeline) trace(ctx context.Context, env *config.Environment, run *poli
 	if err := p.pin(ctx, env, commits); err != nil {
 		return err
 	}
-	changed, err := c.changed(ctx, history.Settled.Commit, run.Commit)
+	changed, err := c.changed(ctx, history.Settled.Commit, run.Commit, found.NewlyWatched...)
 	if err != nil {
 		return err
 	}
+	watched := c.watched.Record()
+	changed.Terraform = changed.Terraform || !watched.Equal(history.AppliedWatched) // it may find a file that it did without
+	serverFiles := run.ServerFiles
 	after, err := p.prerequisites(ctx, env, c.mirror, run.Commit)
 	if err != nil {
 		return err
@@ -55,47 +64,92 @@ func (p *Pipeline) trace(ctx context.Context, env *config.Environment, run *poli
 	warnings := policy.PathWarnings(edited, unwatched, c.watched.Missing)
 	return p.changeRun(ctx, run, policy.Planning, func(g *change, run *policy.Run) error {
 		run.After = after
+		run.Watched = watched
+		run.ServerFiles = serverFiles
 		return g.Trace(run, commits, g.Env.ScopeOf(run, env.Tools(), changed), warnings)
 	})
 }
 
-// rangeOf returns the run's range, and the files that it and the rest of its pull requests edit.
-func (p *Pipeline) rangeOf(ctx context.Context, env *config.Environment, history *policy.Environment, run *policy.Run, c checkout) (commits []policy.Commit, edited []string, err error) {
-	own, err := c.since(ctx, run.Base, history.First, run.Commit)
+// findRange asks Git which commits account for the run's files.
+func findRange(ctx context.Context, env *config.Environment, history *policy.Environment, run *policy.Run, c checkout) (commitrange.Range, error) {
+	query := commitrange.Query{
+		Commit: run.Commit, Applied: run.Base, First: history.First, FirstHead: history.FirstHead,
+		Watched: c.watched,
+		WatchedAt: func(ctx context.Context, sha string) (commitrange.Paths, error) {
+			return watchedAt(ctx, c.mirror, watchSpec(env), sha)
+		},
+	}
+	hasBase, err := c.mirror.Has(ctx, run.Base)
 	if err != nil {
-		return nil, nil, err
+		return commitrange.Range{}, err
 	}
-	// A rebase is known by its last commit, which may come after the run's.
-	later, err := c.mirror.Line(ctx, run.Commit, history.Head)
-	if err != nil {
-		return nil, nil, err
-	}
-	line := slices.Concat(own, later)
-	exempt := func(sha string) bool { return run.Base == "" && sha == history.First }
-	var wanted []string
-	paths, inRange := map[string][]string{}, map[string]bool{}
-	for i, commit := range line {
-		inRange[commit.SHA] = i < len(own) && (exempt(commit.SHA) || c.touches(commit))
-		if inRange[commit.SHA] || commit.Parents == 1 && slices.ContainsFunc(commit.Paths, policy.ConfiguresChecks) {
-			wanted, paths[commit.SHA] = append(wanted, commit.SHA), commit.Paths
-		}
-	}
-	traced, err := p.provenance(ctx, env, c.mirror, line, wanted)
-	pulls := map[int]bool{}
-	for _, commit := range traced {
-		if commit.Exempt = exempt(commit.SHA); inRange[commit.SHA] {
-			commits = append(commits, commit)
-			for _, pull := range commit.Pulls {
-				pulls[pull.Number] = !commit.Exempt
+	if hasBase {
+		applied := history.AppliedWatched
+		if applied == nil { // the first release kept no record
+			set, err := watchedAt(ctx, c.mirror, watchSpec(env), run.Base)
+			if err != nil {
+				return commitrange.Range{}, err
 			}
+			applied = set.RecordWithoutCode()
+		}
+		query.AppliedWatched = watch.Recorded(applied)
+		query.SameWatched = applied.Equal(c.watched.Record())
+	}
+	return commitrange.Find(ctx, c.mirror, query)
+}
+
+func watchedAt(ctx context.Context, mirror *git.Mirror, spec watch.Spec, sha string) (*watch.Set, error) {
+	tree, err := mirror.Tree(ctx, sha)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout{tree: tree}.close()
+	return watch.Resolve(tree, spec)
+}
+
+// explain gives each commit of the range its origin and authors. edited is the files that those commits and the rest of
+// their pull requests edit.
+func (p *Pipeline) explain(ctx context.Context, run *policy.Run, history *policy.Environment, mirror *git.Mirror, found commitrange.Range) (commits []policy.Commit, edited []string, err error) {
+	// A rebase is known by its last commit, which may come after the run's.
+	later, err := mirror.Line(ctx, run.Commit, history.Head)
+	if err != nil {
+		return nil, nil, err
+	}
+	line := slices.Concat(found.Line, later)
+	inRange := map[string]bool{}
+	for _, c := range found.Commits {
+		inRange[c.SHA] = true
+	}
+	var wanted []git.Commit
+	for i, c := range line {
+		// It may belong to the same rebased pull request as a commit of the range.
+		editsChecks := i >= found.Older && c.Parents == 1 && slices.ContainsFunc(c.Paths, policy.ConfiguresChecks)
+		if inRange[c.SHA] || editsChecks {
+			wanted = append(wanted, c)
 		}
 	}
+	traced, err := p.provenance(ctx, run, mirror, line, wanted)
+	if err != nil {
+		return nil, nil, err
+	}
+	judgedPulls := map[int]bool{}
 	for _, commit := range traced {
-		if inRange[commit.SHA] && !exempt(commit.SHA) || slices.ContainsFunc(commit.Pulls, func(pull policy.Pull) bool { return pulls[pull.Number] }) {
-			edited = append(edited, paths[commit.SHA]...)
+		if !inRange[commit.SHA] {
+			continue
+		}
+		commit.Exempt = found.Exempt[commit.SHA]
+		commits = append(commits, commit)
+		for _, pull := range commit.Pulls {
+			judgedPulls[pull.Number] = !commit.Exempt
 		}
 	}
-	return commits, edited, err
+	for i, commit := range traced {
+		judged := inRange[commit.SHA] && !found.Exempt[commit.SHA]
+		if judged || slices.ContainsFunc(commit.Pulls, func(pull policy.Pull) bool { return judgedPulls[pull.Number] }) {
+			edited = append(edited, wanted[i].Paths...)
+		}
+	}
+	return commits, edited, nil
 }
 
 // prerequisites finds what each environment in `after` has to settle before this commit may go (G10).
@@ -119,8 +173,8 @@ func (p *Pipeline) prerequisites(ctx context.Context, env *config.Environment, m
 	return prerequisites, nil
 }
 
-// changed says whose paths differ from the settled commit's. With nothing to compare with, both do.
-func (c checkout) changed(ctx context.Context, settled, commit string) (tools policy.Tools, err error) {
+// changed says whose paths differ from the settled commit's, or are among more. With nothing to compare with, both do.
+func (c checkout) changed(ctx context.Context, settled, commit string, more ...string) (tools policy.Tools, err error) {
 	everything := policy.Tools{Terraform: true, Ansible: true}
 	if settled == "" {
 		return everything, nil
@@ -129,7 +183,7 @@ func (c checkout) changed(ctx context.Context, settled, commit string) (tools po
 		return everything, err
 	}
 	paths, err := c.mirror.Diff(ctx, settled, commit)
-	tools.Terraform, tools.Ansible = c.watched.Scope(paths)
+	tools.Terraform, tools.Ansible = c.watched.Scope(append(paths, more...))
 	return tools, err
 }
 

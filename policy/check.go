@@ -89,7 +89,7 @@ func (g Gate) report(ev Evidence, failure *Failure) *Report {
 func (ev Evidence) blindness(env *Environment) *Failure {
 	const next = AfterFailedCheck
 	switch p := ev.Preview; {
-	case env.Lineage != "" && ev.Lineage != env.Lineage:
+	case ev.State.differs(env):
 		return &Failure{Layer: LayerTerraform, Summary: "The state is gone, or is not the one last seen here.", Next: next}
 	case ev.Plan != nil && ev.Plan.Incomplete:
 		return &Failure{Layer: LayerTerraform, Summary: "The plan is incomplete.", Next: next}

@@ -1,5 +1,7 @@
 package policy
 
+import "slices"
+
 // Commit is one entry of a run's range, with where it came from and who wrote it.
 type Commit struct {
 	SHA     string     `json:"sha"`
@@ -65,3 +67,16 @@ func (i Identity) String() string {
 }
 
 func (i Identity) hasAccount() bool { return i.ID != 0 || i.Login != "" }
+
+// Misses returns one of these commits that the run's range lacks, or has without one of its authors.
+func (r *Run) Misses(commits []Commit) (Commit, bool) {
+	for _, c := range commits {
+		i := slices.IndexFunc(r.Range, func(own Commit) bool { return own.key() == c.key() })
+		if i < 0 || slices.ContainsFunc(c.Authors, func(who Identity) bool { return !slices.ContainsFunc(r.Range[i].Authors, who.same) }) {
+			return c, true
+		}
+	}
+	return Commit{}, false
+}
+
+func (i Identity) same(other Identity) bool { return i == other || i.ID != 0 && i.ID == other.ID }

@@ -20,12 +20,13 @@ const (
 	PlanAgain    Action = "plan_again"
 	Cancel       Action = "cancel"
 	BreakGlass   Action = "break_glass"
+	Identify     Action = "identify"
 )
 
 // The gate's own decisions.
 const (
 	Reopen   Action = "reopen"  // sends an approved run back to waiting
-	Released Action = "release" // lets a run go that needs no approval
+	Released Action = "release" // lets a run go that needs no further approval
 )
 
 // NeedsReason reports whether the action is refused without one.
@@ -41,6 +42,8 @@ type Click struct {
 	Slack  string `json:"slack"`
 	Reason string `json:"reason,omitempty"`
 	Typed  string `json:"typed,omitempty"` // the environment's name, to confirm Allow destroy
+
+	Answers []Answer `json:"answers,omitempty"` // for Identify
 }
 
 // Decision is a click that the gate accepted.
@@ -76,11 +79,17 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 	if c.Action == AllowDestroy && !Confirms(c.Typed, r.Env) {
 		return nil, refuse("Type %s to confirm.", r.Env)
 	}
+	if c.Action == Identify {
+		if err := g.attribute(r, c.Answers, &d); err != nil {
+			return nil, err
+		}
+	}
 	d.Covers = g.lifts(r, p, c.Action)
 	r.Decisions = append(r.Decisions, d)
 
 	switch c.Action {
 	case Approve:
+		g.second(r, p)
 		if g.Judge(r).shut() == "" {
 			return nil, r.move(Approved, g.Now)
 		}

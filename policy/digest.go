@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// currentFormat is that of new runs. Format 0 did not hash its review, its base, who asked, or the server's files.
+const currentFormat = 1
+
 // Saved holds the SHA-256 of each file that a preview leaves for its apply.
 type Saved struct {
 	Plan      string
@@ -36,10 +39,24 @@ func (r *Run) Shown() string {
 		Preview    *Preview    `json:"preview,omitempty"`
 		Guardrails []Guardrail `json:"guardrails,omitempty"`
 		Findings   []Finding   `json:"findings,omitempty"`
+
+		Format      int          `json:"format,omitempty"`
+		Base        string       `json:"base,omitempty"`
+		AskedBy     string       `json:"asked_by,omitempty"`
+		Review      *Review      `json:"review,omitempty"`
+		ServerFiles []ServerFile `json:"server_files,omitempty"`
+	}
+	all := shown{Commit: r.Commit, Range: r.Range, Scope: r.Scope, Plan: r.Plan, Preview: r.Preview, Guardrails: r.Guardrails, Findings: r.Findings}
+	if r.Format > 0 {
+		all.Format = r.Format
+		all.Base = r.Base
+		all.AskedBy = r.AskedBy
+		all.Review = r.Review
+		all.ServerFiles = r.ServerFiles
 	}
 	// Hashed as it comes back from storage, where a byte that is not UTF-8 has been replaced. Plain data cannot fail.
 	var stored shown
-	text, _ := json.Marshal(shown{r.Commit, r.Range, r.Scope, r.Plan, r.Preview, r.Guardrails, r.Findings})
+	text, _ := json.Marshal(all)
 	_ = json.Unmarshal(text, &stored)
 	text, _ = json.Marshal(stored)
 	return fmt.Sprintf("%x", sha256.Sum256(text))

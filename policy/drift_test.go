@@ -139,11 +139,11 @@ func TestAfterDowntimeOneCheckRunsAndSpeaksBeforeAnyReminder(t *testing.T) {
 
 func TestWhatWasNotSeenIsNeverClean(t *testing.T) {
 	for name, ev := range map[string]policy.Evidence{
-		"no host":         {Lineage: "ours", Preview: &policy.Preview{}},
-		"absent hosts":    {Lineage: "ours", Preview: &policy.Preview{Absent: true}},
-		"a host failed":   {Lineage: "ours", Preview: &policy.Preview{Hosts: []string{"web1"}, Problem: policy.PlaybookFailed}},
-		"incomplete plan": {Lineage: "ours", Plan: &policy.Plan{Incomplete: true}},
-		"another state":   {Lineage: "theirs"},
+		"no host":         {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{}},
+		"absent hosts":    {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{Absent: true}},
+		"a host failed":   {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{Hosts: []string{"web1"}, Problem: policy.PlaybookFailed}},
+		"incomplete plan": {State: &policy.StateIdentity{Lineage: "ours"}, Plan: &policy.Plan{Incomplete: true}},
+		"another state":   {State: &policy.StateIdentity{Lineage: "theirs"}},
 	} {
 		w := newWatcher(policy.ReconcileAuto)
 		w.Env.Lineage = "ours"

@@ -11,13 +11,17 @@ type Environment struct {
 	Repo   string `json:"repo"`
 	Branch string `json:"branch"`
 
-	First   string  `json:"first,omitempty"` // the commit at which it was first seen
-	Head    string  `json:"head,omitempty"`  // of the branch, when Noticed was
-	Noticed Version `json:"noticed,omitzero"`
-	Settled Version `json:"settled,omitzero"`
-	Applied Version `json:"applied,omitzero"`
+	First     string  `json:"first,omitempty"`      // the commit at which it was first seen
+	FirstHead string  `json:"first_head,omitempty"` // the branch's head at that time
+	Head      string  `json:"head,omitempty"`       // of the branch, when Noticed was
+	Noticed   Version `json:"noticed,omitzero"`
+	Settled   Version `json:"settled,omitzero"`
+	Applied   Version `json:"applied,omitzero"`
 
-	Watched []WatchedPath `json:"watched,omitempty"` // at the last look
+	Watched            []WatchedPath `json:"watched,omitempty"` // at the last look
+	AppliedWatched     *WatchRecord  `json:"applied_watched,omitempty"`
+	SettledServerFiles []ServerFile  `json:"settled_server_files,omitempty"`
+	Left               []Trail       `json:"left,omitempty"` // the branches that it followed before, oldest first
 
 	Unapplied []Pending  `json:"unapplied,omitempty"` // after Settled and up to Noticed, oldest first
 	Rewrites  []Commit   `json:"rewrites,omitempty"`  // force pushes since Applied
@@ -30,6 +34,10 @@ type Environment struct {
 	Unexamined  int64 `json:"unexamined,omitempty"` // the same, until what it left has been looked at
 
 	Restored bool `json:"restored,omitempty"` // from a backup, and nothing has been applied since
+
+	Target        string `json:"target,omitempty"`         // a hash of what its settings point at
+	StateLocation string `json:"state_location,omitempty"` // a hash of where the state with Lineage is kept
+	Engine        string `json:"engine,omitempty"`         // terraform or tofu
 
 	Lineage  string   `json:"lineage,omitempty"`
 	Playbook Playbook `json:"playbook,omitzero"`
@@ -67,20 +75,56 @@ type Sighting struct {
 	Version   Version // with the newest commit that touches the watched paths
 	Rewritten bool    // the commit noticed before is no longer on the branch
 	Unapplied []Pending
+	Watched   []WatchedPath
+	Resumes   *Trail // at a first sight: a branch that it followed before, whose history this one has
 }
 
-// Follow points the environment at a branch. Another branch than before has no history here: it is a first sight.
+// Trail is what has to be kept of a branch that an environment no longer follows. It may come back, or only have been renamed.
+type Trail struct {
+	First          string       `json:"first"`
+	FirstHead      string       `json:"first_head,omitempty"`
+	Applied        string       `json:"applied,omitempty"`
+	AppliedWatched *WatchRecord `json:"applied_watched,omitempty"`
+	Noticed        string       `json:"noticed"`
+	Rewrites       []Commit     `json:"rewrites,omitempty"`
+}
+
+// Follow points the environment at a branch. Another one than before is a first sight, unless it resumes a Trail.
 func (e *Environment) Follow(repo, branch string) {
 	if e.Repo == repo && e.Branch == branch {
 		return
 	}
-	e.Repo, e.Branch, e.First = repo, branch, ""
-	e.Noticed, e.Settled, e.Applied = Version{}, Version{}, Version{}
-	e.Unapplied, e.Rewrites, e.Accepted, e.Drift = nil, nil, nil, Drift{}
+	if e.First != "" {
+		e.Left = append(slices.Clip(e.Left), Trail{
+			First: e.First, FirstHead: e.FirstHead, Applied: e.Applied.Commit, AppliedWatched: e.AppliedWatched,
+			Noticed: e.Noticed.Commit, Rewrites: e.Rewrites,
+		})
+	}
+	e.Repo = repo
+	e.Branch = branch
+	e.resume(Trail{})
+	e.Settled = Version{}
+	e.Unapplied = nil
+	e.Accepted = nil
+	e.Drift = Drift{}
+}
+
+func (e *Environment) resume(t Trail) {
+	e.First = t.First
+	e.FirstHead = t.FirstHead
+	e.Applied = Version{Commit: t.Applied}
+	e.AppliedWatched = t.AppliedWatched
+	e.Noticed = Version{Commit: t.Noticed}
+	e.Rewrites = t.Rewrites
 }
 
 // Notice records a sighting, and returns the cause for a new run if it calls for one (G1, G3).
 func (e *Environment) Notice(s Sighting) (Cause, bool) {
+	e.Watched = s.Watched
+	if s.Resumes != nil {
+		e.resume(*s.Resumes)
+		e.Left = slices.DeleteFunc(e.Left, func(t Trail) bool { return t.First == e.First })
+	}
 	before := e.Noticed
 	if before == s.Version && !s.Rewritten {
 		return "", false
@@ -95,6 +139,7 @@ func (e *Environment) Notice(s Sighting) (Cause, bool) {
 	switch {
 	case before.Commit == "":
 		e.First = s.Version.Commit
+		e.FirstHead = s.Head
 		return FirstSight, true
 	case before.Commit != s.Version.Commit:
 		return CodeChanged, true
@@ -108,7 +153,8 @@ type Tools struct{ Terraform, Ansible bool }
 
 // ScopeOf decides what a run covers (G1), from whose paths differ between the settled commit and the run's.
 func (e *Environment) ScopeOf(r *Run, has, changed Tools) Scope {
-	unfamiliar := e.Settled.Settings != r.Settings // also true when nothing has been settled yet
+	// Also true when nothing has been settled yet.
+	unfamiliar := e.Settled.Settings != r.Settings || !slices.Equal(e.SettledServerFiles, r.ServerFiles)
 	ansibleAlone := r.Cause == CodeChanged && !e.PartApplied && !unfamiliar &&
 		has.Ansible && changed == Tools{Ansible: true}
 	return Scope{
@@ -120,13 +166,16 @@ func (e *Environment) ScopeOf(r *Run, has, changed Tools) Scope {
 
 func (e *Environment) settle(r *Run) {
 	e.Settled = Version{Commit: r.Commit, Settings: r.Settings}
+	e.SettledServerFiles = r.ServerFiles
 	reached := slices.IndexFunc(e.Unapplied, func(p Pending) bool { return p.SHA == r.Commit })
 	e.Unapplied = e.Unapplied[reached+1:]
 }
 
 func (e *Environment) markApplied(r *Run) {
 	e.settle(r)
-	e.Applied, e.PartApplied = e.Settled, false
+	e.Applied = e.Settled
+	e.AppliedWatched = r.Watched
+	e.PartApplied = false
 	e.Restored = false
 	e.Rewrites = slices.DeleteFunc(e.Rewrites, func(rewrite Commit) bool {
 		return slices.ContainsFunc(r.Range, func(c Commit) bool { return c.key() == rewrite.key() })

@@ -8,8 +8,8 @@ type Evidence struct {
 	Preview    *Preview
 	Guardrails []Guardrail
 	Review     *Review
-	Lineage    string // of the state; empty while there is none
-	Unlocked   bool   // no dependency lock file is committed
+	State      *StateIdentity // nil without Terraform
+	Unlocked   bool           // no dependency lock file is committed
 }
 
 // Awaits reports whether a problem of Ansible's is explained by hosts that this plan has yet to create (G8).
@@ -35,9 +35,13 @@ func (ev Evidence) findings(env *Environment) []Finding {
 		findings = append(findings, warning(TopicRestored, "plangate was restored from a backup, so history may be missing: "+
 			"this may have been applied already, and a freeze may have been forgotten. Look before you approve."))
 	}
-	if env.Lineage != "" && ev.Lineage != env.Lineage {
+	if ev.State != nil && ev.State.CopyOf != "" {
+		findings = append(findings, Finding{Level: Hold, Topic: topicCopiedState, Text: "This Terraform state has the lineage of " + ev.State.CopyOf +
+			"'s. Either it began as a copy, or it is that same state by another address. Check the backend's settings."})
+	}
+	if ev.State.differs(env) {
 		text := "This is not the Terraform state last seen here: its lineage differs. Check the backend's settings."
-		if ev.Lineage == "" {
+		if ev.State.Lineage == "" {
 			text = "The Terraform state last seen here is gone, so everything would be created anew. Check the backend's settings."
 		}
 		findings = append(findings, Finding{Level: Hold, Topic: topicLineage, Text: text})

@@ -31,30 +31,31 @@ type Topic string
 
 // These have a button or a section of their own on the card.
 const (
-	TopicProvenance   Topic = "provenance"
-	TopicDestroy      Topic = "destroy"
-	TopicNever        Topic = "never"
-	TopicAfter        Topic = "after"
-	TopicFreeze       Topic = "freeze"
-	TopicGuardrail    Topic = "guardrail"
-	TopicCheckAwaited Topic = "check_awaited"
-	TopicCheckFailed  Topic = "check_failed"
-	TopicPaths        Topic = "paths"
-	TopicRestored     Topic = "restored"
+	TopicProvenance     Topic = "provenance"
+	TopicDestroy        Topic = "destroy"
+	TopicNever          Topic = "never"
+	TopicAfter          Topic = "after"
+	TopicFreeze         Topic = "freeze"
+	TopicGuardrail      Topic = "guardrail"
+	TopicCheckAwaited   Topic = "check_awaited"
+	TopicCheckFailed    Topic = "check_failed"
+	TopicPaths          Topic = "paths"
+	TopicUnknownAuthors Topic = "unknown_authors"
+	TopicRestored       Topic = "restored"
 )
 
 const (
-	topicUnknownAuthors Topic = "unknown_authors"
-	topicApprovers      Topic = "approvers"
-	topicLineage        Topic = "lineage"
-	topicPreview        Topic = "preview"
-	topicPlan           Topic = "plan"
-	topicPartApplied    Topic = "part_applied"
-	topicShut           Topic = "shut"
+	topicApprovers   Topic = "approvers"
+	topicLineage     Topic = "lineage"
+	topicCopiedState Topic = "copied_state"
+	topicPreview     Topic = "preview"
+	topicPlan        Topic = "plan"
+	topicPartApplied Topic = "part_applied"
+	topicShut        Topic = "shut"
 )
 
 func (f Finding) waivable() bool {
-	return f.Level == Hold && f.Topic != TopicProvenance && f.Topic != TopicDestroy
+	return f.Level == Hold && f.Topic != TopicProvenance && f.Topic != TopicDestroy && f.Topic != TopicUnknownAuthors
 }
 
 func warning(topic Topic, format string, args ...any) Finding {
@@ -80,7 +81,7 @@ func PathWarnings(edited, unwatched, missing []string) []Finding {
 	}
 	if len(unwatched) > 0 {
 		findings = append(findings, warning(TopicPaths,
-			"Named in the code but not watched, so absent from the workspace: %s. Add to `watch` what is needed.",
+			"Named in the code but not watched, so absent from the workspace: %s. Remove the exclusion from `watch` if it is needed.",
 			sentence(unique(unwatched), "and")))
 	}
 	return findings

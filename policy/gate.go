@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -10,9 +11,11 @@ import (
 type Gate struct {
 	Rules    Rules
 	Accounts Accounts
-	Env      *Environment
-	Upstream []*Environment // those in `after`
-	Now      time.Time
+	// Attributions is changed by Decide, and has to be stored with Env.
+	Attributions Attributions
+	Env          *Environment
+	Upstream     []*Environment // those in `after`
+	Now          time.Time
 
 	exempt string // who broke the glass for the run being judged
 }
@@ -41,6 +44,7 @@ func (g Gate) again(r *Run, cause Cause, askedBy string) *Run {
 
 // Trace records where the run's commits came from, and holds it if any needs accepting (G4).
 func (g Gate) Trace(r *Run, commits []Commit, scope Scope, warnings []Finding) error {
+	r.Format = currentFormat
 	r.Traced, r.Range, r.Scope, r.Findings, r.Delay = true, commits, scope, warnings, ""
 	if len(g.held(r)) == 0 {
 		return nil
@@ -53,12 +57,13 @@ func (g Gate) Preview(r *Run, ev Evidence, saved Saved) error {
 	if ev.Preview != nil {
 		ev.Preview.markNew(g.Env.Playbook.KnownBlind)
 	}
-	r.Plan, r.Preview, r.Lineage, r.Guardrails, r.Review = ev.Plan, ev.Preview, ev.Lineage, ev.Guardrails, ev.Review
+	r.Plan = ev.Plan
+	r.Preview = ev.Preview
+	r.Lineage = ev.State.lineage()
+	r.Guardrails = ev.Guardrails
+	r.Review = ev.Review
 	r.Findings = append(ev.findings(g.Env), r.Findings...)
 	r.Digest, r.Early = r.DigestOf(saved, r.Settings), len(g.waits(r)) > 0
-	if g.Env.Lineage == "" {
-		g.Env.Lineage = ev.Lineage
-	}
 	if !r.needsNothing(g.Env) {
 		r.PreviewedAt, r.ExpiresAt = g.Now, g.Now.Add(g.Rules.Expires)
 		return r.move(Waiting, g.Now)
@@ -122,6 +127,7 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	}
 	if result.Lineage != "" {
 		g.Env.Lineage = result.Lineage
+		g.Env.StateLocation = cmp.Or(result.StateLocation, g.Env.StateLocation)
 	}
 	if result.Unknown {
 		g.Env.ShutBy = r.ID
@@ -174,6 +180,9 @@ func (g Gate) Notes() []string {
 	case CheckFailed:
 		notes = append(notes, "Its drift check failed.")
 	default:
+	}
+	if g.Env.Restored {
+		notes = append(notes, "Restored from a backup, and not applied since.")
 	}
 	if g.Env.Trouble != nil {
 		notes = append(notes, "Its branch cannot be read: "+g.Env.Trouble.Text)

@@ -224,7 +224,7 @@ func TestUnneeded(t *testing.T) {
 		g.Env = &test.env
 		r := g.Start(policy.CodeChanged, "")
 		must(t, g.Trace(r, []policy.Commit{merged("mika")}, policy.Scope{AnsibleChanged: test.ansibleChanged}, nil))
-		must(t, g.Preview(r, policy.Evidence{Plan: &test.plan, Preview: test.preview}, policy.Saved{}))
+		must(t, g.Preview(r, policy.Evidence{Plan: &test.plan, Preview: test.preview, State: &policy.StateIdentity{}}, policy.Saved{}))
 		if settled := g.Env.Settled.Commit == r.Commit; (r.State == policy.Unneeded) != test.unneeded || settled != test.unneeded {
 			t.Errorf("%s: the run is %s, and settled is %t", name, r.State, settled)
 		}

@@ -61,12 +61,15 @@ func (g Gate) known(who Identity) bool {
 	return ok
 }
 
-func (g Gate) authors(c Commit) []Identity {
+// contributors are a commit's authors as Git and GitHub name them.
+func (g Gate) contributors(c Commit) []Identity {
 	if g.Rules.BarMerger {
 		return slices.Concat(c.Authors, c.Mergers)
 	}
 	return c.Authors
 }
+
+func (g Gate) authors(c Commit) []Identity { return slices.Concat(g.contributors(c), g.attributed(c)) }
 
 func (g Gate) wrote(p Person, c Commit) bool {
 	return slices.ContainsFunc(g.authors(c), func(who Identity) bool { return g.is(p, who) })

@@ -22,6 +22,11 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 		return p, g.useful(r, p, c.Action)
 	case Accept:
 		return p, g.mayAccept(r, p)
+	case Identify:
+		if len(g.Judge(r).Unknown) == 0 {
+			return p, refuse("Every contributor to run %d is known by now, so that did nothing.", r.ID)
+		}
+		return p, g.mayOperate(r, p)
 	default:
 		return p, g.mayOperate(r, p)
 	}
@@ -47,7 +52,7 @@ func (g Gate) Actions(r *Run) []Action {
 	case Planning, Approved, Applying:
 		return []Action{Cancel}
 	case Waiting:
-		return append([]Action{Approve, AllowDestroy, Waive, Discard, PlanAgain}, glass...)
+		return append([]Action{Approve, AllowDestroy, Identify, Waive, Discard, PlanAgain}, glass...)
 	case Failed, Interrupted, Stale, Discarded, Expired:
 		if g.Env.LastRun == r.ID {
 			return []Action{PlanAgain}
@@ -111,6 +116,8 @@ func (g Gate) useful(r *Run, p Person, action Action) error {
 		return refuse("You have approved already, and one person counts once. %s", whoCan(v.Wanted))
 	case action == AllowDestroy && len(v.Forbidden) > 0:
 		return refuse("Nobody can allow that: %s", obstacle.Text)
+	case action == Waive && len(v.Waivable()) == 0 && len(v.Unknown) > 0:
+		return refuse("Waive does not lift that hold. Press Identify to say who the contributor is.")
 	case action != Approve && len(g.lifts(r, p, action)) == 0:
 		return refuse("There is nothing left to lift with that button.")
 	case action != Approve && g.alreadyLifted(r, p, action):

@@ -19,12 +19,15 @@ type Run struct {
 	Cause    Cause  `json:"cause"`
 	AskedBy  string `json:"asked_by,omitempty"`
 	Repair   Repair `json:"repair,omitempty"`
+	Format   int    `json:"format,omitempty"` // says what its digest covers
 
 	// Known before any of the repository's code runs.
-	Traced bool           `json:"traced,omitempty"`
-	Range  []Commit       `json:"range,omitempty"`
-	Scope  Scope          `json:"scope"`
-	After  []Prerequisite `json:"after,omitempty"`
+	Traced      bool           `json:"traced,omitempty"`
+	Range       []Commit       `json:"range,omitempty"`
+	Scope       Scope          `json:"scope"`
+	After       []Prerequisite `json:"after,omitempty"`
+	Watched     *WatchRecord   `json:"watched,omitempty"`
+	ServerFiles []ServerFile   `json:"server_files,omitempty"`
 
 	// Fixed once the run waits for approval.
 	Plan       *Plan       `json:"plan,omitempty"`
@@ -87,13 +90,14 @@ type Scope struct {
 
 // Result is how a run ended.
 type Result struct {
-	Note      string   `json:"note,omitempty"`
-	Terraform Extent   `json:"terraform,omitempty"`
-	Ansible   Extent   `json:"ansible,omitempty"`
-	Account   *Account `json:"account,omitempty"`
-	Ran       []Task   `json:"-"` // the tasks that really ran, on their way to the environment's record
-	Failure   *Failure `json:"failure,omitempty"`
-	Lineage   string   `json:"lineage,omitempty"` // of the state after the apply
+	Note          string   `json:"note,omitempty"`
+	Terraform     Extent   `json:"terraform,omitempty"`
+	Ansible       Extent   `json:"ansible,omitempty"`
+	Account       *Account `json:"account,omitempty"`
+	Ran           []Task   `json:"-"` // the tasks that really ran, on their way to the environment's record
+	Failure       *Failure `json:"failure,omitempty"`
+	Lineage       string   `json:"lineage,omitempty"` // of the state after the apply
+	StateLocation string   `json:"state_location,omitempty"`
 	// Unknown: nobody saw the tools stop and save their state, so a person has to look before anything else runs.
 	Unknown   bool       `json:"unknown,omitempty"`
 	Aftermath *Aftermath `json:"aftermath,omitempty"`

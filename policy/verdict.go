@@ -16,6 +16,9 @@ type Verdict struct {
 	Allowed    []Change // by a person, for this run
 	Preallowed []Change // by destroy.allow
 
+	Unknown    []UnknownAuthor // who hold the run
+	Attributed []Attribution   // the answers that make their givers authors
+
 	Passed  []string   // guardrails and required checks
 	Ahead   []string   // the environments in `after` that have nothing unsettled
 	Counted []Decision // the approvals and lifted holds that count under the rules now in force
@@ -41,6 +44,7 @@ func (g Gate) Judge(r *Run) Verdict {
 	g.judgeDestroy(r, &v)
 	g.judgeChecks(r, &v)
 	g.judgeApprovals(r, &v)
+	g.judgeUnknownAuthors(r, &v)
 	if len(v.Held) > 0 {
 		v.Wanted = keep(g.listed(g.Rules.Approvers, g.Rules.Admins), func(p Person) bool {
 			return len(g.acceptable(p, v.Held)) > 0
@@ -52,7 +56,7 @@ func (g Gate) Judge(r *Run) Verdict {
 		v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topicShut, Text: g.Env.Shut()})
 	}
 	waived := g.liftedKeys(r, Waive)
-	for _, f := range slices.Concat(g.timing(r), r.Findings, g.unknownAuthors(r)) {
+	for _, f := range slices.Concat(g.timing(r), r.Findings) {
 		if f.Level != Hold || !waived[string(f.Topic)] {
 			v.Findings = append(v.Findings, f)
 		}
@@ -181,23 +185,4 @@ func (g Gate) judgeApprovals(r *Run, v *Verdict) {
 			"%s needs %s, but only %d of the approvers had no hand in it. Add someone to `approvers`.",
 			Short(impossible.SHA), count(g.Rules.Approvals, "approval"), g.covering(approvers, *impossible))})
 	}
-}
-
-func (g Gate) unknownAuthors(r *Run) []Finding {
-	var unknown []string
-	for _, c := range r.Range {
-		for _, who := range g.authors(c) {
-			if !who.hasAccount() && !g.known(who) {
-				unknown = append(unknown, who.String())
-			}
-		}
-	}
-	if len(unknown) == 0 {
-		return nil
-	}
-	f := warning(topicUnknownAuthors, "No account is known for %s, who contributed and may be an approver.", sentence(unique(unknown), "and"))
-	if g.Rules.HoldUnknownAuthors {
-		f.Level = Hold
-	}
-	return []Finding{f}
 }

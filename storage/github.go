@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"time"
 
 	"github.com/plangate/plangate/policy"
 )
@@ -31,13 +32,37 @@ func (s *Store) Pin(ctx context.Context, login string, id int64) error {
 	return err
 }
 
-// Provenance returns what was learnt of how a commit reached a branch, or nil.
-func (r reader) Provenance(ctx context.Context, repo, branch, sha string) (*policy.Commit, error) {
-	return body[policy.Commit](ctx, r, `SELECT body FROM commits WHERE repo = $1 AND branch = $2 AND sha = $3`, repo, branch, sha)
+// Provenance is what was learnt of how a commit reached a branch, which GitHub may forget.
+type Provenance struct {
+	policy.Commit
+	FromGit bool `json:"from_git,omitempty"` // its authors include those whom only Git names
+	// AskedAt is set on an answer that GitHub may yet improve. It serves only the runs that were made before then.
+	AskedAt time.Time `json:"asked_at,omitzero"`
 }
 
-// SaveProvenance remembers how a commit reached a branch, which GitHub may forget.
-func (s *Store) SaveProvenance(ctx context.Context, repo, branch string, c policy.Commit) error {
+// Provenance returns what is remembered of a commit, or nil.
+func (r reader) Provenance(ctx context.Context, repo, branch, sha string) (*Provenance, error) {
+	return body[Provenance](ctx, r, `SELECT body FROM commits WHERE repo = $1 AND branch = $2 AND sha = $3`, repo, branch, sha)
+}
+
+// SaveProvenance remembers a commit.
+func (s *Store) SaveProvenance(ctx context.Context, repo, branch string, p Provenance) error {
 	return s.execBody(ctx, `INSERT INTO commits (body, repo, branch, sha) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (repo, branch, sha) DO NOTHING`, c, repo, branch, c.SHA)
+		ON CONFLICT (repo, branch, sha) DO UPDATE SET body = excluded.body`, p, repo, branch, p.SHA)
+}
+
+// Attributions returns who the contributors without an account were said to be.
+func (r reader) Attributions(ctx context.Context) (policy.Attributions, error) {
+	rows, err := bodies[policy.Attribution](ctx, r, `SELECT body FROM attributions`)
+	all := policy.Attributions{}
+	for _, a := range rows {
+		all[a.ID] = *a
+	}
+	return all, err
+}
+
+// SaveAttribution remembers who a contributor was said to be.
+func (t *Tx) SaveAttribution(ctx context.Context, a policy.Attribution) error {
+	return t.execBody(ctx, `INSERT INTO attributions (body, id) VALUES ($1, $2)
+		ON CONFLICT (id) DO UPDATE SET body = excluded.body`, a, a.ID)
 }

@@ -97,7 +97,8 @@ func fill(t *testing.T, s *Store) {
 	_, err := s.Take(ctx, Lease{"x", "x"})
 	must(t, err)
 	must(t, s.Pin(ctx, "x", 1))
-	must(t, s.SaveProvenance(ctx, "x", "x", full[policy.Commit]()))
+	must(t, s.SaveProvenance(ctx, "x", "x", full[Provenance]()))
+	must(t, s.Update(ctx, func(tx *Tx) error { return tx.SaveAttribution(ctx, full[policy.Attribution]()) }))
 	must(t, s.SavePost(ctx, "x", keptPost))
 }
 
@@ -110,6 +111,10 @@ func wantWhole(t *testing.T, s *Store) {
 	wantStored(t, s, `SELECT body FROM trials`)(s.Trial(ctx, "x", 1, "x"))
 	wantStored(t, s, `SELECT body FROM commits`)(s.Provenance(ctx, "x", "x", "x"))
 	wantStored(t, s, `SELECT body FROM events WHERE id = 2`)(s.LastEvent(ctx, 1))
+	attributions, err := s.Attributions(ctx)
+	if rows, _ := column[string](ctx, s.reader, `SELECT id FROM attributions`); len(rows) > 0 || err != nil { // schema 2 has none
+		wantStored(t, s, `SELECT body FROM attributions`)(attributions["x"], err)
+	}
 	wantStored(t, s, `SELECT body FROM nodes`)(body[Node](ctx, s.reader, `SELECT body FROM nodes`))
 	for _, name := range keptFiles {
 		if content, _, err := unseal(t, s, 1, name); err != nil || File(content) != name {

@@ -87,7 +87,7 @@ type Environment struct {
 }
 
 func (e *Environment) setDefaults() {
-	e.Branch, e.Approvals, e.UnknownAuthors = "main", 1, warnOfUnknown
+	e.Branch, e.Approvals, e.UnknownAuthors = "main", 1, holdUnknown
 	e.Queue = DefaultQueue
 	e.Expires, e.Timeout = Duration(24*time.Hour), Duration(time.Hour)
 	e.Drift = Drift{AfterApply: Duration(10 * time.Minute), Reconcile: ReconcileMode(policy.ReconcileByButton)}

@@ -33,7 +33,7 @@ var meanings = map[string]string{
 	"approvals":       "Approvers needed for each commit, its authors aside. [`0`](environments.md#applying-without-a-click) needs no click",
 	"self_approval":   "Lets authors do all that approvers may. Printed on every card",
 	"bar_merger":      "Makes whoever merged an author",
-	"unknown_authors": "`warn` of a contributor with no account, or `hold` the run",
+	"unknown_authors": "`hold` a run until someone identifies a contributor with no account, or only `warn`",
 	"break_glass":     "Logins from `people` who may [set rules aside](environments.md#break-glass) for one run",
 	"after":           "[Environments that go first](environments.md#order)",
 	"expires":         "How long a card can be approved",
@@ -46,7 +46,7 @@ var meanings = map[string]string{
 
 	"terraform":                "The Terraform or OpenTofu root",
 	"terraform.dir":            "The root's folder, from the top of the repository",
-	"terraform.binary":         "A name or a path. OpenTofu is known by `tofu` in the name",
+	"terraform.binary":         "A name or a path. OpenTofu is known by `tofu` in the name. Without this key, an environment keeps the engine that it last used",
 	"terraform.workspace":      "Terraform's workspace. Create any but `default` beforehand",
 	"terraform.var_files":      "Relative to `dir`, or absolute on the server",
 	"terraform.backend_config": "The backend's settings, as strings, which may use `${NAME}`. They reach Terraform in a private file",

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -71,7 +72,11 @@ func (v *Survey) readTools(env *Environment, lookup Lookup) {
 	if env.Terraform != nil {
 		read(env.Terraform.BackendConfig, false)
 	}
-	if tools, err := lookup.toolSecrets(env); err == nil {
+	tools, err := lookup.toolSecrets(env)
+	switch {
+	case err == nil:
 		v.Secrets.Tools[env.Name] = tools
+	case !slices.ContainsFunc(v.Readings, func(r Reading) bool { return r.Env == env.Name && r.Err != nil }):
+		v.fault(fmt.Errorf("environments.%s.%w", env.Name, err))
 	}
 }

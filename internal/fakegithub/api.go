@@ -138,7 +138,7 @@ func (repo *Repo) findPull(w http.ResponseWriter, r *http.Request) *pull {
 
 func (repo *Repo) getPull(w http.ResponseWriter, r *http.Request) {
 	if p := repo.findPull(w, r); p != nil {
-		reply(w, r, repo.pullJSON(p))
+		reply(w, r, stackedPullJSON{repo.pullJSON(p), p.stack})
 	}
 }
 

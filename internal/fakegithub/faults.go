@@ -17,6 +17,7 @@ type faults struct {
 	limited          int // calls still to be refused
 	limits           int // calls refused so far
 	retryAfter       time.Duration
+	flaky, calls     int            // one call in flaky fails
 	refused          map[string]int // status by path suffix
 }
 
@@ -28,6 +29,9 @@ func (s *Server) SetDown(down bool) { s.set(func(f *faults) { f.down = down }) }
 
 // SetAPIDown makes the API answer 503 while Git works.
 func (s *Server) SetAPIDown(down bool) { s.set(func(f *faults) { f.apiDown = down }) }
+
+// FailOneIn makes every nth API call answer 502. With 0, none does.
+func (s *Server) FailOneIn(n int) { s.set(func(f *faults) { f.flaky = n }) }
 
 // HideActivity empties the activity log, as when it lags or has expired.
 func (s *Server) HideActivity(hide bool) { s.set(func(f *faults) { f.hideActivity = hide }) }
@@ -56,6 +60,11 @@ func (s *Server) set(change func(*faults)) {
 func (f *faults) answer(w http.ResponseWriter, r *http.Request) bool {
 	if f.down || f.apiDown {
 		fail(w, http.StatusServiceUnavailable, "Service Unavailable")
+		return true
+	}
+	f.calls++
+	if f.flaky > 0 && f.calls%f.flaky == 0 {
+		fail(w, http.StatusBadGateway, "Bad Gateway")
 		return true
 	}
 	if f.limited > 0 {

@@ -44,6 +44,7 @@ type pull struct {
 	closed, draft  bool
 	fork, forkGone bool
 	comments       []Comment
+	stack          *stackJSON
 }
 
 func (p *pull) head() *commit { return p.commits[len(p.commits)-1] }
@@ -115,12 +116,8 @@ func (repo *Repo) draftMerge(p *pull, style Style, merger *User) (m move, landed
 	base := repo.tip(p.base)
 	m = move{branch: p.base, before: base, kind: merged, actor: merger, pull: p}
 	switch style {
-	case MergeCommit:
-		landed = []*commit{repo.mergeCommit(p, base, merger, webFlow)}
-	case Squash:
-		landed = []*commit{repo.squash(p, base)}
-	case Rebase:
-		landed = repo.rebase(p, base, merger)
+	case MergeCommit, Squash, Rebase:
+		landed = repo.landOn(p, base, style, merger)
 	case Queue:
 		landed, m.kind, m.actor = []*commit{repo.mergeCommit(p, base, merger, webFlow)}, queued, mergeQueue
 	case Indirect:

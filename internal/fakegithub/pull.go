@@ -67,6 +67,7 @@ func (p *Pull) Push(pusher string, c Change) (sha string, err error) {
 			return nil, err
 		}
 		sha, added[0].pulls = added[0].sha, []*pull{p.pull}
+		p.repo.moves = append(p.repo.moves, move{branch: p.pull.branch, before: p.pull.head(), after: added[0], kind: pushed, actor: actor})
 		p.pull.commits = append(p.pull.commits, added...)
 		return []delivery{p.repo.pullEvent("synchronize", p.pull, actor)}, nil
 	})
@@ -120,8 +121,9 @@ func (p *pull) state() string {
 
 func (repo *Repo) listPulls(w http.ResponseWriter, r *http.Request) {
 	state, base := cmp.Or(r.FormValue("state"), "open"), r.FormValue("base")
+	head := r.FormValue("head")
 	pulls := slices.DeleteFunc(slices.Clone(repo.pulls), func(p *pull) bool {
-		return state != "all" && state != p.state() || base != "" && base != p.base
+		return state != "all" && state != p.state() || base != "" && base != p.base || head != "" && head != repo.owner()+":"+p.branch
 	})
 	if r.FormValue("direction") != "asc" {
 		slices.Reverse(pulls)

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/plangate/plangate/internal/fakegithub"
@@ -153,32 +154,37 @@ func TestSelfApprovalIsPrintedOnTheCard(t *testing.T) {
 	w.inState("prod", "app", "v2")
 }
 
-func TestAContributorWithNoAccountIsAWarningOrAHold(t *testing.T) {
-	const address = "kim@laptop.example"
-	w := newWorld(t, sample, fakegithub.User{Name: "Kim", Email: address})
+func TestAContributorWithNoAccountHoldsUntilIdentified(t *testing.T) {
+	const address = "noor@laptop.example"
+	w := newWorld(t, sample, fakegithub.User{Name: "N", Email: address})
 	mergeFromTheLaptop := func(version string) stage.Card {
 		commit := w.change("", appAt(version))
 		commit.Author = address
-		w.mergePull(fakegithub.PullRequest{Title: "Release " + version, Author: mika, Commits: []fakegithub.Change{commit}})
+		w.mergePull(fakegithub.PullRequest{Title: "Release " + version, Author: lee, Commits: []fakegithub.Change{commit}})
 		return w.next("prod", policy.Waiting)
 	}
 	w.deploy(prodTerraform)
 
 	card := mergeFromTheLaptop("v2")
-	w.says(card.Plain(), "No account is known for Kim")
-	w.omits(card.Plain(), "Held", "Waive")
-	w.apply(noor, card)
-	w.inState("prod", "app", "v2")
+	w.says(card.Plain(), "Held: No account is known for N <noor@laptop.example>")
+	w.offersJust(card, "Approve", "Identify", "Discard")
+	w.refused(noor, card, "Approve", "Press Identify")
+	w.click(mika, card, "Identify")
+	mistakes, err := w.Slack.Submit(w.patient(), stage.SlackID(mika), "nor")
+	w.must(err)
+	w.says(strings.Join(mistakes, ""), "type nobody")
+	_, err = w.Slack.Submit(w.patient(), stage.SlackID(mika), "@Noor ")
+	w.must(err)
+	card = w.reads(card, "mika says that N <noor@laptop.example> is noor")
+	w.refused(noor, card, "Approve", needsASecondPerson)
+	w.refused(mika, card, "Approve", needsASecondPerson)
+	w.apply(sam, card)
+	w.says(w.prints("audit"), "identify", "N <noor@laptop.example> is noor")
 
-	w.serve(prodTerraform + "    unknown_authors: hold\n")
+	w.restart()
 	card = mergeFromTheLaptop("v3")
-	w.says(card.Plain(), "Held: No account is known for Kim")
-	w.refused(noor, card, "Approve", "Waive lifts this hold")
-	w.refused(mika, card, "Waive", needsASecondPerson)
-	w.click(noor, card, "Waive", "Kim is our contractor")
-	card = w.reads(card, "waiting for approval", "noor waived the hold")
-	w.inState("prod", "app", "v2")
-	w.apply(noor, card)
+	w.refused(noor, card, "Approve", needsASecondPerson)
+	w.apply(mika, card)
 	w.inState("prod", "app", "v3")
 }
 

@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"fmt"
 	"slices"
 )
 
@@ -47,8 +48,8 @@ func (m *Mirror) MergeBase(ctx context.Context, a, b string) (string, error) {
 	return base, err
 }
 
-// Line returns the first-parent commits of head that after cannot reach, oldest first.
-// With after empty it starts at the root.
+// Line returns the first-parent commits of head that after cannot reach, oldest first. With after empty it starts
+// at the root. Every path that differs from after's is among their Paths, provided that after is an ancestor.
 func (m *Mirror) Line(ctx context.Context, after, head string) ([]Commit, error) {
 	var line []Commit
 	err := m.walk(ctx, after, head, func(c Commit) bool {
@@ -59,7 +60,50 @@ func (m *Mirror) Line(ctx context.Context, after, head string) ([]Commit, error)
 		return nil, err
 	}
 	slices.Reverse(line)
-	return line, nil
+	return line, m.markDisplacing(ctx, after, line)
+}
+
+// markDisplacing finds the merge, if any, that took after off the first-parent line, as a push after `git pull` does.
+// It may have undone what after had, which its own diff would not show.
+func (m *Mirror) markDisplacing(ctx context.Context, after string, line []Commit) error {
+	if after == "" || len(line) == 0 || line[0].FirstParent == after {
+		return nil
+	}
+	for i, c := range line {
+		if c.Parents < 2 {
+			continue
+		}
+		holds, err := m.IsAncestor(ctx, after, c.SHA)
+		if err != nil {
+			return err
+		}
+		if holds {
+			differing, err := m.Diff(ctx, after, c.SHA)
+			line[i].Displaces = true
+			line[i].Paths = slices.Compact(slices.Sorted(slices.Values(append(differing, c.Paths...))))
+			return err
+		}
+	}
+	return nil
+}
+
+// Renames returns, by their new paths, the old paths of the files that a commit moved, edited or not.
+func (m *Mirror) Renames(ctx context.Context, c Commit) (map[string]string, error) {
+	if err := checkIDs(c.FirstParent, c.SHA); err != nil {
+		return nil, err
+	}
+	out, err := m.output(ctx, "diff-tree", "-r", "-z", "--name-status", "--find-renames", "-l0", "--diff-filter=R", c.FirstParent, c.SHA, "--")
+	if err != nil {
+		return nil, err
+	}
+	renames := map[string]string{}
+	for record := range slices.Chunk(records(out), 3) { // the score, the old path and the new
+		if len(record) != 3 {
+			return nil, fmt.Errorf("git diff-tree gave %q", record)
+		}
+		renames[record[2]] = record[1]
+	}
+	return renames, nil
 }
 
 // Brought returns the commits that a merge commit brings to the branch through its other parents.

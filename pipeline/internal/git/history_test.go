@@ -52,7 +52,14 @@ func TestHistory(t *testing.T) {
 		all[i+1].FirstParent = all[i].SHA
 	}
 	for after, want := range map[string][]git.Commit{"": all, empty: all[2:], side: all[1:], rename: nil} {
-		if got, err := mirror.Line(ctx, after, rename); err != nil || !reflect.DeepEqual(got, want) {
+		got, err := mirror.Line(ctx, after, rename)
+		for i, c := range got {
+			if c.Displaces != (after == side && c.SHA == merge) {
+				t.Errorf("after %q, %s displaces: %t", after, c.Subject, c.Displaces)
+			}
+			got[i].Added, got[i].Deleted, got[i].Displaces = nil, nil, false // the range's tests prove the first two
+		}
+		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("Line after %q = %+v, %v\nwant %+v", after, got, err, want)
 		}
 	}

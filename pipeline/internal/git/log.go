@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -22,7 +23,12 @@ type Commit struct {
 	Author, Committer     Person
 	Time                  time.Time // when it was committed
 	Paths                 []string  // changed against the first parent, sorted; a rename gives both of its names
+	Added, Deleted        []Blob    // those of Paths that it made or removed
+	Displaces             bool      // set by Line: a merge whose other parent holds the commit that the line follows
 }
+
+// Blob is a file, and the id of its content.
+type Blob struct{ Path, ID string }
 
 // Each field ends with a NUL, which neither a message nor a path can hold.
 const logFormat = "--format=%H%x00%P%x00%an%x00%ae%x00%cn%x00%ce%x00%ct%x00%s%x00%B"
@@ -107,8 +113,17 @@ func (r *logReader) commit() Commit {
 	c.Subject = r.field()
 	c.Message = strings.TrimRight(r.field(), "\n")
 	for r.atChange() {
-		r.field() // modes, ids and status
-		c.Paths = append(c.Paths, r.field())
+		about := strings.Fields(r.field()) // both modes, both ids, and the status
+		path := r.field()
+		c.Paths = append(c.Paths, path)
+		switch {
+		case len(about) != 5:
+			r.err = fmt.Errorf("git log gave %q for %q", about, path)
+		case about[4] == "A":
+			c.Added = append(c.Added, Blob{path, about[3]})
+		case about[4] == "D":
+			c.Deleted = append(c.Deleted, Blob{path, about[2]})
+		}
 	}
 	slices.Sort(c.Paths)
 	return c

@@ -82,6 +82,9 @@ func (r *roster) addPull(p *pull) {
 	for _, own := range p.commits {
 		r.addCommit(own)
 	}
+	for _, pusher := range p.pushers {
+		r.addAccount(pusher)
+	}
 }
 
 func (r *roster) addCommit(c *github.RepositoryCommit) {

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 
 	"github.com/google/go-github/v66/github"
@@ -11,7 +12,13 @@ import (
 // pull is a pull request in full, with as many of its commits as GitHub will list.
 type pull struct {
 	*github.PullRequest
+	Stack *stack `json:"stack"` // nil unless it is a layer of one
+
 	commits []*github.RepositoryCommit
+	pushers []*github.User // of those commits
+
+	layers     []*pull // of its stack, which reached the branch in its commits and have none of their own there
+	lacksLayer bool    // GitHub does not show one of those
 }
 
 // pullsOf finds the pull requests that put the line's commit i on the branch: those that end at it or,
@@ -29,7 +36,7 @@ func (t *tracer) pullsOf(ctx context.Context, i int) (pulls []*pull, unplaced in
 		case short.GetMergeCommitSHA() == "":
 			unplaced = short.GetNumber()
 		case endsHere(short):
-			p, err = t.pull(ctx, short.GetNumber())
+			p, err = t.withLayers(ctx, i, short.GetNumber())
 		case !anyEndsHere:
 			p, err = t.rebasedAcross(ctx, i, short)
 		}
@@ -50,8 +57,8 @@ func (t *tracer) rebasedAcross(ctx context.Context, i int, short *github.PullReq
 	if !onLine || end < i || !t.straight(i, end) {
 		return nil, nil
 	}
-	p, err := t.pull(ctx, short.GetNumber())
-	if err != nil || end-i+1 > p.GetCommits() {
+	p, err := t.withLayers(ctx, i, short.GetNumber())
+	if err != nil || end-i+1 > p.commitsWithLayers() {
 		return nil, err
 	}
 	unbroken := true
@@ -82,10 +89,36 @@ func (t *tracer) mergedPulls(ctx context.Context, i int) ([]*github.PullRequest,
 	if err != nil {
 		return nil, needs("list the pull requests of commit "+sha, readPulls, err)
 	}
-	t.listed[i] = slices.DeleteFunc(listed, func(p *github.PullRequest) bool {
-		return p.MergedAt == nil || p.GetBase().GetRef() != t.branch || p.GetBase().GetRepo().GetID() != t.repo.id
-	})
-	return t.listed[i], nil
+	var merged []*github.PullRequest
+	for _, p := range listed {
+		ours, err := t.mergedIntoBranch(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		if ours {
+			merged = append(merged, p)
+		}
+	}
+	t.listed[i] = merged
+	return merged, nil
+}
+
+func (t *tracer) mergedIntoBranch(ctx context.Context, short *github.PullRequest) (bool, error) {
+	switch {
+	case short.MergedAt == nil || short.GetBase().GetRepo().GetID() != t.repo.id:
+		return false, nil
+	case short.GetBase().GetRef() == t.branch:
+		return true, nil
+	case !t.onLine(short):
+		return false, nil
+	}
+	p, err := t.pull(ctx, short.GetNumber()) // an upper layer's base is the layer below it
+	return err == nil && p.Stack != nil && p.Stack.Base.Ref == t.branch, err
+}
+
+func (t *tracer) onLine(p *github.PullRequest) bool {
+	_, onLine := t.position[p.GetMergeCommitSHA()]
+	return onLine
 }
 
 func (t *tracer) pull(ctx context.Context, number int) (*pull, error) {
@@ -100,15 +133,39 @@ func (t *tracer) pull(ctx context.Context, number int) (*pull, error) {
 }
 
 func (r repository) readPull(ctx context.Context, number int) (*pull, error) {
-	full, _, err := r.api.PullRequests.Get(ctx, r.owner, r.name, number)
+	// By hand, since go-github has no field for a stack.
+	request, err := r.api.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/pulls/%d", r.owner, r.name, number), nil)
 	if err != nil {
+		return nil, err
+	}
+	p := &pull{}
+	if _, err := r.api.Do(ctx, request, p); err != nil {
 		return nil, needs(fmt.Sprintf("read pull request #%d", number), readPulls, err)
 	}
-	commits, err := allPages(func(page *github.ListOptions) ([]*github.RepositoryCommit, *github.Response, error) {
+	p.commits, err = allPages(func(page *github.ListOptions) ([]*github.RepositoryCommit, *github.Response, error) {
 		return r.api.PullRequests.ListCommits(ctx, r.owner, r.name, number, page)
 	})
 	if err != nil {
 		return nil, needs(fmt.Sprintf("list the commits of pull request #%d", number), readPulls, err)
 	}
-	return &pull{PullRequest: full, commits: commits}, nil
+	p.pushers, err = r.pushersOf(ctx, p)
+	return p, err
+}
+
+// pushersOf returns who pushed a pull request's commits. Anyone can type another's address, but a push is authenticated.
+func (r repository) pushersOf(ctx context.Context, p *pull) (pushers []*github.User, err error) {
+	if p.GetHead().GetRepo().GetID() != r.id { // a fork's log is not ours to read
+		return nil, nil
+	}
+	log := activity{repo: r, branch: p.GetHead().GetRef(), pagesLeft: 3}
+	for n := 0; ; n++ {
+		m, err := log.at(ctx, n)
+		if m == nil {
+			return pushers, err
+		}
+		own := slices.ContainsFunc(p.commits, func(c *github.RepositoryCommit) bool { return c.GetSHA() == m.After })
+		if own && m.isPush() && exists(m.Actor) {
+			pushers = append(pushers, m.Actor)
+		}
+	}
 }

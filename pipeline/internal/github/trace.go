@@ -21,6 +21,7 @@ type LineCommit struct {
 // Trace finds how each wanted commit reached the branch, and who wrote it. The line runs from the oldest wanted
 // commit to the branch's head, because a rebase is recognized by its last commit, which may not be wanted.
 // GitHub lags after a merge, so an Unverified commit is worth asking about again.
+// With an error it returns the commits that it had traced by then, so that the next try need not start over.
 func (c *Client) Trace(ctx context.Context, repo, branch string, line []LineCommit, wanted []string) ([]policy.Commit, error) {
 	if len(wanted) == 0 {
 		return nil, nil
@@ -38,21 +39,22 @@ func (c *Client) Trace(ctx context.Context, repo, branch string, line []LineComm
 		activity: activity{repo: r, branch: branch, pagesLeft: len(line)/pageSize + 3},
 		listed:   map[int][]*github.PullRequest{},
 		pulls:    map[int]*pull{},
+		layered:  map[int]bool{},
 	}
 	for i, commit := range line {
 		t.position[commit.SHA] = i
 	}
-	commits := make([]policy.Commit, len(wanted))
-	for n, sha := range wanted {
+	var commits []policy.Commit
+	for _, sha := range wanted {
 		i, ok := t.position[sha]
 		if !ok {
 			return nil, fmt.Errorf("%s: commit %s is not on the first-parent line of %s", repo, sha, branch)
 		}
 		e, err := t.gather(ctx, i)
 		if err != nil {
-			return nil, c.failed(repo, err)
+			return commits, c.failed(repo, err)
 		}
-		commits[n] = e.commit()
+		commits = append(commits, e.commit())
 	}
 	return commits, nil
 }
@@ -66,6 +68,7 @@ type tracer struct {
 	activity activity
 	listed   map[int][]*github.PullRequest // by position
 	pulls    map[int]*pull                 // by number
+	layered  map[int]bool                  // those whose layers have been looked for
 }
 
 // straight reports whether the line has no merge commit from first to last, inclusive.
@@ -104,6 +107,19 @@ type evidence struct {
 	details        *github.RepositoryCommit // nil if the rest proves a merge
 }
 
+// all returns the commit's pull requests, and the layers of their stacks that came with them.
+func (e evidence) all() []*pull {
+	all := slices.Clone(e.pulls)
+	for _, p := range e.pulls {
+		for _, layer := range p.layers {
+			if !slices.Contains(all, layer) {
+				all = append(all, layer)
+			}
+		}
+	}
+	return all
+}
+
 // origin never trusts a merged pull request alone: GitHub also calls it merged when its commits are pushed by hand.
 func (e evidence) origin() (origin policy.Origin, why string) {
 	if e.arrival.isPush() {
@@ -119,7 +135,10 @@ func (e evidence) origin() (origin policy.Origin, why string) {
 	if len(e.pulls) == 0 {
 		return policy.Unverified, "GitHub shows no pull request that merged it into this branch"
 	}
-	for _, p := range e.pulls {
+	for _, p := range e.all() {
+		if p.lacksLayer && e.Parents == 1 { // the commits of a merge are in Git
+			return policy.Unverified, fmt.Sprintf("GitHub does not show the pull request below #%d in its stack, so not all its authors are known", p.GetNumber())
+		}
 		if len(p.commits) == 0 || len(p.commits) < p.GetCommits() {
 			return policy.Unverified, fmt.Sprintf("GitHub lists only %d of the %d commits of #%d, so not all its authors are known",
 				len(p.commits), p.GetCommits(), p.GetNumber())
@@ -153,7 +172,7 @@ func (e evidence) commit() policy.Commit {
 	c := policy.Commit{SHA: e.SHA, Subject: e.Subject}
 	c.Origin, c.Why = e.origin()
 	var authors, mergers roster
-	for _, p := range e.pulls {
+	for _, p := range e.all() {
 		c.Pulls = append(c.Pulls, policy.Pull{
 			Number: p.GetNumber(),
 			Title:  p.GetTitle(),
@@ -164,7 +183,7 @@ func (e evidence) commit() policy.Commit {
 		mergers.addAccount(p.MergedBy)
 		authors.addPull(p)
 	}
-	// Git's author and committer of a merged commit may be whoever merged, so only its trailers count.
+	// Git's author and committer of a merged commit may be whoever merged, which is for AddGitAuthors to tell.
 	if c.Origin != policy.Merged {
 		c.URL = e.details.GetHTMLURL()
 		authors = append(authors, e.pusher(), contributor(e.details.Author, e.Author.Name, e.Author.Email))
@@ -175,31 +194,4 @@ func (e evidence) commit() policy.Commit {
 	authors = append(authors, coAuthors(e.Message)...)
 	c.Authors, c.Mergers = authors.identities(), mergers.identities()
 	return c
-}
-
-// mostAccountLookups bounds what one merge of a long branch costs. Beyond it, commits count by e-mail alone.
-const mostAccountLookups = 250
-
-// AddAuthors makes the authors of the commits that a merge brought the merge's own. One pushed by hand may have
-// no pull request to name them, or none that GitHub shows yet.
-func (c *Client) AddAuthors(ctx context.Context, repo string, merge *policy.Commit, brought []LineCommit) error {
-	r, err := c.open(ctx, repo)
-	if err != nil {
-		return err
-	}
-	authors := roster(merge.Authors)
-	for i, commit := range brought {
-		if i >= mostAccountLookups {
-			authors = append(authors, contributor(nil, commit.Author.Name, commit.Author.Email), contributor(nil, commit.Committer.Name, commit.Committer.Email))
-			authors = append(authors, coAuthors(commit.Message)...)
-			continue
-		}
-		details, _, err := r.api.Repositories.GetCommit(ctx, r.owner, r.name, commit.SHA, &github.ListOptions{PerPage: 1})
-		if err != nil {
-			return c.failed(repo, needs("read commit "+commit.SHA, readContents, err))
-		}
-		authors.addCommit(details)
-	}
-	merge.Authors = authors.identities()
-	return nil
 }

@@ -220,7 +220,7 @@ func TestNothingIsAskedTwiceOrNeedlessly(t *testing.T) {
 		t.Errorf("commits = %+v", commits)
 	}
 	var want []string
-	for _, path := range []string{"", "/activity", "/pulls/1", "/pulls/1/commits"} {
+	for _, path := range []string{"", "/activity", "/activity" /* of its own branch */, "/pulls/1", "/pulls/1/commits"} {
 		want = append(want, "GET /repos/"+infra+path)
 	}
 	for _, c := range line[:3] {

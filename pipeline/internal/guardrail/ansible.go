@@ -10,6 +10,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/plangate/plangate/internal/yamllimit"
 	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/policy"
 )
@@ -116,6 +117,9 @@ func (i inspection) forbidFixes() error {
 				continue
 			} else if err != nil {
 				return err
+			}
+			if err := yamllimit.Check(string(text)); err != nil {
+				return fmt.Errorf("cannot read %s: %w", i.fromTop(dir, name), err)
 			}
 			var settings map[string]any
 			if err := yaml.Unmarshal(text, &settings); err != nil {

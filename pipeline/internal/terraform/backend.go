@@ -13,15 +13,18 @@ import (
 // ErrStateInWorkspace means that the state would be deleted with the checkout after the first apply.
 var ErrStateInWorkspace = errors.New("the state would be kept in the workspace, which is rebuilt for every job")
 
-// checkStateLocation reads the backend that init chose, of which a plan says nothing.
-func (r Root) checkStateLocation() error {
+// Backend is where a root keeps its state.
+type Backend struct {
+	Type     string            // empty for none
+	Settings map[string]string // those that are text
+}
+
+// chosenBackend reads the backend that init chose, of which a plan says nothing.
+func (r Root) chosenBackend() (Backend, error) {
 	var chosen struct {
 		Backend struct {
-			Type   string `json:"type"`
-			Config struct {
-				Path         string `json:"path"`
-				WorkspaceDir string `json:"workspace_dir"`
-			} `json:"config"`
+			Type   string                     `json:"type"`
+			Config map[string]json.RawMessage `json:"config"`
 		} `json:"backend"`
 	}
 	data, err := os.ReadFile(filepath.Join(r.Dir, dataDir, "terraform.tfstate"))
@@ -29,15 +32,29 @@ func (r Root) checkStateLocation() error {
 		err = json.Unmarshal(data, &chosen)
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return &Error{Step: "init", Err: fmt.Errorf("cannot tell where the state is kept: %w", err)}
+		return Backend{}, &Error{Step: "init", Err: fmt.Errorf("cannot tell where the state is kept: %w", err)}
 	}
+	backend := Backend{Type: chosen.Backend.Type, Settings: map[string]string{}}
+	for key, value := range chosen.Backend.Config {
+		var text string
+		if json.Unmarshal(value, &text) == nil {
+			backend.Settings[key] = text
+		}
+	}
+	return backend, nil
+}
 
-	backend := chosen.Backend
-	key, path := "path", backend.Config.Path
+// localPath returns a local backend's file, and the setting that decides it.
+func (r Root) localPath(backend Backend) (path, key string) {
 	if workspace := r.namedWorkspace(); workspace != "" {
-		key, path = "workspace_dir", filepath.Join(backend.Config.WorkspaceDir, workspace, "terraform.tfstate")
+		return filepath.Join(backend.Settings["workspace_dir"], workspace, "terraform.tfstate"), "workspace_dir"
 	}
-	switch {
+	return backend.Settings["path"], "path"
+}
+
+// checkOutlivesCheckout refuses a backend whose state would be deleted with the workspace.
+func (r Root) checkOutlivesCheckout(backend Backend) error {
+	switch path, key := r.localPath(backend); {
 	case backend.Type == "":
 		return fmt.Errorf(`%w: give the root a remote backend, or backend "local" {} with an absolute %s in terraform.backend_config`,
 			ErrStateInWorkspace, key)

@@ -1,7 +1,6 @@
 package terraform
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,47 +15,33 @@ import (
 // ForeseeBackend reads from the root's files which backend Init would choose, and runs nothing. It returns
 // ErrStateInWorkspace where Init would, for jobs that work in the folder home, which need not exist yet.
 // Any other error means that only Init can tell.
-func (r Root) ForeseeBackend(home string) (kind string, err error) {
+func (r Root) ForeseeBackend(home string) (Backend, error) {
+	backend := Backend{Settings: map[string]string{}}
 	block, err := r.backendBlock()
 	if err != nil {
-		return "", err
+		return backend, err
 	}
-	settings := map[string]string{}
-	if block != nil {
-		kind = slices.Concat(block.Labels, []string{block.Type})[0] // a cloud block has no label
+	if block == nil {
+		return backend, r.checkOutlivesCheckout(backend)
 	}
-	if kind == "local" {
-		for _, key := range []string{"path", "workspace_dir"} {
-			value, err := r.backendSetting(block, key)
-			if err != nil {
-				return "", err
-			}
-			if inside, err := filepath.Rel(home, value); err != nil || !filepath.IsLocal(inside) {
-				settings[key] = value
-			}
+	backend.Type = slices.Concat(block.Labels, []string{block.Type})[0] // a cloud block has no label
+	keys := []string{"workspace_dir", "workspace_key_prefix"}
+	for _, setting := range addressSettings {
+		keys = append(keys, setting.key)
+	}
+	for _, key := range keys {
+		value, err := r.backendSetting(block, key)
+		if err != nil {
+			return backend, err
+		}
+		if inside, err := filepath.Rel(home, value); err != nil || !filepath.IsLocal(inside) {
+			backend.Settings[key] = value
 		}
 	}
 	if _, err := os.Stat(home); err == nil {
 		r.Checkout = home // links into it can be followed
 	}
-	return kind, r.checkAsIfChosen(kind, settings)
-}
-
-// checkAsIfChosen leaves in Scratch the record that init would leave in the root, so that both get one verdict.
-func (r Root) checkAsIfChosen(kind string, settings map[string]string) error {
-	type backend struct {
-		Type   string            `json:"type"`
-		Config map[string]string `json:"config"`
-	}
-	record, _ := json.Marshal(map[string]backend{"backend": {kind, settings}}) // strings
-	r.Dir = r.Scratch
-	if err := os.MkdirAll(filepath.Join(r.Dir, dataDir), 0o700); err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(r.Dir, dataDir, "terraform.tfstate"), record, 0o600); err != nil {
-		return err
-	}
-	return r.checkStateLocation()
+	return backend, r.checkOutlivesCheckout(backend)
 }
 
 var (
@@ -129,7 +114,7 @@ func (r Root) backendSetting(block *hcl.Block, key string) (string, error) {
 	// Given a context, even an empty one, JSON's strings are read as templates too.
 	switch value, problems := attribute.Expr.Value(&hcl.EvalContext{}); {
 	case problems.HasErrors() || !value.IsNull() && value.Type() != cty.String:
-		return "", fmt.Errorf("the local backend's %s is no plain string", key)
+		return "", fmt.Errorf("the backend's %s is no plain string", key)
 	case value.IsNull():
 		return "", nil
 	default:

@@ -54,7 +54,7 @@ func TestForeseeBackendWithoutInit(t *testing.T) {
 	j.BackendConfig = nil
 	for block, want := range map[string]string{`backend "pg" {}`: "pg", `cloud {}`: "cloud", `backend "local" { path = var.state }`: ""} {
 		j.write("backend.tf", "terraform {\n"+block+"\n}\n")
-		if kind, err := j.ForeseeBackend(home); kind != want || (err == nil) != (want != "") || errors.Is(err, ErrStateInWorkspace) {
+		if kind, err := j.ForeseeBackend(home); kind.Type != want || (err == nil) != (want != "") || errors.Is(err, ErrStateInWorkspace) {
 			t.Errorf("%s: %q, %v", block, kind, err)
 		}
 	}

@@ -90,7 +90,11 @@ func (r Root) initialise(ctx context.Context, log *os.File, flags ...string) err
 	if err := r.run(ctx, "init", args, log, log); err != nil {
 		return err
 	}
-	return r.checkStateLocation()
+	backend, err := r.chosenBackend()
+	if err != nil {
+		return err
+	}
+	return r.checkOutlivesCheckout(backend)
 }
 
 var noTemplates = strings.NewReplacer("${", "$${", "%{", "%%{")

@@ -71,7 +71,15 @@ func (r Root) namedWorkspace() string {
 	return r.Workspace
 }
 
-func (r Root) isOpenTofu() bool { return strings.Contains(filepath.Base(r.Binary), "tofu") }
+// Engine returns "tofu" or "terraform", by the program's name.
+func Engine(binary string) string {
+	if strings.Contains(filepath.Base(binary), "tofu") {
+		return "tofu"
+	}
+	return "terraform"
+}
+
+func (r Root) isOpenTofu() bool { return Engine(r.Binary) == "tofu" }
 
 func (r Root) varFileFlags() []string {
 	var flags []string

@@ -11,7 +11,7 @@ import (
 // addSettings watches what the settings, the arguments and ansible.cfg name.
 func (a *ansible) addSettings(spec Spec) {
 	a.add(spec.AnsibleDir, byAnsible("ansible.dir", place{}))
-	for _, name := range spec.AnsibleFiles {
+	for _, name := range slices.Concat(spec.Requirements, spec.AnsibleFiles) {
 		a.add(name, byAnsible("the ansible settings", place{}))
 		a.addRequirements(name)
 	}
@@ -66,28 +66,45 @@ func pathOption(arg string) (key, attached string) {
 	return "", ""
 }
 
-func (a *ansible) addArgs(args []string) {
-	c := byAnsible("ansible.args", place{})
-	for i := 0; i < len(args); i++ {
-		key, text := pathOption(args[i])
-		if key != "" && text == "" && i+1 < len(args) {
-			i++
-			text = args[i]
-		}
-		file, isFile := strings.CutPrefix(text, "@")
+// argument is one of the pathOptions with its value or, with no key, any other word.
+type argument struct{ key, text string }
+
+func (arg argument) isPlaybook() bool {
+	return arg.key == "" && !strings.HasPrefix(arg.text, "-") && !strings.Contains(arg.text, "=") && isYAML(arg.text)
+}
+
+func ansibleArguments(words []string) (args []argument) {
+	for i := 0; i < len(words); i++ {
+		key, text := pathOption(words[i])
 		switch {
-		case key == "extra_vars" && isFile:
+		case key == "":
+			text = words[i]
+		case text == "" && i+1 < len(words):
+			i++
+			text = words[i]
+		}
+		args = append(args, argument{key, text})
+	}
+	return args
+}
+
+func (a *ansible) addArgs(words []string) {
+	c := byAnsible("ansible.args", place{})
+	for _, arg := range ansibleArguments(words) {
+		file, isFile := strings.CutPrefix(arg.text, "@")
+		switch {
+		case arg.key == "extra_vars" && isFile:
 			_, inside := a.add(from(a.dir, file), c)
 			a.overridden = a.overridden || !inside
 			a.readVariables(from(a.dir, file))
-		case key == "extra_vars":
-			a.defineInline(text)
-		case key != "":
-			a.addSetting(a.dir, key, text, c)
-		case !strings.HasPrefix(args[i], "-") && isYAML(args[i]):
-			a.addPlaybook(from(a.dir, args[i]), c)
+		case arg.key == "extra_vars":
+			a.defineInline(arg.text)
+		case arg.key != "":
+			a.addSetting(a.dir, arg.key, arg.text, c)
+		case arg.isPlaybook():
+			a.addPlaybook(from(a.dir, arg.text), c)
 		default:
-			a.mention(a.dir, args[i], c.guessed(), inProse)
+			a.mention(a.dir, arg.text, c.guessed(), inProse)
 		}
 	}
 }

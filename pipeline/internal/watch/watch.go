@@ -23,7 +23,8 @@ type Spec struct {
 	Inventories  []string // one that is on the server is absolute
 	AnsibleArgs  []string // as written
 	Generated    []string // files that are written into the workspace before Ansible runs
-	AnsibleFiles []string // such as the requirements and the vault password file
+	Requirements []string
+	AnsibleFiles []string // such as the vault password file
 	Watch        []string // doublestar patterns; a folder means all below it; "!" removes, and wins
 	Env          map[string]string
 	Secrets      []string // the names of further variables of the environment

@@ -1,0 +1,76 @@
+package scenario
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/policy"
+)
+
+func named(env, more string) string {
+	return fmt.Sprintf("  %s: {approvers: [mika, noor, sam], terraform: {dir: terraform, %s}}\n", env, more)
+}
+
+func TestARenamedEnvironmentKeepsItsGuards(t *testing.T) {
+	w := newWorld(t, sample)
+	w.deploy(prodTerraform)
+	w.slash(sam, "freeze prod the sale")
+	w.push(noor, "Quick fix", appAt("v2"))
+	w.next("prod", policy.Held)
+	w.merge(mika, "Add a queue", files{"terraform/more.tf": resource("queue", "q1")})
+	w.next("prod", policy.Held)
+
+	w.reload(named("production", ""))
+	w.next("production", policy.Held)
+	w.deploysChannelReads("production manages what prod did")
+
+	// These settings do not give the rename away, and the state does.
+	w.reload(named("live", "backend_config: {path: $STATE/prod.tfstate}"))
+	card := w.next("live", policy.Held)
+	w.refused(noor, card, "Accept", "You are an author of what is held")
+	w.click(sam, card, "Accept", "read it")
+	card = w.becomes(card, policy.Waiting)
+	w.refused(sam, card, "Approve", "Frozen by sam")
+	w.slash(sam, "unfreeze live")
+	w.apply(sam, card)
+	w.inState("prod", "app", "v2")
+}
+
+func TestTwoEnvironmentsOnOneStateAreAStop(t *testing.T) {
+	w := newWorld(t, sample.with(files{"stg/main.tf": backend("stg") + resource("app", "stg's")}))
+	w.deploy(prodTerraform)
+	w.must(os.Symlink("state", filepath.Join(w.Dir, "link")))
+	w.reload(prodTerraform + "  stg: {approvers: [mika], terraform: {dir: stg, backend_config: {path: $STATE/../link/prod.tfstate}}}")
+	w.says(w.next("stg", policy.Failed).Plain(), "stopped by the gate", "This is the Terraform state of prod")
+
+	doctor, _ := w.command(nil, "doctor").CombinedOutput() // it exits 1
+	w.says(strings.Join(strings.Fields(string(doctor)), " "), "its settings lead to the state of prod")
+	w.merge(mika, "Release v2", appAt("v2"))
+	w.apply(noor, w.next("prod", policy.Waiting))
+	w.inState("prod", "app", "v2")
+}
+
+func TestComingBackToABranchIsNoFirstSight(t *testing.T) {
+	w := newWorld(t, sample)
+	w.deploy(prodTerraform)
+	w.push(noor, "Quick fix", appAt("v2"))
+	w.next("prod", policy.Held)
+	_, err := w.GitHub.CreateRepo("acme/other", lee, w.change("Another start", sample))
+	w.must(err)
+	w.reload(prodTerraform + "    repo: acme/other\n")
+	w.next("prod", policy.Unneeded)
+	w.reload(prodTerraform)
+	w.next("prod", policy.Held)
+}
+
+func TestAnEnvironmentKeepsItsEngine(t *testing.T) {
+	w := newWorld(t, sample)
+	w.deploy(named("prod", "binary: tofu"))
+	w.reload(prodTerraform) // terraform is on PATH too
+	w.next("prod", policy.Unneeded)
+	w.merge(mika, "Release v2", appAt("v2"))
+	w.threadReads(w.next("prod", policy.Waiting), "OpenTofu will perform")
+}

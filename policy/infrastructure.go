@@ -1,0 +1,85 @@
+package policy
+
+import (
+	"cmp"
+)
+
+// Holds, freezes and authors belong to the infrastructure. An environment is only the name by which it goes.
+
+// StateIdentity tells one Terraform state from another. A copy has the same lineage, and the same location
+// on another server is another state, so it takes both.
+type StateIdentity struct {
+	Location string // a hash of the backend's address and the workspace
+	Lineage  string // empty while there is no state
+	CopyOf   string // another environment, whose state has this lineage and another location
+}
+
+func (s *StateIdentity) lineage() string {
+	if s == nil {
+		return ""
+	}
+	return s.Lineage
+}
+
+// differs reports a state that is not the one last seen. An environment without Terraform has none to compare.
+func (s *StateIdentity) differs(env *Environment) bool {
+	return s != nil && env.Lineage != "" && s.Lineage != env.Lineage
+}
+
+// SharesState reports whether the state that e has just found is the other environment's.
+func (e *Environment) SharesState(found StateIdentity, other *Environment) bool {
+	switch {
+	case other.StateLocation == "": // it has not been planned since locations are recorded
+		return found.Lineage != "" && found.Lineage == other.Lineage && found.Lineage != e.Lineage
+	case other.StateLocation != found.Location:
+		return false
+	default: // one that has no state yet may be making it now
+		return other.Lineage == found.Lineage || other.Lineage == "" && e.StateLocation != found.Location
+	}
+}
+
+// UseState remembers the state, unless another was seen before: that one is replaced only by an apply.
+func (e *Environment) UseState(found StateIdentity) {
+	if !found.differs(e) {
+		e.StateLocation = found.Location
+		e.Lineage = found.Lineage
+	}
+}
+
+// ResemblesState reports whether e has yet to apply anything to a state that has the other environment's lineage.
+func (e *Environment) ResemblesState(found StateIdentity, other *Environment) bool {
+	accepted := e.Applied.Commit != "" && e.Lineage == found.Lineage
+	return !accepted && found.Lineage != "" && found.Lineage == other.Lineage
+}
+
+// Inherit takes over the guards of the environment that managed the infrastructure before. It takes its history too,
+// unless e has applied something: then its own accounts for its files. It reports whether it took the history.
+func (e *Environment) Inherit(former Environment) (history bool) {
+	own := *e
+	if history = own.Applied.Commit == ""; history {
+		*e = former
+		e.Name = own.Name
+		e.LastRun = own.LastRun
+		e.Target = own.Target
+		e.Due = own.Due
+		e.Trouble = own.Trouble
+		e.Noticed.Settings = "" // so that the next look at the branch starts a run
+		e.ExpiredFrozen = 0
+		e.Drift.Report = 0 // its button names the old environment
+	}
+	e.Freeze = cmp.Or(former.Freeze, own.Freeze)
+	e.ShutBy = cmp.Or(former.ShutBy, own.ShutBy)
+	e.PartApplied = former.PartApplied || own.PartApplied
+	e.Restored = former.Restored || own.Restored
+	return history
+}
+
+// HandOver gives up the state to an heir. An environment that has left the configuration keeps nothing else either,
+// so that its name is free for other infrastructure.
+func (e *Environment) HandOver(configured bool) {
+	if !configured {
+		*e = Environment{Name: e.Name, LastRun: e.LastRun}
+	}
+	e.StateLocation = ""
+	e.Lineage = ""
+}
