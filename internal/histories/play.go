@@ -1,0 +1,180 @@
+package histories
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// player makes the choices of one history.
+type player struct {
+	oracle
+	gate   Gate
+	random *rand.Rand
+	story  []string
+
+	tree  Tree
+	env   string
+	names int // used so far, for folders and environments
+
+	backedUp *backup
+}
+
+// backup is what was true when one was made.
+type backup struct {
+	card   Card
+	frozen bool
+}
+
+// Start is the repository's first commit, which the gate is given before Play.
+var Start = Tree{Root: File{Dir: "root"}, Modules: []Module{{File: File{Dir: "modules/first"}, Used: true}}}
+
+// Play plays one history. Its error says what went wrong, and tells the story up to there.
+func Play(gate Gate, seed uint64, steps int) error {
+	p := &player{
+		oracle: oracle{edits: map[Mark]*edit{}, approved: map[int64][]string{}},
+		gate:   gate, random: rand.New(rand.NewPCG(seed, 0)), tree: Start, env: "prod",
+	}
+	gate.Configure(p.env, p.tree.Root.Dir)
+	err := p.everyoneHelps()
+	for range steps {
+		if err == nil {
+			err = p.step()
+		}
+	}
+	if err == nil {
+		err = p.everyoneHelps()
+	}
+	if err != nil {
+		return fmt.Errorf("seed %d: %w, after:\n%s", seed, err, strings.Join(p.story, "\n"))
+	}
+	return nil
+}
+
+func (p *player) tell(format string, args ...any) {
+	p.story = append(p.story, fmt.Sprintf(format, args...))
+}
+
+func pick[T any](p *player, choices ...T) T { return choices[p.random.IntN(len(choices))] }
+
+func (p *player) newName(prefix string) string {
+	p.names++
+	return fmt.Sprint(prefix, p.names)
+}
+
+// step is one thing that happens. Then each person tries to get the newest card applied alone, or all help, or nobody looks.
+func (p *player) step() error {
+	if err := pick(p, p.edit, p.edit, p.edit, p.edit, p.edit, p.edit, p.rename, p.freeze, p.backUpOrRestore)(); err != nil {
+		return err
+	}
+	if err := p.judge(p.gate.Infrastructure(), 0); err != nil {
+		return err
+	}
+	return pick(p, p.aloneFirst, p.aloneFirst, p.everyoneHelps, p.discard, func() error { return nil })()
+}
+
+func (p *player) rename() error {
+	p.env = p.newName("env")
+	p.tell("the environment is renamed to %s", p.env)
+	p.gate.Configure(p.env, p.tree.Root.Dir)
+	return nil
+}
+
+func (p *player) freeze() error {
+	p.frozen = !p.frozen
+	p.tell("frozen: %t", p.frozen)
+	p.gate.SetFrozen(p.frozen)
+	return nil
+}
+
+func (p *player) backUpOrRestore() error {
+	old := p.backedUp
+	if old == nil {
+		p.tell("a backup is made")
+		p.backedUp = &backup{card: p.gate.Card(), frozen: p.frozen}
+		p.gate.Backup()
+		return nil
+	}
+	p.tell("the backup is restored")
+	p.gate.Restore()
+	p.backedUp = nil
+	p.frozen = old.frozen
+	clear(p.approved)
+	for _, who := range People {
+		if slices.Contains(old.card.Buttons, "Approve") && p.gate.Press(who, old.card, "Approve", "") {
+			return fmt.Errorf("run %d from the backup could be approved again", old.card.Run)
+		}
+	}
+	return nil
+}
+
+func (p *player) discard() error {
+	_, err := p.press(People[0], "Discard", "")
+	return err
+}
+
+// press presses a button of the newest card, if it has that one.
+func (p *player) press(who, button, answer string) (taken bool, err error) {
+	card := p.gate.Card()
+	if !slices.Contains(card.Buttons, button) || !p.gate.Press(who, card, button, answer) {
+		return false, nil
+	}
+	p.tell("  %s presses %s on run %d", who, button, card.Run)
+	p.pressed(who, card, button)
+	var approvedRun int64
+	if button == "Approve" {
+		approvedRun = card.Run
+	}
+	now := p.gate.Infrastructure()
+	if want := p.tree.Applied(); p.gate.Card().Settled && !now.Equal(want) {
+		return true, fmt.Errorf("the commit is settled with %v in the infrastructure, where its files say %v", now, want)
+	}
+	return true, p.judge(now, approvedRun)
+}
+
+// pressAll has someone press all that could take the card on. They say of any unknown address that it is nobody's.
+func (p *player) pressAll(who string) error {
+	for _, button := range []string{"Plan again", "Accept", "Identify", "Approve"} {
+		if button == "Identify" && who != hider {
+			continue
+		}
+		if button == "Plan again" && slices.Contains(p.gate.Card().Buttons, "Discard") {
+			continue // it is open still
+		}
+		if _, err := p.press(who, button, "nobody"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// aloneFirst lets the author of an edit that is not yet applied try their luck.
+func (p *player) aloneFirst() error {
+	var authors []string
+	for mark := range Mark(len(p.edits)) {
+		if e := p.edits[mark+1]; !e.reached {
+			authors = append(authors, e.Author)
+		}
+	}
+	if len(authors) == 0 {
+		return nil
+	}
+	return p.pressAll(pick(p, authors...))
+}
+
+// everyoneHelps has to bring the infrastructure to the branch's head.
+func (p *player) everyoneHelps() error {
+	if p.frozen {
+		_ = p.freeze() // it cannot fail
+	}
+	for turn := range 3 * len(People) {
+		if err := p.pressAll(People[turn%len(People)]); err != nil {
+			return err
+		}
+	}
+	if now, want := p.gate.Infrastructure(), p.tree.Applied(); !p.gate.Card().Settled || !now.Equal(want) {
+		return fmt.Errorf("with everyone's help the infrastructure has %v, where the branch says %v", now, want)
+	}
+	return nil
+}

@@ -1,0 +1,299 @@
+package commitrange
+
+import (
+	"context"
+	"encoding/json"
+	"flag"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/plangate/plangate/internal/histories"
+	"github.com/plangate/plangate/policy"
+)
+
+var historyCount = flag.Uint64("histories", 3000, "how many random histories to play")
+
+// The range and the rules are the real ones. Git, GitHub and the tools are in memory here, and real in the scenarios.
+func TestRandomHistoriesNeedASecondPerson(t *testing.T) {
+	t.Parallel()
+	for seed := range *historyCount {
+		if err := histories.Play(newQuickGate(t.Context()), seed, 12); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// An oracle that passes a wrong gate proves nothing.
+func TestRandomHistoriesCatchWrongGates(t *testing.T) {
+	t.Parallel()
+	for want, spoil := range map[flaw]string{
+		followsPaths:    "which is their own",
+		missesSharing:   "the commit is settled with",
+		trustsTheList:   "which is their own",
+		warnsOfUnknown:  "which is their own",
+		forgetsOnRename: "",
+		trustsBackups:   "could be approved again",
+	} {
+		caught := false
+		for seed := uint64(0); seed < 500 && !caught; seed++ {
+			g := newQuickGate(t.Context())
+			g.flaw = want
+			err := histories.Play(g, seed, 12)
+			caught = err != nil && strings.Contains(err.Error(), spoil)
+		}
+		if !caught {
+			t.Errorf("no history caught a gate that %s", want)
+		}
+	}
+}
+
+type flaw string
+
+const (
+	followsPaths    flaw = "takes only the commits that touch today's paths"
+	missesSharing   flaw = "does not see that the root reads a file of Ansible's"
+	trustsTheList   flaw = "takes authors from GitHub's list alone"
+	warnsOfUnknown  flaw = "only warns of an unknown address"
+	forgetsOnRename flaw = "forgets a renamed environment"
+	trustsBackups   flaw = "does not notice a restore"
+)
+
+// stored is what a backup holds.
+type stored struct {
+	Env          policy.Environment
+	Attributions policy.Attributions
+	Runs         []*policy.Run
+}
+
+type quickGate struct {
+	stored
+	ctx     context.Context
+	flaw    flaw
+	repo    repository
+	trees   []histories.Tree
+	origins []policy.Commit
+	name    string
+	root    string
+	backup  []byte
+	clicks  []policy.Click // by a card's handle
+	infra   histories.Infrastructure
+	planned bool // whether Terraform has made its first resources
+}
+
+func newQuickGate(ctx context.Context) *quickGate {
+	g := &quickGate{ctx: ctx, stored: stored{Attributions: policy.Attributions{}}}
+	g.add(histories.Commit{Tree: histories.Start, Opener: "lee", Via: histories.Merged})
+	return g
+}
+
+func (g *quickGate) gate() policy.Gate {
+	gate := policy.Gate{Env: &g.Env, Attributions: g.Attributions, Accounts: policy.Accounts{}, Rules: policy.Rules{
+		Approvers: histories.People, Admins: histories.People[:1], Approvals: 1, Expires: time.Hour, HoldUnknownAuthors: g.flaw != warnsOfUnknown,
+	}}
+	for i, name := range histories.People {
+		gate.Rules.People = append(gate.Rules.People, policy.Person{Name: name, Logins: []string{name}, Slack: name})
+		gate.Accounts[name] = int64(i + 1)
+	}
+	return gate
+}
+
+func (g *quickGate) add(c histories.Commit) {
+	origin := policy.Commit{SHA: g.repo.commit(c.Tree.Files()), Origin: policy.Merged, Authors: []policy.Identity{{Login: c.Opener}}}
+	switch {
+	case c.Via == histories.Pushed:
+		origin.Origin = policy.Pushed
+	case c.Via == histories.Stacked && g.flaw != trustsTheList:
+		origin.Authors = append(origin.Authors, policy.Identity{Login: c.Author})
+	case c.Via == histories.Unlinked:
+		origin.Authors = append(origin.Authors, policy.Identity{Email: c.Email})
+	}
+	g.trees = append(g.trees, c.Tree)
+	g.origins = append(g.origins, origin)
+}
+
+func (g *quickGate) terraformReads(sha string) folders {
+	tree := g.trees[position(sha)]
+	read := folders{g.root}
+	if tree.Root.Dir != g.root {
+		return read
+	}
+	for _, m := range tree.Modules {
+		if m.Used {
+			read = append(read, m.Dir)
+		}
+	}
+	if tree.ReadsShared && g.flaw != missesSharing {
+		read = append(read, histories.SharedFile)
+	}
+	return read
+}
+
+func (g *quickGate) watched(sha string) folders { return append(g.terraformReads(sha), "ansible") }
+
+func (g *quickGate) last() *policy.Run { return g.Runs[len(g.Runs)-1] }
+
+func (g *quickGate) open() *policy.Run {
+	if len(g.Runs) == 0 || !g.last().State.Open() {
+		return nil
+	}
+	return g.last()
+}
+
+func (g *quickGate) Land(c histories.Commit) {
+	g.add(c)
+	g.look()
+}
+
+func (g *quickGate) Configure(env, root string) {
+	g.name = env
+	g.root = root
+	if former := g.Env; former.Name != env {
+		g.Env = policy.Environment{Name: env}
+		if former.Name != "" && g.flaw != forgetsOnRename {
+			g.Env.Inherit(former)
+		}
+	}
+	g.look()
+}
+
+func (g *quickGate) look() {
+	head := g.repo.head()
+	newest := position(head)
+	for newest > max(position(g.Env.Noticed.Commit), 0) && !slices.ContainsFunc(g.repo.commits[newest].Paths, g.watched(head).Contains) {
+		newest--
+	}
+	cause, changed := g.Env.Notice(policy.Sighting{Head: head, Version: policy.Version{Commit: strconv.Itoa(newest), Settings: g.root}})
+	if !changed {
+		g.advance()
+		return
+	}
+	if open := g.open(); open != nil {
+		check(g.gate().Supersede(open, ""))
+	}
+	g.start(g.gate().Start(cause, ""))
+	g.advance()
+}
+
+func check(err error) { must(0, err) }
+
+func (g *quickGate) start(run *policy.Run) {
+	if run != nil {
+		g.Runs = append(g.Runs, run)
+		run.ID = int64(len(g.Runs))
+		g.Env.LastRun = run.ID
+	}
+}
+
+// advance does what the pipeline's jobs would.
+func (g *quickGate) advance() {
+	run := g.last()
+	if run.State == policy.Planning && !run.Traced {
+		g.trace(run)
+	}
+	tree := g.trees[position(run.Commit)]
+	want := tree.Applied()
+	switch {
+	case run.State == policy.Planning && tree.Root.Dir != g.root:
+		must(g.gate().End(run, policy.Failed, policy.Result{}))
+	case run.State == policy.Planning:
+		evidence := policy.Evidence{Preview: &policy.Preview{Hosts: []string{"web1"}}}
+		if run.Scope.Terraform && (!g.planned || !slices.Equal(g.infra.Terraform, want.Terraform)) {
+			evidence.Plan = &policy.Plan{Changes: []policy.Change{{Address: "terraform_data.root", Actions: []string{"update"}}}}
+		}
+		if !slices.Equal(g.infra.Ansible, want.Ansible) {
+			evidence.Preview.Changed = []policy.Task{{Name: "Copy"}}
+		}
+		check(g.gate().Preview(run, evidence, policy.Saved{}))
+	case must(g.gate().Claim(run, nil)):
+		if run.Scope.Terraform {
+			g.infra.Terraform = want.Terraform
+			g.planned = true
+		}
+		g.infra.Ansible = want.Ansible
+		must(g.gate().End(run, policy.Applied, policy.Result{}))
+	}
+}
+
+func (g *quickGate) trace(run *policy.Run) {
+	watched := g.watched(run.Commit)
+	run.Watched = &policy.WatchRecord{Trees: watched}
+	query := Query{
+		Commit: run.Commit, Applied: run.Base, First: g.Env.First, FirstHead: g.Env.FirstHead, Watched: watched,
+		WatchedAt:   func(_ context.Context, sha string) (Paths, error) { return g.watched(sha), nil },
+		SameWatched: run.Watched.Equal(g.Env.AppliedWatched),
+	}
+	if applied := g.Env.AppliedWatched; applied != nil {
+		query.AppliedWatched = folders(applied.Trees)
+	}
+	found := must(Find(g.ctx, &g.repo, query))
+	var commits []policy.Commit
+	for _, c := range found.Commits {
+		if g.flaw == followsPaths && (position(c.SHA) <= position(run.Base) || !slices.ContainsFunc(c.Paths, watched.Contains)) {
+			continue
+		}
+		commit := g.origins[position(c.SHA)]
+		commit.Exempt = found.Exempt[c.SHA]
+		commits = append(commits, commit)
+	}
+	changed := policy.Tools{Terraform: true, Ansible: true}
+	if settled := g.Env.Settled.Commit; settled != "" {
+		paths := differing(g.repo.files[position(settled)], g.repo.files[position(run.Commit)])
+		changed.Terraform = slices.ContainsFunc(paths, g.terraformReads(run.Commit).Contains)
+		changed.Ansible = slices.Contains(paths, histories.SharedFile)
+	}
+	check(g.gate().Trace(run, commits, g.Env.ScopeOf(run, policy.Tools{Terraform: true, Ansible: true}, changed), nil))
+}
+
+var buttons = map[string]policy.Action{
+	"Approve": policy.Approve, "Accept": policy.Accept, "Identify": policy.Identify, "Discard": policy.Discard, "Plan again": policy.PlanAgain,
+}
+
+func (g *quickGate) Card() histories.Card {
+	run := g.last()
+	card := histories.Card{Run: run.ID, Handle: len(g.clicks), Settled: run.State == policy.Applied || run.State == policy.Unneeded}
+	g.clicks = append(g.clicks, policy.Click{Run: run.ID, Seen: run.Seen(), Reason: "read it"})
+	actions := g.gate().Actions(run)
+	for label, action := range buttons {
+		if slices.Contains(actions, action) {
+			card.Buttons = append(card.Buttons, label)
+		}
+	}
+	return card
+}
+
+func (g *quickGate) Press(who string, card histories.Card, button, answer string) bool {
+	click := g.clicks[card.Handle]
+	click.Slack = who
+	click.Action = buttons[button]
+	run := g.Runs[click.Run-1]
+	for _, unknown := range g.gate().UnknownAuthors(run) {
+		click.Answers = append(click.Answers, policy.Answer{ID: unknown.ID, Login: answer})
+	}
+	next, err := g.gate().Decide(run, click)
+	g.start(next)
+	g.advance()
+	return err == nil
+}
+
+func (g *quickGate) SetFrozen(frozen bool) {
+	g.Env.Freeze = nil
+	if frozen {
+		g.Env.Freeze = &policy.Freeze{By: histories.People[0]}
+	}
+}
+
+func (g *quickGate) Backup() { g.backup = must(json.Marshal(g.stored)) }
+
+func (g *quickGate) Restore() {
+	g.stored = stored{}
+	check(json.Unmarshal(g.backup, &g.stored))
+	if g.flaw != trustsBackups {
+		g.start(must(g.gate().Restore(g.open())))
+	}
+	g.Configure(g.name, g.root)
+}
+
+func (g *quickGate) Infrastructure() histories.Infrastructure { return g.infra }
