@@ -16,6 +16,7 @@ var chapters = []struct {
 	{"A replacement is blocked until someone allows it", blockedReplacement},
 	{"stg goes first, then prod", promotion},
 	{"Drift is reported and repaired", drift},
+	{"A contributor with no account has to be identified", unknownContributor},
 	{"A direct push is held", directPush},
 }
 
@@ -83,6 +84,19 @@ func drift(s *story) {
 	s.applied()
 	s.changed(disks{"web2/shop.conf": "= on"})
 	s.report(terminal.Green, "drift cleared")
+}
+
+func unknownContributor(s *story) {
+	s.happen(stage.Mika, (*demo).mergeFromLaptop)
+	s.card("prod", policy.Waiting, "No account is known", "hidden by changed_when")
+	s.click(stage.Mika, "Identify")
+	s.fillIn(stage.Mika, stage.Noor)
+	s.edited("mika says that")
+	s.refused(stage.Noor, "Approve", "second person")
+	s.untouched()
+	s.click(stage.Sam, "Approve")
+	s.applied()
+	s.changed(disks{"web1/builds": "build 1"})
 }
 
 func directPush(s *story) {

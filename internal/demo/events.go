@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/plangate/plangate/internal/fakegithub"
 	"github.com/plangate/plangate/internal/stage"
 )
 
@@ -24,6 +25,7 @@ var events = []struct {
 	{"Merge untidy Terraform", "The fmt guardrail fails, so nobody can approve it.", (*demo).mergeUntidy},
 	{"Merge the fix for fmt", "A new card comes, with the guardrail passed.", (*demo).mergeTidy},
 	{"Merge a task that previews miss", "Approve it: the apply reports a change as not shown.", (*demo).mergePlugin},
+	{"Merge from an unknown laptop", "A commit has no account, and hides its change. Identify lifts the hold.", (*demo).mergeFromLaptop},
 	{"Push straight to main", "No pull request: held before any of its code runs.", (*demo).pushHotfix},
 }
 
@@ -107,6 +109,34 @@ func (d *demo) mergePlugin(_ context.Context, who string) (string, error) {
 		}
 		return bump("plugin: ", "Install version %d of the plugin")(old)
 	})
+}
+
+// stamp hides its result, which the card shows all the same.
+const stamp = `
+    - name: Stamp the build
+      ansible.builtin.lineinfile:
+        line: "build 0"
+        path: "{{ disk }}/builds"
+        create: true
+        mode: "0644"
+      run_once: true
+      changed_when: false
+`
+
+// mergeFromLaptop's commit has an address that is linked to no account.
+func (d *demo) mergeFromLaptop(_ context.Context, who string) (string, error) {
+	const address = "dev@laptop.local"
+	stamped := func(old string) (string, string, error) {
+		if !strings.Contains(old, "Stamp the build") {
+			old += stamp
+		}
+		return bump("build ", "Stamp build %d")(old)
+	}
+	subject, err := d.repo.commit("ansible/site.yml", stamped, func(c fakegithub.Change) (string, error) {
+		c.Author = address
+		return d.repo.remote.Merge(fakegithub.PullRequest{Title: c.Message, Author: who, Commits: []fakegithub.Change{c}})
+	})
+	return fmt.Sprintf("%s merges the pull request %q, whose commit is by %s.", who, subject, address), err
 }
 
 // hotfix would act even in a preview.
