@@ -32,7 +32,7 @@ func (r Root) ForeseeBackend(home string) (Backend, error) {
 	for _, key := range keys {
 		value, err := r.backendSetting(block, key)
 		if err != nil {
-			return backend, err
+			return Backend{}, err
 		}
 		if inside, err := filepath.Rel(home, value); err != nil || !filepath.IsLocal(inside) {
 			backend.Settings[key] = value
