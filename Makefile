@@ -25,7 +25,7 @@ KILLS ?= 200
 SEED ?= $(shell date +%s)
 soak:
 	@scripts/tools.sh test
-	go test -count 1 -v -timeout 0 -run '^TestSoak$$' ./internal/scenario -soak.kills $(KILLS) -soak.seed $(SEED)
+	go test -count 1 -v -timeout 0 -run '^TestSoak$$' ./internal/testbed/scenario -soak.kills $(KILLS) -soak.seed $(SEED)
 
 # Each row beside its baseline: make bench ROWS='card|check' ROUNDS=5. The check row needs jq and GNU time.
 ROWS ?= .
@@ -33,7 +33,7 @@ ROUNDS ?= 3
 bench:
 	CGO_ENABLED=0 go build -o bin/plangate-static ./cmd/plangate
 	@scripts/tools.sh demo
-	@cd internal/bench && go test -timeout 0 -benchtime 1x -bench '(?i)($(ROWS))' -bench.rounds $(ROUNDS) -bench.binary '$(CURDIR)/bin/plangate-static'
+	@cd internal/testbed/bench && go test -timeout 0 -benchtime 1x -bench '(?i)($(ROWS))' -bench.rounds $(ROUNDS) -bench.binary '$(CURDIR)/bin/plangate-static'
 
 # The linter's cache holds absolute paths, so one shared with a checkout that has gone gives false findings.
 lint:

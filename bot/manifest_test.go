@@ -11,7 +11,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/internal/config"
-	"github.com/plangate/plangate/internal/fakeslack"
+	"github.com/plangate/plangate/internal/testbed/fakeslack"
 	"github.com/plangate/plangate/policy"
 )
 

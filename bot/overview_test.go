@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/fakeslack/blockkit"
+	"github.com/plangate/plangate/internal/testbed/fakeslack/blockkit"
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 )

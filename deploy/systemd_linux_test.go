@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 // complaintsAbout returns all that systemd says of the unit with a drop-in. It exits 0 on some, so any word counts.

@@ -22,7 +22,7 @@ var mayImport = map[string][]string{
 	"policy":             {},
 	"internal/yamllimit": {},
 	"internal/config":    {"policy", "internal/yamllimit"},
-	"internal/survey":    {"internal/config", "internal/yamllimit"},
+	"internal/scaffold":  {"internal/config", "internal/yamllimit"},
 	"internal/terminal":  {},
 	"internal/checkup":   {},
 	"internal/metrics":   {"policy"},
@@ -30,16 +30,16 @@ var mayImport = map[string][]string{
 	"pipeline":           {"policy", "internal/config", "internal/metrics", "storage", "internal/checkup", "internal/yamllimit"},
 	"bot":                {"policy", "internal/config", "internal/metrics", "storage", "pipeline", "internal/checkup"},
 	"internal/server":    {"policy", "internal/config", "internal/metrics", "storage", "pipeline", "bot"},
-	"cmd":                {"policy", "internal/config", "storage", "pipeline", "bot", "internal/server", "internal/demo", "internal/terminal", "internal/checkup", "internal/survey"},
+	"cmd":                {"policy", "internal/config", "storage", "pipeline", "bot", "internal/server", "internal/testbed/demo", "internal/terminal", "internal/checkup", "internal/scaffold"},
 
-	"internal/fakeslack":  {},
-	"internal/fakegithub": {},
-	"internal/stage":      {"policy", "internal/config", "internal/server", "internal/fakeslack", "internal/fakegithub"},
-	"internal/demo":       {"policy", "internal/config", "internal/stage", "internal/fakeslack", "internal/fakegithub", "internal/terminal"},
-	"internal/histories":  {},
-	"internal/scenario":   {},
-	"internal/bench":      {},
-	"internal/testtools":  {},
+	"internal/testbed/fakeslack":  {},
+	"internal/testbed/fakegithub": {},
+	"internal/testbed/stage":      {"policy", "internal/config", "internal/server", "internal/testbed/fakeslack", "internal/testbed/fakegithub"},
+	"internal/testbed/demo":       {"policy", "internal/config", "internal/testbed/stage", "internal/testbed/fakeslack", "internal/testbed/fakegithub", "internal/terminal"},
+	"internal/testbed/histories":  {},
+	"internal/testbed/scenario":   {},
+	"internal/testbed/bench":      {},
+	"internal/testbed/testtools":  {},
 }
 
 // owners are the only parts that may import these libraries.
@@ -155,7 +155,7 @@ func TestLayout(t *testing.T) {
 func TestLayoutCatches(t *testing.T) {
 	for name, source := range map[string]string{
 		"storage/upwards.go":         `import "` + module + `pipeline"`,
-		"bot/stand_in.go":            `import "` + module + `internal/fakeslack/blockkit"`,
+		"bot/stand_in.go":            `import "` + module + `internal/testbed/fakeslack/blockkit"`,
 		"pipeline/internal/git/q.go": `import "github.com/riverqueue/river/rivertype"`,
 		"policy/disk.go":             `import "os"`,
 		"policy/walk.go":             `import "path/filepath"`,

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 func TestPostgres(t *testing.T) {

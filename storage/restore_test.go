@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 func takeRestored(t *testing.T, s *Store) (restored bool) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/internal/demo"
 	"github.com/plangate/plangate/internal/terminal"
+	"github.com/plangate/plangate/internal/testbed/demo"
 )
 
 // interrupted is what shells report for a program that Ctrl-C ended.

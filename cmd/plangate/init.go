@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/internal/config"
-	"github.com/plangate/plangate/internal/survey"
+	"github.com/plangate/plangate/internal/scaffold"
 )
 
 func initCommand() *cobra.Command {
@@ -35,7 +35,7 @@ Nothing is ever overwritten.`,
 		if len(args) > 1 {
 			return errors.New("name one folder of a clone, or none for the current one: plangate init DIR")
 		}
-		draft, err := survey.Take(cmd.Context(), cmp.Or(strings.Join(args, ""), "."))
+		draft, err := scaffold.Take(cmd.Context(), cmp.Or(strings.Join(args, ""), "."))
 		if err != nil {
 			return err
 		}
@@ -56,7 +56,7 @@ Nothing is ever overwritten.`,
 	return cmd
 }
 
-func saveDraft(draft *survey.Draft, path string) error {
+func saveDraft(draft *scaffold.Draft, path string) error {
 	// Secrets may be written into it later.
 	err := createFile(path, 0o600, func(w io.Writer) error { return draft.Write(w, firstDataDir(draft)) })
 	switch {
@@ -65,7 +65,7 @@ func saveDraft(draft *survey.Draft, path string) error {
 	case err != nil:
 		return fmt.Errorf("cannot write the configuration: %w; name another place with --config", err)
 	}
-	err = createFile(filepath.Join(filepath.Dir(path), survey.SchemaFile), 0o644, config.WriteSchema)
+	err = createFile(filepath.Join(filepath.Dir(path), scaffold.SchemaFile), 0o644, config.WriteSchema)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("wrote %s, but not the schema beside it: %w", path, err)
 	}
@@ -85,14 +85,14 @@ func createFile(path string, mode fs.FileMode, write func(io.Writer) error) erro
 }
 
 // firstDataDir takes no root to create. It is absolute and outside the clone, so that the seal key is never committed.
-func firstDataDir(draft *survey.Draft) string {
+func firstDataDir(draft *scaffold.Draft) string {
 	if home, err := os.UserHomeDir(); err == nil && filepath.IsAbs(home) && !inClone(draft, home) {
 		return filepath.Join(home, ".local", "state", "plangate")
 	}
 	return "/var/lib/plangate"
 }
 
-func inClone(draft *survey.Draft, dir string) bool {
+func inClone(draft *scaffold.Draft, dir string) bool {
 	absolute, _ := filepath.Abs(dir)
 	actual, err := filepath.EvalSymlinks(absolute)
 	return err == nil && strings.HasPrefix(actual+"/", draft.Top+"/")
@@ -105,9 +105,9 @@ Next:
   plangate serve%[1]s	# start the bot
 `
 
-func printDraft(out io.Writer, draft *survey.Draft, c *config.Config, path string, needsFlag bool) error {
+func printDraft(out io.Writer, draft *scaffold.Draft, c *config.Config, path string, needsFlag bool) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "Wrote %s, with %s beside it for editors.\n\nEnvironments:\n", path, survey.SchemaFile)
+	fmt.Fprintf(w, "Wrote %s, with %s beside it for editors.\n\nEnvironments:\n", path, scaffold.SchemaFile)
 	for _, env := range draft.Environments {
 		fmt.Fprintf(w, "  %s\t%s\n", env.Name, env.Describe())
 	}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/internal/config"
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 // cloneToInit returns a repository with one root, which has no backend, and no commit yet.

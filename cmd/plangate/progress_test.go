@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 // interruptOnATerminal runs a command until it shows that progress, and returns all that it sent and what is left to see.

@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/plangate/plangate/internal/fakegithub"
-	"github.com/plangate/plangate/internal/stage"
+	"github.com/plangate/plangate/internal/testbed/fakegithub"
+	"github.com/plangate/plangate/internal/testbed/stage"
 	"github.com/plangate/plangate/policy"
 )
 

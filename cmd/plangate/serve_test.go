@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/plangate/plangate/internal/fakegithub"
-	"github.com/plangate/plangate/internal/stage"
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/fakegithub"
+	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 const prodEnvironment = `

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/plangate/plangate/internal/histories"
+	"github.com/plangate/plangate/internal/testbed/histories"
 	"github.com/plangate/plangate/policy"
 )
 

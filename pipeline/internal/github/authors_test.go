@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 

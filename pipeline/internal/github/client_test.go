@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/plangate/plangate/internal/fakegithub"
+	"github.com/plangate/plangate/internal/testbed/fakegithub"
 )
 
 func (w *world) head(last string) (string, error) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-github/v66/github"
 
-	"github.com/plangate/plangate/internal/fakegithub"
+	"github.com/plangate/plangate/internal/testbed/fakegithub"
 	"github.com/plangate/plangate/policy"
 )
 

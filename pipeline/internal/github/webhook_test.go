@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/fakegithub"
+	"github.com/plangate/plangate/internal/testbed/fakegithub"
 )
 
 func sign(secret, body string) string {

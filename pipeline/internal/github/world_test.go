@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/fakegithub"
+	"github.com/plangate/plangate/internal/testbed/fakegithub"
 	"github.com/plangate/plangate/policy"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 const (

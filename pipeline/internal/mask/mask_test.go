@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 func streamed(t *testing.T, m *Masker, text string, size int) string {

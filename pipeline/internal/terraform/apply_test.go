@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/testtools"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 func TestStalePlans(t *testing.T) {

@@ -1,0 +1,121 @@
+package scaffold
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Root is a Terraform root, with the variables of one environment.
+type Root struct {
+	Dir       string
+	Tofu      bool
+	Workspace string
+	VarFiles  []string
+
+	label string
+}
+
+func (d *Draft) findRoots(c *clone) []Root {
+	modules := readModules(c)
+	for _, file := range c.files {
+		if dir, ok := nearest(modules, file); ok && needsNaming(relative(dir, file)) && !c.aside(path.Dir(file)) {
+			modules[dir].varFiles = append(modules[dir].varFiles, relative(dir, file))
+		}
+	}
+	shared := sharedModules(c, modules)
+	var roots []Root
+	for _, dir := range slices.Sorted(maps.Keys(modules)) {
+		if m := modules[dir]; !shared[dir] && !c.aside(dir) {
+			d.checkBackend(dir, m)
+			roots = append(roots, d.splitByVarFiles(Root{Dir: dir, Tofu: m.tofu, label: label(dir)}, m.varFiles)...)
+		}
+	}
+	return roots
+}
+
+// sharedModules returns the folders that are there for others to use. A root that a test calls is still a root.
+func sharedModules(c *clone, modules map[string]*module) map[string]bool {
+	shared := map[string]bool{}
+	for dir, m := range modules {
+		if m.backend == "" && below(dir, "modules", "module", "_modules", "roles") {
+			shared[dir] = true
+		}
+		for _, used := range m.uses {
+			if other := modules[used]; other != nil && (other.backend == "" || !c.aside(dir)) {
+				shared[used] = true
+			}
+		}
+		for _, linked := range m.links {
+			if linked != dir && stageOf(linked) == noStage && !c.aside(dir) {
+				shared[linked] = true
+			}
+		}
+	}
+	return shared
+}
+
+func (d *Draft) checkBackend(dir string, m *module) {
+	const lost = "so plangate will not plan it: the state would live in a workspace that is rebuilt for every job."
+	switch {
+	case m.backend == "":
+		d.warn("The root %s has no backend, %s Give it a remote backend, or a local one with an absolute path.", text(dir), lost)
+	case m.backend == "local" && !path.IsAbs(m.statePath):
+		d.warn("The root %s has a local backend with no absolute path, %s Give one under terraform.backend_config.", text(dir), lost)
+	case m.partial:
+		d.warn("The root %s leaves its %s backend empty. Give the settings under terraform.backend_config, or as variables under secrets.",
+			text(dir), text(m.backend))
+	}
+}
+
+var (
+	varFile      = regexp.MustCompile(`\.tfvars(\.json)?$`)
+	loadedAnyway = regexp.MustCompile(`^(terraform|[^/]*\.auto)\.tfvars(\.json)?$`)
+)
+
+// needsNaming reports whether a file holds variables that Terraform would not read by itself.
+func needsNaming(file string) bool {
+	return varFile.MatchString(file) && !loadedAnyway.MatchString(file) && !hasWord(file, "backend", "example", "sample", "template")
+}
+
+// splitByVarFiles makes an environment for each stage that a root has variables for.
+func (d *Draft) splitByVarFiles(root Root, files []string) []Root {
+	var unclear []string
+	byStage, own := map[string][]string{}, stageOf(root.Dir)
+	for _, file := range files {
+		switch s := stageOf(file); {
+		case s == own && s != noStage, s == noStage && (forAll(file) || len(files) == 1):
+			root.VarFiles = append(root.VarFiles, file)
+		case s != noStage && own == noStage:
+			// The part of the path that names the stage: env/prod.tfvars, prod-eu/main.tfvars.
+			parts := strings.Split(varFile.ReplaceAllString(file, ""), "/")
+			name := parts[slices.IndexFunc(parts, func(part string) bool { return stageOf(part) != noStage })]
+			name = label(strings.ReplaceAll(name, ".", "/"))
+			byStage[name] = append(byStage[name], file)
+		default:
+			unclear = append(unclear, file)
+		}
+	}
+	if len(unclear) > 0 {
+		d.warn("The root %s also has %s. Add those that it needs to terraform.var_files.", text(root.Dir), list(unclear))
+	}
+	if len(byStage) == 0 {
+		return []Root{root}
+	}
+	var roots []Root
+	for _, name := range slices.Sorted(maps.Keys(byStage)) {
+		one := root
+		one.label, one.VarFiles = label(root.Dir+"/"+name), slices.Concat(root.VarFiles, byStage[name])
+		if len(byStage) > 1 {
+			one.Workspace = asName(name)
+		}
+		roots = append(roots, one)
+	}
+	if len(roots) > 1 {
+		d.warn("The root %s serves several environments, which must not share a state, so each is given a Terraform workspace. "+
+			"Check the names; if you use -backend-config instead, replace workspace with backend_config.", text(root.Dir))
+	}
+	return roots
+}

@@ -1,0 +1,108 @@
+package demo
+
+import (
+	"github.com/plangate/plangate/internal/terminal"
+	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/policy"
+)
+
+// chapters are told in order, and each starts where the last one left the servers.
+var chapters = []struct {
+	title string
+	tell  func(*story)
+}{
+	{"The first deployment", firstDeployment},
+	{"A merge needs a second person", secondPerson},
+	{"A replacement is blocked until someone allows it", blockedReplacement},
+	{"stg goes first, then prod", promotion},
+	{"Drift is reported and repaired", drift},
+	{"A contributor with no account has to be identified", unknownContributor},
+	{"A direct push is held", directPush},
+}
+
+func firstDeployment(s *story) {
+	s.say("plangate sees acme/infra for the first time. stg needs nothing yet. In prod, Terraform is to create two servers, and a playbook to configure them.")
+	s.card("stg", policy.Unneeded)
+	s.card("prod", policy.Waiting, "+2 ~0 -0", "stg is up to date")
+	s.untouched()
+	s.click(stage.Noor, "Approve")
+	s.applied()
+	s.changed(disks{"web1/shop.conf": "release = 1", "web2/shop.conf": "release = 1"})
+}
+
+func secondPerson(s *story) {
+	s.happen(stage.Mika, (*demo).mergeRelease)
+	s.card("prod", policy.Waiting, "Render shop.conf", "Migrate the database", "Read the OS release")
+	s.refused(stage.Mika, "Approve", "second person")
+	s.untouched()
+	s.click(stage.Noor, "Approve")
+	s.applied()
+	s.changed(disks{"web1/shop.conf": "release = 2", "web2/shop.conf": "release = 2", "web1/schema-version": "2"})
+}
+
+func blockedReplacement(s *story) {
+	s.happen(stage.Noor, (*demo).mergeImage)
+	s.card("prod", policy.Waiting, "1 to destroy", `terraform_data.server["web2"]`)
+	s.refused(stage.Sam, "Approve", "Allow destroy")
+	s.click(stage.Sam, "Allow destroy")
+	s.fillIn(stage.Sam, "prod", "web1 carries the traffic meanwhile")
+	s.edited("sam allowed the destroy")
+	s.untouched()
+	s.click(stage.Sam, "Approve")
+	s.applied()
+	s.say("Ansible was previewed against the old web2, as the card warned. The thread says what it then did to the new one.")
+	s.changed(disks{"web2/os-release": "debian-13", "web2/shop.conf": "debian-13"})
+}
+
+func promotion(s *story) {
+	s.happen(stage.Mika, (*demo).mergeQueue)
+	s.say("It changes a module that both environments use, and prod comes after stg.")
+	s.card("prod", policy.Waiting, "waiting its turn", "Waiting for stg")
+	s.refused(stage.Sam, "Approve", "Waiting for stg")
+	s.card("stg", policy.Waiting, "+1 ~0 -0")
+	s.untouched()
+	s.click(stage.Sam, "Approve")
+	s.applied()
+	s.changed(disks{"broker/stg-queue-1": "ready"})
+	s.say("What stg did may have changed prod's inputs, so prod is planned again, on a new card.")
+	s.card("prod", policy.Waiting, "an environment before it applied", "stg is up to date", "+1 ~0 -0")
+	s.untouched()
+	s.click(stage.Sam, "Approve")
+	s.applied()
+	s.changed(disks{"broker/prod-queue-1": "ready"})
+}
+
+func drift(s *story) {
+	s.happen(stage.Lee, (*demo).tamperAndCheck)
+	s.changed(disks{"web2/shop.conf": "= off"})
+	s.report(terminal.Red, "1 difference", "Render shop.conf (web2)")
+	s.answered(stage.Mika, "Reconcile", terminal.Yellow, "card is on the way")
+	s.card("prod", policy.Waiting, "repairs drift", "Render shop.conf (web2)")
+	s.refused(stage.Mika, "Approve", "second person")
+	s.untouched()
+	s.click(stage.Noor, "Approve")
+	s.applied()
+	s.changed(disks{"web2/shop.conf": "= on"})
+	s.report(terminal.Green, "drift cleared")
+}
+
+func unknownContributor(s *story) {
+	s.happen(stage.Mika, (*demo).mergeFromLaptop)
+	s.card("prod", policy.Waiting, "No account is known", "hidden by changed_when")
+	s.click(stage.Mika, "Identify")
+	s.fillIn(stage.Mika, stage.Noor)
+	s.edited("mika says that")
+	s.refused(stage.Noor, "Approve", "second person")
+	s.untouched()
+	s.click(stage.Sam, "Approve")
+	s.applied()
+	s.changed(disks{"web1/builds": "build 1"})
+}
+
+func directPush(s *story) {
+	s.happen(stage.Sam, (*demo).pushHotfix)
+	s.say("Its new task has check_mode: false, so even a preview would run it on the servers.")
+	s.card("prod", policy.Held, "Accept")
+	s.refused(stage.Sam, "Accept", "second person")
+	s.untouched()
+}

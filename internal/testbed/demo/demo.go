@@ -1,0 +1,105 @@
+// Package demo shows the whole product on one machine: the real bot, Terraform and Ansible,
+// between the stand-ins for Slack and GitHub.
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/plangate/plangate/internal/testbed/stage"
+)
+
+// environments takes the Terraform binary, the two state files, the servers' folder and the drift channel.
+const environments = `
+  stg:
+    approvers: [mika, noor, sam]
+    terraform: {dir: stg, binary: %[1]q, backend_config: {path: %[2]q}}
+    env: {TF_VAR_datacenter: %[4]q}
+  prod:
+    approvers: [mika, noor, sam]
+    after: [stg]
+    terraform: {dir: terraform, binary: %[1]q, backend_config: {path: %[3]q}}
+    ansible: {dir: ansible, inventory_from_output: web}
+    env: {TF_VAR_datacenter: %[4]q}
+    guardrails: [fmt]
+    drift: {schedule: "@every 1h", channel: %[5]s}
+`
+
+// demo is a running bot that watches the sample repository.
+type demo struct {
+	*stage.Stage
+	terraform  string // terraform or tofu
+	repo       *repository
+	datacenter datacenter
+}
+
+// run sets the demo up in a temporary folder, shows it, and leaves nothing behind.
+func run(ctx context.Context, log *slog.Logger, show func(*demo) error) (err error) {
+	terraform, err := findTools()
+	if err != nil {
+		return err
+	}
+	temp, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp(temp, "plangate-demo-")
+	if err != nil {
+		return fmt.Errorf("the demo needs a temporary folder; set TMPDIR to a place for one: %w", err)
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+
+	s, err := stage.New(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+
+	d := &demo{Stage: s, terraform: terraform, datacenter: datacenter(filepath.Join(dir, "servers"))}
+	if err := d.start(ctx, log); err != nil {
+		return err
+	}
+	return show(d)
+}
+
+func (d *demo) start(ctx context.Context, log *slog.Logger) (err error) {
+	if err := os.Mkdir(string(d.datacenter), 0o700); err != nil {
+		return err
+	}
+	d.GitHub.SetLag(0)
+	if d.repo, err = createRepository(d.GitHub); err != nil {
+		return err
+	}
+	stg, prod := filepath.Join(d.Dir, "stg.tfstate"), filepath.Join(d.Dir, "prod.tfstate")
+	settings := stage.Settings{Environments: fmt.Sprintf(environments, d.terraform, stg, prod, d.datacenter, stage.DriftChannel)}
+	if err := d.Configure(settings); err != nil {
+		return err
+	}
+	return d.Start(ctx, log)
+}
+
+// findTools returns the Terraform to use, or names all that is missing.
+func findTools() (terraform string, err error) {
+	missing := ""
+	need := func(install string, programs ...string) string {
+		for _, program := range programs {
+			if _, err := exec.LookPath(program); err == nil {
+				return program
+			}
+		}
+		missing += "\n  " + install
+		return ""
+	}
+	need("git: https://git-scm.com/downloads", "git")
+	terraform = need("terraform or tofu: https://developer.hashicorp.com/terraform/install or https://opentofu.org", "terraform", "tofu")
+	need("ansible-playbook: pipx install ansible-core", "ansible-playbook")
+	if missing != "" {
+		return "", fmt.Errorf("the demo runs the real tools, and these are not on PATH:%s\nInstall them, or run `make demo` in a checkout, which can do it for you", missing)
+	}
+	return terraform, nil
+}

@@ -1,0 +1,154 @@
+package demo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/plangate/plangate/internal/testbed/fakegithub"
+	"github.com/plangate/plangate/internal/testbed/stage"
+)
+
+// A deed acts as a person and says in a sentence what they did. It can be done any number of times.
+type deed func(d *demo, ctx context.Context, who string) (string, error)
+
+// events are what people do outside Slack. The story tells of some, and the page offers them all.
+var events = []struct {
+	label, help string
+	do          deed
+}{
+	{"Merge a release", "Changes a config file. You cannot approve your own.", (*demo).mergeRelease},
+	{"Merge a new image for web2", "Replaces the server, so it is blocked until allowed.", (*demo).mergeImage},
+	{"Merge a queue for stg and prod", "prod waits for stg, and is then planned again.", (*demo).mergeQueue},
+	{"Tamper with a file on web2", "Reported in #drift, where Reconcile repairs it.", (*demo).tamperAndCheck},
+	{"Merge untidy Terraform", "The fmt guardrail fails, so nobody can approve it.", (*demo).mergeUntidy},
+	{"Merge the fix for fmt", "A new card comes, with the guardrail passed.", (*demo).mergeTidy},
+	{"Merge a task that previews miss", "Approve it: the apply reports a change as not shown.", (*demo).mergePlugin},
+	{"Merge from an unknown laptop", "A commit has no account, and hides its change. Identify lifts the hold.", (*demo).mergeFromLaptop},
+	{"Push straight to main", "No pull request: held before any of its code runs.", (*demo).pushHotfix},
+}
+
+func (d *demo) mergeRelease(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, "ansible/group_vars/web.yml", bump("release: ", "Ship release %d"))
+}
+
+func (d *demo) mergeImage(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, "terraform/main.tf", bump(`web2 = "debian-`, "Move web2 to Debian %d"))
+}
+
+func (d *demo) mergeQueue(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, "modules/queues/main.tf", bump("queues = ", "Add queue %d"))
+}
+
+// tamperAndCheck has noor ask for the check, since whoever tampers may have no right to.
+func (d *demo) tamperAndCheck(ctx context.Context, who string) (string, error) {
+	if err := d.datacenter.replace("web2/shop.conf", "= on", "= off"); err != nil {
+		return "", err
+	}
+	err := d.Slack.Command(ctx, stage.SlackID(stage.Noor), stage.Channel, "drift prod")
+	return who + " turns TLS off on web2, by hand. The hourly check would report it in #drift; noor asks for one now, with /plangate drift prod.", err
+}
+
+const (
+	dnsFile = "terraform/dns.tf"
+	// untidyRecord takes a number. Only its spacing is wrong.
+	untidyRecord = `resource "terraform_data" "shop%[1]d" {
+  input="shop%[1]d.example.com"
+}
+`
+)
+
+func (d *demo) mergeUntidy(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, dnsFile, func(old string) (string, string, error) {
+		n := strings.Count(old, "resource ") + 1
+		return old + fmt.Sprintf(untidyRecord, n), fmt.Sprintf("Add a DNS record for shop%d", n), nil
+	})
+}
+
+func (d *demo) mergeTidy(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, dnsFile, func(old string) (string, string, error) {
+		if !strings.Contains(old, "input=") {
+			return "", "", errors.New("fmt has nothing to fix; merge untidy Terraform first")
+		}
+		return strings.ReplaceAll(old, "input=", "input = "), "Run terraform fmt", nil
+	})
+}
+
+// plugin's last task is missed by a preview, in which the file is never written and the skip looks like any other.
+const plugin = `
+    - name: Set up the plugin
+      run_once: true
+      vars:
+        plugin: 0
+      block:
+        - name: Install the plugin
+          ansible.builtin.lineinfile:
+            line: installed
+            path: "{{ disk }}/plugin-{{ plugin }}"
+            create: true
+            mode: "0644"
+
+        - name: Look for the plugin
+          ansible.builtin.stat:
+            path: "{{ disk }}/plugin-{{ plugin }}"
+          register: installed
+
+        - name: Enable the plugin
+          ansible.builtin.copy:
+            content: "{{ plugin }}\n"
+            dest: "{{ disk }}/enabled-plugin"
+            mode: "0644"
+          when: installed.stat.exists
+`
+
+func (d *demo) mergePlugin(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, "ansible/site.yml", func(old string) (string, string, error) {
+		if !strings.Contains(old, "plugin: ") {
+			old += plugin
+		}
+		return bump("plugin: ", "Install version %d of the plugin")(old)
+	})
+}
+
+// stamp hides its result, which the card shows all the same.
+const stamp = `
+    - name: Stamp the build
+      ansible.builtin.lineinfile:
+        line: "build 0"
+        path: "{{ disk }}/builds"
+        create: true
+        mode: "0644"
+      run_once: true
+      changed_when: false
+`
+
+// mergeFromLaptop's commit has an address that is linked to no account.
+func (d *demo) mergeFromLaptop(_ context.Context, who string) (string, error) {
+	const address = "dev@laptop.local"
+	stamped := func(old string) (string, string, error) {
+		if !strings.Contains(old, "Stamp the build") {
+			old += stamp
+		}
+		return bump("build ", "Stamp build %d")(old)
+	}
+	subject, err := d.repo.commit("ansible/site.yml", stamped, func(c fakegithub.Change) (string, error) {
+		c.Author = address
+		return d.repo.remote.Merge(fakegithub.PullRequest{Title: c.Message, Author: who, Commits: []fakegithub.Change{c}})
+	})
+	return fmt.Sprintf("%s merges the pull request %q, whose commit is by %s.", who, subject, address), err
+}
+
+// hotfix would act even in a preview.
+const hotfix = `
+    - name: Open a debug port
+      ansible.builtin.copy:
+        content: "9229\n"
+        dest: "{{ disk }}/debug-port"
+        mode: "0644"
+      check_mode: false
+`
+
+func (d *demo) pushHotfix(_ context.Context, who string) (string, error) {
+	return d.repo.push(who, "ansible/site.yml", add(hotfix, "Open a debug port, quickly"))
+}

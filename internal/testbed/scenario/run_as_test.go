@@ -1,0 +1,97 @@
+package scenario
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
+	"github.com/plangate/plangate/policy"
+)
+
+const nobody = 65534
+
+// looksAround notes who runs a step, and which of the files listed in $HOST/targets they can read.
+const looksAround = `readable=
+while read -r file; do cat "$file" >/dev/null 2>&1 && readable="$readable ${file##*/}"; done < $HOST/targets
+echo "$1: $(id -un) reads$readable" >> $HOST/seen`
+
+// nobody has no home, so Ansible is given a folder for its files.
+const prodAsNobody = `
+  prod:
+    approvers: [noor]
+    run_as: nobody
+    env: {ANSIBLE_HOME: $HOST/ansible, ANSIBLE_REMOTE_TEMP: $HOST/ansible/tmp}
+    terraform: {dir: terraform, binary: $HOST/bin/terraform}
+    ansible: {dir: ansible, inventory: hosts.ini, binary: %q, recheck: false}
+`
+
+// openToAll returns a path by which nobody can reach a file or folder: its own, or that of a copy.
+func (w *world) openToAll(path string) string {
+	w.t.Helper()
+	path, err := filepath.EvalSymlinks(path)
+	w.must(err)
+	probe := exec.CommandContext(w.patient(), "/bin/sh", "-c", `test -r "$0" && test -x "$0"`, path)
+	probe.Dir, probe.SysProcAttr = "/", &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+	if probe.Run() == nil {
+		return path
+	}
+	copied := filepath.Join(w.Dir, filepath.Base(path))
+	w.runOnHost("cp", "-R", path, copied)
+	w.runOnHost("chmod", "-R", "a+rX", copied)
+	return copied
+}
+
+func TestToolsRunAsAnotherUserWhoCannotReadTheBotsSecrets(t *testing.T) {
+	w := newWorld(t, sample.with(files{
+		"terraform/look.tf": runsShell("look", "$HOST/bin/look provisioner"),
+		"ansible/site.yml": play(writes("motd", "hello") +
+			"    - {name: Look, ansible.builtin.raw: $HOST/bin/look playbook, check_mode: false, changed_when: false}\n"),
+	}))
+	configure := func(ansible string) {
+		w.must(w.Configure(stage.Settings{Environments: w.places.Replace(fmt.Sprintf(prodAsNobody, ansible))}))
+	}
+	if os.Geteuid() != 0 {
+		w.spyOn("terraform")
+		configure("ansible-playbook")
+		refusal := "only root can run programs as nobody: start plangate as root, or remove run_as"
+		if os.Geteuid() == nobody {
+			refusal = "nobody can read all that plangate can"
+		}
+		w.says(fmt.Sprint(w.Start(t.Context(), slog.New(w.log))), "environments.prod.run_as: "+refusal)
+		return
+	}
+
+	w.installOnHost("bin/look", looksAround)
+	w.installOnHost("bin/terraform", `[ "$1" != plan ] || $HOST/bin/look plan`+"\nexec '"+w.openToAll(testtools.Program(t, "terraform"))+`' "$@"`)
+	configure(filepath.Join(w.openToAll(filepath.Dir(filepath.Dir(testtools.OldestAnsible(t)))), "bin", "ansible-playbook"))
+	w.must(os.Chmod(filepath.Dir(w.Dir), 0o711))
+	w.must(os.Chmod(w.Dir, 0o711))
+	w.runOnHost("chown", "-R", fmt.Sprint(nobody), w.hostFile(""), filepath.Dir(w.stateFile("prod")))
+
+	cmd := w.command(nil, "serve")
+	inData := func(name string) string { return filepath.Join(w.DataDir(), name) }
+	targets := []string{w.hostFile("targets"), w.ConfigFile(), inData("plangate.db"), inData("plangate.db-wal"), inData("seal.key")}
+	w.putOnHost("targets", strings.Join(targets, "\n")+"\n")
+	w.must(os.Chown(w.hostFile("targets"), nobody, nobody))
+	// The shell becomes the bot, and so can name its environment before any tool runs.
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", `echo /proc/$$/environ >> "$0" && exec "$@"`, w.hostFile("targets")}, cmd.Args...)
+	w.launch(cmd)
+
+	w.apply(noor, w.next("prod", policy.Waiting))
+	w.inState("prod", "app", "v1")
+	w.onHost("web1-motd", "hello")
+	w.runOnHost(w.hostFile("bin/look"), "control")
+	w.onHost("seen", `plan: nobody reads targets
+playbook: nobody reads targets
+provisioner: nobody reads targets
+playbook: nobody reads targets
+control: root reads targets plangate.yaml plangate.db plangate.db-wal seal.key environ
+`)
+}

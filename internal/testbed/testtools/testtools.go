@@ -1,0 +1,61 @@
+// Package testtools finds the real programs that tests run. A missing one fails the test; nothing is skipped.
+package testtools
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"testing"
+)
+
+// Root is the top of the source tree.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", "..")
+}
+
+// extendPath lets a bare `go test` find what `make test` installed.
+var extendPath = sync.OnceValue(func() error {
+	return os.Setenv("PATH", os.Getenv("PATH")+string(os.PathListSeparator)+filepath.Join(Root(), ".tools", "bin"))
+})
+
+// Program returns the path of a program, and makes sure that children find it on PATH too.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	if err := extendPath(); err != nil {
+		t.Fatal(err)
+	}
+	path, err := exec.LookPath(name)
+	if err != nil {
+		t.Fatalf("%v: run `make test`, which installs it or says how", err)
+	}
+	return path
+}
+
+// OldestAnsible returns the path of ansible-playbook from ansible-core 2.14, the oldest that is supported.
+func OldestAnsible(t testing.TB) string {
+	t.Helper()
+	return Program(t, filepath.Join(Root(), ".tools", "ansible-2.14", "bin", "ansible-playbook"))
+}
+
+// ProviderConfig returns a file for TF_CLI_CONFIG_FILE that serves the local, random and tls providers
+// from disk and never asks a registry.
+func ProviderConfig(t testing.TB) string {
+	t.Helper()
+	mirror := filepath.Join(Root(), ".tools", "plugins")
+	if _, err := os.Stat(mirror); err != nil {
+		t.Fatalf("%v: run `make test`, which installs the providers", err)
+	}
+	path := filepath.Join(t.TempDir(), "mirror.tfrc")
+	text := fmt.Sprintf("provider_installation {\n  filesystem_mirror {\n    path = %q\n  }\n}\n", mirror)
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// QuickPython is a PYTHONPATH under which Ansible's modules start sooner, and behave the same.
+func QuickPython() string { return filepath.Join(Root(), "internal", "testbed", "testtools", "python") }
