@@ -3,7 +3,7 @@ package bot
 import "github.com/plangate/plangate/policy"
 
 // aftermath tells the admin who has to clear an interrupted apply what it is known to have left.
-func aftermath(a *policy.Aftermath) message {
+func aftermath(a *policy.Inspection) message {
 	return say("What the interrupted apply left", func(p *page) {
 		p.line(bold("What the interrupted apply left"))
 		switch {

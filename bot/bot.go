@@ -94,13 +94,13 @@ func (b *Bot) errand(ctx context.Context, what string, do func(context.Context) 
 // Wait returns when the errands have ended.
 func (b *Bot) Wait() { b.errands.Wait() }
 
-// Ours lets any workspace of an Enterprise Grid through, and leaves it to Vouch to see that they are in ours too.
-func (b *Bot) Ours(team string) bool {
+// IsOurTeam lets any workspace of an Enterprise Grid through, and leaves it to Vouch to see that they are in ours too.
+func (b *Bot) IsOurTeam(team string) bool {
 	return team == b.workspace.TeamID || team != "" && b.workspace.EnterpriseID != ""
 }
 
-// Vouch asks Slack each time: the user in a payload says nothing of guests, and membership can end at any moment.
-func (b *Bot) Vouch(ctx context.Context, id string) error {
+// VerifyMember asks Slack each time: the user in a payload says nothing of guests, and membership can end at any moment.
+func (b *Bot) VerifyMember(ctx context.Context, id string) error {
 	var user *slack.User
 	err := b.callSoon(ctx, "users.info", vouchTimeout, func(ctx context.Context) (err error) {
 		user, err = b.client.GetUserInfoContext(ctx, id)

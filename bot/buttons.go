@@ -38,7 +38,7 @@ var deeds = map[policy.Action]string{
 }
 
 func drawButtons(p *page, v pipeline.View) {
-	_, obstructed := v.Verdict.Obstacle()
+	_, obstructed := v.Verdict.Blocker()
 	var buttons []slack.BlockElement
 	for _, action := range v.Gate.Actions(v.Run) {
 		if !offered(v, action) {
@@ -79,7 +79,7 @@ func offered(v pipeline.View, action policy.Action) bool {
 		return len(v.Verdict.Waivable()) > 0
 	case policy.PlanAgain:
 		unverified := slices.ContainsFunc(v.Verdict.Held, func(c policy.Commit) bool { return c.Origin == policy.Unverified })
-		broke := slices.ContainsFunc(v.Run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome == policy.Broke })
+		broke := slices.ContainsFunc(v.Run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome == policy.GuardrailErrored })
 		return !v.Run.State.Open() || unverified || broke || len(v.Verdict.Waivable()) > 0
 	default:
 		return true

@@ -74,7 +74,7 @@ func headline(v pipeline.View) string {
 			parts = append(parts, fmt.Sprintf("%d to destroy", n))
 		}
 	}
-	if account := run.Result.Account; account != nil && len(account.NotShown) > 0 {
+	if account := run.Result.ActualChanges; account != nil && len(account.NotShown) > 0 {
 		parts = append(parts, count(len(account.NotShown), "change")+" not shown")
 	}
 	return strings.Join(parts, " · ")
@@ -86,7 +86,7 @@ var stopWords = map[policy.Topic]string{
 }
 
 func stateWords(run *policy.Run, verdict policy.Verdict) string {
-	switch obstacle, _ := verdict.Obstacle(); {
+	switch obstacle, _ := verdict.Blocker(); {
 	case run.State == policy.Waiting && obstacle.Level == policy.Stop:
 		return cmp.Or(stopWords[obstacle.Topic], "cannot be approved")
 	case run.State == policy.Waiting:

@@ -102,7 +102,7 @@ func drawPreview(p *page, run *policy.Run) {
 
 // drawReallyChanged leads an ended card, since what the preview missed is its news.
 func drawReallyChanged(p *page, run *policy.Run) {
-	account := run.Result.Account
+	account := run.Result.ActualChanges
 	if account == nil {
 		return
 	}
@@ -159,6 +159,6 @@ func whereIs(t policy.Task) string {
 	return fmt.Sprintf("%s, %s:%d", cmp.Or(module, "play"), t.File, t.Line)
 }
 
-func tally(a *policy.Account) string {
+func tally(a *policy.ActualChanges) string {
 	return fmt.Sprintf("%d predicted, %d announced as blind, %d not shown", len(a.Predicted), len(a.Announced), len(a.NotShown))
 }

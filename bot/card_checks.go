@@ -10,14 +10,14 @@ import (
 // drawGuardrails shows the first findings of each guardrail that has not passed, also once the glass is broken.
 func drawGuardrails(p *page, run *policy.Run) {
 	for _, g := range run.Guardrails {
-		if g.Outcome == policy.Passed {
+		if g.Outcome == policy.GuardrailPassed {
 			continue
 		}
 		p.paragraph()
 		p.line(bold("🛑 Guardrail "+clip(g.Name, nameLimit)+": "), plain(g.Verdict()))
 		p.quote(g.Error, 60*(p.most+1))
-		shown := min(len(g.Objections), p.most, 3)
-		list(p, g.Objections[:shown], "", func(o policy.Objection) []span {
+		shown := min(len(g.Violations), p.most, 3)
+		list(p, g.Violations[:shown], "", func(o policy.Violation) []span {
 			if o.File == "" {
 				return []span{styled(o.Text, 2*nameLimit, nil)}
 			}

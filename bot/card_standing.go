@@ -48,10 +48,10 @@ func passedChecks(v pipeline.View) []string {
 	if len(v.Verdict.Passed) > 0 && run.State.Open() {
 		passed = append(passed, few(v.Verdict.Passed, 8))
 	}
-	counted := run.Standing()
+	counted := run.ActiveDecisions()
 	if run.State.Open() {
 		counted = v.Verdict.Counted
-		for _, first := range v.Verdict.Ahead {
+		for _, first := range v.Verdict.UpstreamsSettled {
 			passed = append(passed, first+" is up to date")
 		}
 	}
@@ -81,9 +81,9 @@ func clickless(run *policy.Run) string {
 
 // called returns who can move the run on. Nobody is called while a stop stands, as they could do nothing.
 func called(run *policy.Run, verdict policy.Verdict) []policy.Person {
-	obstacle, _ := verdict.Obstacle()
+	obstacle, _ := verdict.Blocker()
 	if run.State == policy.Held || run.State == policy.Waiting && obstacle.Level != policy.Stop {
-		return verdict.Wanted
+		return verdict.NeededFrom
 	}
 	return nil
 }
@@ -107,7 +107,7 @@ func needs(v pipeline.View) []span {
 		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ":")}
 	}
 	line = append(line, mentions(people)...)
-	if v.Verdict.Shared && v.Run.State == policy.Waiting {
+	if v.Verdict.AuthorsAmongNeeded && v.Run.State == policy.Waiting {
 		line = append(line, plain(" (for each commit; authors count only for the others')"))
 	}
 	return line

@@ -77,14 +77,14 @@ func (b *Bot) command(ctx context.Context, in slack.SlashCommand) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, ackTimeout)
 	defer cancel()
-	asker := policy.Asker{Slack: in.UserID, Team: in.TeamID, Channel: in.ChannelID, ReplyTo: in.ResponseURL}
+	asker := policy.Requester{Slack: in.UserID, Team: in.TeamID, Channel: in.ChannelID, ReplyTo: in.ResponseURL}
 	c, misread := readCommand(in.Text, b.node.Pipeline().Config.Names())
 	if misread == nil && !slices.Contains([]policy.Action{"help", "status", "history"}, c.Action) {
-		return b.node.Pipeline().Command(ctx, storage.CommandJob{Command: c, Asker: asker})
+		return b.node.Pipeline().Command(ctx, storage.CommandJob{Command: c, Requester: asker})
 	}
 	b.errand(ctx, "answer a command", func(ctx context.Context) error {
 		// Even a suggestion names an environment, which is not for guests.
-		err := errors.Join(b.node.Pipeline().Vouch(ctx, asker), misread)
+		err := errors.Join(b.node.Pipeline().VerifyMember(ctx, asker), misread)
 		if refusal, refused := errors.AsType[policy.Refusal](err); refused {
 			return b.Answer(ctx, storage.AnswerJob{To: asker, Text: string(refusal)})
 		}

@@ -39,7 +39,7 @@ func Describe(v pipeline.View) string {
 	section(t, "Guardrails", run.Guardrails, func(t *transcript, g policy.Guardrail) {
 		t.line("  %s: %s", g.Name, g.Verdict())
 		t.indented(g.Error)
-		for _, objection := range g.Objections {
+		for _, objection := range g.Violations {
 			t.indented(objection.String())
 		}
 	})
@@ -140,7 +140,7 @@ func describeResult(t *transcript, run *policy.Run) {
 		t.indented(f.Detail)
 		t.line("  Next: %s", f.Next)
 	}
-	if account := run.Result.Account; account != nil {
+	if account := run.Result.ActualChanges; account != nil {
 		section(t, "Changed, and not shown", account.NotShown, describeTask)
 		section(t, "Changed, as announced blind spots", account.Announced, describeTask)
 		section(t, "Changed, as predicted", account.Predicted, describeTask)

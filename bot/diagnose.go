@@ -172,7 +172,7 @@ func (e *examination) checkPerson(ctx context.Context, person config.Person) {
 		return err
 	})
 	if err == nil {
-		err = e.bot.Vouch(ctx, id) // the verdict is the one that a click would get
+		err = e.bot.VerifyMember(ctx, id) // the verdict is the one that a click would get
 	}
 	switch _, refused := errors.AsType[policy.Refusal](err); {
 	case err == nil:

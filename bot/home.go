@@ -26,7 +26,7 @@ func (b *Bot) event(ctx context.Context, e slackevents.EventsAPIEvent) {
 			return err
 		}
 		view := home(opened.User, statuses, links)
-		if refusal, refused := errors.AsType[policy.Refusal](b.node.Pipeline().Vouch(ctx, policy.Asker{Slack: opened.User, Team: e.TeamID})); refused {
+		if refusal, refused := errors.AsType[policy.Refusal](b.node.Pipeline().VerifyMember(ctx, policy.Requester{Slack: opened.User, Team: e.TeamID})); refused {
 			view.Blocks.BlockSet = fit(0, func(p *page) { p.line(plain(string(refusal))) })
 		}
 		return b.callSoon(ctx, "views.publish", callTimeout, func(ctx context.Context) error {

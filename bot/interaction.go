@@ -35,23 +35,23 @@ func (b *Bot) interact(ctx context.Context, in slack.InteractionCallback) (*slac
 }
 
 func (b *Bot) pressed(ctx context.Context, in slack.InteractionCallback, action *slack.BlockAction) error {
-	asker := policy.Asker{Slack: in.User.ID, Team: in.User.TeamID, Channel: cmp.Or(in.Container.ChannelID, in.Channel.ID)}
+	asker := policy.Requester{Slack: in.User.ID, Team: in.User.TeamID, Channel: cmp.Or(in.Container.ChannelID, in.Channel.ID)}
 	if command, ok := readReconcile(action.ActionID, action.Value); ok {
-		return b.node.Pipeline().Command(ctx, storage.CommandJob{Command: command, Asker: asker})
+		return b.node.Pipeline().Command(ctx, storage.CommandJob{Command: command, Requester: asker})
 	}
 	click, ok := readButton(action.ActionID, action.Value)
 	if !ok {
 		return b.store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: "I don't know that button, so it did nothing."})
 	}
 	click.Slack = asker.Slack
-	if (click.Action.NeedsReason() || click.Action == policy.Identify) && b.Ours(asker.Team) && b.offerModal(ctx, click, in.TriggerID, asker) {
+	if (click.Action.NeedsReason() || click.Action == policy.Identify) && b.IsOurTeam(asker.Team) && b.offerModal(ctx, click, in.TriggerID, asker) {
 		return nil
 	}
-	return b.node.Pipeline().Submit(ctx, storage.ClickJob{Click: click, Asker: asker})
+	return b.node.Pipeline().Submit(ctx, storage.ClickJob{Click: click, Requester: asker})
 }
 
 // offerModal asks for a reason, unless the gate would refuse anyway. The submission is judged afresh.
-func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger string, asker policy.Asker) bool {
+func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger string, asker policy.Requester) bool {
 	v, err := b.node.Pipeline().View(ctx, click.Run)
 	if err != nil {
 		return false
@@ -88,6 +88,6 @@ func (b *Bot) submitted(ctx context.Context, in slack.InteractionCallback) (*sla
 		return slack.NewErrorsViewSubmissionResponse(mistakes), nil
 	}
 	p.Click.Slack = in.User.ID
-	asker := policy.Asker{Slack: in.User.ID, Team: in.User.TeamID, Channel: p.Channel}
-	return nil, b.node.Pipeline().Submit(ctx, storage.ClickJob{Click: p.Click, Asker: asker})
+	asker := policy.Requester{Slack: in.User.ID, Team: in.User.TeamID, Channel: p.Channel}
+	return nil, b.node.Pipeline().Submit(ctx, storage.ClickJob{Click: p.Click, Requester: asker})
 }

@@ -56,11 +56,11 @@ func TestEachScopeOfTheManifestIsNeeded(t *testing.T) {
 	cancel()
 	uses := map[string]func() error{
 		"chat:write": func() error {
-			return b.whisper(ctx, policy.Asker{Channel: "C1", Slack: "U1"}, say("no", func(p *page) { p.line(plain("no")) }))
+			return b.whisper(ctx, policy.Requester{Channel: "C1", Slack: "U1"}, say("no", func(p *page) { p.line(plain("no")) }))
 		},
 		"commands":         func() error { return workspace.Command(gone, "U1", "C1", "help") },
 		"files:write":      func() error { return b.upload(ctx, 1, place{channel: "C1"}, entry{name: "plan.txt", text: "plan"}) },
-		"users:read":       func() error { return b.Vouch(ctx, "U1") },
+		"users:read":       func() error { return b.VerifyMember(ctx, "U1") },
 		"channels:history": func() error { return search("C1") },
 		"groups:history":   func() error { return search("C2") },
 	}

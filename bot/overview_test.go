@@ -20,7 +20,7 @@ func fleet(size int, troubled func(i int) bool) (statuses []pipeline.Status, lin
 		run := &policy.Run{ID: int64(i + 1), Env: env.Name, State: policy.Waiting, Range: []policy.Commit{{Origin: policy.Merged, Subject: long}}}
 		if troubled(i) {
 			env.PartApplied, env.Drift.Condition = true, policy.Drifted
-			env.Freeze, env.Trouble = &policy.Freeze{By: "sam", Reason: long}, &policy.Trouble{Text: long}
+			env.Freeze, env.BranchError = &policy.Freeze{By: "sam", Reason: long}, &policy.BranchError{Text: long}
 		}
 		statuses = append(statuses, pipeline.Status{Gate: policy.Gate{Rules: rules, Env: env}, Last: run})
 		links[run.ID] = fmt.Sprintf("https://acme.slack.com/archives/C01DEPLOYS/p1700000000%06d", i)

@@ -139,13 +139,13 @@ func differenceLine(d policy.Difference) []span {
 	return append(line, plain(", since "), date(d.Since))
 }
 
-func drawUnapplied(p *page, unapplied []policy.Pending, now time.Time) {
+func drawUnapplied(p *page, unapplied []policy.PendingCommit, now time.Time) {
 	if len(unapplied) == 0 {
 		return
 	}
 	p.paragraph()
 	p.line(bold("Unapplied: "+count(len(unapplied), "commit")), plain(" on the branch. That is not drift, and Reconcile leaves it out."))
-	list(p, unapplied, "", func(c policy.Pending) []span {
+	list(p, unapplied, "", func(c policy.PendingCommit) []span {
 		return []span{code(policy.Short(c.SHA)), name(" " + c.Subject), plain(", for " + age(now.Sub(c.Time)))}
 	})
 }
@@ -159,8 +159,8 @@ func drawRepair(p *page, r *policy.Report, status pipeline.Status) {
 			p.block(slack.NewActionBlock("plan", runButton(policy.PlanAgain, last)))
 		}
 	case gate.Reconcilable(r) == nil:
-		if r.NotAuto != "" {
-			p.line(plain("Not repaired by itself, because " + r.NotAuto + "."))
+		if r.WhyNotAuto != "" {
+			p.line(plain("Not repaired by itself, because " + r.WhyNotAuto + "."))
 		} else if gate.Rules.Drift.Reconcile == policy.ReconcileAuto && r.Condition == policy.Drifted {
 			p.line(plain("A repair has started by itself."))
 		}

@@ -46,7 +46,7 @@ func (b *Bot) Answer(ctx context.Context, job storage.AnswerJob) error {
 
 // whisper prefers a command's own address, since the bot may not be in the channel where it was typed.
 // That address lasts half an hour, which a drift check may outlive.
-func (b *Bot) whisper(ctx context.Context, to policy.Asker, m message) error {
+func (b *Bot) whisper(ctx context.Context, to policy.Requester, m message) error {
 	ctx = context.WithoutCancel(ctx)
 	if to.ReplyTo != "" {
 		replying, cancel := context.WithTimeout(ctx, callTimeout)

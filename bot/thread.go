@@ -51,8 +51,8 @@ func thread(v pipeline.View) []entry {
 	if run.State == policy.Applied || run.Result.Failure != nil {
 		entries = append(entries, entry{name: "result", message: result(v), once: true})
 	}
-	if run.Result.Aftermath != nil {
-		entries = append(entries, entry{name: "aftermath", message: aftermath(run.Result.Aftermath)})
+	if run.Result.Inspection != nil {
+		entries = append(entries, entry{name: "aftermath", message: aftermath(run.Result.Inspection)})
 	}
 	return entries
 }
@@ -66,7 +66,7 @@ func previewFiles(v pipeline.View) []entry {
 	if run.State != policy.Planning && slices.Contains(v.Files, storage.PlanText) {
 		files = append(files, entry{name: "plan.txt", title: "Terraform's plan", sealed: storage.PlanText})
 	}
-	passed := len(run.Guardrails) > 0 && !slices.ContainsFunc(run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome != policy.Passed })
+	passed := len(run.Guardrails) > 0 && !slices.ContainsFunc(run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome != policy.GuardrailPassed })
 	if run.State != policy.Planning && !passed && slices.Contains(v.Files, storage.GuardrailLog) {
 		files = append(files, entry{name: "guardrails.txt", title: "What the guardrails said", sealed: storage.GuardrailLog})
 	}
@@ -80,7 +80,7 @@ func previewFiles(v pipeline.View) []entry {
 func call(v pipeline.View) []entry {
 	line := needs(v)
 	if line == nil {
-		obstacle, _ := v.Verdict.Obstacle()
+		obstacle, _ := v.Verdict.Blocker()
 		if v.Run.State != policy.Waiting || !slices.Contains([]policy.Topic{policy.TopicGuardrail, policy.TopicCheckFailed, policy.TopicNever}, obstacle.Topic) {
 			return nil
 		}
@@ -161,7 +161,7 @@ func result(v pipeline.View) message {
 			p.line(bold("✅ Applied. "), plain(extents(run)))
 		}
 		drawFailure(p, run, threadQuote)
-		drawAccount(p, run.Result.Account)
+		drawAccount(p, run.Result.ActualChanges)
 		p.line(plain(run.Result.Note))
 		if run.Digest == "" {
 			p.line(forAuthors(v)...)
@@ -173,7 +173,7 @@ func result(v pipeline.View) message {
 }
 
 // drawAccount sets what Ansible really changed against what the approver was told.
-func drawAccount(p *page, account *policy.Account) {
+func drawAccount(p *page, account *policy.ActualChanges) {
 	if account == nil {
 		return
 	}

@@ -34,13 +34,13 @@ func (c *change) abandon() error {
 		Layer: policy.LayerGate, Summary: "plangate stopped during the apply, and did not see how it ended.",
 		Next: lookAtTheState(run.Env),
 	}
-	c.Env.Unexamined = run.ID
+	c.Env.UninspectedRun = run.ID
 	return c.follow(c.End(run, policy.Interrupted, result))
 }
 
 // aftermath finds out what an abandoned apply left behind, for the admin who has to clear it. It changes nothing out there.
 func (p *Pipeline) aftermath(ctx context.Context, env *config.Environment, history *policy.Environment) error {
-	run, err := p.Store.Run(ctx, history.Unexamined)
+	run, err := p.Store.Run(ctx, history.UninspectedRun)
 	if err != nil {
 		return err
 	}
@@ -71,21 +71,21 @@ func (p *Pipeline) aftermath(ctx context.Context, env *config.Environment, histo
 	return p.noteAftermath(ctx, run, found)
 }
 
-func (p *Pipeline) noteAftermath(ctx context.Context, run *policy.Run, found policy.Aftermath) error {
+func (p *Pipeline) noteAftermath(ctx context.Context, run *policy.Run, found policy.Inspection) error {
 	return p.changeRun(ctx, run, policy.Interrupted, func(c *change, run *policy.Run) error {
-		if run.Result.Aftermath = &found; found.Complete {
-			c.Env.Unexamined = 0
+		if run.Result.Inspection = &found; found.Complete {
+			c.Env.UninspectedRun = 0
 		}
 		return nil
 	})
 }
 
 // leftBehind reads the dead job's folder and, once its tools have stopped, seals what is worth keeping.
-func (p *Pipeline) leftBehind(ctx context.Context, j *job) (found policy.Aftermath, err error) {
-	if earlier := j.run.Result.Aftermath; earlier != nil && !earlier.Running {
+func (p *Pipeline) leftBehind(ctx context.Context, j *job) (found policy.Inspection, err error) {
+	if earlier := j.run.Result.Inspection; earlier != nil && !earlier.Running {
 		return *earlier, nil
 	}
-	found.Running = proc.Witnessed(j.witnessFile())
+	found.Running = proc.StillRunning(j.witnessFile())
 	if j.run.Plan != nil {
 		found.Finished = terraformFinished(j.applyLog(policy.LayerTerraform), j.run.Plan)
 	}
@@ -125,7 +125,7 @@ func (p *Pipeline) salvageLog(ctx context.Context, j *job) {
 	if j.root != nil {
 		err = j.readState(ctx)
 		if err == nil && j.run.Scope.Terraform {
-			err = j.root.Learn(ctx, j.planFile())
+			err = j.root.MaskPlanSecrets(ctx, j.planFile())
 		}
 	}
 	if err == nil {
@@ -145,14 +145,14 @@ func (p *Pipeline) awaitOrphans(ctx context.Context, env *config.Environment) {
 	ctx, gone := context.WithTimeout(ctx, previewPatience)
 	defer gone()
 	p.every(ctx, 50*time.Millisecond, "waiting for orphans", func(context.Context) error {
-		if !proc.Witnessed(j.witnessFile()) {
+		if !proc.StillRunning(j.witnessFile()) {
 			gone()
 		}
 		return nil
 	})
 }
 
-func (p *Pipeline) probeLock(ctx context.Context, env *config.Environment, run *policy.Run, found *policy.Aftermath) {
+func (p *Pipeline) probeLock(ctx context.Context, env *config.Environment, run *policy.Run, found *policy.Inspection) {
 	holder, err := p.lockHolder(ctx, env, run)
 	switch {
 	case err != nil:

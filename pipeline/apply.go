@@ -31,7 +31,7 @@ func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *poli
 		return err
 	}
 	defer p.closeJob(j)
-	if run.Site != p.site(env) {
+	if run.NodeFingerprint != p.site(env) {
 		return j.stale(policy.LayerGate, "This node has other secrets, or another data_dir, than the one that made the preview.", "")
 	}
 	if err := j.restore(ctx, p.settings[env.Name]); err != nil {
@@ -90,7 +90,7 @@ func (p *Pipeline) recordOutcome(ctx context.Context, run *policy.Run, state pol
 
 // restore brings back what the preview left, and refuses it unless it is what was approved (G2).
 func (j *job) restore(ctx context.Context, settings string) (err error) {
-	var saved policy.Saved
+	var saved policy.SavedHashes
 	saved.Workspace, err = j.store.Unseal(ctx, j.run.ID, storage.WorkspaceFile, func(r io.Reader) error {
 		return workspace.Unpack(r, j.workspace)
 	})
@@ -138,7 +138,7 @@ func (j *job) prepare(ctx context.Context) error {
 		return err
 	}
 	if j.run.Scope.Terraform {
-		if err := j.root.Learn(ctx, j.planFile()); err != nil {
+		if err := j.root.MaskPlanSecrets(ctx, j.planFile()); err != nil {
 			return j.terraformFailed("The saved plan could not be read.", err)
 		}
 	}
@@ -160,8 +160,8 @@ func (p *Pipeline) claim(ctx context.Context, run *policy.Run) (claimed bool, er
 		if c.p != p { // it was prepared, and the branch read, under settings that may be gone
 			return &delay{why: "The configuration was reloaded.", routine: true}
 		}
-		if c.Env.Trouble != nil {
-			return waitForGitHub(errors.New(c.Env.Trouble.Text))
+		if c.Env.BranchError != nil {
+			return waitForGitHub(errors.New(c.Env.BranchError.Text))
 		}
 		if err := p.node.shuttingDown(ctx); err != nil {
 			return err
@@ -183,20 +183,20 @@ func (p *Pipeline) askGitHub(ctx context.Context, run *policy.Run) error {
 // and whether Slack answered for them all.
 func (p *Pipeline) doubts(ctx context.Context, run *policy.Run) (doubts map[string]string, answered bool) {
 	lastVouched := map[string]time.Time{}
-	for _, d := range run.Standing() {
+	for _, d := range run.ActiveDecisions() {
 		lastVouched[d.Slack] = d.At
 	}
 	doubts, answered = map[string]string{}, true
 	for user, at := range lastVouched {
 		err := errors.ErrUnsupported
 		if p.node.chat != nil {
-			err = p.node.chat.Vouch(ctx, user)
+			err = p.node.chat.VerifyMember(ctx, user)
 		}
 		if _, refused := errors.AsType[policy.Refusal](err); refused {
 			doubts[user] = "they are no longer a full member of the workspace."
 		} else if err != nil {
 			answered = false
-			if min(p.Now().Sub(at), p.Now().Sub(run.VouchedAt)) > vouchedFor {
+			if min(p.Now().Sub(at), p.Now().Sub(run.MembersVerifiedAt)) > vouchedFor {
 				doubts[user] = "Slack has not confirmed in the last 15 minutes that they are still a member."
 			}
 		}

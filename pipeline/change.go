@@ -208,7 +208,7 @@ func (c *change) moved(run *policy.Run) error {
 	}
 }
 
-func (c *change) answer(to policy.Asker, text string) error {
+func (c *change) answer(to policy.Requester, text string) error {
 	return c.tx.Enqueue(c.ctx, storage.AnswerJob{To: to, Text: text})
 }
 

@@ -17,11 +17,11 @@ func (p *Pipeline) Command(ctx context.Context, job storage.CommandJob) error {
 
 // obey carries out a command or refuses it. Either way it is recorded, and the person gets an answer.
 func (p *Pipeline) obey(ctx context.Context, job storage.CommandJob) error {
-	command, asker := job.Command, job.Asker
+	command, asker := job.Command, job.Requester
 	if p.Config.Environments[command.Env] == nil {
 		return p.Store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: command.Env + " is no longer in the configuration."})
 	}
-	unvouched := p.Vouch(ctx, asker)
+	unvouched := p.VerifyMember(ctx, asker)
 	return p.changeOnce(ctx, job.ID, command.Env, func(c *change) error {
 		event := storage.Event{Action: command.Action, Slack: asker.Slack}
 		last, err := c.last()
@@ -35,7 +35,7 @@ func (p *Pipeline) obey(ctx context.Context, job storage.CommandJob) error {
 		if unvouched != nil {
 			return c.refuse(unvouched, asker, event)
 		}
-		person, next, err := c.Obey(command, asker, last, report)
+		person, next, err := c.RunCommand(command, asker, last, report)
 		if err := c.follow(next, err); err != nil {
 			return c.refuse(err, asker, event)
 		}
@@ -45,7 +45,7 @@ func (p *Pipeline) obey(ctx context.Context, job storage.CommandJob) error {
 }
 
 // obeyed tells the channel of what concerns everyone, and the asker in any case.
-func (c *change) obeyed(command policy.Command, asker policy.Asker, event storage.Event) (err error) {
+func (c *change) obeyed(command policy.Command, asker policy.Requester, event storage.Event) (err error) {
 	var answer string
 	switch command.Action {
 	case policy.AskFreeze:

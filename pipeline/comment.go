@@ -24,11 +24,11 @@ const (
 
 // comment keeps a pull request's one comment up to date with its trials in every environment.
 func (p *Pipeline) comment(ctx context.Context, job storage.CommentJob) error {
-	trials, err := p.Store.Trials(ctx, job.Repo, job.Pull)
+	trials, err := p.Store.PullPreviews(ctx, job.Repo, job.Pull)
 	if err != nil {
 		return err
 	}
-	trials = slices.DeleteFunc(trials, func(t *policy.Trial) bool { return t.Unaffected || p.Config.Environments[t.Env] == nil })
+	trials = slices.DeleteFunc(trials, func(t *policy.PullPreview) bool { return t.Unaffected || p.Config.Environments[t.Env] == nil })
 	name := fmt.Sprintf("pull/%s/%d", job.Repo, job.Pull)
 	post, err := p.Store.Post(ctx, name)
 	body := commentBody(trials, p.Config)
@@ -47,7 +47,7 @@ func (p *Pipeline) comment(ctx context.Context, job storage.CommentJob) error {
 }
 
 // commentBody shortens the lists, and at last leaves out environments, until it fits.
-func commentBody(trials []*policy.Trial, c *config.Config) string {
+func commentBody(trials []*policy.PullPreview, c *config.Config) string {
 	for most, shown := commentItems, len(trials); ; {
 		var body strings.Builder
 		body.WriteString(commentMarker + "\n## plangate preview\n\n")
@@ -121,7 +121,7 @@ func (l *listing) quote(text string) {
 	listed(l, "", slices.Collect(strings.Lines(text)), strings.TrimSpace)
 }
 
-func (l *listing) trial(t *policy.Trial, rules policy.DestroyRules) {
+func (l *listing) trial(t *policy.PullPreview, rules policy.DestroyRules) {
 	if f := t.Failure; f != nil {
 		l.line("The preview failed (%s). %s", f.Layer, f.Summary)
 		l.quote(f.Detail)
@@ -136,8 +136,8 @@ func (l *listing) trial(t *policy.Trial, rules policy.DestroyRules) {
 	for _, g := range t.Guardrails {
 		l.line("Guardrail %s: %s", g.Name, g.Verdict())
 		l.quote(g.Error)
-		shown := g.Objections[:min(len(g.Objections), l.most)]
-		listed(l, "", shown, policy.Objection.String)
+		shown := g.Violations[:min(len(g.Violations), l.most)]
+		listed(l, "", shown, policy.Violation.String)
 		l.more(g.Total - len(shown))
 	}
 }

@@ -14,22 +14,22 @@ import (
 // commentOn is the comment for so many environments, in each of which every list has so many entries of that name.
 func commentOn(environments, entries int, name string) string {
 	plan, preview := &policy.Plan{}, &policy.Preview{}
-	lint := policy.Guardrail{Name: "lint", Outcome: policy.Objected, Total: entries}
+	lint := policy.Guardrail{Name: "lint", Outcome: policy.GuardrailFailed, Total: entries}
 	for range entries {
 		plan.Changes = append(plan.Changes,
 			policy.Change{Address: name, Actions: []string{"create"}}, policy.Change{Address: name, Actions: []string{"delete"}})
 		preview.Blind = append(preview.Blind, policy.Task{Name: name, File: name})
 		preview.Changed = append(preview.Changed, policy.Task{Name: name, Hosts: []string{name}})
-		if len(lint.Objections) < policy.MaxObjections {
-			lint.Objections = append(lint.Objections, policy.Objection{File: name, Text: name})
+		if len(lint.Violations) < policy.MaxViolations {
+			lint.Violations = append(lint.Violations, policy.Violation{File: name, Text: name})
 		}
 	}
 	c := &config.Config{Environments: map[string]*config.Environment{}}
-	var trials []*policy.Trial
+	var trials []*policy.PullPreview
 	for i := range environments {
 		env := fmt.Sprint("env", i)
 		c.Environments[env] = &config.Environment{}
-		trials = append(trials, &policy.Trial{
+		trials = append(trials, &policy.PullPreview{
 			Env: env, Head: "0123456789", Plan: plan, Preview: preview, Guardrails: []policy.Guardrail{lint}, Failure: &policy.Failure{Detail: name},
 		})
 	}

@@ -29,7 +29,7 @@ func (c *change) spread(before *policy.Environment) error {
 		}
 	}
 	var jobs []storage.Job
-	gateMoved := env.Frozen != before.Frozen || env.ShutBy != before.ShutBy || (env.Freeze == nil) != (before.Freeze == nil)
+	gateMoved := env.Frozen != before.Frozen || env.LockedByRun != before.LockedByRun || (env.Freeze == nil) != (before.Freeze == nil)
 	if gateMoved && env.LastRun != 0 {
 		jobs = append(jobs, storage.ShowJob{Run: env.LastRun})
 	}

@@ -26,11 +26,11 @@ func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
 	subject, err := p.Store.Run(ctx, click.Run)
 	if errors.Is(err, storage.ErrNotFound) {
 		text := fmt.Sprintf("I have no record of run %d, so that did nothing.", click.Run)
-		return p.Store.Enqueue(ctx, storage.AnswerJob{To: job.Asker, Text: text})
+		return p.Store.Enqueue(ctx, storage.AnswerJob{To: job.Requester, Text: text})
 	} else if err != nil {
 		return err
 	}
-	unjudged := p.Vouch(ctx, job.Asker)
+	unjudged := p.VerifyMember(ctx, job.Requester)
 	var doubts map[string]string
 	var vouched bool
 	if unjudged == nil && click.Action == policy.Approve && subject.State == policy.Waiting {
@@ -49,16 +49,16 @@ func (p *Pipeline) decide(ctx context.Context, job storage.ClickJob) error {
 		}
 		if err == nil && run.State == policy.Approved {
 			if vouched {
-				run.VouchedAt = c.Now
+				run.MembersVerifiedAt = c.Now
 			}
 			err = c.Reconsider(run, doubts)
 		}
-		return c.refuse(err, job.Asker, storage.Event{Run: run.ID, Digest: run.Digest, Action: click.Action, Slack: click.Slack})
+		return c.refuse(err, job.Requester, storage.Event{Run: run.ID, Digest: run.Digest, Action: click.Action, Slack: click.Slack})
 	})
 }
 
 // refuse records a refusal and answers whoever asked. Any other error is returned as it is.
-func (c *change) refuse(err error, asker policy.Asker, attempt storage.Event) error {
+func (c *change) refuse(err error, asker policy.Requester, attempt storage.Event) error {
 	refusal, ok := errors.AsType[policy.Refusal](err)
 	if !ok {
 		return err
@@ -73,12 +73,12 @@ func (c *change) refuse(err error, asker policy.Asker, attempt storage.Event) er
 	return c.answer(asker, attempt.Text)
 }
 
-// Vouch refuses whoever cannot be shown to be a full member of the workspace (G5).
-func (p *Pipeline) Vouch(ctx context.Context, asker policy.Asker) error {
-	if !p.node.chat.Ours(asker.Team) {
+// VerifyMember refuses whoever cannot be shown to be a full member of the workspace (G5).
+func (p *Pipeline) VerifyMember(ctx context.Context, asker policy.Requester) error {
+	if !p.node.chat.IsOurTeam(asker.Team) {
 		return policy.Refusal("Only members of this Slack workspace can act on a run, and you come from another one.")
 	}
-	err := p.node.chat.Vouch(ctx, asker.Slack)
+	err := p.node.chat.VerifyMember(ctx, asker.Slack)
 	if _, refused := errors.AsType[policy.Refusal](err); err == nil || refused {
 		return err
 	}

@@ -162,7 +162,7 @@ func (d *diagnosis) checkState(env *config.Environment, top string) {
 		Binary: cmp.Or(binary, t.Binary), Checkout: top, Dir: filepath.Join(top, string(t.Dir)), Workspace: t.Workspace,
 		BackendConfig: credentials.BackendConfig, Runner: proc.Runner{Env: slices.Concat(assignments(env.Env), assignments(credentials.Variables))},
 	}
-	switch backend, err := root.ForeseeBackend(filepath.Join(d.config.DataDir, "work", env.Name)); {
+	switch backend, err := root.ReadBackend(filepath.Join(d.config.DataDir, "work", env.Name)); {
 	case errors.Is(err, terraform.ErrStateInWorkspace):
 		note.Fail("%v", err)
 	case err != nil:

@@ -27,8 +27,8 @@ func (p *Pipeline) checkDrift(ctx context.Context, env *config.Environment, leas
 		return p.change(ctx, env.Name, (*change).resumeWork)
 	}
 	settled := gate.Env.Settled
-	var evidence policy.Evidence
-	result := policy.Result{Failure: gate.Uncheckable()}
+	var evidence policy.PreviewResult
+	result := policy.Result{Failure: gate.DriftCheckBlocker()}
 	if result.Failure == nil {
 		attended, stop := p.attend(ctx, lease, func(ctx context.Context) error { return p.giveWay(ctx, env) })
 		began := time.Now()
@@ -49,7 +49,7 @@ func (p *Pipeline) checkDrift(ctx context.Context, env *config.Environment, leas
 	}
 	return p.change(ctx, env.Name, func(c *change) error {
 		if result.Unknown {
-			c.Env.ShutBy = c.Env.LastRun
+			c.Env.LockedByRun = c.Env.LastRun
 		}
 		if c.Env.Settled != settled || c.p.settings[env.Name] != p.settings[env.Name] {
 			return c.resumeWork()
@@ -70,43 +70,43 @@ func (p *Pipeline) giveWay(ctx context.Context, env *config.Environment) error {
 	return p.node.shuttingDown(ctx)
 }
 
-func (p *Pipeline) examineSettled(ctx context.Context, env *config.Environment, history *policy.Environment) (policy.Evidence, error) {
+func (p *Pipeline) examineSettled(ctx context.Context, env *config.Environment, history *policy.Environment) (policy.PreviewResult, error) {
 	if history.Settled.Settings != p.settings[env.Name] {
-		return policy.Evidence{}, errors.New("the settings changed, and the branch has not been read since")
+		return policy.PreviewResult{}, errors.New("the settings changed, and the branch has not been read since")
 	}
 	defer p.node.metrics.Time(metrics.DriftCheck)()
 	c, err := p.checkout(ctx, env, history.Settled.Commit)
 	if err != nil {
-		return policy.Evidence{}, err
+		return policy.PreviewResult{}, err
 	}
 	defer c.close()
 	tools := env.Tools()
 	j, err := p.newJob(ctx, env, &policy.Run{ID: history.LastRun, Scope: policy.Scope{Terraform: tools.Terraform, Ansible: tools.Ansible}})
 	if err != nil {
-		return policy.Evidence{}, err
+		return policy.PreviewResult{}, err
 	}
 	defer p.closeJob(j)
 	return j.examine(ctx, c)
 }
 
-func (c *change) checked(evidence policy.Evidence, failure *policy.Failure) error {
+func (c *change) checked(evidence policy.PreviewResult, failure *policy.Failure) error {
 	last, err := c.tx.Report(c.ctx, c.Env.Drift.Report)
 	if err != nil {
 		return err
 	}
-	report, repair := c.Checked(last, evidence, failure)
+	report, repair := c.RecordDriftCheck(last, evidence, failure)
 	if repair {
 		open, err := c.open()
 		if err := c.follow(c.Repair(report, open), err); err != nil {
 			return err
 		}
 	}
-	for _, asker := range c.Env.Drift.Askers {
+	for _, asker := range c.Env.Drift.Requesters {
 		if err := c.answer(asker, fmt.Sprintf("%s: %s", c.Env.Name, summary(c.Env.Drift, report))); err != nil {
 			return err
 		}
 	}
-	c.Env.Drift.Askers = nil
+	c.Env.Drift.Requesters = nil
 	c.p.log.Info("checked for drift", "env", c.Env.Name, "found", c.Env.Drift.Condition)
 	if report == nil {
 		return nil

@@ -121,7 +121,7 @@ func (x *execution) ansible(ctx context.Context) error {
 		defer x.report(ctx, ansibleProgress(log.Name()))()
 		masked := x.mask.Writer(log)
 		result, err = pb.Apply(ctx, *x.run.Preview, masked)
-		x.result.Account, x.result.Ran, x.result.Unknown = &result.Account, result.Tasks, errors.Is(err, proc.ErrKilled)
+		x.result.ActualChanges, x.result.Ran, x.result.Unknown = &result.ActualChanges, result.Tasks, errors.Is(err, proc.ErrKilled)
 		return errors.Join(err, masked.Close())
 	})
 	switch {

@@ -17,7 +17,7 @@ import (
 // inspection is a job's guardrails, which run beside its preview.
 type inspection struct {
 	job     *job
-	site    guardrail.Site
+	site    guardrail.Target
 	wanted  []config.Guardrail
 	results []policy.Guardrail // one for each that is wanted
 	running sync.WaitGroup
@@ -46,16 +46,16 @@ func stageOf(g config.Guardrail) stage {
 
 // inspect starts the guardrails that need only the workspace. The caller must call finish.
 func (j *job) inspect(ctx context.Context) *inspection {
-	in := &inspection{job: j, site: guardrail.Site{Runner: j.runner, Workspace: j.workspace, Scratch: j.scratch}}
+	in := &inspection{job: j, site: guardrail.Target{Runner: j.runner, Workspace: j.workspace, Scratch: j.scratch}}
 	if j.root != nil {
-		in.site.Terraform = &guardrail.TerraformSite{Binary: j.root.Binary, Dir: j.root.Dir, VarFiles: j.root.VarFiles, Env: j.root.Env()}
+		in.site.Terraform = &guardrail.TerraformTarget{Binary: j.root.Binary, Dir: j.root.Dir, VarFiles: j.root.VarFiles, Env: j.root.Env()}
 	}
 	if a := j.env.Ansible; a != nil {
 		playbook := j.playbook()
 		in.site.Ansible, in.site.AnsiblePlaybook = &playbook, j.path(a.Dir, a.Playbook)
 	}
 	if j.run.State == policy.Planning { // a drift check has no new code to judge
-		in.wanted = slices.DeleteFunc(slices.Clone(j.env.Guardrails), func(g config.Guardrail) bool { return !j.run.Concerns(g.Needs()) })
+		in.wanted = slices.DeleteFunc(slices.Clone(j.env.Guardrails), func(g config.Guardrail) bool { return !j.run.InScope(g.Needs()) })
 	}
 	in.results = make([]policy.Guardrail, len(in.wanted))
 	in.start(ctx, built)
@@ -84,14 +84,14 @@ func (in *inspection) start(ctx context.Context, reached stage) {
 		}
 		log, err := in.newLog(g.Name)
 		if err != nil {
-			in.results[i] = policy.Guardrail{Name: g.Name, Outcome: policy.Broke, Error: err.Error()}
+			in.results[i] = policy.Guardrail{Name: g.Name, Outcome: policy.GuardrailErrored, Error: err.Error()}
 			continue
 		}
 		spec := guardrail.Spec{Name: g.Name, Run: g.Run, Dir: string(g.Dir), PlanOnStdin: g.ReadsPlan()}
 		in.running.Go(func() {
 			in.results[i] = guardrail.Run(ctx, site, spec, log)
 			if g.Name == "validate" && len(g.Run) == 0 {
-				in.valid.Store(in.results[i].Outcome == policy.Passed)
+				in.valid.Store(in.results[i].Outcome == policy.GuardrailPassed)
 			}
 		})
 	}
@@ -113,8 +113,8 @@ func (in *inspection) finish() []policy.Guardrail {
 	results := slices.DeleteFunc(in.results, func(g policy.Guardrail) bool { return g.Name == "" })
 	for i, g := range results {
 		results[i].Error = in.job.mask.String(g.Error)
-		for k, objection := range g.Objections {
-			g.Objections[k].Text, g.Objections[k].File = in.job.mask.String(objection.Text), in.job.alias(in.job.configured, objection.File)
+		for k, objection := range g.Violations {
+			g.Violations[k].Text, g.Violations[k].File = in.job.mask.String(objection.Text), in.job.alias(in.job.configured, objection.File)
 		}
 	}
 	return results

@@ -103,7 +103,7 @@ func (p *Pipeline) handOver(ctx context.Context, tx *storage.Tx, former *policy.
 		if err != nil {
 			return err
 		}
-		if former.Unexamined != 0 || run != nil && run.State == policy.Applying {
+		if former.UninspectedRun != 0 || run != nil && run.State == policy.Applying {
 			return fmt.Errorf("another environment would take over from %s, whose apply has not ended: "+
 				"run plangate with the old name until it has, and rename it then", former.Name)
 		}

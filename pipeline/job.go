@@ -127,7 +127,7 @@ func (j *job) open(dataDir string) (err error) {
 			}
 		}
 	}
-	j.runner.Witness, err = j.keep(proc.NewWitness(j.witnessFile()))
+	j.runner.RunningLock, err = j.keep(proc.NewRunningLock(j.witnessFile()))
 	if j.root != nil {
 		j.root.Runner = j.runner
 	}

@@ -40,7 +40,7 @@ type Node struct {
 }
 
 // New prepares a node. It makes no request and starts nothing. A worker has no chat: it only runs the tools of its queues.
-func New(record Record, secrets *config.Secrets, chat Chat, log *slog.Logger, set *metrics.Set) (*Node, error) {
+func New(record Reader, secrets *config.Secrets, chat Chat, log *slog.Logger, set *metrics.Set) (*Node, error) {
 	client, err := newGitHub(record.Config, secrets)
 	if err != nil {
 		return nil, err
@@ -67,7 +67,7 @@ func (n *Node) update(ctx context.Context, change func(*Pipeline, *storage.Tx) e
 // Reload puts another configuration in force, or changes nothing. Jobs that are running go on.
 // The caller sees to it that what the node was opened with is the same: data_dir, workers, GitHub and the tokens.
 func (n *Node) Reload(ctx context.Context, c *config.Config, secrets *config.Secrets) error {
-	next, err := n.newPipeline(Record{Config: c, Store: n.store, Now: n.Pipeline().Now}, secrets)
+	next, err := n.newPipeline(Reader{Config: c, Store: n.store, Now: n.Pipeline().Now}, secrets)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (n *Node) Run(ctx context.Context) (err error) {
 	})
 	loops.Go(func() {
 		n.Pipeline().every(lasting, sweepInterval, "heartbeat", func(ctx context.Context) error {
-			err := n.store.Beat(ctx, n.id)
+			err := n.store.Heartbeat(ctx, n.id)
 			if errors.Is(err, storage.ErrDisagree) { // it was taken for dead, and the others have moved on
 				stop(err)
 			}

@@ -37,7 +37,7 @@ type observation struct {
 	env      *config.Environment
 	before   *policy.Environment
 	watched  *watch.Set
-	sighting policy.Sighting
+	sighting policy.BranchState
 	trouble  error
 }
 
@@ -104,7 +104,7 @@ func (p *Pipeline) observe(ctx context.Context, b *branch, all []*observation) (
 	for _, o := range all {
 		// What is stored differs if another node has seen a head that this one never did.
 		last := b.remembered[o.env.Name]
-		if !known || last.watched == nil || last.noticed != o.before.Noticed || o.before.Trouble != nil || last.watched.ContainsAny(touched) {
+		if !known || last.watched == nil || last.noticed != o.before.Noticed || o.before.BranchError != nil || last.watched.ContainsAny(touched) {
 			moved = append(moved, o)
 		}
 	}
@@ -152,7 +152,7 @@ func (c *change) replace(cause policy.Cause, note string) error {
 	case err != nil:
 		return err
 	case open != nil && open.State == policy.Applying:
-		c.Env.Due = cause
+		c.Env.NextRunCause = cause
 		return nil
 	case open != nil:
 		err = c.Supersede(open, note)
@@ -162,17 +162,17 @@ func (c *change) replace(cause policy.Cause, note string) error {
 
 // noteTrouble tells the channel once that the branch cannot be read, and once that it can again.
 func (c *change) noteTrouble(o *observation) error {
-	trouble := c.Env.Trouble
+	trouble := c.Env.BranchError
 	if o.trouble == nil {
-		if c.Env.Trouble = nil; trouble == nil || !trouble.Announced {
+		if c.Env.BranchError = nil; trouble == nil || !trouble.Announced {
 			return nil
 		}
 		return c.announce(storage.Event{Text: fmt.Sprintf("%s can be read again, and nothing was missed.", o.env.Repo)})
 	}
 	if trouble == nil {
-		trouble = &policy.Trouble{Since: c.Now}
+		trouble = &policy.BranchError{Since: c.Now}
 	}
-	c.Env.Trouble, trouble.Text = trouble, c.p.mask.String(o.trouble.Error())
+	c.Env.BranchError, trouble.Text = trouble, c.p.mask.String(o.trouble.Error())
 	urgent := o.before.Noticed.Commit == "" || errors.Is(o.trouble, git.ErrNoBranch)
 	if trouble.Announced || !urgent && c.Now.Sub(trouble.Since) < patience {
 		return nil

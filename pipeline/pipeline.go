@@ -23,17 +23,17 @@ type Chat interface {
 	ShowReport(ctx context.Context, job storage.ReportJob) error
 	Announce(ctx context.Context, job storage.AnnounceJob) error
 	Answer(ctx context.Context, job storage.AnswerJob) error
-	// Vouch returns a policy.Refusal unless the user is a full, active member of the workspace.
+	// VerifyMember returns a policy.Refusal unless the user is a full, active member of the workspace.
 	// Any other error means that Slack could not say.
-	Vouch(ctx context.Context, user string) error
-	// Ours reports whether a workspace's id is ours, or that of a sibling in our organisation.
-	Ours(team string) bool
+	VerifyMember(ctx context.Context, user string) error
+	// IsOurTeam reports whether a workspace's id is ours, or that of a sibling in our organisation.
+	IsOurTeam(team string) bool
 }
 
 // Pipeline is the gate at work under one configuration. A job keeps the one that it started with,
 // but each of its transactions is judged by the one in force by then.
 type Pipeline struct {
-	Record
+	Reader
 	node       *Node
 	secrets    *config.Secrets
 	log        *slog.Logger
@@ -49,9 +49,9 @@ type Pipeline struct {
 	nextChores time.Time // the sweep's alone
 }
 
-func (n *Node) newPipeline(record Record, secrets *config.Secrets) (p *Pipeline, err error) {
+func (n *Node) newPipeline(record Reader, secrets *config.Secrets) (p *Pipeline, err error) {
 	p = &Pipeline{
-		Record: record, node: n, secrets: secrets, log: n.log, github: n.github, branches: n.branchesOf(record.Config),
+		Reader: record, node: n, secrets: secrets, log: n.log, github: n.github, branches: n.branchesOf(record.Config),
 		settings: map[string]string{}, dependents: map[string][]string{}, replaced: make(chan struct{}),
 	}
 	p.mask = p.newMasker()

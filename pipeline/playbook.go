@@ -65,7 +65,7 @@ func (j *job) installRequirements(ctx context.Context) error {
 // previewPlaybook is G8. A playbook that cannot load ends the run; any other problem is left in the preview.
 func (j *job) previewPlaybook(ctx context.Context, plan *policy.Plan, check func(context.Context) (policy.Preview, error)) (*policy.Preview, error) {
 	preview, err := check(ctx)
-	absent := plan.Awaits(preview.Problem, j.state.Resources)
+	absent := plan.CreatesMissingHosts(preview.Problem, j.state.Resources)
 	if lack, ok := errors.AsType[*lackingOutput](err); ok {
 		preview, err = policy.Preview{Problem: policy.InventoryFailed, Error: lack.Error()}, nil
 		absent = lack.empty && plan.Sets(lack.name)
@@ -96,7 +96,7 @@ func (j *job) previewPlaybook(ctx context.Context, plan *policy.Plan, check func
 	j.maskPreview(&preview)
 	history, err := j.store.Environment(ctx, j.env.Name)
 	if err == nil {
-		history.Playbook.Recall(&preview, j.stillWritten)
+		history.Playbook.Annotate(&preview, j.stillWritten)
 	}
 	if j.checksDrift() {
 		preview.SetAsideConcealed()

@@ -63,13 +63,13 @@ func (p *Pipeline) preview(ctx context.Context, env *config.Environment, run *po
 		return err
 	}
 	return p.changeRun(ctx, run, policy.Planning, func(c *change, run *policy.Run) error {
-		run.Site = p.site(env)
+		run.NodeFingerprint = p.site(env)
 		return c.Preview(run, evidence, saved)
 	})
 }
 
 // examine builds the workspace, and asks the tools what they would do.
-func (j *job) examine(ctx context.Context, c checkout) (ev policy.Evidence, err error) {
+func (j *job) examine(ctx context.Context, c checkout) (ev policy.PreviewResult, err error) {
 	if err := workspace.Build(c.tree, c.watched, j.workspace); err != nil {
 		return ev, err
 	}
@@ -145,7 +145,7 @@ func (j *job) plan(ctx context.Context, log *os.File) (*policy.Plan, error) {
 }
 
 // save seals what the preview left, so that the apply gets exactly that, whatever runs here in between.
-func (j *job) save(ctx context.Context) (saved policy.Saved, err error) {
+func (j *job) save(ctx context.Context) (saved policy.SavedHashes, err error) {
 	if j.run.Scope.Terraform {
 		if saved.Plan, err = j.sealFile(ctx, storage.PlanFile, j.planFile()); err != nil {
 			return saved, err

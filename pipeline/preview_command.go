@@ -85,5 +85,5 @@ func refusePrompts(args []string) error {
 	return nil
 }
 
-// Cure returns the usual way to let check mode predict a blind spot.
-func Cure(blind policy.Task) string { return ansible.Cure(blind) }
+// Advice returns the usual way to let check mode predict a blind spot.
+func Advice(blind policy.Task) string { return ansible.Advice(blind) }

@@ -144,7 +144,7 @@ func (p *Pipeline) pin(ctx context.Context, env *config.Environment, commits []p
 			}
 			if id == 0 {
 				p.log.Warn("GitHub does not know a login in people", "login", login)
-			} else if err := p.Store.Pin(ctx, login, id); err != nil {
+			} else if err := p.Store.PinAccount(ctx, login, id); err != nil {
 				return err
 			}
 		}

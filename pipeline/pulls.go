@@ -48,8 +48,8 @@ func (p *Pipeline) pollPulls(ctx context.Context, b *branch) error {
 
 func (p *Pipeline) queueTrial(ctx context.Context, env *config.Environment, history *policy.Environment, pull github.OpenPull) error {
 	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Applied, p.secrets.Tools[env.Name].ForPulls.Variables)
-	job := storage.TrialJob{Env: env.Name, Queue: string(env.Queue), Pull: pull.Number, Head: pull.Head, Inputs: p.Store.KeyedHash(inputs)}
-	last, err := p.Store.Trial(ctx, repoKey(env), job.Pull, job.Env)
+	job := storage.PullPreviewJob{Env: env.Name, Queue: string(env.Queue), Pull: pull.Number, Head: pull.Head, Inputs: p.Store.KeyedHash(inputs)}
+	last, err := p.Store.PullPreview(ctx, repoKey(env), job.Pull, job.Env)
 	if err != nil || last != nil && last.Inputs == job.Inputs {
 		return err
 	}
@@ -64,7 +64,7 @@ func (p *Pipeline) queueTrial(ctx context.Context, env *config.Environment, hist
 }
 
 // try previews a pull request. If it cannot be fetched, the next poll queues it again.
-func (p *Pipeline) try(ctx context.Context, job storage.TrialJob) error {
+func (p *Pipeline) try(ctx context.Context, job storage.PullPreviewJob) error {
 	env := p.Config.Environments[job.Env]
 	if env == nil || !env.PullRequests.Enabled || !p.works(env) {
 		return nil
@@ -81,8 +81,8 @@ func (p *Pipeline) try(ctx context.Context, job storage.TrialJob) error {
 	return p.masked(errors.Join(err, leaseErr))
 }
 
-func (p *Pipeline) tryAndStore(ctx context.Context, env *config.Environment, job storage.TrialJob) error {
-	last, err := p.Store.Trial(ctx, repoKey(env), job.Pull, job.Env)
+func (p *Pipeline) tryAndStore(ctx context.Context, env *config.Environment, job storage.PullPreviewJob) error {
+	last, err := p.Store.PullPreview(ctx, repoKey(env), job.Pull, job.Env)
 	if err != nil || last != nil && last.Inputs == job.Inputs {
 		return err
 	}
@@ -94,7 +94,7 @@ func (p *Pipeline) tryAndStore(ctx context.Context, env *config.Environment, job
 	if open, err := p.stillOpen(ctx, env, job.Pull); err != nil || !open {
 		return err
 	}
-	trial := &policy.Trial{Env: job.Env, Head: job.Head, Inputs: job.Inputs}
+	trial := &policy.PullPreview{Env: job.Env, Head: job.Head, Inputs: job.Inputs}
 	if err := p.examineMerge(ctx, env, mirror, base, trial); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil && mirror.Damaged() { // it is cloned again, and the next poll tries once more
@@ -103,10 +103,10 @@ func (p *Pipeline) tryAndStore(ctx context.Context, env *config.Environment, job
 		_, result := outcome(err, p.mask)
 		trial.Failure = result.Failure
 	}
-	trial.Follow(last)
+	trial.Succeed(last)
 	p.log.Info("previewed a pull request", "env", env.Name, "pull", job.Pull, "head", policy.Short(head))
 	return p.Store.Update(ctx, func(tx *storage.Tx) error {
-		if err := tx.SaveTrial(ctx, repoKey(env), job.Pull, trial); err != nil {
+		if err := tx.SavePullPreview(ctx, repoKey(env), job.Pull, trial); err != nil {
 			return err
 		}
 		return tx.Enqueue(ctx, storage.CommentJob{Repo: repoKey(env), Pull: job.Pull})
@@ -124,7 +124,7 @@ func (p *Pipeline) stillOpen(ctx context.Context, env *config.Environment, numbe
 }
 
 func mayTry(gate policy.Gate, pull github.OpenPull) bool {
-	return !pull.Fork && gate.Trusts(pull.Author)
+	return !pull.Fork && gate.CanPreviewPull(pull.Author)
 }
 
 // fetchPull uses a mirror of its own, so that no unmerged commit is ever where real runs look.
@@ -145,7 +145,7 @@ func (p *Pipeline) fetchPull(ctx context.Context, b *branch, number int) (mirror
 	return mirror, base, head, err
 }
 
-func (p *Pipeline) examineMerge(ctx context.Context, env *config.Environment, mirror *git.Mirror, base string, trial *policy.Trial) error {
+func (p *Pipeline) examineMerge(ctx context.Context, env *config.Environment, mirror *git.Mirror, base string, trial *policy.PullPreview) error {
 	merged, conflict := mirror.Merge(ctx, base, trial.Head)
 	if errors.Is(conflict, git.ErrConflict) { // its own files still say whether this environment should care
 		merged = trial.Head
@@ -193,13 +193,13 @@ func (p *Pipeline) examineMerge(ctx context.Context, env *config.Environment, mi
 }
 
 // review compares a run's evidence with what its pull requests' reviewers were shown.
-func (p *Pipeline) review(ctx context.Context, env *config.Environment, run *policy.Run, ev policy.Evidence, c checkout) (_ *policy.Review, err error) {
+func (p *Pipeline) review(ctx context.Context, env *config.Environment, run *policy.Run, ev policy.PreviewResult, c checkout) (_ *policy.Review, err error) {
 	if !env.PullRequests.Enabled || run.Repair != "" {
 		return nil, nil
 	}
-	trials := map[int]*policy.Trial{}
+	trials := map[int]*policy.PullPreview{}
 	for _, pull := range run.Pulls() {
-		if trials[pull.Number], err = p.Store.Trial(ctx, repoKey(env), pull.Number, env.Name); err != nil {
+		if trials[pull.Number], err = p.Store.PullPreview(ctx, repoKey(env), pull.Number, env.Name); err != nil {
 			return nil, err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
-// Record reads runs and environments as the gate sees them now. It needs no secret and changes none of them.
-type Record struct {
+// Reader reads runs and environments as the gate sees them now. It needs no secret and changes none of them.
+type Reader struct {
 	Config *config.Config
 	Store  *storage.Store
 	Now    func() time.Time
@@ -26,7 +26,7 @@ type View struct {
 }
 
 // View returns one run.
-func (r Record) View(ctx context.Context, id int64) (View, error) {
+func (r Reader) View(ctx context.Context, id int64) (View, error) {
 	run, err := r.Store.Run(ctx, id)
 	if err != nil {
 		return View{}, err
@@ -53,7 +53,7 @@ type Status struct {
 }
 
 // Status returns one environment.
-func (r Record) Status(ctx context.Context, env string) (Status, error) {
+func (r Reader) Status(ctx context.Context, env string) (Status, error) {
 	statuses, err := r.statuses(ctx, []string{env})
 	if err != nil {
 		return Status{}, err
@@ -62,11 +62,11 @@ func (r Record) Status(ctx context.Context, env string) (Status, error) {
 }
 
 // Statuses returns every configured environment, by name.
-func (r Record) Statuses(ctx context.Context) ([]Status, error) {
+func (r Reader) Statuses(ctx context.Context) ([]Status, error) {
 	return r.statuses(ctx, r.Config.Names())
 }
 
-func (r Record) statuses(ctx context.Context, names []string) ([]Status, error) {
+func (r Reader) statuses(ctx context.Context, names []string) ([]Status, error) {
 	known, err := r.storedStalls(ctx)
 	if err != nil {
 		return nil, err
@@ -96,7 +96,7 @@ type source interface {
 }
 
 // gate gathers what the rules look at. An environment that is no longer configured has nobody who may act on it.
-func (r Record) gate(ctx context.Context, from source, name string) (gate policy.Gate, err error) {
+func (r Reader) gate(ctx context.Context, from source, name string) (gate policy.Gate, err error) {
 	gate.Now = r.Now()
 	if env := r.Config.Environments[name]; env != nil {
 		gate.Rules = env.Rules

@@ -34,7 +34,7 @@ func releasedPipeline(t *testing.T) *Pipeline {
 	key := must(os.ReadFile("../storage/testdata/schema-2/key.txt"))
 	store := must(storage.Open(t.Context(), storage.Options{Dir: t.TempDir(), SealKey: string(key), Log: log}))
 	t.Cleanup(func() { _ = store.Close() })
-	return must(New(Record{Config: c, Store: store, Now: time.Now}, secrets, nil, log, metrics.New())).Pipeline()
+	return must(New(Reader{Config: c, Store: store, Now: time.Now}, secrets, nil, log, metrics.New())).Pipeline()
 }
 
 // Another value would supersede every waiting card at the upgrade.

@@ -59,7 +59,7 @@ func (p *Pipeline) sightAll(ctx context.Context, mirror *git.Mirror, head string
 		}
 		settings := cmp.Or(p.settings[o.env.Name], o.before.Noticed.Settings)
 		if from.newest == o.before.Noticed.Commit && settings == o.before.Noticed.Settings {
-			o.sighting = policy.Sighting{Head: head, Version: o.before.Noticed, Watched: o.watched.Explain()}
+			o.sighting = policy.BranchState{Head: head, Version: o.before.Noticed, Watched: o.watched.Explain()}
 			continue
 		}
 		c, known := courses[from]
@@ -69,7 +69,7 @@ func (p *Pipeline) sightAll(ctx context.Context, mirror *git.Mirror, head string
 			}
 			courses[from] = c
 		}
-		o.sighting = policy.Sighting{
+		o.sighting = policy.BranchState{
 			Head: head, Version: policy.Version{Commit: c.commit, Settings: settings},
 			Rewritten: c.rewritten && trail == nil, Resumes: trail,
 			Unapplied: c.unapplied(o.watched), Watched: o.watched.Explain(),
@@ -79,11 +79,11 @@ func (p *Pipeline) sightAll(ctx context.Context, mirror *git.Mirror, head string
 }
 
 // resumedTrail finds, for a first sight, the newest branch that the environment has left and whose history this one has.
-func resumedTrail(ctx context.Context, mirror *git.Mirror, env *policy.Environment, head string) (*policy.Trail, error) {
+func resumedTrail(ctx context.Context, mirror *git.Mirror, env *policy.Environment, head string) (*policy.FormerBranch, error) {
 	if env.First != "" {
 		return nil, nil
 	}
-	for _, trail := range slices.Backward(env.Left) {
+	for _, trail := range slices.Backward(env.FormerBranches) {
 		if shared, err := mirror.IsAncestor(ctx, trail.First, head); err != nil || shared {
 			return &trail, err
 		}
@@ -144,10 +144,10 @@ func pastDisplacing(ctx context.Context, mirror *git.Mirror, noticed, commit, he
 	return commit, err
 }
 
-func (c course) unapplied(watched *watch.Set) (pending []policy.Pending) {
+func (c course) unapplied(watched *watch.Set) (pending []policy.PendingCommit) {
 	for _, commit := range c.unsettled {
 		if commit.SHA == c.first || watched.ContainsAny(commit.Paths) {
-			pending = append(pending, policy.Pending{SHA: commit.SHA, Subject: title(commit), Time: commit.Time})
+			pending = append(pending, policy.PendingCommit{SHA: commit.SHA, Subject: title(commit), Time: commit.Time})
 		}
 	}
 	return pending

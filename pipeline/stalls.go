@@ -8,7 +8,7 @@ import (
 )
 
 // Stalls returns all that is stuck: the installation's first, and then one of each kind for each environment.
-func (r Record) Stalls(ctx context.Context) ([]policy.Stall, error) {
+func (r Reader) Stalls(ctx context.Context) ([]policy.Stall, error) {
 	noted, err := r.storedStalls(ctx)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func (r Record) Stalls(ctx context.Context) ([]policy.Stall, error) {
 }
 
 // storedStalls tries a write too, since nothing else shows that the disk is full.
-func (r Record) storedStalls(ctx context.Context) ([]policy.Stall, error) {
+func (r Reader) storedStalls(ctx context.Context) ([]policy.Stall, error) {
 	stalls, err := r.Store.Stalls(ctx)
 	if stall := r.Store.Unwritable(ctx); stall != nil {
 		stalls = append(stalls, *stall)
@@ -50,10 +50,10 @@ func (r Record) storedStalls(ctx context.Context) ([]policy.Stall, error) {
 	return stalls, err
 }
 
-func (r Record) stallsOf(ctx context.Context, env *policy.Environment, last *policy.Run, noted []policy.Stall) (_ []policy.Stall, err error) {
+func (r Reader) stallsOf(ctx context.Context, env *policy.Environment, last *policy.Run, noted []policy.Stall) (_ []policy.Stall, err error) {
 	var shutBy *policy.Run
-	if env.ShutBy != 0 {
-		if shutBy, err = r.Store.Run(ctx, env.ShutBy); err != nil {
+	if env.LockedByRun != 0 {
+		if shutBy, err = r.Store.Run(ctx, env.LockedByRun); err != nil {
 			return nil, err
 		}
 	}

@@ -101,12 +101,12 @@ func (c *change) tick() error {
 		return nil
 	}
 	due := c.Tick()
-	if due.Thawed {
+	if due.FreezeEnded {
 		expired, err := c.last()
 		if err != nil {
 			return err
 		}
-		c.start(c.Thaw(expired))
+		c.start(c.ReplanAfterFreeze(expired))
 	}
 	if due.Remind {
 		return c.remind()
@@ -133,7 +133,7 @@ func (p *Pipeline) expireOverdue(ctx context.Context, tx *storage.Tx) error {
 
 // recoverLapsed frees the environments of jobs that died. A preview starts again; an apply never does.
 func (p *Pipeline) recoverLapsed(ctx context.Context, tx *storage.Tx) error {
-	lapsed, err := tx.Lapsed(ctx)
+	lapsed, err := tx.ExpiredLeases(ctx)
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (p *Pipeline) recoverLapsed(ctx context.Context, tx *storage.Tx) error {
 		if _, alive := p.node.holding.Load(lease); alive {
 			continue
 		}
-		if _, err := tx.Release(ctx, lease); err != nil {
+		if _, err := tx.ReleaseLease(ctx, lease); err != nil {
 			return err
 		}
 		for _, step := range []func(*change) error{(*change).abandon, (*change).resumeWork} {

@@ -26,13 +26,13 @@ func (p *Pipeline) keepVouched(ctx context.Context) error {
 func (p *Pipeline) vouchAgain(ctx context.Context, env string) error {
 	asked := p.Now()
 	run, err := p.Store.OpenRun(ctx, env)
-	if err != nil || run == nil || len(run.Standing()) == 0 || asked.Sub(run.VouchedAt) < vouchEvery {
+	if err != nil || run == nil || len(run.ActiveDecisions()) == 0 || asked.Sub(run.MembersVerifiedAt) < vouchEvery {
 		return err
 	}
 	left := map[string]string{}
 	var unanswered error
-	for _, d := range run.Standing() {
-		err := p.node.chat.Vouch(ctx, d.Slack)
+	for _, d := range run.ActiveDecisions() {
+		err := p.node.chat.VerifyMember(ctx, d.Slack)
 		if _, refused := errors.AsType[policy.Refusal](err); refused {
 			left[d.Slack] = "they are no longer a full member of the workspace."
 		} else if err != nil {
@@ -44,7 +44,7 @@ func (p *Pipeline) vouchAgain(ctx context.Context, env string) error {
 			return c.Reconsider(current, left)
 		}
 		if unanswered == nil && len(current.Decisions) == len(run.Decisions) {
-			current.VouchedAt = asked
+			current.MembersVerifiedAt = asked
 		}
 		return nil
 	}))

@@ -60,7 +60,7 @@ func (p *Pipeline) work(ctx context.Context, job storage.WorkJob) error {
 		run, err := p.Store.OpenRun(ctx, env.Name)
 		switch {
 		case err != nil:
-		case history.Unexamined != 0:
+		case history.UninspectedRun != 0:
 			attended, stop := p.attend(ctx, lease, p.node.shuttingDown)
 			if err = p.aftermath(attended, env, history); attended.Err() != nil {
 				err = nil // it is queued again
@@ -85,7 +85,7 @@ func (c *change) resumeWork() error {
 	switch run, err := c.open(); {
 	case err != nil:
 		return err
-	case c.Env.Unexamined != 0, run != nil && (run.State == policy.Approved || run.State == policy.Applying):
+	case c.Env.UninspectedRun != 0, run != nil && (run.State == policy.Approved || run.State == policy.Applying):
 		return c.queueWork(storage.Applying)
 	case run != nil && run.State == policy.Planning:
 		return c.queueWork(storage.Planning)
@@ -112,7 +112,7 @@ func (p *Pipeline) withLease(ctx context.Context, name string, step func(storage
 	defer p.node.active.RUnlock()
 	defer p.node.shrink.Reset(restAfter)
 	lease := storage.Lease{Name: name, Holder: p.node.id + "/" + rand.Text()}
-	if taken, err := p.Store.Take(context.WithoutCancel(ctx), lease); err != nil || !taken {
+	if taken, err := p.Store.AcquireLease(context.WithoutCancel(ctx), lease); err != nil || !taken {
 		return err
 	}
 	p.node.holding.Store(lease, true)
@@ -120,7 +120,7 @@ func (p *Pipeline) withLease(ctx context.Context, name string, step func(storage
 		p.node.holding.Delete(lease)
 		ctx := context.WithoutCancel(ctx)
 		err = errors.Join(err, p.node.update(ctx, func(p *Pipeline, tx *storage.Tx) error {
-			if wanted, err := tx.Release(ctx, lease); err != nil || !wanted {
+			if wanted, err := tx.ReleaseLease(ctx, lease); err != nil || !wanted {
 				return err
 			}
 			return p.changeIn(ctx, tx, name, (*change).resumeWork)
@@ -153,8 +153,8 @@ func (p *Pipeline) step(ctx context.Context, env *config.Environment, run *polic
 	switch {
 	case err != nil:
 		return err
-	case history.Shut() != "":
-		return &delay{why: history.Shut()}
+	case history.LockReason() != "":
+		return &delay{why: history.LockReason()}
 	case run.Settings != p.settings[env.Name]:
 		if err := p.notice(ctx, p.branches[env.Name]); err != nil {
 			return waitForGitHub(err)
@@ -178,7 +178,7 @@ func (p *Pipeline) attend(ctx context.Context, lease storage.Lease, reasonToStop
 	done.Go(func() {
 		p.every(beating, heartbeat, "heartbeat", func(context.Context) error {
 			ctx := context.WithoutCancel(ctx)
-			err := p.Store.Renew(ctx, lease)
+			err := p.Store.RenewLease(ctx, lease)
 			if errors.Is(err, storage.ErrLeaseLost) {
 				cancel(err)
 			} else if reason := reasonToStop(ctx); reason != nil {

@@ -16,7 +16,7 @@ func TestAJobCannotRenewItsSuccessorsLease(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = store.Close() })
-	p := &Pipeline{Record: Record{Store: store}, node: &Node{id: "node", store: store, shrink: time.NewTimer(time.Hour)}}
+	p := &Pipeline{Reader: Reader{Store: store}, node: &Node{id: "node", store: store, shrink: time.NewTimer(time.Hour)}}
 	var first storage.Lease
 	var renewed error
 	err = errors.Join(
@@ -25,8 +25,8 @@ func TestAJobCannotRenewItsSuccessorsLease(t *testing.T) {
 			return nil
 		}),
 		p.withLease(ctx, "prod", func(lease storage.Lease) error {
-			renewed = store.Renew(ctx, first)
-			return store.Renew(ctx, lease)
+			renewed = store.RenewLease(ctx, first)
+			return store.RenewLease(ctx, lease)
 		}))
 	if err != nil || !errors.Is(renewed, storage.ErrLeaseLost) {
 		t.Errorf("the second job got %v, and the first %v", err, renewed)

@@ -9,14 +9,14 @@ import (
 // AfterFailedCheck is the next step for any drift check that failed.
 const AfterFailedCheck = "Mend the cause. The next check says whether it worked."
 
-// Uncheckable returns why the tools cannot be asked about drift right now, or nil.
-func (g Gate) Uncheckable() *Failure {
+// DriftCheckBlocker returns why the tools cannot be asked about drift right now, or nil.
+func (g Gate) DriftCheckBlocker() *Failure {
 	env := g.Env
 	switch {
-	case env.PartApplied || env.ShutBy != 0:
+	case env.PartApplied || env.LockedByRun != 0:
 		return &Failure{Layer: LayerGate, ByDesign: true,
 			Summary: "The last apply did not finish, so what it left undone cannot be told from drift.",
-			Next:    cmp.Or(env.Shut(), "Press Plan again, or merge a fix.")}
+			Next:    cmp.Or(env.LockReason(), "Press Plan again, or merge a fix.")}
 	case env.Settled.Settings != env.Noticed.Settings:
 		return &Failure{Layer: LayerGate, ByDesign: true,
 			Summary: "The settings changed and that is not applied yet, so their effect cannot be told from drift.",
@@ -26,35 +26,35 @@ func (g Gate) Uncheckable() *Failure {
 	}
 }
 
-// Checked records a drift check. It returns the report to store, which is last if the findings are the same and nil
+// RecordDriftCheck records a drift check. It returns the report to store, which is last if the findings are the same and nil
 // if there is nothing to say, and whether to repair the drift unasked. failure is what kept the check from finishing.
-func (g Gate) Checked(last *Report, ev Evidence, failure *Failure) (report *Report, repair bool) {
+func (g Gate) RecordDriftCheck(last *Report, ev PreviewResult, failure *Failure) (report *Report, repair bool) {
 	drift := &g.Env.Drift
-	report = g.report(ev, cmp.Or(failure, ev.blindness(g.Env)))
+	report = g.report(ev, cmp.Or(failure, ev.inconclusive(g.Env)))
 	drift.Pending, drift.Condition, drift.CheckedAt, drift.Unchecked = false, report.Condition, g.Now, report.Unchecked
 	if report.Failure == nil {
-		drift.GoodAt = g.Now
+		drift.LastSuccessAt = g.Now
 	}
 	if report.Condition == Clean {
 		drift.Repaired = false
 	}
 	if report.Condition == Drifted && g.Rules.Drift.Reconcile == ReconcileAuto {
-		report.NotAuto = g.notAuto(ev)
-		repair = report.NotAuto == ""
+		report.WhyNotAuto = g.whyNotAuto(ev)
+		repair = report.WhyNotAuto == ""
 	}
 	switch {
-	case last != nil && last.gist() == report.gist():
+	case last != nil && last.signature() == report.signature():
 		report.ID, report.Channel, report.Previous = last.ID, last.Channel, last.Previous
 		report.CreatedAt, report.Checks = last.CreatedAt, last.Checks+1
 	case last == nil && report.Condition == Clean:
 		return nil, false
 	default:
-		drift.SpokeAt = g.Now
+		drift.ReportedAt = g.Now
 	}
 	return report, repair
 }
 
-func (g Gate) report(ev Evidence, failure *Failure) *Report {
+func (g Gate) report(ev PreviewResult, failure *Failure) *Report {
 	env := g.Env
 	r := &Report{
 		Env: env.Name, Commit: env.Settled.Commit, Condition: Clean, Previous: env.Drift.Condition, Failure: failure,
@@ -85,8 +85,8 @@ func (g Gate) report(ev Evidence, failure *Failure) *Report {
 	return r
 }
 
-// blindness returns why evidence that came without an error still cannot be called clean.
-func (ev Evidence) blindness(env *Environment) *Failure {
+// inconclusive returns why evidence that came without an error still cannot be called clean.
+func (ev PreviewResult) inconclusive(env *Environment) *Failure {
 	const next = AfterFailedCheck
 	switch p := ev.Preview; {
 	case ev.State.differs(env):
@@ -102,7 +102,7 @@ func (ev Evidence) blindness(env *Environment) *Failure {
 	}
 }
 
-func (g Gate) notAuto(ev Evidence) string {
+func (g Gate) whyNotAuto(ev PreviewResult) string {
 	switch {
 	case g.Env.Drift.Repaired:
 		return "a repair has been tried, and the drift is still there"
@@ -118,7 +118,7 @@ func (g Gate) notAuto(ev Evidence) string {
 // Repair starts the run that a check asked for, unless another is open.
 func (g Gate) Repair(report *Report, open *Run) *Run {
 	if open != nil {
-		report.NotAuto = "another run is open"
+		report.WhyNotAuto = "another run is open"
 		return nil
 	}
 	return g.reconcile(AutoRepair, DriftFound, "")
@@ -143,8 +143,8 @@ func (g Gate) Reconcilable(report *Report) error {
 			Short(report.Commit), env.Name, Short(env.Settled.Commit))
 	case report.ID != env.Drift.Report:
 		return refuse("There is a newer report for %s. Use that one.", env.Name)
-	case g.Uncheckable() != nil:
-		return refuse("%s %s", g.Uncheckable().Summary, g.Uncheckable().Next)
+	case g.DriftCheckBlocker() != nil:
+		return refuse("%s %s", g.DriftCheckBlocker().Summary, g.DriftCheckBlocker().Next)
 	case len(report.Differences) == 0:
 		return refuse("That report has nothing to repair.")
 	default:

@@ -42,21 +42,21 @@ func (r *Run) Check(required RequiredCheck) (Check, bool) {
 
 // RequiresChecks reports whether GitHub's checks count for this run. They count again if broken glass lapses.
 func (g Gate) RequiresChecks(r *Run) bool {
-	return len(g.Rules.RequiredChecks) > 0 && g.under(r).exempt == ""
+	return len(g.Rules.RequiredChecks) > 0 && g.forRun(r).glassBrokenBy == ""
 }
 
 // judgeChecks is G9.
 func (g Gate) judgeChecks(r *Run, v *Verdict) {
 	stop := func(topic Topic, format string, args ...any) {
-		if g.exempt == "" {
+		if g.glassBrokenBy == "" {
 			v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topic, Text: fmt.Sprintf(format, args...)})
 		}
 	}
 	for _, guardrail := range r.Guardrails {
 		switch guardrail.Outcome {
-		case Passed:
+		case GuardrailPassed:
 			v.Passed = append(v.Passed, guardrail.Name)
-		case Objected:
+		case GuardrailFailed:
 			stop(TopicGuardrail, "The guardrail %s %s. Merge a fix.", guardrail.Name, guardrail.Verdict())
 		default:
 			stop(TopicGuardrail, "The guardrail %s %s. Mend the cause, then press Plan again.", guardrail.Name, guardrail.Verdict())

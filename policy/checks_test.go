@@ -7,9 +7,9 @@ import (
 )
 
 func TestAGuardrailThatHasNotPassedStopsEvenARunThatNeedsNothing(t *testing.T) {
-	for _, outcome := range []policy.GuardrailOutcome{policy.Objected, policy.Broke, ""} {
+	for _, outcome := range []policy.GuardrailOutcome{policy.GuardrailFailed, policy.GuardrailErrored, ""} {
 		g := newGate()
-		r := previewed(t, g, policy.Evidence{Plan: &policy.Plan{}, Guardrails: []policy.Guardrail{{Name: "fmt", Outcome: outcome}}}, merged("mika"))
+		r := previewed(t, g, policy.PreviewResult{Plan: &policy.Plan{}, Guardrails: []policy.Guardrail{{Name: "fmt", Outcome: outcome}}}, merged("mika"))
 		wantState(t, r, policy.Waiting)
 		wantRefusal(t, g, r, clickOn(r, "noor", policy.Approve), "The guardrail fmt")
 	}

@@ -15,8 +15,8 @@ const (
 	Reconcile   Action = "reconcile"
 )
 
-// Asker is who clicked or typed something, and where to answer them.
-type Asker struct {
+// Requester is who clicked or typed something, and where to answer them.
+type Requester struct {
 	Slack   string `json:"slack"`
 	Team    string `json:"team,omitempty"` // the workspace that Slack says they belong to
 	Channel string `json:"channel,omitempty"`
@@ -31,12 +31,12 @@ type Command struct {
 	Report int64  `json:"report,omitempty"` // whose Reconcile was pressed
 }
 
-// Obey carries out a command or refuses it. last is the newest run and report the one named, and either may be nil.
+// RunCommand carries out a command or refuses it. last is the newest run and report the one named, and either may be nil.
 // It returns who asked, and the run that they asked for, if any.
-func (g Gate) Obey(c Command, asker Asker, last *Run, report *Report) (Person, *Run, error) {
+func (g Gate) RunCommand(c Command, asker Requester, last *Run, report *Report) (Person, *Run, error) {
 	p, err := g.identify(asker.Slack)
 	if err == nil {
-		err = g.mayCommand(c.Action, p, last)
+		err = g.canCommand(c.Action, p, last)
 	}
 	if err != nil {
 		return p, nil, err
@@ -61,10 +61,10 @@ func (g Gate) Obey(c Command, asker Asker, last *Run, report *Report) (Person, *
 	return p, next, err
 }
 
-func (g Gate) mayCommand(action Action, p Person, last *Run) error {
+func (g Gate) canCommand(action Action, p Person, last *Run) error {
 	switch {
 	case action != AskUnfreeze && action != AskClear:
-		return g.mayOperate(last, p)
+		return g.canOperate(last, p)
 	case !slices.Contains(g.Rules.Admins, p.Name):
 		return refuse("Only admins may %s an environment. %s", action, whoCan(g.listed(g.Rules.Admins)))
 	default:
@@ -77,8 +77,8 @@ func (g Gate) askPlan(p Person, last *Run) (*Run, error) {
 	switch {
 	case g.Env.Noticed.Commit == "":
 		return nil, refuse("I have not yet been able to read the branch of %s. /plangate status says why.", g.Env.Name)
-	case g.Env.ShutBy != 0:
-		return nil, Refusal(g.Env.Shut())
+	case g.Env.LockedByRun != 0:
+		return nil, Refusal(g.Env.LockReason())
 	case last == nil || !last.State.Open():
 	case last.State == Approved || last.State == Applying:
 		return nil, refuse("Run %d is %s. Ask again when it has ended.", last.ID, last.State)
@@ -101,13 +101,13 @@ func (g Gate) askReconcile(p Person, last *Run, report *Report) (*Run, error) {
 	return g.reconcile(AskedRepair, DriftFound, p.Name), nil
 }
 
-func (g Gate) askDrift(asker Asker) error {
+func (g Gate) askDrift(asker Requester) error {
 	drift := &g.Env.Drift
 	if g.Env.Settled.Commit == "" {
 		return refuse("Nothing has been applied to %s yet, so there is nothing that it could drift from.", g.Env.Name)
 	}
 	drift.Pending = true
-	drift.Askers = append(keep(drift.Askers, func(a Asker) bool { return a.Slack != asker.Slack }), asker)
+	drift.Requesters = append(filter(drift.Requesters, func(a Requester) bool { return a.Slack != asker.Slack }), asker)
 	return nil
 }
 
@@ -134,9 +134,9 @@ func (g Gate) askUnfreeze() error {
 }
 
 func (g Gate) askClear() error {
-	if g.Env.ShutBy == 0 {
+	if g.Env.LockedByRun == 0 {
 		return refuse("%s has no interrupted apply to clear.", g.Env.Name)
 	}
-	g.Env.ShutBy = 0
+	g.Env.LockedByRun = 0
 	return nil
 }

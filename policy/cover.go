@@ -2,16 +2,16 @@ package policy
 
 import "slices"
 
-// Standing returns the approvals and lifted holds that still count. A Reopen voids every approval before it,
+// ActiveDecisions returns the approvals and lifted holds that still count. A Reopen voids every approval before it,
 // and all that was decided by the people whom it names.
-func (r *Run) Standing() []Decision {
+func (r *Run) ActiveDecisions() []Decision {
 	var standing []Decision
 	for _, d := range r.Decisions {
 		switch d.Action {
 		case Approve, AllowDestroy, Waive, BreakGlass:
 			standing = append(standing, d)
 		case Reopen:
-			standing = keep(standing, func(old Decision) bool {
+			standing = filter(standing, func(old Decision) bool {
 				return old.Action != Approve && !slices.Contains(d.Covers, old.By)
 			})
 		default:
@@ -30,7 +30,7 @@ func (g Gate) decider(d Decision) (Person, bool) {
 // deciders returns the distinct people whose decision of this kind stands.
 func (g Gate) deciders(r *Run, action Action) []Person {
 	var people []Person
-	for _, d := range r.Standing() {
+	for _, d := range r.ActiveDecisions() {
 		if p, ok := g.decider(d); ok && d.Action == action && !includes(people, p) {
 			people = append(people, p)
 		}
@@ -39,14 +39,14 @@ func (g Gate) deciders(r *Run, action Action) []Person {
 }
 
 func (g Gate) covering(people []Person, c Commit) int {
-	return len(keep(people, func(p Person) bool { return g.covers(p, c) }))
+	return len(filter(people, func(p Person) bool { return g.covers(p, c) }))
 }
 
 // liftedKeys returns what was lifted with full cover: for each commit, by one person who is not its author.
 func (g Gate) liftedKeys(r *Run, action Action) map[string]bool {
 	// A decision may lift thousands of keys, so its cover is worked out once: a flag for each commit.
-	work, cover := r.work(), map[string][]bool{}
-	for _, d := range r.Standing() {
+	work, cover := r.commitsToApprove(), map[string][]bool{}
+	for _, d := range r.ActiveDecisions() {
 		p, ok := g.decider(d)
 		if !ok || d.Action != action {
 			continue

@@ -90,7 +90,7 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 	switch c.Action {
 	case Approve:
 		g.second(r, p)
-		if g.Judge(r).shut() == "" {
+		if g.Judge(r).closedReason() == "" {
 			return nil, r.move(Approved, g.Now)
 		}
 	case Accept:
@@ -110,7 +110,7 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 		if r.State.Open() {
 			err = g.Supersede(r, p.Name+" asked for a new plan.")
 		}
-		return g.again(r, Asked, p.Name), err
+		return g.replan(r, Asked, p.Name), err
 	default:
 	}
 	return nil, nil
@@ -121,7 +121,7 @@ func (g Gate) lifts(r *Run, p Person, action Action) []string {
 	var keys []string
 	switch v := g.Judge(r); action {
 	case Accept:
-		for _, c := range g.acceptable(p, v.Held) {
+		for _, c := range g.coveredBy(p, v.Held) {
 			keys = append(keys, c.key())
 		}
 	case AllowDestroy:

@@ -10,8 +10,8 @@ import (
 // currentFormat is that of new runs. Format 0 did not hash its review, its base, who asked, or the server's files.
 const currentFormat = 1
 
-// Saved holds the SHA-256 of each file that a preview leaves for its apply.
-type Saved struct {
+// SavedHashes holds the SHA-256 of each file that a preview leaves for its apply.
+type SavedHashes struct {
 	Plan      string
 	Workspace string
 }
@@ -25,7 +25,7 @@ func (r *Run) Seen() string {
 }
 
 // DigestOf binds together all that the run would execute, and all that its approver is shown of it.
-func (r *Run) DigestOf(saved Saved, settings string) string {
+func (r *Run) DigestOf(saved SavedHashes, settings string) string {
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendln(nil, r.Shown(), saved.Plan, saved.Workspace, settings)))
 }
 

@@ -9,11 +9,11 @@ import (
 
 // DriftRules say when an environment is checked, and what follows.
 type DriftRules struct {
-	Schedule   Schedule // nil for none
-	Spelled    string   // the schedule as written, to notice that it changed
-	AfterApply time.Duration
-	Ignore     []string
-	Reconcile  ReconcileMode
+	Schedule     Schedule // nil for none
+	ScheduleText string   // the schedule as written, to notice that it changed
+	AfterApply   time.Duration
+	Ignore       []string
+	Reconcile    ReconcileMode
 }
 
 // ReconcileMode is how drift gets repaired.
@@ -28,20 +28,20 @@ const (
 
 // Drift is what is remembered of an environment's checks.
 type Drift struct {
-	Spelled string    `json:"schedule,omitempty"`
-	NextAt  time.Time `json:"next_at,omitzero"`  // by the schedule
-	ExtraAt time.Time `json:"extra_at,omitzero"` // one more, after an apply
-	Pending bool      `json:"pending,omitempty"` // a check is due, and has not finished
-	Askers  []Asker   `json:"askers,omitempty"`  // who wants to hear how it goes
+	ScheduleText string      `json:"schedule,omitempty"`
+	NextAt       time.Time   `json:"next_at,omitzero"`  // by the schedule
+	ExtraAt      time.Time   `json:"extra_at,omitzero"` // one more, after an apply
+	Pending      bool        `json:"pending,omitempty"` // a check is due, and has not finished
+	Requesters   []Requester `json:"askers,omitempty"`  // who wants to hear how it goes
 
-	Condition Condition            `json:"condition,omitempty"`
-	CheckedAt time.Time            `json:"checked_at,omitzero"`
-	GoodAt    time.Time            `json:"good_at,omitzero"`    // of the last check that could tell, drift or not
-	Unchecked int                  `json:"unchecked,omitempty"` // the last check's blind spots
-	Report    int64                `json:"report,omitempty"`    // the newest that is not a reminder
-	SpokeAt   time.Time            `json:"spoke_at,omitzero"`
-	Since     map[string]time.Time `json:"since,omitempty"`    // when each difference was first found
-	Repaired  bool                 `json:"repaired,omitempty"` // a repair was tried since the last clean check
+	Condition     Condition            `json:"condition,omitempty"`
+	CheckedAt     time.Time            `json:"checked_at,omitzero"`
+	LastSuccessAt time.Time            `json:"good_at,omitzero"`    // of the last check that could tell, drift or not
+	Unchecked     int                  `json:"unchecked,omitempty"` // the last check's blind spots
+	Report        int64                `json:"report,omitempty"`    // the newest that is not a reminder
+	ReportedAt    time.Time            `json:"spoke_at,omitzero"`
+	Since         map[string]time.Time `json:"since,omitempty"`    // when each difference was first found
+	Repaired      bool                 `json:"repaired,omitempty"` // a repair was tried since the last clean check
 }
 
 // Condition is what a check found.
@@ -64,12 +64,12 @@ type Report struct {
 	Condition Condition `json:"condition"`
 	Previous  Condition `json:"previous,omitempty"`
 
-	Differences []Difference `json:"differences,omitempty"`
-	Ignored     int          `json:"ignored,omitempty"`
-	Unchecked   int          `json:"unchecked,omitempty"` // blind spots
-	Failure     *Failure     `json:"failure,omitempty"`
-	Unapplied   []Pending    `json:"unapplied,omitempty"`
-	NotAuto     string       `json:"not_auto,omitempty"` // why `auto` left it to people
+	Differences []Difference    `json:"differences,omitempty"`
+	Ignored     int             `json:"ignored,omitempty"`
+	Unchecked   int             `json:"unchecked,omitempty"` // blind spots
+	Failure     *Failure        `json:"failure,omitempty"`
+	Unapplied   []PendingCommit `json:"unapplied,omitempty"`
+	WhyNotAuto  string          `json:"not_auto,omitempty"` // why `auto` left it to people
 
 	Checks    int       `json:"checks"`
 	CreatedAt time.Time `json:"created_at"`
@@ -151,8 +151,8 @@ func (rules DriftRules) unsafeToRepair(plan *Plan, preview *Preview) string {
 	}
 }
 
-// gist is equal for two reports that say the same. A failure's details differ every time, and are left out.
-func (r *Report) gist() string {
+// signature is equal for two reports that say the same. A failure's details differ every time, and are left out.
+func (r *Report) signature() string {
 	keys := []string{string(r.Condition)}
 	for _, d := range r.Differences {
 		keys = append(keys, d.key())

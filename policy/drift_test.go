@@ -24,7 +24,7 @@ type watcher struct {
 
 func newWatcher(mode policy.ReconcileMode) *watcher {
 	w := &watcher{Gate: newGate()}
-	w.Rules.Drift = policy.DriftRules{Schedule: period(time.Hour), Spelled: "hourly", Reconcile: mode}
+	w.Rules.Drift = policy.DriftRules{Schedule: period(time.Hour), ScheduleText: "hourly", Reconcile: mode}
 	w.Env.Settled, w.Env.Applied = w.Env.Noticed, w.Env.Noticed
 	w.Tick()
 	return w
@@ -38,7 +38,7 @@ func (w *watcher) last() *policy.Report {
 }
 
 // after lets time pass, and has any check that falls due find this.
-func (w *watcher) after(d time.Duration, ev policy.Evidence, failure *policy.Failure) {
+func (w *watcher) after(d time.Duration, ev policy.PreviewResult, failure *policy.Failure) {
 	w.Now = w.Now.Add(d)
 	if w.Tick().Remind {
 		w.reminders = append(w.reminders, w.Reminder(w.last()))
@@ -47,7 +47,7 @@ func (w *watcher) after(d time.Duration, ev policy.Evidence, failure *policy.Fai
 		return
 	}
 	w.checks++
-	report, repair := w.Checked(w.last(), ev, failure)
+	report, repair := w.RecordDriftCheck(w.last(), ev, failure)
 	if repair {
 		w.repairs++
 	}
@@ -61,13 +61,13 @@ func (w *watcher) after(d time.Duration, ev policy.Evidence, failure *policy.Fai
 	w.reports[report.ID-1], w.Env.Drift.Report = report, report.ID
 }
 
-func changesOn(hosts ...string) policy.Evidence {
-	return policy.Evidence{Preview: &policy.Preview{Hosts: hosts, Changed: []policy.Task{{Name: "Write motd", Hosts: hosts}}}}
+func changesOn(hosts ...string) policy.PreviewResult {
+	return policy.PreviewResult{Preview: &policy.Preview{Hosts: hosts, Changed: []policy.Task{{Name: "Write motd", Hosts: hosts}}}}
 }
 
 func TestAWeekOfTheSameDriftMakesOneReportAndADailyReminder(t *testing.T) {
 	w := newWatcher(policy.ReconcileByButton)
-	w.Env.Unapplied = []policy.Pending{{SHA: "discarded", Time: w.Now}}
+	w.Env.Unapplied = []policy.PendingCommit{{SHA: "discarded", Time: w.Now}}
 	found := w.Now.Add(time.Hour)
 	for range (7*24 + 1) * 60 {
 		w.after(time.Minute, planOf("update"), nil)
@@ -86,10 +86,10 @@ func TestACleanWeekSaysNothingUnlessSomethingIsUnapplied(t *testing.T) {
 	for unapplied, reminders := range []int{0, 7} {
 		w := newWatcher(policy.ReconcileByButton)
 		for range unapplied {
-			w.Env.Unapplied = []policy.Pending{{SHA: "discarded", Time: w.Now}}
+			w.Env.Unapplied = []policy.PendingCommit{{SHA: "discarded", Time: w.Now}}
 		}
 		for range 7 * 24 {
-			w.after(time.Hour, policy.Evidence{}, nil)
+			w.after(time.Hour, policy.PreviewResult{}, nil)
 		}
 		if len(w.reports) != 0 || len(w.reminders) != reminders {
 			t.Errorf("%d unapplied: got %d reports and %d reminders, want 0 and %d", unapplied, len(w.reports), len(w.reminders), reminders)
@@ -103,7 +103,7 @@ func TestEachChangeOfFindingsGetsItsOwnReport(t *testing.T) {
 		return &policy.Failure{Summary: "The plan failed.", Detail: detail}
 	}
 	for i, step := range []struct {
-		ev        policy.Evidence
+		ev        policy.PreviewResult
 		failure   *policy.Failure
 		reports   int
 		condition policy.Condition
@@ -130,15 +130,15 @@ func TestEachChangeOfFindingsGetsItsOwnReport(t *testing.T) {
 func TestAfterDowntimeOneCheckRunsAndSpeaksBeforeAnyReminder(t *testing.T) {
 	w := newWatcher(policy.ReconcileByButton)
 	w.after(time.Hour, planOf("update"), nil)
-	w.after(72*time.Hour, policy.Evidence{}, nil)
-	w.after(time.Minute, policy.Evidence{}, nil)
+	w.after(72*time.Hour, policy.PreviewResult{}, nil)
+	w.after(time.Minute, policy.PreviewResult{}, nil)
 	if w.checks != 2 || len(w.reminders) != 0 {
 		t.Errorf("got %d checks and %d reminders of drift that is gone; want 2 and 0", w.checks, len(w.reminders))
 	}
 }
 
 func TestWhatWasNotSeenIsNeverClean(t *testing.T) {
-	for name, ev := range map[string]policy.Evidence{
+	for name, ev := range map[string]policy.PreviewResult{
 		"no host":         {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{}},
 		"absent hosts":    {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{Absent: true}},
 		"a host failed":   {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{Hosts: []string{"web1"}, Problem: policy.PlaybookFailed}},
@@ -159,7 +159,7 @@ func TestAutoFallsBackToTheButton(t *testing.T) {
 	partlyIgnored := planOf("update")
 	partlyIgnored.Preview = changesOn("web1").Preview
 	for name, c := range map[string]struct {
-		ev      policy.Evidence
+		ev      policy.PreviewResult
 		arrange func(*watcher)
 		why     string
 	}{
@@ -178,15 +178,15 @@ func TestAutoFallsBackToTheButton(t *testing.T) {
 			c.arrange(w)
 		}
 		w.after(time.Hour, c.ev, nil)
-		if r := w.last(); (w.repairs == 1) != (c.why == "") || !strings.Contains(r.NotAuto, c.why) || w.Reconcilable(r) != nil {
-			t.Errorf("%s: %d repairs, because %q, and the button gives %v", name, w.repairs, r.NotAuto, w.Reconcilable(r))
+		if r := w.last(); (w.repairs == 1) != (c.why == "") || !strings.Contains(r.WhyNotAuto, c.why) || w.Reconcilable(r) != nil {
+			t.Errorf("%s: %d repairs, because %q, and the button gives %v", name, w.repairs, r.WhyNotAuto, w.Reconcilable(r))
 		}
 	}
 }
 
 func TestAnAutomaticRepairIsJudgedOnItsOwnPreview(t *testing.T) {
 	for name, c := range map[string]struct {
-		ev     policy.Evidence
+		ev     policy.PreviewResult
 		freeze *policy.Freeze
 		want   policy.State
 	}{
@@ -200,7 +200,7 @@ func TestAnAutomaticRepairIsJudgedOnItsOwnPreview(t *testing.T) {
 			w.Env.Noticed.Commit = "discarded"
 			r := w.Repair(&policy.Report{}, nil)
 			must(t, w.Trace(r, nil, policy.Scope{Terraform: true}, nil))
-			must(t, w.Preview(r, c.ev, policy.Saved{}))
+			must(t, w.Preview(r, c.ev, policy.SavedHashes{}))
 			w.Env.Freeze = c.freeze
 			must(t, w.Release(r))
 			w.Env.Freeze = nil
@@ -211,7 +211,7 @@ func TestAnAutomaticRepairIsJudgedOnItsOwnPreview(t *testing.T) {
 		})
 	}
 	w, report := newWatcher(policy.ReconcileAuto), &policy.Report{}
-	if w.Repair(report, &policy.Run{State: policy.Waiting}) != nil || report.NotAuto == "" {
+	if w.Repair(report, &policy.Run{State: policy.Waiting}) != nil || report.WhyNotAuto == "" {
 		t.Error("a repair began beside an open run")
 	}
 }
@@ -227,7 +227,7 @@ func TestReconcileIsRefused(t *testing.T) {
 		w := newWatcher(policy.ReconcileByButton)
 		w.after(time.Hour, planOf("update"), nil)
 		arrange(w)
-		_, run, err := w.Obey(policy.Command{Action: policy.Reconcile}, policy.Asker{Slack: "noor"}, nil, w.reports[0])
+		_, run, err := w.RunCommand(policy.Command{Action: policy.Reconcile}, policy.Requester{Slack: "noor"}, nil, w.reports[0])
 		if run != nil || err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("got run %v and %v, want a refusal that says %q", run, err, why)
 		}

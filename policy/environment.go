@@ -18,20 +18,20 @@ type Environment struct {
 	Settled   Version `json:"settled,omitzero"`
 	Applied   Version `json:"applied,omitzero"`
 
-	Watched            []WatchedPath `json:"watched,omitempty"` // at the last look
-	AppliedWatched     *WatchRecord  `json:"applied_watched,omitempty"`
-	SettledServerFiles []ServerFile  `json:"settled_server_files,omitempty"`
-	Left               []Trail       `json:"left,omitempty"` // the branches that it followed before, oldest first
+	Watched            []WatchedPath  `json:"watched,omitempty"` // at the last look
+	AppliedWatched     *WatchRecord   `json:"applied_watched,omitempty"`
+	SettledServerFiles []ServerFile   `json:"settled_server_files,omitempty"`
+	FormerBranches     []FormerBranch `json:"left,omitempty"` // the branches that it followed before, oldest first
 
-	Unapplied []Pending  `json:"unapplied,omitempty"` // after Settled and up to Noticed, oldest first
-	Rewrites  []Commit   `json:"rewrites,omitempty"`  // force pushes since Applied
-	Accepted  []Decision `json:"accepted,omitempty"`
+	Unapplied []PendingCommit `json:"unapplied,omitempty"` // after Settled and up to Noticed, oldest first
+	Rewrites  []Commit        `json:"rewrites,omitempty"`  // force pushes since Applied
+	Accepted  []Decision      `json:"accepted,omitempty"`
 
-	LastRun     int64 `json:"last_run,omitempty"`
-	Due         Cause `json:"due,omitempty"` // a run that has to wait for the apply in progress
-	PartApplied bool  `json:"part_applied,omitempty"`
-	ShutBy      int64 `json:"shut_by,omitempty"`    // the run whose outcome is unknown
-	Unexamined  int64 `json:"unexamined,omitempty"` // the same, until what it left has been looked at
+	LastRun        int64 `json:"last_run,omitempty"`
+	NextRunCause   Cause `json:"due,omitempty"` // a run that has to wait for the apply in progress
+	PartApplied    bool  `json:"part_applied,omitempty"`
+	LockedByRun    int64 `json:"shut_by,omitempty"`    // the run whose outcome is unknown
+	UninspectedRun int64 `json:"unexamined,omitempty"` // the same, until what it left has been looked at
 
 	Restored bool `json:"restored,omitempty"` // from a backup, and nothing has been applied since
 
@@ -39,9 +39,9 @@ type Environment struct {
 	StateLocation string `json:"state_location,omitempty"` // a hash of where the state with Lineage is kept
 	Engine        string `json:"engine,omitempty"`         // terraform or tofu
 
-	Lineage  string   `json:"lineage,omitempty"`
-	Playbook Playbook `json:"playbook,omitzero"`
-	Trouble  *Trouble `json:"trouble,omitempty"`
+	Lineage     string          `json:"lineage,omitempty"`
+	Playbook    PlaybookHistory `json:"playbook,omitzero"`
+	BranchError *BranchError    `json:"trouble,omitempty"`
 
 	Freeze        *Freeze `json:"freeze,omitempty"`         // a manual one
 	Frozen        bool    `json:"frozen,omitempty"`         // as of the last Tick, to notice a window's beginning and end
@@ -49,8 +49,8 @@ type Environment struct {
 	Drift         Drift   `json:"drift,omitzero"`
 }
 
-// Trouble is why an environment's branch cannot be read.
-type Trouble struct {
+// BranchError is why an environment's branch cannot be read.
+type BranchError struct {
 	Text      string    `json:"text"`
 	Since     time.Time `json:"since"`
 	Announced bool      `json:"announced,omitempty"`
@@ -62,25 +62,25 @@ type Version struct {
 	Settings string `json:"settings"`
 }
 
-// Pending is a commit on the branch that has not been settled.
-type Pending struct {
+// PendingCommit is a commit on the branch that has not been settled.
+type PendingCommit struct {
 	SHA     string    `json:"sha"`
 	Subject string    `json:"subject"`
 	Time    time.Time `json:"time"`
 }
 
-// Sighting is how the branch looks now, to one environment.
-type Sighting struct {
+// BranchState is how the branch looks now, to one environment.
+type BranchState struct {
 	Head      string
 	Version   Version // with the newest commit that touches the watched paths
 	Rewritten bool    // the commit noticed before is no longer on the branch
-	Unapplied []Pending
+	Unapplied []PendingCommit
 	Watched   []WatchedPath
-	Resumes   *Trail // at a first sight: a branch that it followed before, whose history this one has
+	Resumes   *FormerBranch // at a first sight: a branch that it followed before, whose history this one has
 }
 
-// Trail is what has to be kept of a branch that an environment no longer follows. It may come back, or only have been renamed.
-type Trail struct {
+// FormerBranch is what has to be kept of a branch that an environment no longer follows. It may come back, or only have been renamed.
+type FormerBranch struct {
 	First          string       `json:"first"`
 	FirstHead      string       `json:"first_head,omitempty"`
 	Applied        string       `json:"applied,omitempty"`
@@ -95,21 +95,21 @@ func (e *Environment) Follow(repo, branch string) {
 		return
 	}
 	if e.First != "" {
-		e.Left = append(slices.Clip(e.Left), Trail{
+		e.FormerBranches = append(slices.Clip(e.FormerBranches), FormerBranch{
 			First: e.First, FirstHead: e.FirstHead, Applied: e.Applied.Commit, AppliedWatched: e.AppliedWatched,
 			Noticed: e.Noticed.Commit, Rewrites: e.Rewrites,
 		})
 	}
 	e.Repo = repo
 	e.Branch = branch
-	e.resume(Trail{})
+	e.resume(FormerBranch{})
 	e.Settled = Version{}
 	e.Unapplied = nil
 	e.Accepted = nil
 	e.Drift = Drift{}
 }
 
-func (e *Environment) resume(t Trail) {
+func (e *Environment) resume(t FormerBranch) {
 	e.First = t.First
 	e.FirstHead = t.FirstHead
 	e.Applied = Version{Commit: t.Applied}
@@ -119,11 +119,11 @@ func (e *Environment) resume(t Trail) {
 }
 
 // Notice records a sighting, and returns the cause for a new run if it calls for one (G1, G3).
-func (e *Environment) Notice(s Sighting) (Cause, bool) {
+func (e *Environment) Notice(s BranchState) (Cause, bool) {
 	e.Watched = s.Watched
 	if s.Resumes != nil {
 		e.resume(*s.Resumes)
-		e.Left = slices.DeleteFunc(e.Left, func(t Trail) bool { return t.First == e.First })
+		e.FormerBranches = slices.DeleteFunc(e.FormerBranches, func(t FormerBranch) bool { return t.First == e.First })
 	}
 	before := e.Noticed
 	if before == s.Version && !s.Rewritten {
@@ -167,7 +167,7 @@ func (e *Environment) ScopeOf(r *Run, has, changed Tools) Scope {
 func (e *Environment) settle(r *Run) {
 	e.Settled = Version{Commit: r.Commit, Settings: r.Settings}
 	e.SettledServerFiles = r.ServerFiles
-	reached := slices.IndexFunc(e.Unapplied, func(p Pending) bool { return p.SHA == r.Commit })
+	reached := slices.IndexFunc(e.Unapplied, func(p PendingCommit) bool { return p.SHA == r.Commit })
 	e.Unapplied = e.Unapplied[reached+1:]
 }
 

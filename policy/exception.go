@@ -4,11 +4,11 @@ import "slices"
 
 // These are the ways in which one run needs other approvals than its environment's rules say.
 
-// under returns the gate as it stands for this run.
-func (g Gate) under(r *Run) Gate {
-	switch breaker, broken := g.breaker(r); {
+// forRun returns the gate as it stands for this run.
+func (g Gate) forRun(r *Run) Gate {
+	switch breaker, broken := g.glassBreaker(r); {
 	case broken:
-		g.exempt = breaker.Name
+		g.glassBrokenBy = breaker.Name
 		g.Rules.Approvers = append(slices.Clone(g.Rules.Approvers), breaker.Name)
 		// Also where approvals is 0: breaking the glass applies nothing by itself.
 		g.Rules.Approvals, g.Rules.HoldUnknownAuthors = 1, false
@@ -22,9 +22,9 @@ func (g Gate) under(r *Run) Gate {
 	return g
 }
 
-// breaker finds who broke the glass for this run, provided that they still may.
-func (g Gate) breaker(r *Run) (Person, bool) {
-	for _, d := range r.Standing() {
+// glassBreaker finds who broke the glass for this run, provided that they still may.
+func (g Gate) glassBreaker(r *Run) (Person, bool) {
+	for _, d := range r.ActiveDecisions() {
 		if d.Action == BreakGlass && slices.Contains(g.Rules.BreakGlass, d.By) {
 			return g.person(func(p Person) bool { return p.Name == d.By && p.Slack == d.Slack })
 		}
@@ -32,7 +32,7 @@ func (g Gate) breaker(r *Run) (Person, bool) {
 	return Person{}, false
 }
 
-func (g Gate) mayBreakGlass(r *Run, p Person) error {
+func (g Gate) canBreakGlass(r *Run, p Person) error {
 	if !slices.Contains(g.Rules.BreakGlass, p.Name) {
 		return refuse("You are not in break_glass for %s. %s", r.Env, whoCan(g.listed(g.Rules.BreakGlass)))
 	}
@@ -49,19 +49,19 @@ func (g Gate) Release(r *Run) error {
 		r.Repair = ReferredRepair
 	}
 	var why string
-	switch _, broken := g.breaker(r); {
+	switch _, broken := g.glassBreaker(r); {
 	case broken: // it takes the breaker's own Approve
 		return nil
 	case r.Repair == AutoRepair:
 		why = "drift.reconcile is auto"
-	case g.under(r).Rules.Approvals == 0:
+	case g.forRun(r).Rules.Approvals == 0:
 		why = "approvals is 0"
 	case len(g.deciders(r, Approve)) > 0:
 		why = "the approvals given are enough under the rules now in force"
 	default:
 		return nil
 	}
-	if g.Judge(r).shut() != "" {
+	if g.Judge(r).closedReason() != "" {
 		return nil
 	}
 	r.Decisions = append(r.Decisions, Decision{Action: Released, At: g.Now, Reason: why})
@@ -70,5 +70,5 @@ func (g Gate) Release(r *Run) error {
 
 func (g Gate) safeToRepair(r *Run) bool {
 	sameInputs := slices.Equal(r.ServerFiles, g.Env.SettledServerFiles)
-	return sameInputs && g.Judge(r).shut() == "" && g.Rules.Drift.unsafeToRepair(r.Plan, r.Preview) == ""
+	return sameInputs && g.Judge(r).closedReason() == "" && g.Rules.Drift.unsafeToRepair(r.Plan, r.Preview) == ""
 }

@@ -51,7 +51,7 @@ const (
 	topicPreview     Topic = "preview"
 	topicPlan        Topic = "plan"
 	topicPartApplied Topic = "part_applied"
-	topicShut        Topic = "shut"
+	topicLocked      Topic = "shut"
 )
 
 func (f Finding) waivable() bool {
@@ -76,7 +76,7 @@ func PathWarnings(edited, unwatched, missing []string) []Finding {
 		findings = append(findings, warning(TopicPaths,
 			"Gone from the repository: %s. What it created lives on, and nothing manages it now.", sentence(missing, "and")))
 	}
-	if checks := keep(edited, ConfiguresChecks); len(checks) > 0 {
+	if checks := filter(edited, ConfiguresChecks); len(checks) > 0 {
 		findings = append(findings, warning(TopicPaths, "These commits edit their own checks: %s.", sentence(unique(checks), "and")))
 	}
 	if len(unwatched) > 0 {

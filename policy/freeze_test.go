@@ -26,8 +26,8 @@ func TestARunThatExpiredUnderAFreezeIsPlannedAgain(t *testing.T) {
 			must(t, err)
 			wantState(t, r, policy.Expired)
 			g.Now = midnight.Add(8 * time.Hour)
-			if first, second := g.Tick(), g.Tick(); first.Thawed != c.again || second.Thawed {
-				t.Errorf("planned again: %t, then %t; want %t, then false", first.Thawed, second.Thawed, c.again)
+			if first, second := g.Tick(), g.Tick(); first.FreezeEnded != c.again || second.FreezeEnded {
+				t.Errorf("planned again: %t, then %t; want %t, then false", first.FreezeEnded, second.FreezeEnded, c.again)
 			}
 		})
 	}

@@ -17,12 +17,12 @@ type Gate struct {
 	Upstream     []*Environment // those in `after`
 	Now          time.Time
 
-	exempt string // who broke the glass for the run being judged
+	glassBrokenBy string // who broke the glass for the run being judged
 }
 
 // Start makes a run of the newest commit noticed. The caller has ended any open run.
 func (g Gate) Start(cause Cause, askedBy string) *Run {
-	g.Env.Due = ""
+	g.Env.NextRunCause = ""
 	return &Run{
 		Env: g.Env.Name, State: Planning, Repo: g.Env.Repo, Branch: g.Env.Branch,
 		Commit: g.Env.Noticed.Commit, Settings: g.Env.Noticed.Settings, Base: g.Env.Applied.Commit,
@@ -30,8 +30,8 @@ func (g Gate) Start(cause Cause, askedBy string) *Run {
 	}
 }
 
-// again makes a fresh run in the place of one that has ended. A repair stays a repair, at the settled commit.
-func (g Gate) again(r *Run, cause Cause, askedBy string) *Run {
+// replan makes a fresh run in the place of one that has ended. A repair stays a repair, at the settled commit.
+func (g Gate) replan(r *Run, cause Cause, askedBy string) *Run {
 	switch {
 	case r.Repair == "" || r.Commit != g.Env.Settled.Commit:
 		return g.Start(cause, askedBy)
@@ -53,7 +53,7 @@ func (g Gate) Trace(r *Run, commits []Commit, scope Scope, warnings []Finding) e
 }
 
 // Preview records the evidence and the digest. The run then waits for approval, or is unneeded.
-func (g Gate) Preview(r *Run, ev Evidence, saved Saved) error {
+func (g Gate) Preview(r *Run, ev PreviewResult, saved SavedHashes) error {
 	if ev.Preview != nil {
 		ev.Preview.markNew(g.Env.Playbook.KnownBlind)
 	}
@@ -63,7 +63,7 @@ func (g Gate) Preview(r *Run, ev Evidence, saved Saved) error {
 	r.Guardrails = ev.Guardrails
 	r.Review = ev.Review
 	r.Findings = append(ev.findings(g.Env), r.Findings...)
-	r.Digest, r.Early = r.DigestOf(saved, r.Settings), len(g.waits(r)) > 0
+	r.Digest, r.PlannedBeforeUpstream = r.DigestOf(saved, r.Settings), len(g.waits(r)) > 0
 	if !r.needsNothing(g.Env) {
 		r.PreviewedAt, r.ExpiresAt = g.Now, g.Now.Add(g.Rules.Expires)
 		return r.move(Waiting, g.Now)
@@ -95,9 +95,9 @@ func (g Gate) Claim(r *Run, doubts map[string]string) (claimed bool, err error) 
 
 // Reconsider sends an approved run back to waiting if a rule no longer holds, or a decider is in doubt.
 func (g Gate) Reconsider(r *Run, doubts map[string]string) error {
-	why := g.Judge(r).shut()
+	why := g.Judge(r).closedReason()
 	var doubted []string
-	for _, d := range r.Standing() {
+	for _, d := range r.ActiveDecisions() {
 		if doubt := doubts[d.Slack]; doubt != "" {
 			why, doubted = fmt.Sprintf("%s no longer counts: %s", d.By, doubt), append(doubted, d.By)
 		}
@@ -112,7 +112,7 @@ func (g Gate) Reconsider(r *Run, doubts map[string]string) error {
 // End ends a run that was worked on, and returns the run that has to follow it, if any.
 func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	started := r.State == Applying
-	r.Early = r.State == Planning && len(g.waits(r)) > 0
+	r.PlannedBeforeUpstream = r.State == Planning && len(g.waits(r)) > 0
 	if err := r.move(state, g.Now); err != nil {
 		return nil, err
 	}
@@ -130,13 +130,13 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 		g.Env.StateLocation = cmp.Or(result.StateLocation, g.Env.StateLocation)
 	}
 	if result.Unknown {
-		g.Env.ShutBy = r.ID
+		g.Env.LockedByRun = r.ID
 	}
 	switch {
-	case g.Env.Due != "":
-		return g.Start(g.Env.Due, ""), nil
+	case g.Env.NextRunCause != "":
+		return g.Start(g.Env.NextRunCause, ""), nil
 	case state == Stale && r.Cause != AfterStale:
-		return g.again(r, AfterStale, r.AskedBy), nil
+		return g.replan(r, AfterStale, r.AskedBy), nil
 	default:
 		return nil, nil
 	}
@@ -166,7 +166,7 @@ func (g Gate) overdue(r *Run) bool {
 // Notes says in a few words whatever is unusual about the environment.
 func (g Gate) Notes() []string {
 	var notes []string
-	if shut := g.Env.Shut(); shut != "" {
+	if shut := g.Env.LockReason(); shut != "" {
 		notes = append(notes, shut)
 	} else if g.Env.PartApplied {
 		notes = append(notes, "Part-applied: its last apply did not finish.")
@@ -184,8 +184,8 @@ func (g Gate) Notes() []string {
 	if g.Env.Restored {
 		notes = append(notes, "Restored from a backup, and not applied since.")
 	}
-	if g.Env.Trouble != nil {
-		notes = append(notes, "Its branch cannot be read: "+g.Env.Trouble.Text)
+	if g.Env.BranchError != nil {
+		notes = append(notes, "Its branch cannot be read: "+g.Env.BranchError.Text)
 	}
 	return notes
 }

@@ -44,7 +44,7 @@ func TestClaimChecksEveryRuleAgain(t *testing.T) {
 			meanwhile: func(g *policy.Gate) { g.Rules.People[1].Logins = []string{"noor", "mika"} }, want: policy.Waiting,
 		},
 		"destroy.never grew":   {meanwhile: func(g *policy.Gate) { g.Rules.Destroy.Never = []string{"*.web"} }, want: policy.Waiting},
-		"the environment shut": {meanwhile: func(g *policy.Gate) { g.Env.ShutBy = 7 }, want: policy.Waiting},
+		"the environment shut": {meanwhile: func(g *policy.Gate) { g.Env.LockedByRun = 7 }, want: policy.Waiting},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g := newGate()
@@ -152,10 +152,10 @@ func TestWhatAnApplyLeaves(t *testing.T) {
 		r := approved(t, g)
 		_, err := g.Claim(r, nil)
 		must(t, err)
-		r.Cause, g.Env.Due = test.cause, test.due
+		r.Cause, g.Env.NextRunCause = test.cause, test.due
 		next, err := g.End(r, test.end, policy.Result{Unknown: test.unknown})
 		must(t, err)
-		got := outcome{applied: g.Env.Applied.Commit == r.Commit, partApplied: g.Env.PartApplied, shut: g.Env.Shut() != ""}
+		got := outcome{applied: g.Env.Applied.Commit == r.Commit, partApplied: g.Env.PartApplied, shut: g.Env.LockReason() != ""}
 		if next != nil {
 			got.next = next.Cause
 		}
@@ -224,7 +224,7 @@ func TestUnneeded(t *testing.T) {
 		g.Env = &test.env
 		r := g.Start(policy.CodeChanged, "")
 		must(t, g.Trace(r, []policy.Commit{merged("mika")}, policy.Scope{AnsibleChanged: test.ansibleChanged}, nil))
-		must(t, g.Preview(r, policy.Evidence{Plan: &test.plan, Preview: test.preview, State: &policy.StateIdentity{}}, policy.Saved{}))
+		must(t, g.Preview(r, policy.PreviewResult{Plan: &test.plan, Preview: test.preview, State: &policy.StateIdentity{}}, policy.SavedHashes{}))
 		if settled := g.Env.Settled.Commit == r.Commit; (r.State == policy.Unneeded) != test.unneeded || settled != test.unneeded {
 			t.Errorf("%s: the run is %s, and settled is %t", name, r.State, settled)
 		}
@@ -239,7 +239,7 @@ func TestAnUnneededFirstSightCountsAsApplied(t *testing.T) {
 	g.Env.First = g.Env.Noticed.Commit
 	first := pushed("lee")
 	first.Exempt = true
-	wantState(t, previewed(t, g, policy.Evidence{Plan: &policy.Plan{}}, first), policy.Unneeded)
+	wantState(t, previewed(t, g, policy.PreviewResult{Plan: &policy.Plan{}}, first), policy.Unneeded)
 	if g.Env.Applied != g.Env.Noticed {
 		t.Errorf("applied is %+v", g.Env.Applied)
 	}

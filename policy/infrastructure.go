@@ -61,14 +61,14 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 		e.Name = own.Name
 		e.LastRun = own.LastRun
 		e.Target = own.Target
-		e.Due = own.Due
-		e.Trouble = own.Trouble
+		e.NextRunCause = own.NextRunCause
+		e.BranchError = own.BranchError
 		e.Noticed.Settings = "" // so that the next look at the branch starts a run
 		e.ExpiredFrozen = 0
 		e.Drift.Report = 0 // its button names the old environment
 	}
 	e.Freeze = cmp.Or(former.Freeze, own.Freeze)
-	e.ShutBy = cmp.Or(former.ShutBy, own.ShutBy)
+	e.LockedByRun = cmp.Or(former.LockedByRun, own.LockedByRun)
 	e.PartApplied = former.PartApplied || own.PartApplied
 	e.Restored = former.Restored || own.Restored
 	return history

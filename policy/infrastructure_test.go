@@ -40,7 +40,7 @@ func TestALineageHoldsOnlyAnEnvironmentWithTerraform(t *testing.T) {
 		g.Env.Lineage = "a"
 		evidence := planOf("update")
 		evidence.State = state
-		hold, held := g.Judge(previewed(t, g, evidence, merged("mika"))).Obstacle()
+		hold, held := g.Judge(previewed(t, g, evidence, merged("mika"))).Blocker()
 		if held != (want != "") || !strings.Contains(hold.Text, want) {
 			t.Errorf("with %+v: %q", state, hold.Text)
 		}
@@ -48,11 +48,11 @@ func TestALineageHoldsOnlyAnEnvironmentWithTerraform(t *testing.T) {
 }
 
 func TestAnHeirWithItsOwnHistoryTakesOnlyTheGuards(t *testing.T) {
-	former := policy.Environment{Name: "prod", First: "f", Freeze: &policy.Freeze{By: "sam"}, ShutBy: 7, PartApplied: true}
+	former := policy.Environment{Name: "prod", First: "f", Freeze: &policy.Freeze{By: "sam"}, LockedByRun: 7, PartApplied: true}
 	for applied, wantFirst := range map[string]string{"": "f", "a": "own"} {
 		heir := policy.Environment{Name: "production", First: "own", Applied: policy.Version{Commit: applied}}
 		heir.Inherit(former)
-		if heir.Name != "production" || heir.First != wantFirst || heir.Freeze == nil || heir.ShutBy != 7 || !heir.PartApplied {
+		if heir.Name != "production" || heir.First != wantFirst || heir.Freeze == nil || heir.LockedByRun != 7 || !heir.PartApplied {
 			t.Errorf("%+v", heir)
 		}
 	}
@@ -84,7 +84,7 @@ func TestTheDigestCoversTheReviewAndTheServersFiles(t *testing.T) {
 	} {
 		r := previewed(t, newGate(), planOf("update"), merged("mika"))
 		edit(r)
-		if r.DigestOf(policy.Saved{}, r.Settings) == r.Digest {
+		if r.DigestOf(policy.SavedHashes{}, r.Settings) == r.Digest {
 			t.Errorf("the %s is outside the digest", name)
 		}
 	}

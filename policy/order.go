@@ -23,13 +23,13 @@ func (g Gate) waits(r *Run) []Finding {
 func (e *Environment) unsettled(prerequisites []Prerequisite) string {
 	i := slices.IndexFunc(prerequisites, func(p Prerequisite) bool { return p.Env == e.Name })
 	// With no prerequisite, `after` was added since the run was traced, and any commit counts.
-	pending := keep(e.Unapplied, func(p Pending) bool { return i < 0 || p.SHA == prerequisites[i].Commit })
+	pending := filter(e.Unapplied, func(p PendingCommit) bool { return i < 0 || p.SHA == prerequisites[i].Commit })
 	switch {
-	case e.PartApplied || e.ShutBy != 0:
+	case e.PartApplied || e.LockedByRun != 0:
 		return "whose last apply did not finish."
 	case len(pending) > 0:
 		return "which has not applied " + Short(pending[0].SHA) + "."
-	case e.Trouble != nil:
+	case e.BranchError != nil:
 		return "whose branch cannot be read."
 	case e.Settled.Commit == "":
 		return "which has never been applied."
@@ -47,8 +47,8 @@ func (g Gate) UpstreamApplied(last *Run, upstream string) (*Run, error) {
 	switch {
 	case last.State == Waiting, last.State == Approved, last.State == Planning && last.Traced:
 		err = g.Supersede(last, upstream+" has applied, so this is planned again on a new card.")
-	case !last.Early || last.State != Unneeded && last.State != Failed:
+	case !last.PlannedBeforeUpstream || last.State != Unneeded && last.State != Failed:
 		return nil, nil
 	}
-	return g.again(last, AfterUpstream, last.AskedBy), err
+	return g.replan(last, AfterUpstream, last.AskedBy), err
 }

@@ -44,7 +44,7 @@ func (g Gate) person(match func(Person) bool) (Person, bool) {
 // listed returns the people named in any of the lists, in the order of the configuration.
 func (g Gate) listed(lists ...[]string) []Person {
 	names := slices.Concat(lists...)
-	return keep(g.Rules.People, func(p Person) bool { return slices.Contains(names, p.Name) })
+	return filter(g.Rules.People, func(p Person) bool { return slices.Contains(names, p.Name) })
 }
 
 // is errs towards yes: a match only ever bars someone from approving.
@@ -82,7 +82,7 @@ func (g Gate) unpinned(p Person) bool {
 
 // covers reports whether p counts as a second person for c (G5).
 func (g Gate) covers(p Person, c Commit) bool {
-	if g.Rules.SelfApproval || p.Name == g.exempt {
+	if g.Rules.SelfApproval || p.Name == g.glassBrokenBy {
 		return true
 	}
 	// Any account that is nobody else's could be the real one of a person whose login is wrong.
@@ -92,15 +92,15 @@ func (g Gate) covers(p Person, c Commit) bool {
 	return !mayBe && !g.wrote(p, c)
 }
 
-// work is what approvers have to cover. With an empty range, or for a repair, that includes the request for the run.
-func (r *Run) work() []Commit {
+// commitsToApprove is what approvers have to cover. With an empty range, or for a repair, that includes the request for the run.
+func (r *Run) commitsToApprove() []Commit {
 	if len(r.Range) > 0 && r.Repair == "" {
 		return r.Range
 	}
 	return append(slices.Clone(r.Range), Commit{SHA: r.Commit, Origin: Merged, Authors: []Identity{{Login: r.AskedBy}}})
 }
 
-func keep[T any](all []T, wanted func(T) bool) []T {
+func filter[T any](all []T, wanted func(T) bool) []T {
 	var kept []T
 	for _, item := range all {
 		if wanted(item) {

@@ -11,31 +11,31 @@ import (
 
 const whySurprised = "changed a host last time, though the preview had not said so"
 
-// Playbook is what is remembered of an environment's playbook from its applies.
-type Playbook struct {
-	KnownBlind []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's tasks
-	Previewed  []Task   `json:"previewed,omitempty"`   // the tasks that the applied commit's preview saw, or would have
-	Unforeseen []Task   `json:"unforeseen,omitempty"`  // those that only its real run did
-	Surprises  []Task   `json:"surprises,omitempty"`
+// PlaybookHistory is what is remembered of an environment's playbook from its applies.
+type PlaybookHistory struct {
+	KnownBlind  []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's tasks
+	Previewed   []Task   `json:"previewed,omitempty"`   // the tasks that the applied commit's preview saw, or would have
+	OnlyInApply []Task   `json:"unforeseen,omitempty"`  // those that only its real run did
+	Unpredicted []Task   `json:"surprises,omitempty"`
 }
 
 func hasTask(tasks []Task, id string) bool {
 	return slices.ContainsFunc(tasks, func(t Task) bool { return t.ID == id })
 }
 
-// Recall adds to a fresh preview the tasks that surprised us, as blind spots, and those that have been dropped.
+// Annotate adds to a fresh preview the tasks that surprised us, as blind spots, and those that have been dropped.
 // written tells whether a task is still in its file, for those that check mode never reaches.
-func (b Playbook) Recall(p *Preview, written func(Task) bool) {
+func (b PlaybookHistory) Annotate(p *Preview, written func(Task) bool) {
 	if p.Absent || p.Problem != "" {
 		return
 	}
-	for _, surprise := range b.Surprises {
+	for _, surprise := range b.Unpredicted {
 		i := slices.IndexFunc(p.Tasks, func(t Task) bool { return t.ID == surprise.ID })
-		hosts := keep(surprise.Hosts, p.reaches)
+		hosts := filter(surprise.Hosts, p.reaches)
 		if len(hosts) == 0 { // they have been replaced, and their successors are no easier to predict
 			hosts = p.Hosts
 		}
-		surprise.Hosts = keep(hosts, func(host string) bool { return !p.lists(surprise.ID, host) })
+		surprise.Hosts = filter(hosts, func(host string) bool { return !p.lists(surprise.ID, host) })
 		if len(surprise.Hosts) == 0 || i < 0 && !written(surprise) {
 			continue
 		}
@@ -47,15 +47,15 @@ func (b Playbook) Recall(p *Preview, written func(Task) bool) {
 	}
 	// Behind a blind include, a task that was seen last time is unseen and not gone.
 	p.Dropped = slices.Concat(
-		keep(b.Previewed, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && (!p.hidesTasks() || !written(t)) }),
-		keep(b.Unforeseen, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && !written(t) }))
+		filter(b.Previewed, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && (!p.hidesTasks() || !written(t)) }),
+		filter(b.OnlyInApply, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && !written(t) }))
 }
 
 // SetAsideConcealed makes a preview fit for a drift check. A task may hide its result because it differs every time,
 // so its change is no evidence of drift: it counts as not checked, and a routine one as nothing.
 func (p *Preview) SetAsideConcealed() {
-	p.Blind = append(p.Blind, keep(p.Changed, func(t Task) bool { return t.Concealed == ConcealedChange })...)
-	p.Changed = keep(p.Changed, func(t Task) bool { return t.Concealed == "" })
+	p.Blind = append(p.Blind, filter(p.Changed, func(t Task) bool { return t.Concealed == ConcealedChange })...)
+	p.Changed = filter(p.Changed, func(t Task) bool { return t.Concealed == "" })
 }
 
 func (p *Preview) reaches(host string) bool { return slices.Contains(p.Hosts, host) }
@@ -72,19 +72,19 @@ func (p *Preview) hidesTasks() bool {
 }
 
 // learn sorts a real run's changes for the last time, and remembers those that were not foreseen.
-func (b *Playbook) learn(r *Run) {
-	account, preview := r.Result.Account, r.Preview
+func (b *PlaybookHistory) learn(r *Run) {
+	account, preview := r.Result.ActualChanges, r.Preview
 	if account == nil {
 		return
 	}
-	recalled := keep(preview.Blind, func(t Task) bool { return t.Why == whySurprised })
+	recalled := filter(preview.Blind, func(t Task) bool { return t.Why == whySurprised })
 	announced := func(t Task, host string) bool { return hasTask(recalled, t.ID) && preview.lists(t.ID, host) }
 	unforeseen := account.NotShown
 	account.Announced = append(account.Announced, narrow(unforeseen, announced)...)
 	account.NotShown = narrow(unforeseen, func(t Task, host string) bool { return !announced(t, host) })
 
 	if r.Result.Ansible == Fully && preview.Recheckable() { // each had its chance to surprise again
-		b.Surprises = nil
+		b.Unpredicted = nil
 	}
 	// A host that is new or rebuilt, or a preview that was waived, says nothing of the task.
 	rebuilt := r.Plan != nil && slices.ContainsFunc(r.Plan.Changes, func(c Change) bool { return c.Kind() == Replace })
@@ -92,8 +92,8 @@ func (b *Playbook) learn(r *Run) {
 		return announced(t, host) || !rebuilt && preview.Problem == "" && preview.reaches(host)
 	}
 	for _, t := range narrow(unforeseen, surprised) {
-		if !hasTask(b.Surprises, t.ID) {
-			b.Surprises = append(b.Surprises, t)
+		if !hasTask(b.Unpredicted, t.ID) {
+			b.Unpredicted = append(b.Unpredicted, t)
 		}
 	}
 }
@@ -101,7 +101,7 @@ func (b *Playbook) learn(r *Run) {
 // narrow keeps the hosts of each task that are wanted, and the tasks that have any left.
 func narrow(tasks []Task, wanted func(t Task, host string) bool) (narrowed []Task) {
 	for _, t := range tasks {
-		if t.Hosts = keep(t.Hosts, func(host string) bool { return wanted(t, host) }); len(t.Hosts) > 0 {
+		if t.Hosts = filter(t.Hosts, func(host string) bool { return wanted(t, host) }); len(t.Hosts) > 0 {
 			narrowed = append(narrowed, t)
 		}
 	}
@@ -109,7 +109,7 @@ func narrow(tasks []Task, wanted func(t Task, host string) bool) (narrowed []Tas
 }
 
 // applied remembers the playbook of the commit that now counts as applied.
-func (b *Playbook) applied(r *Run) {
+func (b *PlaybookHistory) applied(r *Run) {
 	preview := cmp.Or(r.Preview, &Preview{})
 	b.KnownBlind, b.Previewed = nil, preview.Tasks
 	if preview.Absent {
@@ -118,7 +118,7 @@ func (b *Playbook) applied(r *Run) {
 	for _, task := range slices.Concat(preview.Blind, r.Result.Ran) { // a first deployment has no preview to go by
 		b.KnownBlind = append(b.KnownBlind, task.Fingerprint)
 	}
-	b.Unforeseen = keep(r.Result.Ran, func(t Task) bool { return !hasTask(b.Previewed, t.ID) })
+	b.OnlyInApply = filter(r.Result.Ran, func(t Task) bool { return !hasTask(b.Previewed, t.ID) })
 }
 
 // Recheckable reports whether there is a preview to hold a second check against (G12).
@@ -128,7 +128,7 @@ func (p *Preview) Recheckable() bool { return p != nil && !p.Absent && p.Problem
 // Contents are not compared, since a template may differ every time.
 func (p *Preview) Exceeds(approved *Preview) []string {
 	var news []string
-	if hosts := keep(p.Hosts, func(host string) bool { return !approved.reaches(host) }); len(hosts) > 0 {
+	if hosts := filter(p.Hosts, func(host string) bool { return !approved.reaches(host) }); len(hosts) > 0 {
 		news = append(news, "The playbook now also reaches "+sentence(hosts, "and")+".")
 	}
 	shown := map[string][]string{}

@@ -37,7 +37,7 @@ func TestRecallListsASurpriseWhereThePreviewIsSilent(t *testing.T) {
 		"deleted":               {Preview{Hosts: bothHosts}, false, ""},
 		"no preview":            {Preview{Absent: true}, true, ""},
 	} {
-		Playbook{Surprises: []Task{taskOn("conf", bothHosts...)}}.Recall(&c.preview, func(Task) bool { return c.written })
+		PlaybookHistory{Unpredicted: []Task{taskOn("conf", bothHosts...)}}.Annotate(&c.preview, func(Task) bool { return c.written })
 		if got := spell(c.preview.Blind); got != c.want {
 			t.Errorf("%s: the blind spots are %q, want %q", name, got, c.want)
 		}
@@ -64,9 +64,9 @@ func TestRecallNamesDroppedTasks(t *testing.T) {
 		"only ever run for real":            {unseen, Preview{}, true, false},
 		"only ever run for real, deleted":   {unseen, Preview{}, false, true},
 	} {
-		var playbook Playbook
+		var playbook PlaybookHistory
 		playbook.applied(c.applied)
-		playbook.Recall(&c.preview, func(Task) bool { return c.written })
+		playbook.Annotate(&c.preview, func(Task) bool { return c.written })
 		if got := spell(c.preview.Dropped); (got == "motd") != c.dropped || len(c.preview.Dropped) > 1 {
 			t.Errorf("%s: dropped %q", name, got)
 		}
@@ -92,12 +92,12 @@ func TestWhatIsLearntFromARealRun(t *testing.T) {
 		"a host that is rebuilt": {changed: taskOn("new", "web1"), plan: replaces, extent: Fully, unshown: "new web1"},
 		"a waived preview":       {changed: taskOn("new", "web1"), problem: PlaybookFailed, extent: Fully, surprises: "old web1", unshown: "new web1"},
 	} {
-		playbook, account := Playbook{Surprises: []Task{recalled}}, &Account{NotShown: []Task{c.changed}}
+		playbook, account := PlaybookHistory{Unpredicted: []Task{recalled}}, &ActualChanges{NotShown: []Task{c.changed}}
 		playbook.learn(&Run{
 			Plan: c.plan, Preview: &Preview{Hosts: bothHosts, Blind: []Task{recalled}, Problem: c.problem},
-			Result: Result{Ansible: c.extent, Account: account},
+			Result: Result{Ansible: c.extent, ActualChanges: account},
 		})
-		got := []string{spell(playbook.Surprises), spell(account.Announced), spell(account.NotShown)}
+		got := []string{spell(playbook.Unpredicted), spell(account.Announced), spell(account.NotShown)}
 		if want := []string{c.surprises, c.announced, c.unshown}; !slices.Equal(got, want) {
 			t.Errorf("%s: remembered, announced and not shown are %q, want %q", name, got, want)
 		}

@@ -55,8 +55,8 @@ const (
 	ConcealedRoutine Concealment = "routine" // made by every run, as a restart is, so it says nothing of the task's inputs
 )
 
-// Account sorts the changes that Ansible really made by what the approver had been told about them.
-type Account struct {
+// ActualChanges sorts the changes that Ansible really made by what the approver had been told about them.
+type ActualChanges struct {
 	Predicted []Task `json:"predicted,omitempty"`
 	Announced []Task `json:"announced,omitempty"` // as blind spots
 	NotShown  []Task `json:"not_shown,omitempty"`

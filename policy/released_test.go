@@ -24,7 +24,7 @@ func TestReleasedRunKeepsItsHashes(t *testing.T) {
 	if got := run.Shown(); got != "f4aaf43409d3598496402b6f2b3966d4063bf17bde3243bb5b7c881c4730ef29" {
 		t.Errorf("shown = %s", got)
 	}
-	if got := run.DigestOf(policy.Saved{Plan: "p1a4", Workspace: "304c"}, run.Settings); got != "9255068cb49e9b804aa472ac248aa588051193f3e570d3402cc148b58eec5fd6" {
+	if got := run.DigestOf(policy.SavedHashes{Plan: "p1a4", Workspace: "304c"}, run.Settings); got != "9255068cb49e9b804aa472ac248aa588051193f3e570d3402cc148b58eec5fd6" {
 		t.Errorf("digest = %s", got)
 	}
 }

@@ -8,5 +8,5 @@ func (g Gate) Restore(open *Run) (*Run, error) {
 		return nil, nil
 	}
 	err := g.Supersede(open, "plangate was restored from a backup, and this run may have ended after that was made. It has a new card.")
-	return g.again(open, AfterRestore, open.AskedBy), err
+	return g.replan(open, AfterRestore, open.AskedBy), err
 }

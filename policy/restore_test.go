@@ -19,7 +19,7 @@ func TestARestoreEndsTheOpenRunAndTheNextNeedsAClick(t *testing.T) {
 	wantRefusal(t, g, old, clickOn(old, "noor", policy.Approve), "already superseded")
 
 	must(t, g.Trace(next, []policy.Commit{merged("mika")}, policy.Scope{Terraform: true}, nil))
-	must(t, g.Preview(next, planOf("update"), policy.Saved{}))
+	must(t, g.Preview(next, planOf("update"), policy.SavedHashes{}))
 	must(t, g.Release(next))
 	wantState(t, next, policy.Waiting)
 	if f := g.Judge(next).Findings; len(f) != 1 || !strings.Contains(f[0].Text, "history may be missing") {

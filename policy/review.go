@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// Trial is a preview of what an open pull request would do to one environment, were it merged. It is never applied.
-type Trial struct {
+// PullPreview is a preview of what an open pull request would do to one environment, were it merged. It is never applied.
+type PullPreview struct {
 	Env    string `json:"env"`
 	Head   string `json:"head"`
 	Inputs string `json:"inputs"` // all that it was made from; when that changes, it is made again
@@ -20,25 +20,25 @@ type Trial struct {
 	Failure    *Failure    `json:"failure,omitempty"`
 
 	// Reviewed is the first that worked for this Head. Later ones follow the base branch, and nobody need look again.
-	Reviewed *Trial `json:"reviewed,omitempty"`
+	Reviewed *PullPreview `json:"reviewed,omitempty"`
 }
 
-// Follow makes t the successor of the pull request's previous trial, which may be nil.
-func (t *Trial) Follow(previous *Trial) {
+// Succeed makes t the successor of the pull request's previous trial, which may be nil.
+func (t *PullPreview) Succeed(previous *PullPreview) {
 	if previous != nil && previous.Head == t.Head {
 		t.Reviewed = previous.reviewed()
 	}
 }
 
-func (t *Trial) reviewed() *Trial {
+func (t *PullPreview) reviewed() *PullPreview {
 	if t.Reviewed == nil && t.Failure == nil && !t.Unaffected {
 		return t
 	}
 	return t.Reviewed
 }
 
-// Trusts reports whether unmerged code by this author may be run. Unlike barring, that takes the pinned id.
-func (g Gate) Trusts(author Identity) bool {
+// CanPreviewPull reports whether unmerged code by this author may be run. Unlike barring, that takes the pinned id.
+func (g Gate) CanPreviewPull(author Identity) bool {
 	_, ok := g.person(func(p Person) bool {
 		return author.ID != 0 && slices.ContainsFunc(p.Logins, func(login string) bool { return g.Accounts[login] == author.ID })
 	})
@@ -54,7 +54,7 @@ type Review struct {
 }
 
 // Compare sets evidence, from files with the hash code, against the trials of the run's pull requests, by number.
-func (r *Run) Compare(ev Evidence, code string, trials map[int]*Trial) *Review {
+func (r *Run) Compare(ev PreviewResult, code string, trials map[int]*PullPreview) *Review {
 	review := &Review{OtherCode: true}
 	var reviewed []shownItem
 	for _, pull := range r.Pulls() {
@@ -79,7 +79,7 @@ func (r *Run) Compare(ev Evidence, code string, trials map[int]*Trial) *Review {
 func (r *Run) Pulls() []Pull {
 	var pulls []Pull
 	for _, c := range r.Range {
-		pulls = append(pulls, keep(c.Pulls, func(p Pull) bool { return !c.Exempt && !slices.Contains(pulls, p) })...)
+		pulls = append(pulls, filter(c.Pulls, func(p Pull) bool { return !c.Exempt && !slices.Contains(pulls, p) })...)
 	}
 	return pulls
 }

@@ -25,25 +25,25 @@ func TestCompareWithWhatReviewersSaw(t *testing.T) {
 	motdOn := func(hosts ...string) *policy.Preview {
 		return &policy.Preview{Changed: []policy.Task{{Name: "Write motd", Hosts: hosts}}}
 	}
-	evidence := policy.Evidence{Plan: updating("app", "v2", "db", "large"), Preview: motdOn("web1", "web2")}
-	app := &policy.Trial{Head: "one", Plan: updating("app", "v2"), Preview: motdOn("web2", "web1")}
+	evidence := policy.PreviewResult{Plan: updating("app", "v2", "db", "large"), Preview: motdOn("web1", "web2")}
+	app := &policy.PullPreview{Head: "one", Plan: updating("app", "v2"), Preview: motdOn("web2", "web1")}
 	for name, c := range map[string]struct {
-		first, second *policy.Trial
+		first, second *policy.PullPreview
 		want          policy.Review
 	}{
-		"the sum of both": {app, &policy.Trial{Head: "two", Code: "code", Plan: updating("db", "large")}, policy.Review{Compared: []int{1, 2}}},
+		"the sum of both": {app, &policy.PullPreview{Head: "two", Code: "code", Plan: updating("db", "large")}, policy.Review{Compared: []int{1, 2}}},
 		"every difference": {
-			&policy.Trial{Head: "one", Plan: updating("app", "v1", "cache", "v1"), Preview: motdOn("web1")}, nil,
+			&policy.PullPreview{Head: "one", Plan: updating("app", "v1", "cache", "v1"), Preview: motdOn("web1")}, nil,
 			policy.Review{Compared: []int{1}, Unpreviewed: []int{2}, OtherCode: true, Differences: []string{
 				"New: update db", "Other values: update app", "Other hosts: Write motd", "No longer planned: update cache",
 			}},
 		},
 		"an earlier commit, and a failure": {
-			&policy.Trial{Head: "earlier"}, &policy.Trial{Head: "two", Failure: &policy.Failure{}},
+			&policy.PullPreview{Head: "earlier"}, &policy.PullPreview{Head: "two", Failure: &policy.Failure{}},
 			policy.Review{Unpreviewed: []int{1, 2}, OtherCode: true},
 		},
 	} {
-		if got := run.Compare(evidence, "code", map[int]*policy.Trial{1: c.first, 2: c.second}); !reflect.DeepEqual(got, &c.want) {
+		if got := run.Compare(evidence, "code", map[int]*policy.PullPreview{1: c.first, 2: c.second}); !reflect.DeepEqual(got, &c.want) {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}
@@ -53,11 +53,11 @@ func TestCompareWithWhatReviewersSaw(t *testing.T) {
 }
 
 func TestReviewersSawTheFirstPreviewThatWorkedForTheLastCommit(t *testing.T) {
-	failed, first := &policy.Trial{Head: "one", Failure: &policy.Failure{}}, &policy.Trial{Head: "one", Code: "first"}
-	second, third, pushed := &policy.Trial{Head: "one"}, &policy.Trial{Head: "one"}, &policy.Trial{Head: "two"}
-	var last *policy.Trial
-	for _, trial := range []*policy.Trial{failed, first, second, third, pushed} {
-		trial.Follow(last)
+	failed, first := &policy.PullPreview{Head: "one", Failure: &policy.Failure{}}, &policy.PullPreview{Head: "one", Code: "first"}
+	second, third, pushed := &policy.PullPreview{Head: "one"}, &policy.PullPreview{Head: "one"}, &policy.PullPreview{Head: "two"}
+	var last *policy.PullPreview
+	for _, trial := range []*policy.PullPreview{failed, first, second, third, pushed} {
+		trial.Succeed(last)
 		last = trial
 	}
 	if first.Reviewed != nil || third.Reviewed != first || pushed.Reviewed != nil {
@@ -70,7 +70,7 @@ func TestUnmergedCodeIsTrustedByPinnedIDAlone(t *testing.T) {
 		{ID: 1, Login: "mika"}: true, {ID: 1, Login: "renamed"}: true,
 		{ID: 99, Login: "mika"}: false, {Login: "mika", Email: "mika@example.com"}: false,
 	} {
-		if got := newGate().Trusts(author); got != want {
+		if got := newGate().CanPreviewPull(author); got != want {
 			t.Errorf("%#v is trusted: %t", author, got)
 		}
 	}

@@ -9,26 +9,26 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 	if err != nil {
 		return p, err
 	}
-	if err := g.timely(r, c); err != nil {
+	if err := g.checkCurrent(r, c); err != nil {
 		return p, err
 	}
-	switch g = g.under(r); c.Action {
+	switch g = g.forRun(r); c.Action {
 	case BreakGlass:
-		return p, g.mayBreakGlass(r, p)
+		return p, g.canBreakGlass(r, p)
 	case Approve, AllowDestroy, Waive:
-		if err := g.maySecond(r, p); err != nil {
+		if err := g.canApprove(r, p); err != nil {
 			return p, err
 		}
-		return p, g.useful(r, p, c.Action)
+		return p, g.checkEffective(r, p, c.Action)
 	case Accept:
-		return p, g.mayAccept(r, p)
+		return p, g.canAccept(r, p)
 	case Identify:
 		if len(g.Judge(r).Unknown) == 0 {
 			return p, refuse("Every contributor to run %d is known by now, so that did nothing.", r.ID)
 		}
-		return p, g.mayOperate(r, p)
+		return p, g.canOperate(r, p)
 	default:
-		return p, g.mayOperate(r, p)
+		return p, g.canOperate(r, p)
 	}
 }
 
@@ -43,7 +43,7 @@ func (g Gate) identify(slack string) (Person, error) {
 // Actions returns what the run's state allows, whoever asks.
 func (g Gate) Actions(r *Run) []Action {
 	var glass []Action
-	if _, broken := g.breaker(r); !broken && len(g.Rules.BreakGlass) > 0 {
+	if _, broken := g.glassBreaker(r); !broken && len(g.Rules.BreakGlass) > 0 {
 		glass = []Action{BreakGlass}
 	}
 	switch r.State {
@@ -62,8 +62,8 @@ func (g Gate) Actions(r *Run) []Action {
 	return nil
 }
 
-// timely refuses a click on anything but the run as it stands now (G2, G3).
-func (g Gate) timely(r *Run, c Click) error {
+// checkCurrent refuses a click on anything but the run as it stands now (G2, G3).
+func (g Gate) checkCurrent(r *Run, c Click) error {
 	switch allowed := slices.Contains(g.Actions(r), c.Action); {
 	case !allowed && g.Env.LastRun != r.ID:
 		return refuse("Run %d is %s, and this card is no longer live. Run %d is the newest for %s.", r.ID, r.State, g.Env.LastRun, r.Env)
@@ -84,15 +84,15 @@ func (g Gate) timely(r *Run, c Click) error {
 	return nil
 }
 
-// maySecond is the right to approve and to lift holds.
-func (g Gate) maySecond(r *Run, p Person) error {
-	others := whoCan(keep(g.listed(g.Rules.Approvers), func(other Person) bool { return len(g.acceptable(other, r.work())) > 0 }))
+// canApprove is the right to approve and to lift holds.
+func (g Gate) canApprove(r *Run, p Person) error {
+	others := whoCan(filter(g.listed(g.Rules.Approvers), func(other Person) bool { return len(g.coveredBy(other, r.commitsToApprove())) > 0 }))
 	switch {
-	case slices.Contains(g.Rules.Approvers, p.Name) && len(g.acceptable(p, r.work())) > 0:
+	case slices.Contains(g.Rules.Approvers, p.Name) && len(g.coveredBy(p, r.commitsToApprove())) > 0:
 		return nil
-	case r.AskedBy == p.Name && (len(r.Range) == 0 || r.Repair != "") && len(g.acceptable(p, r.work())) == 0:
+	case r.AskedBy == p.Name && (len(r.Range) == 0 || r.Repair != "") && len(g.coveredBy(p, r.commitsToApprove())) == 0:
 		return refuse("You asked for this run, so it needs a second person. %s", others)
-	case g.author(r, p) && len(g.acceptable(p, r.work())) == 0:
+	case g.author(r, p) && len(g.coveredBy(p, r.commitsToApprove())) == 0:
 		return refuse("You are an author of this change, so it needs a second person. %s", others)
 	case !slices.Contains(g.Rules.Approvers, p.Name):
 		return refuse("You are not an approver for %s. %s", r.Env, others)
@@ -102,10 +102,10 @@ func (g Gate) maySecond(r *Run, p Person) error {
 	}
 }
 
-// useful refuses an approval that would have to be kept for later, and a click that would change nothing.
-func (g Gate) useful(r *Run, p Person, action Action) error {
+// checkEffective refuses an approval that would have to be kept for later, and a click that would change nothing.
+func (g Gate) checkEffective(r *Run, p Person, action Action) error {
 	v := g.Judge(r)
-	obstacle, obstructed := v.Obstacle()
+	obstacle, obstructed := v.Blocker()
 	again := includes(g.deciders(r, action), p)
 	switch {
 	case action == Approve && obstructed && obstacle.waivable():
@@ -113,7 +113,7 @@ func (g Gate) useful(r *Run, p Person, action Action) error {
 	case action == Approve && obstructed:
 		return refuse("Not approved. %s", obstacle.Text)
 	case action == Approve && again && v.Missing > 0:
-		return refuse("You have approved already, and one person counts once. %s", whoCan(v.Wanted))
+		return refuse("You have approved already, and one person counts once. %s", whoCan(v.NeededFrom))
 	case action == AllowDestroy && len(v.Forbidden) > 0:
 		return refuse("Nobody can allow that: %s", obstacle.Text)
 	case action == Waive && len(v.Waivable()) == 0 && len(v.Unknown) > 0:
@@ -129,25 +129,25 @@ func (g Gate) useful(r *Run, p Person, action Action) error {
 
 func (g Gate) alreadyLifted(r *Run, p Person, action Action) bool {
 	keys := g.lifts(r, p, action)
-	return slices.ContainsFunc(r.Standing(), func(d Decision) bool {
+	return slices.ContainsFunc(r.ActiveDecisions(), func(d Decision) bool {
 		return d.Action == action && d.By == p.Name && d.Slack == p.Slack && slices.Equal(d.Covers, keys)
 	})
 }
 
-func (g Gate) mayAccept(r *Run, p Person) error {
+func (g Gate) canAccept(r *Run, p Person) error {
 	v := g.Judge(r)
 	switch {
-	case includes(v.Wanted, p):
+	case includes(v.NeededFrom, p):
 		return nil
 	case slices.ContainsFunc(v.Held, func(c Commit) bool { return g.wrote(p, c) }):
-		return refuse("You are an author of what is held, so it needs a second person. %s", whoCan(v.Wanted))
+		return refuse("You are an author of what is held, so it needs a second person. %s", whoCan(v.NeededFrom))
 	default:
-		return refuse("Only an approver or admin who is known not to have written it may accept that. %s", whoCan(v.Wanted))
+		return refuse("Only an approver or admin who is known not to have written it may accept that. %s", whoCan(v.NeededFrom))
 	}
 }
 
-// mayOperate is the right to do what applies nothing.
-func (g Gate) mayOperate(r *Run, p Person) error {
+// canOperate is the right to do what applies nothing.
+func (g Gate) canOperate(r *Run, p Person) error {
 	if includes(g.listed(g.Rules.Approvers, g.Rules.Admins), p) || r != nil && g.author(r, p) {
 		return nil
 	}
@@ -157,11 +157,11 @@ func (g Gate) mayOperate(r *Run, p Person) error {
 
 // Authors returns the people who wrote any of the run.
 func (g Gate) Authors(r *Run) []Person {
-	return keep(g.Rules.People, func(p Person) bool { return g.author(r, p) })
+	return filter(g.Rules.People, func(p Person) bool { return g.author(r, p) })
 }
 
 func (g Gate) author(r *Run, p Person) bool {
-	return slices.ContainsFunc(r.work(), func(c Commit) bool { return g.wrote(p, c) })
+	return slices.ContainsFunc(r.commitsToApprove(), func(c Commit) bool { return g.wrote(p, c) })
 }
 
 func whoCan(people []Person) string {

@@ -41,8 +41,8 @@ func pushed(author string) policy.Commit {
 	return c
 }
 
-func planOf(actions ...string) policy.Evidence {
-	return policy.Evidence{Plan: &policy.Plan{Changes: []policy.Change{{Address: "aws_instance.web", Actions: actions}}}}
+func planOf(actions ...string) policy.PreviewResult {
+	return policy.PreviewResult{Plan: &policy.Plan{Changes: []policy.Change{{Address: "aws_instance.web", Actions: actions}}}}
 }
 
 func must(t *testing.T, err error) {
@@ -53,13 +53,13 @@ func must(t *testing.T, err error) {
 }
 
 // previewed takes a new run as far as it goes without people: to held, waiting or unneeded.
-func previewed(t *testing.T, g policy.Gate, ev policy.Evidence, commits ...policy.Commit) *policy.Run {
+func previewed(t *testing.T, g policy.Gate, ev policy.PreviewResult, commits ...policy.Commit) *policy.Run {
 	t.Helper()
 	r := g.Start(policy.CodeChanged, "")
 	r.ID = 1
 	must(t, g.Trace(r, commits, policy.Scope{Terraform: true}, nil))
 	if r.State == policy.Planning {
-		must(t, g.Preview(r, ev, policy.Saved{}))
+		must(t, g.Preview(r, ev, policy.SavedHashes{}))
 	}
 	return r
 }
@@ -104,10 +104,10 @@ func permitted(g policy.Gate, r *policy.Run, action policy.Action) string {
 }
 
 func TestRightsTable(t *testing.T) {
-	failedPreview := policy.Evidence{Preview: &policy.Preview{Problem: policy.PlaybookFailed}}
+	failedPreview := policy.PreviewResult{Preview: &policy.Preview{Problem: policy.PlaybookFailed}}
 	for _, test := range []struct {
 		action           policy.Action
-		evidence         policy.Evidence
+		evidence         policy.PreviewResult
 		origin           policy.Origin
 		want, wantIfSelf string // for a commit by Mika and Lee
 	}{

@@ -30,15 +30,15 @@ type Run struct {
 	ServerFiles []ServerFile   `json:"server_files,omitempty"`
 
 	// Fixed once the run waits for approval.
-	Plan       *Plan       `json:"plan,omitempty"`
-	Preview    *Preview    `json:"preview,omitempty"`
-	Lineage    string      `json:"lineage,omitempty"`
-	Findings   []Finding   `json:"findings,omitempty"`
-	Guardrails []Guardrail `json:"guardrails,omitempty"`
-	Review     *Review     `json:"review,omitempty"`
-	Digest     string      `json:"digest,omitempty"`
-	Site       string      `json:"site,omitempty"`  // a keyed hash of the path and secrets of the node that previewed it
-	Early      bool        `json:"early,omitempty"` // previewed while an environment in `after` had something unsettled
+	Plan                  *Plan       `json:"plan,omitempty"`
+	Preview               *Preview    `json:"preview,omitempty"`
+	Lineage               string      `json:"lineage,omitempty"`
+	Findings              []Finding   `json:"findings,omitempty"`
+	Guardrails            []Guardrail `json:"guardrails,omitempty"`
+	Review                *Review     `json:"review,omitempty"`
+	Digest                string      `json:"digest,omitempty"`
+	NodeFingerprint       string      `json:"site,omitempty"`  // a keyed hash of the path and secrets of the node that previewed it
+	PlannedBeforeUpstream bool        `json:"early,omitempty"` // previewed while an environment in `after` had something unsettled
 
 	Checks    []Check    `json:"checks,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"`
@@ -46,12 +46,12 @@ type Run struct {
 	Progress  string     `json:"progress,omitempty"`
 	Result    Result     `json:"result"`
 
-	CreatedAt   time.Time `json:"created_at"`
-	PreviewedAt time.Time `json:"previewed_at,omitzero"`
-	ExpiresAt   time.Time `json:"expires_at"`
-	VouchedAt   time.Time `json:"vouched_at,omitzero"` // when Slack last confirmed everyone whose decision counts
-	StartedAt   time.Time `json:"started_at,omitzero"` // of the apply
-	EndedAt     time.Time `json:"ended_at,omitzero"`
+	CreatedAt         time.Time `json:"created_at"`
+	PreviewedAt       time.Time `json:"previewed_at,omitzero"`
+	ExpiresAt         time.Time `json:"expires_at"`
+	MembersVerifiedAt time.Time `json:"vouched_at,omitzero"` // when Slack last confirmed everyone whose decision counts
+	StartedAt         time.Time `json:"started_at,omitzero"` // of the apply
+	EndedAt           time.Time `json:"ended_at,omitzero"`
 }
 
 // Cause is why a run was made.
@@ -90,21 +90,21 @@ type Scope struct {
 
 // Result is how a run ended.
 type Result struct {
-	Note          string   `json:"note,omitempty"`
-	Terraform     Extent   `json:"terraform,omitempty"`
-	Ansible       Extent   `json:"ansible,omitempty"`
-	Account       *Account `json:"account,omitempty"`
-	Ran           []Task   `json:"-"` // the tasks that really ran, on their way to the environment's record
-	Failure       *Failure `json:"failure,omitempty"`
-	Lineage       string   `json:"lineage,omitempty"` // of the state after the apply
-	StateLocation string   `json:"state_location,omitempty"`
+	Note          string         `json:"note,omitempty"`
+	Terraform     Extent         `json:"terraform,omitempty"`
+	Ansible       Extent         `json:"ansible,omitempty"`
+	ActualChanges *ActualChanges `json:"account,omitempty"`
+	Ran           []Task         `json:"-"` // the tasks that really ran, on their way to the environment's record
+	Failure       *Failure       `json:"failure,omitempty"`
+	Lineage       string         `json:"lineage,omitempty"` // of the state after the apply
+	StateLocation string         `json:"state_location,omitempty"`
 	// Unknown: nobody saw the tools stop and save their state, so a person has to look before anything else runs.
-	Unknown   bool       `json:"unknown,omitempty"`
-	Aftermath *Aftermath `json:"aftermath,omitempty"`
+	Unknown    bool        `json:"unknown,omitempty"`
+	Inspection *Inspection `json:"aftermath,omitempty"`
 }
 
-// Aftermath is what was found afterwards of an apply whose end nobody saw.
-type Aftermath struct {
+// Inspection is what was found afterwards of an apply whose end nobody saw.
+type Inspection struct {
 	Complete     bool     `json:"complete,omitempty"`
 	Running      bool     `json:"running,omitempty"`   // some process of the apply's
 	Elsewhere    string   `json:"elsewhere,omitempty"` // its folder, which the node that looked does not have

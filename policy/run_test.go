@@ -6,7 +6,7 @@ import (
 )
 
 func TestTheDigestSurvivesStorageAndNothingElse(t *testing.T) {
-	saved := Saved{Plan: "plan", Workspace: "workspace"}
+	saved := SavedHashes{Plan: "plan", Workspace: "workspace"}
 	run := &Run{
 		Commit: "a0f2a5d", Plan: &Plan{Changes: []Change{}}, Guardrails: []Guardrail{},
 		Preview: &Preview{Error: "caf\xe9", Changed: []Task{{Name: "Render", Hosts: []string{"web1"}}}},
@@ -21,8 +21,8 @@ func TestTheDigestSurvivesStorageAndNothingElse(t *testing.T) {
 		t.Fatal("storing a run changed its digest")
 	}
 	others := []string{
-		stored.DigestOf(Saved{Plan: "other", Workspace: "workspace"}, "settings"),
-		stored.DigestOf(Saved{Plan: "plan", Workspace: "other"}, "settings"),
+		stored.DigestOf(SavedHashes{Plan: "other", Workspace: "workspace"}, "settings"),
+		stored.DigestOf(SavedHashes{Plan: "plan", Workspace: "other"}, "settings"),
 		stored.DigestOf(saved, "other"),
 	}
 	stored.Preview.Changed[0].Hosts[0] = "web2"

@@ -15,10 +15,10 @@ type StallKind string
 
 // An environment's kinds of Stall, and then the installation's.
 const (
-	BranchUnreadable StallKind = "branch_unreadable"
-	EnvironmentShut  StallKind = "shut"
-	RunDelayed       StallKind = "run_delayed"
-	MessageUnsent    StallKind = "message_unsent"
+	BranchUnreadable  StallKind = "branch_unreadable"
+	EnvironmentLocked StallKind = "locked"
+	RunDelayed        StallKind = "run_delayed"
+	MessageUnsent     StallKind = "message_unsent"
 
 	ReloadRefused      StallKind = "reload_refused"
 	DatabaseUnwritable StallKind = "database_unwritable"
@@ -26,18 +26,18 @@ const (
 )
 
 // Noted reports whether the gate's Notes say it too.
-func (s Stall) Noted() bool { return s.Kind == BranchUnreadable || s.Kind == EnvironmentShut }
+func (s Stall) Noted() bool { return s.Kind == BranchUnreadable || s.Kind == EnvironmentLocked }
 
 // Stalls returns what the environment and its runs show to be stuck. Either run may be nil.
-func (e *Environment) Stalls(last, shutBy *Run) []Stall {
+func (e *Environment) Stalls(last, lockedBy *Run) []Stall {
 	var stalls []Stall
-	if e.Trouble != nil {
-		stalls = append(stalls, Stall{e.Name, BranchUnreadable, "Its branch cannot be read: " + e.Trouble.Text, e.Trouble.Since})
+	if e.BranchError != nil {
+		stalls = append(stalls, Stall{e.Name, BranchUnreadable, "Its branch cannot be read: " + e.BranchError.Text, e.BranchError.Since})
 	}
-	if shutBy != nil {
-		stalls = append(stalls, Stall{e.Name, EnvironmentShut, e.Shut(), shutBy.EndedAt})
+	if lockedBy != nil {
+		stalls = append(stalls, Stall{e.Name, EnvironmentLocked, e.LockReason(), lockedBy.EndedAt})
 	}
-	if last != nil && last.NeedsWork() && last.Delay != "" && last.Delay != e.Shut() {
+	if last != nil && last.NeedsWork() && last.Delay != "" && last.Delay != e.LockReason() {
 		since := last.CreatedAt // it has needed the tools since it was made, or last decided on
 		if n := len(last.Decisions); n > 0 {
 			since = last.Decisions[n-1].At

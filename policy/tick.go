@@ -6,15 +6,15 @@ const day = 24 * time.Hour
 
 // Tick is what has fallen due with time, besides a drift check, which shows as Drift.Pending.
 type Tick struct {
-	Thawed bool // the newest run expired under a freeze that has now ended
-	Remind bool
+	FreezeEnded bool // the newest run expired under a freeze that has now ended
+	Remind      bool
 }
 
 // Tick moves the environment on to Now. It leaves it untouched if nothing has fallen due.
 func (g Gate) Tick() (t Tick) {
 	env := g.Env
 	if env.Frozen = g.frozen(); !env.Frozen && env.ExpiredFrozen != 0 {
-		t.Thawed, env.ExpiredFrozen = env.ExpiredFrozen == env.LastRun, 0
+		t.FreezeEnded, env.ExpiredFrozen = env.ExpiredFrozen == env.LastRun, 0
 	}
 	if g.checkDue() && env.Settled.Commit != "" {
 		env.Drift.Pending = true
@@ -23,8 +23,8 @@ func (g Gate) Tick() (t Tick) {
 	troubled := drift.Condition != "" && drift.Condition != Clean
 	neglected := g.Rules.Drift.Schedule != nil && len(env.Unapplied) > 0 && g.Now.Sub(env.Unapplied[0].Time) >= day
 	outdated := drift.Pending && g.Now.Sub(drift.CheckedAt) >= day // as after downtime: the check speaks first
-	if (troubled || neglected) && !outdated && drift.Condition != "" && g.Now.Sub(drift.SpokeAt) >= day {
-		t.Remind, drift.SpokeAt = true, g.Now
+	if (troubled || neglected) && !outdated && drift.Condition != "" && g.Now.Sub(drift.ReportedAt) >= day {
+		t.Remind, drift.ReportedAt = true, g.Now
 	}
 	return t
 }
@@ -34,8 +34,8 @@ func (g Gate) checkDue() bool {
 	drift, rules := &g.Env.Drift, g.Rules.Drift
 	passed := func(at time.Time) bool { return !at.IsZero() && !g.Now.Before(at) }
 	scheduled, extra := passed(drift.NextAt) && rules.Schedule != nil, passed(drift.ExtraAt)
-	if scheduled || drift.Spelled != rules.Spelled {
-		drift.Spelled, drift.NextAt = rules.Spelled, time.Time{}
+	if scheduled || drift.ScheduleText != rules.ScheduleText {
+		drift.ScheduleText, drift.NextAt = rules.ScheduleText, time.Time{}
 		if rules.Schedule != nil {
 			drift.NextAt = rules.Schedule.Next(g.Now)
 		}
@@ -46,8 +46,10 @@ func (g Gate) checkDue() bool {
 	return scheduled || extra
 }
 
-// Thaw plans again a run that expired under a freeze (G11).
-func (g Gate) Thaw(expired *Run) *Run { return g.again(expired, AfterFreeze, expired.AskedBy) }
+// ReplanAfterFreeze plans again a run that expired under a freeze (G11).
+func (g Gate) ReplanAfterFreeze(expired *Run) *Run {
+	return g.replan(expired, AfterFreeze, expired.AskedBy)
+}
 
 // Reminder is the day's word on a report that still stands, and on what is unapplied. last may be nil.
 func (g Gate) Reminder(last *Report) *Report {

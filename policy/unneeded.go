@@ -8,7 +8,7 @@ func (r *Run) needsNothing(env *Environment) bool {
 		return false
 	}
 	// Settling would let a failed guardrail go: the next run judges only what changed after this one.
-	if r.Plan != nil && !r.Plan.Empty() || slices.ContainsFunc(r.Guardrails, func(g Guardrail) bool { return g.Outcome != Passed }) {
+	if r.Plan != nil && !r.Plan.Empty() || slices.ContainsFunc(r.Guardrails, func(g Guardrail) bool { return g.Outcome != GuardrailPassed }) {
 		return false
 	}
 	p := r.Preview
@@ -30,6 +30,6 @@ func (p *Preview) markNew(known []string) {
 		p.Blind[i].New = task.Fingerprint == "" || !slices.Contains(known, task.Fingerprint)
 	}
 	p.Blind = slices.Concat(
-		keep(p.Blind, func(t Task) bool { return t.New }),
-		keep(p.Blind, func(t Task) bool { return !t.New }))
+		filter(p.Blind, func(t Task) bool { return t.New }),
+		filter(p.Blind, func(t Task) bool { return !t.New }))
 }

@@ -19,26 +19,26 @@ type Verdict struct {
 	Unknown    []UnknownAuthor // who hold the run
 	Attributed []Attribution   // the answers that make their givers authors
 
-	Passed  []string   // guardrails and required checks
-	Ahead   []string   // the environments in `after` that have nothing unsettled
-	Counted []Decision // the approvals and lifted holds that count under the rules now in force
+	Passed           []string   // guardrails and required checks
+	UpstreamsSettled []string   // the environments in `after` that have nothing unsettled
+	Counted          []Decision // the approvals and lifted holds that count under the rules now in force
 
-	Missing int      // approvals still lacking, for the commit that lacks most
-	Wanted  []Person // whose approval, or Accept while the run is held, would help
-	Shared  bool     // some of Wanted wrote part of the range, and cover only the rest
+	Missing            int      // approvals still lacking, for the commit that lacks most
+	NeededFrom         []Person // whose approval, or Accept while the run is held, would help
+	AuthorsAmongNeeded bool     // some of Wanted wrote part of the range, and cover only the rest
 }
 
 // Judge applies the rules to a run.
 func (g Gate) Judge(r *Run) Verdict {
-	g = g.under(r)
+	g = g.forRun(r)
 	v := Verdict{Held: g.held(r)}
-	v.Counted = keep(r.Standing(), func(d Decision) bool {
+	v.Counted = filter(r.ActiveDecisions(), func(d Decision) bool {
 		_, counts := g.decider(d)
 		return counts
 	})
 	for _, up := range g.Upstream {
 		if r.Traced && up.unsettled(r.After) == "" {
-			v.Ahead = append(v.Ahead, up.Name)
+			v.UpstreamsSettled = append(v.UpstreamsSettled, up.Name)
 		}
 	}
 	g.judgeDestroy(r, &v)
@@ -46,14 +46,14 @@ func (g Gate) Judge(r *Run) Verdict {
 	g.judgeApprovals(r, &v)
 	g.judgeUnknownAuthors(r, &v)
 	if len(v.Held) > 0 {
-		v.Wanted = keep(g.listed(g.Rules.Approvers, g.Rules.Admins), func(p Person) bool {
-			return len(g.acceptable(p, v.Held)) > 0
+		v.NeededFrom = filter(g.listed(g.Rules.Approvers, g.Rules.Admins), func(p Person) bool {
+			return len(g.coveredBy(p, v.Held)) > 0
 		})
 		v.Findings = append(v.Findings, Finding{Level: Hold, Topic: TopicProvenance,
 			Text: count(len(v.Held), "commit") + " did not come from a merged pull request. Someone else has to Accept that."})
 	}
-	if g.Env.ShutBy != 0 {
-		v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topicShut, Text: g.Env.Shut()})
+	if g.Env.LockedByRun != 0 {
+		v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topicLocked, Text: g.Env.LockReason()})
 	}
 	waived := g.liftedKeys(r, Waive)
 	for _, f := range slices.Concat(g.timing(r), r.Findings) {
@@ -68,16 +68,16 @@ func (g Gate) Judge(r *Run) Verdict {
 	return v
 }
 
-// Shut says why nothing runs in the environment, or is empty.
-func (e *Environment) Shut() string {
-	if e.ShutBy == 0 {
+// LockReason says why nothing runs in the environment, or is empty.
+func (e *Environment) LockReason() string {
+	if e.LockedByRun == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Nobody knows how run %d ended. An admin has to look at the state, then run /plangate clear %s.", e.ShutBy, e.Name)
+	return fmt.Sprintf("Nobody knows how run %d ended. An admin has to look at the state, then run /plangate clear %s.", e.LockedByRun, e.Name)
 }
 
-// Obstacle returns the gravest hold or stop that stands.
-func (v Verdict) Obstacle() (Finding, bool) {
+// Blocker returns the gravest hold or stop that stands.
+func (v Verdict) Blocker() (Finding, bool) {
 	if len(v.Findings) == 0 || v.Findings[0].Level == Warning {
 		return Finding{}, false
 	}
@@ -85,11 +85,11 @@ func (v Verdict) Obstacle() (Finding, bool) {
 }
 
 // Waivable returns the holds that Waive would lift.
-func (v Verdict) Waivable() []Finding { return keep(v.Findings, Finding.waivable) }
+func (v Verdict) Waivable() []Finding { return filter(v.Findings, Finding.waivable) }
 
-// shut says why the gate is shut, or is empty.
-func (v Verdict) shut() string {
-	if f, ok := v.Obstacle(); ok {
+// closedReason says why the gate is shut, or is empty.
+func (v Verdict) closedReason() string {
+	if f, ok := v.Blocker(); ok {
 		return f.Text
 	}
 	if v.Missing > 0 {
@@ -100,7 +100,7 @@ func (v Verdict) shut() string {
 
 // timing is the rules about when a run may be applied, which breaking the glass sets aside.
 func (g Gate) timing(r *Run) []Finding {
-	if g.exempt != "" || r.State == Held {
+	if g.glassBrokenBy != "" || r.State == Held {
 		return nil
 	}
 	findings := g.waits(r)
@@ -111,14 +111,14 @@ func (g Gate) timing(r *Run) []Finding {
 }
 
 func (g Gate) held(r *Run) []Commit {
-	if _, broken := g.breaker(r); broken {
+	if _, broken := g.glassBreaker(r); broken {
 		return nil
 	}
-	return keep(r.Range, func(c Commit) bool { return c.Origin != Merged && !c.Exempt && !g.Env.HasAccepted(c) })
+	return filter(r.Range, func(c Commit) bool { return c.Origin != Merged && !c.Exempt && !g.Env.HasAccepted(c) })
 }
 
-func (g Gate) acceptable(p Person, held []Commit) []Commit {
-	return keep(held, func(c Commit) bool { return g.covers(p, c) })
+func (g Gate) coveredBy(p Person, held []Commit) []Commit {
+	return filter(held, func(c Commit) bool { return g.covers(p, c) })
 }
 
 // judgeDestroy is G6.
@@ -148,7 +148,7 @@ func (g Gate) judgeDestroy(r *Run, v *Verdict) {
 	}
 	if len(v.Blocked) > 0 {
 		from := ", from someone other than each commit's author"
-		if g.exempt != "" || g.Rules.SelfApproval {
+		if g.glassBrokenBy != "" || g.Rules.SelfApproval {
 			from = ""
 		}
 		v.Findings = append(v.Findings, Finding{Level: Hold, Topic: TopicDestroy, Text: fmt.Sprintf(
@@ -161,7 +161,7 @@ func (g Gate) judgeApprovals(r *Run, v *Verdict) {
 	approvers, approved := g.listed(g.Rules.Approvers), g.deciders(r, Approve)
 	var lacking []Commit
 	var impossible *Commit
-	for _, c := range r.work() {
+	for _, c := range r.commitsToApprove() {
 		missing := g.Rules.Approvals - g.covering(approved, c)
 		if missing <= 0 {
 			continue
@@ -172,12 +172,12 @@ func (g Gate) judgeApprovals(r *Run, v *Verdict) {
 		}
 	}
 	if g.Rules.Approvals == 0 {
-		lacking = r.work() // any hold still needs a second person
+		lacking = r.commitsToApprove() // any hold still needs a second person
 	}
 	for _, p := range approvers {
-		covered := len(g.acceptable(p, lacking))
+		covered := len(g.coveredBy(p, lacking))
 		if covered > 0 && !includes(approved, p) {
-			v.Wanted, v.Shared = append(v.Wanted, p), v.Shared || covered < len(lacking)
+			v.NeededFrom, v.AuthorsAmongNeeded = append(v.NeededFrom, p), v.AuthorsAmongNeeded || covered < len(lacking)
 		}
 	}
 	if impossible != nil {

@@ -26,8 +26,8 @@ func (r reader) Accounts(ctx context.Context) (policy.Accounts, error) {
 	return accounts, rows.Err()
 }
 
-// Pin ties a login to an id, unless it is tied already: whoever takes a freed login does not inherit it.
-func (s *Store) Pin(ctx context.Context, login string, id int64) error {
+// PinAccount ties a login to an id, unless it is tied already: whoever takes a freed login does not inherit it.
+func (s *Store) PinAccount(ctx context.Context, login string, id int64) error {
 	_, err := s.exec(ctx, `INSERT INTO accounts (login, id) VALUES ($1, $2) ON CONFLICT (login) DO NOTHING`, login, id)
 	return err
 }

@@ -70,8 +70,8 @@ func (j WorkJob) route() route {
 	return route{"work", cmp.Or(j.Queue, defaultQueue), int(j.Urgency), persistent, noLimit}
 }
 
-// TrialJob previews an open pull request. It is not retried, since the next poll queues it again.
-type TrialJob struct {
+// PullPreviewJob previews an open pull request. It is not retried, since the next poll queues it again.
+type PullPreviewJob struct {
 	Env    string `json:"env"`
 	Pull   int    `json:"pull"`
 	Head   string `json:"head"`
@@ -79,7 +79,7 @@ type TrialJob struct {
 	Queue  string `json:"queue,omitempty"` // empty for "default"
 }
 
-func (j TrialJob) route() route {
+func (j PullPreviewJob) route() route {
 	return route{"trial", cmp.Or(j.Queue, defaultQueue), int(Checking), 1, noLimit}
 }
 
@@ -93,18 +93,18 @@ func (CommentJob) route() route { return route{"comment", commentQueue, 1, 100, 
 
 // ClickJob is a click that Slack was told we have.
 type ClickJob struct {
-	ID    string       `json:"id"` // for FirstTime
-	Click policy.Click `json:"click"`
-	Asker policy.Asker `json:"asker"`
+	ID        string           `json:"id"` // for FirstTime
+	Click     policy.Click     `json:"click"`
+	Requester policy.Requester `json:"asker"`
 }
 
 func (ClickJob) route() route { return route{"click", clickQueue, 1, anHour, shortJob} }
 
 // CommandJob is a command that Slack was told we have.
 type CommandJob struct {
-	ID      string         `json:"id"` // for FirstTime
-	Command policy.Command `json:"command"`
-	Asker   policy.Asker   `json:"asker"`
+	ID        string           `json:"id"` // for FirstTime
+	Command   policy.Command   `json:"command"`
+	Requester policy.Requester `json:"asker"`
 }
 
 func (CommandJob) route() route { return route{"command", clickQueue, 1, anHour, shortJob} }
@@ -134,8 +134,8 @@ func (AnnounceJob) route() route { return route{"announce", slackQueue, 2, persi
 
 // AnswerJob tells one person something that nobody else sees.
 type AnswerJob struct {
-	To   policy.Asker `json:"to"`
-	Text string       `json:"text"`
+	To   policy.Requester `json:"to"`
+	Text string           `json:"text"`
 }
 
 func (AnswerJob) route() route { return route{"answer", slackQueue, 1, anHour, shortJob} }

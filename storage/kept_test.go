@@ -25,7 +25,7 @@ var (
 	keptFiles = []File{GuardrailLog, PlanFile, PlanText, WorkspaceFile}
 	keptPost  = Post{"C1", "1700000000.000100", "hash"}
 	everyJob  = []Job{
-		full[NoticeJob](), full[WorkJob](), full[TrialJob](), full[CommentJob](), full[ClickJob](),
+		full[NoticeJob](), full[WorkJob](), full[PullPreviewJob](), full[CommentJob](), full[ClickJob](),
 		full[CommandJob](), full[ReportJob](), full[ShowJob](), full[AnnounceJob](), full[AnswerJob](),
 	}
 )
@@ -79,7 +79,7 @@ func fill(t *testing.T, s *Store) {
 		must(t, tx.SaveRun(ctx, &run))
 		must(t, tx.SaveEnvironment(ctx, new(full[policy.Environment]())))
 		must(t, tx.SaveReport(ctx, new(full[policy.Report]())))
-		must(t, tx.SaveTrial(ctx, "x", 1, new(full[policy.Trial]())))
+		must(t, tx.SavePullPreview(ctx, "x", 1, new(full[policy.PullPreview]())))
 		if first, err := tx.FirstTime(ctx, "x"); err != nil || !first {
 			t.Errorf("a new request is not the first: %v", err)
 		}
@@ -94,9 +94,9 @@ func fill(t *testing.T, s *Store) {
 		must(t, err)
 	}
 	must(t, s.Join(ctx, full[Node]()))
-	_, err := s.Take(ctx, Lease{"x", "x"})
+	_, err := s.AcquireLease(ctx, Lease{"x", "x"})
 	must(t, err)
-	must(t, s.Pin(ctx, "x", 1))
+	must(t, s.PinAccount(ctx, "x", 1))
 	must(t, s.SaveProvenance(ctx, "x", "x", full[Provenance]()))
 	must(t, s.Update(ctx, func(tx *Tx) error { return tx.SaveAttribution(ctx, full[policy.Attribution]()) }))
 	must(t, s.SavePost(ctx, "x", keptPost))
@@ -108,7 +108,7 @@ func wantWhole(t *testing.T, s *Store) {
 	wantStored(t, s, `SELECT body FROM runs`)(s.OpenRun(ctx, "x"))
 	wantStored(t, s, `SELECT body FROM environments`)(s.Environment(ctx, "x"))
 	wantStored(t, s, `SELECT body FROM reports`)(s.Report(ctx, 1))
-	wantStored(t, s, `SELECT body FROM trials`)(s.Trial(ctx, "x", 1, "x"))
+	wantStored(t, s, `SELECT body FROM trials`)(s.PullPreview(ctx, "x", 1, "x"))
 	wantStored(t, s, `SELECT body FROM commits`)(s.Provenance(ctx, "x", "x", "x"))
 	wantStored(t, s, `SELECT body FROM events WHERE id = 2`)(s.LastEvent(ctx, 1))
 	attributions, err := s.Attributions(ctx)
@@ -127,7 +127,7 @@ func wantWhole(t *testing.T, s *Store) {
 	if post, err := s.Post(ctx, "x"); err != nil || post != keptPost {
 		t.Errorf("post = %v, %v", post, err)
 	}
-	must(t, s.Renew(ctx, Lease{"x", "x"}))
+	must(t, s.RenewLease(ctx, Lease{"x", "x"}))
 	wantJobsWhole(t, s)
 	must(t, s.Update(ctx, func(tx *Tx) error {
 		first, err := tx.FirstTime(ctx, "x")

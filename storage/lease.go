@@ -18,9 +18,9 @@ type Lease struct {
 	Holder string // one job, so that a job which lost the lease cannot renew or release its successor's
 }
 
-// Take takes the lease if it is free. If not, it tells the holder that there is more to do.
+// AcquireLease takes the lease if it is free. If not, it tells the holder that there is more to do.
 // A lapsed lease is not free until whoever recovers from its holder's death releases it.
-func (s *Store) Take(ctx context.Context, l Lease) (taken bool, err error) {
+func (s *Store) AcquireLease(ctx context.Context, l Lease) (taken bool, err error) {
 	var held bool
 	err = s.db.QueryRowContext(ctx, `INSERT INTO leases (name, holder, expires_at, wanted)
 		VALUES ($1, $2, (SELECT ms FROM clock) + $3, FALSE)
@@ -29,8 +29,8 @@ func (s *Store) Take(ctx context.Context, l Lease) (taken bool, err error) {
 	return err == nil && !held, err
 }
 
-// Renew shows that the holder is alive.
-func (s *Store) Renew(ctx context.Context, l Lease) error {
+// RenewLease shows that the holder is alive.
+func (s *Store) RenewLease(ctx context.Context, l Lease) error {
 	held, err := s.exec(ctx, `UPDATE leases SET expires_at = (SELECT ms FROM clock) + $3 WHERE name = $1 AND holder = $2`,
 		l.Name, l.Holder, leaseTerm.Milliseconds())
 	if err == nil && !held {
@@ -39,8 +39,8 @@ func (s *Store) Renew(ctx context.Context, l Lease) error {
 	return err
 }
 
-// Release frees the lease, and reports whether anyone asked for it meanwhile.
-func (t *Tx) Release(ctx context.Context, l Lease) (wanted bool, err error) {
+// ReleaseLease frees the lease, and reports whether anyone asked for it meanwhile.
+func (t *Tx) ReleaseLease(ctx context.Context, l Lease) (wanted bool, err error) {
 	rows, err := column[bool](ctx, t.reader, `DELETE FROM leases WHERE name = $1 AND holder = $2 RETURNING wanted`, l.Name, l.Holder)
 	if err == nil && len(rows) == 0 {
 		return false, ErrLeaseLost
@@ -48,8 +48,8 @@ func (t *Tx) Release(ctx context.Context, l Lease) (wanted bool, err error) {
 	return err == nil && rows[0], err
 }
 
-// Lapsed returns the leases whose holders have gone silent.
-func (r reader) Lapsed(ctx context.Context) (lapsed []Lease, err error) {
+// ExpiredLeases returns the leases whose holders have gone silent.
+func (r reader) ExpiredLeases(ctx context.Context) (lapsed []Lease, err error) {
 	var l Lease
 	err = r.each(ctx, []any{&l.Name, &l.Holder}, func() { lapsed = append(lapsed, l) },
 		`SELECT name, holder FROM leases WHERE expires_at < (SELECT ms FROM clock) ORDER BY name`)

@@ -38,9 +38,9 @@ func (s *Store) Join(ctx context.Context, n Node) error {
 	})
 }
 
-// Beat shows that a node is alive, forgets those that are not, and gives their jobs to the rest.
+// Heartbeat shows that a node is alive, forgets those that are not, and gives their jobs to the rest.
 // A node that was itself taken for dead joins again, and can be refused as by Join.
-func (s *Store) Beat(ctx context.Context, id string) error {
+func (s *Store) Heartbeat(ctx context.Context, id string) error {
 	// Outside the transaction, so that waiting behind a node that hangs does not make this one look dead.
 	alive, err := s.exec(ctx, `UPDATE nodes SET expires_at = (SELECT ms FROM clock) + $2 WHERE id = $1`, id, leaseTerm.Milliseconds())
 	if err != nil {

@@ -105,7 +105,7 @@ func testAgreement(t *testing.T, o Options) {
 
 	execute(t, nodes[0], `UPDATE nodes SET expires_at = 0`)
 	must(t, nodes[1].Join(ctx, node("c", "/data", "r2", nil)))
-	wantError(t, nodes[0].Beat(ctx, "a"), "host-c", "another configuration")
+	wantError(t, nodes[0].Heartbeat(ctx, "a"), "host-c", "another configuration")
 	wantNodes(t, nodes[0], "c")
 }
 

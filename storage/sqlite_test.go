@@ -28,10 +28,10 @@ func testOneNode(t *testing.T, o Options) {
 	first, second, ctx := open(t, o), open(t, o), t.Context()
 	must(t, first.Join(ctx, Node{ID: "first"}))
 	lease := Lease{"prod", "first"}
-	_, err := first.Take(ctx, lease)
+	_, err := first.AcquireLease(ctx, lease)
 	must(t, err)
 	wantError(t, second.Join(ctx, Node{ID: "second"}), "another plangate is running on "+o.Dir)
-	if lapsed, err := first.Lapsed(ctx); err != nil || len(lapsed) != 0 {
+	if lapsed, err := first.ExpiredLeases(ctx); err != nil || len(lapsed) != 0 {
 		t.Fatalf("a process that was refused left lapsed = %v, %v", lapsed, err)
 	}
 
@@ -46,7 +46,7 @@ func testOneNode(t *testing.T, o Options) {
 	// A child of another test may hold the file for the moment between its fork and its exec.
 	eventually(t, func() bool { return second.Join(ctx, Node{ID: "second", Rules: "changed"}) == nil })
 	wantNodes(t, second, "second")
-	if lapsed, err := second.Lapsed(ctx); err != nil || len(lapsed) != 1 || lapsed[0] != lease {
+	if lapsed, err := second.ExpiredLeases(ctx); err != nil || len(lapsed) != 1 || lapsed[0] != lease {
 		t.Errorf("lapsed = %v, %v; want the dead process's lease at once", lapsed, err)
 	}
 	must(t, second.Close())

@@ -275,7 +275,7 @@ func testPrune(t *testing.T, o Options) {
 		must(t, (&chunks{ctx: ctx, store: s, run: old.ID, name: ApplyLog}).insert(chunk, []byte("more than a batch")))
 	}
 	saveTrial := func(env string) {
-		must(t, s.Update(ctx, func(tx *Tx) error { return tx.SaveTrial(ctx, "acme/infra", 7, &policy.Trial{Env: env}) }))
+		must(t, s.Update(ctx, func(tx *Tx) error { return tx.SavePullPreview(ctx, "acme/infra", 7, &policy.PullPreview{Env: env}) }))
 	}
 	saveTrial("prod")
 	saveTrial("stg")
@@ -288,7 +288,7 @@ func testPrune(t *testing.T, o Options) {
 	if want := []string{"1 apply.log", "1 plan.txt", "1000 plan.txt", "2 apply.log", "2 plan.txt"}; err != nil || !slices.Equal(left, want) {
 		t.Errorf("left %q, %v; want %q", left, err, want)
 	}
-	if trials, err := s.Trials(ctx, "acme/infra", 7); err != nil || len(trials) != 1 || trials[0].Env != "stg" {
+	if trials, err := s.PullPreviews(ctx, "acme/infra", 7); err != nil || len(trials) != 1 || trials[0].Env != "stg" {
 		t.Errorf("trials = %v, %v; want only the one that was saved again", trials, err)
 	}
 	if runs, err := s.History(ctx, "prod", 10); err != nil || len(runs) != 3 {
@@ -299,29 +299,29 @@ func testPrune(t *testing.T, o Options) {
 func testLease(t *testing.T, o Options) {
 	s, ctx := open(t, o), t.Context()
 	ours, theirs := Lease{"prod", "a"}, Lease{"prod", "b"}
-	if taken, err := s.Take(ctx, ours); !taken || err != nil {
+	if taken, err := s.AcquireLease(ctx, ours); !taken || err != nil {
 		t.Fatalf("a free lease was not taken: %v", err)
 	}
 	execute(t, s, `UPDATE leases SET expires_at = 0`)
-	must(t, s.Renew(ctx, ours))
-	if lapsed, err := s.Lapsed(ctx); err != nil || len(lapsed) != 0 {
+	must(t, s.RenewLease(ctx, ours))
+	if lapsed, err := s.ExpiredLeases(ctx); err != nil || len(lapsed) != 0 {
 		t.Fatalf("just after renewal, lapsed = %v, %v", lapsed, err)
 	}
 	execute(t, s, `UPDATE leases SET expires_at = expires_at - 15001`)
-	if taken, err := s.Take(ctx, theirs); taken || err != nil {
+	if taken, err := s.AcquireLease(ctx, theirs); taken || err != nil {
 		t.Fatalf("a lapsed lease was taken before anyone recovered it: %v", err)
 	}
-	if lapsed, err := s.Lapsed(ctx); err != nil || len(lapsed) != 1 || lapsed[0] != ours {
+	if lapsed, err := s.ExpiredLeases(ctx); err != nil || len(lapsed) != 1 || lapsed[0] != ours {
 		t.Fatalf("lapsed = %v, %v", lapsed, err)
 	}
 	must(t, s.Update(ctx, func(tx *Tx) error {
-		wanted, err := tx.Release(ctx, ours)
+		wanted, err := tx.ReleaseLease(ctx, ours)
 		if !wanted {
 			t.Error("the request made meanwhile was lost")
 		}
 		return err
 	}))
-	if err := s.Renew(ctx, ours); !errors.Is(err, ErrLeaseLost) {
+	if err := s.RenewLease(ctx, ours); !errors.Is(err, ErrLeaseLost) {
 		t.Errorf("renewing a released lease: %v", err)
 	}
 }

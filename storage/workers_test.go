@@ -78,7 +78,7 @@ func testJobsStartAtOnce(t *testing.T, o Options) {
 func testQueues(t *testing.T, o Options) {
 	s, ctx := open(t, o), t.Context()
 	for _, job := range []Job{
-		ShowJob{}, WorkJob{Env: "stg", Urgency: Applying}, TrialJob{Queue: "lab"}, WorkJob{Env: "prod", Urgency: Checking, Queue: "dmz"},
+		ShowJob{}, WorkJob{Env: "stg", Urgency: Applying}, PullPreviewJob{Queue: "lab"}, WorkJob{Env: "prod", Urgency: Checking, Queue: "dmz"},
 	} {
 		must(t, s.Enqueue(ctx, job))
 	}

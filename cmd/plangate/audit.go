@@ -37,7 +37,7 @@ func auditCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return file.read(cmd, func(record pipeline.Record) error {
+		return file.read(cmd, func(record pipeline.Reader) error {
 			if err := checkRecorded(cmd, record, *env); err != nil {
 				return err
 			}
@@ -77,7 +77,7 @@ func parseSince(text string, now time.Time) (time.Time, error) {
 }
 
 // checkRecorded keeps a mistyped name from reading as "nothing happened". One that is no longer configured is fine.
-func checkRecorded(cmd *cobra.Command, record pipeline.Record, env string) error {
+func checkRecorded(cmd *cobra.Command, record pipeline.Reader, env string) error {
 	if env == "" || record.Config.Environments[env] != nil {
 		return nil
 	}
@@ -159,7 +159,7 @@ To rule that out, give --head from the thread of the newest result in Slack.`,
 				return err
 			}
 		}
-		return file.read(cmd, func(record pipeline.Record) error {
+		return file.read(cmd, func(record pipeline.Reader) error {
 			progress := terminal.StartProgress(cmd.ErrOrStderr(), "Checking every event")
 			verdict, err := record.Store.Verify(cmd.Context(), known)
 			if progress.Stop(); err != nil {

@@ -30,7 +30,7 @@ A restore forgets what happened since, so no run in the backup is applied: each 
 		if len(args) != 1 || args[0] == "" || args[0] == "-" {
 			return errors.New("name one new file to write: plangate backup plangate-backup.db")
 		}
-		return file.read(cmd, func(record pipeline.Record) error {
+		return file.read(cmd, func(record pipeline.Reader) error {
 			progress := terminal.StartProgress(cmd.ErrOrStderr(), "Copying the database")
 			err := record.Store.Backup(cmd.Context(), args[0])
 			if progress.Stop(); err != nil {

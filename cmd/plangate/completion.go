@@ -90,7 +90,7 @@ func completeRun(cmd *cobra.Command, args []string, _ string) (runs []cobra.Comp
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	_ = typedConfig(cmd).read(cmd, func(record pipeline.Record) error { // the command itself will say what is wrong
+	_ = typedConfig(cmd).read(cmd, func(record pipeline.Reader) error { // the command itself will say what is wrong
 		statuses, err := record.Statuses(cmd.Context())
 		for _, status := range statuses {
 			if run := status.Last; run != nil {

@@ -35,7 +35,7 @@ func (f *configFlag) resolved() string { return cmp.Or(f.named(), "plangate.yaml
 func (f *configFlag) load() (*config.Config, error) { return config.Load(f.resolved()) }
 
 // read opens the record, which is safe while the bot runs, and needs none of its tokens.
-func (f *configFlag) read(cmd *cobra.Command, use func(pipeline.Record) error) error {
+func (f *configFlag) read(cmd *cobra.Command, use func(pipeline.Reader) error) error {
 	c, err := f.load()
 	if err != nil {
 		return err
@@ -50,11 +50,11 @@ func (f *configFlag) read(cmd *cobra.Command, use func(pipeline.Record) error) e
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(pipeline.Record{Config: c, Store: store, Now: time.Now}), store.Close())
+	return errors.Join(use(pipeline.Reader{Config: c, Store: store, Now: time.Now}), store.Close())
 }
 
 // readRun is read for the commands whose one argument is a run's number.
-func (f *configFlag) readRun(cmd *cobra.Command, args []string, use func(pipeline.Record, pipeline.View) error) error {
+func (f *configFlag) readRun(cmd *cobra.Command, args []string, use func(pipeline.Reader, pipeline.View) error) error {
 	if len(args) != 1 {
 		return fmt.Errorf("name one run by the number at the foot of its card: plangate %s 41", cmd.Name())
 	}
@@ -62,7 +62,7 @@ func (f *configFlag) readRun(cmd *cobra.Command, args []string, use func(pipelin
 	if err != nil {
 		return fmt.Errorf("%q is not a run's number; `plangate status` lists the newest", args[0])
 	}
-	return f.read(cmd, func(record pipeline.Record) error {
+	return f.read(cmd, func(record pipeline.Reader) error {
 		v, err := record.View(cmd.Context(), id)
 		if errors.Is(err, storage.ErrNotFound) {
 			return fmt.Errorf("there is no run %d; `plangate status` lists the newest", id)

@@ -46,10 +46,10 @@ func checkSchedules(note checkup.Note, env *config.Environment, now time.Time) {
 	switch drift := env.Rules.Drift; {
 	case drift.Schedule == nil:
 		note.Pass("no drift.schedule, so no regular drift check")
-	case strings.Contains(drift.Spelled, "@every"): // it counts from the last check
-		note.Pass("drift check %q, next by %s", drift.Spelled, drift.Schedule.Next(now).Format(layout))
+	case strings.Contains(drift.ScheduleText, "@every"): // it counts from the last check
+		note.Pass("drift check %q, next by %s", drift.ScheduleText, drift.Schedule.Next(now).Format(layout))
 	default:
-		note.Pass("drift check %q, next at %s", drift.Spelled, drift.Schedule.Next(now).Format(layout))
+		note.Pass("drift check %q, next at %s", drift.ScheduleText, drift.Schedule.Next(now).Format(layout))
 	}
 	for _, window := range env.Rules.Windows {
 		gate := policy.Gate{Rules: policy.Rules{Windows: []policy.Window{window}}, Env: &policy.Environment{}, Now: now}

@@ -20,7 +20,7 @@ func logsCommand() *cobra.Command {
 	}
 	file := addConfigFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return file.readRun(cmd, args, func(record pipeline.Record, v pipeline.View) error {
+		return file.readRun(cmd, args, func(record pipeline.Reader, v pipeline.View) error {
 			logs := slices.DeleteFunc([]storage.File{storage.PlanText, storage.GuardrailLog, storage.ApplyLog}, func(f storage.File) bool {
 				return !slices.Contains(v.Files, f)
 			})
@@ -38,7 +38,7 @@ func logsCommand() *cobra.Command {
 	return cmd
 }
 
-func printFile(cmd *cobra.Command, record pipeline.Record, v pipeline.View, name storage.File) error {
+func printFile(cmd *cobra.Command, record pipeline.Reader, v pipeline.View, name storage.File) error {
 	_, err := record.Store.Unseal(cmd.Context(), v.Run.ID, name, func(r io.Reader) error {
 		_, err := io.Copy(cmd.OutOrStdout(), r)
 		return err

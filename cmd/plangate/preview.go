@@ -166,7 +166,7 @@ func printPreviewTask(out io.Writer, t policy.Task) {
 	}
 	fmt.Fprintf(out, "  %s\n      %s\n", previewLine(heading), previewLine(where))
 	if t.Why != "" {
-		fmt.Fprintf(out, "      why:  %s\n      cure: %s\n", previewLine(t.Why), pipeline.Cure(t))
+		fmt.Fprintf(out, "      why:  %s\n      cure: %s\n", previewLine(t.Why), pipeline.Advice(t))
 	}
 	if t.Diff != "" {
 		fmt.Fprintln(out, previewBlock(t.Diff, "      "))

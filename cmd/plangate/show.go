@@ -24,7 +24,7 @@ func showCommand() *cobra.Command {
 	erroredState := cmd.Flags().Bool("errored-state", false, "print the state that Terraform could not save, secrets and all")
 	cmd.MarkFlagsMutuallyExclusive("json", "errored-state")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return file.readRun(cmd, args, func(record pipeline.Record, v pipeline.View) error {
+		return file.readRun(cmd, args, func(record pipeline.Reader, v pipeline.View) error {
 			switch {
 			case *asJSON:
 				return printJSON(cmd.OutOrStdout(), v.Run)

@@ -17,19 +17,19 @@ import (
 
 // environmentStatus is one entry of `status --json`.
 type environmentStatus struct {
-	Env         string               `json:"env"`
-	Run         int64                `json:"run,omitempty"`
-	State       policy.State         `json:"state,omitempty"`
-	Applied     string               `json:"applied,omitempty"`
-	Settled     string               `json:"settled,omitempty"`
-	Unapplied   []policy.Pending     `json:"unapplied"`
-	PartApplied bool                 `json:"part_applied"`
-	Freeze      *policy.Freeze       `json:"freeze,omitempty"`
-	Drift       policy.Condition     `json:"drift,omitempty"`
-	Differences []policy.Difference  `json:"differences,omitempty"`
-	Notes       []string             `json:"notes"`
-	Stalls      []policy.Stall       `json:"stalls"`
-	Watched     []policy.WatchedPath `json:"watched"`
+	Env         string                 `json:"env"`
+	Run         int64                  `json:"run,omitempty"`
+	State       policy.State           `json:"state,omitempty"`
+	Applied     string                 `json:"applied,omitempty"`
+	Settled     string                 `json:"settled,omitempty"`
+	Unapplied   []policy.PendingCommit `json:"unapplied"`
+	PartApplied bool                   `json:"part_applied"`
+	Freeze      *policy.Freeze         `json:"freeze,omitempty"`
+	Drift       policy.Condition       `json:"drift,omitempty"`
+	Differences []policy.Difference    `json:"differences,omitempty"`
+	Notes       []string               `json:"notes"`
+	Stalls      []policy.Stall         `json:"stalls"`
+	Watched     []policy.WatchedPath   `json:"watched"`
 }
 
 func statusCommand() *cobra.Command {
@@ -41,7 +41,7 @@ func statusCommand() *cobra.Command {
 	}
 	file, asJSON := addConfigFlag(cmd), cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return file.read(cmd, func(record pipeline.Record) error {
+		return file.read(cmd, func(record pipeline.Reader) error {
 			statuses, err := record.Statuses(cmd.Context())
 			if err != nil {
 				return err
@@ -67,7 +67,7 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 	env := status.Gate.Env
 	row := environmentStatus{
 		Env: env.Name, Applied: env.Applied.Commit, Settled: env.Settled.Commit, PartApplied: env.PartApplied,
-		Unapplied: append([]policy.Pending{}, env.Unapplied...), Notes: append([]string{}, status.Gate.Notes()...),
+		Unapplied: append([]policy.PendingCommit{}, env.Unapplied...), Notes: append([]string{}, status.Gate.Notes()...),
 		Stalls: append([]policy.Stall{}, status.Stalls...), Watched: append([]policy.WatchedPath{}, env.Watched...),
 	}
 	if freeze, frozen := status.Gate.Freeze(); frozen {

@@ -78,7 +78,7 @@ func (e *Environment) completeSchedules(where lines, at string) error {
 	}
 	schedule, _ := e.Drift.Schedule.parse()
 	e.Rules.Drift = policy.DriftRules{
-		Schedule: schedule, Spelled: string(e.Drift.Schedule), AfterApply: time.Duration(e.Drift.AfterApply),
+		Schedule: schedule, ScheduleText: string(e.Drift.Schedule), AfterApply: time.Duration(e.Drift.AfterApply),
 		Ignore: e.Drift.Ignore, Reconcile: policy.ReconcileMode(e.Drift.Reconcile),
 	}
 	return nil

@@ -73,7 +73,7 @@ func TestAWindowAcrossAChangeOfTheClocks(t *testing.T) {
 func TestAnIntervalInDays(t *testing.T) {
 	drift := mustLoad(t, clean+"    drift:\n      schedule: @every 7d\n").Environments["prod"].Rules.Drift
 	start := time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)
-	if next := drift.Schedule.Next(start); !next.Equal(start.AddDate(0, 0, 7)) || drift.Spelled != "@every 7d" {
-		t.Errorf("%q comes next at %v", drift.Spelled, next)
+	if next := drift.Schedule.Next(start); !next.Equal(start.AddDate(0, 0, 7)) || drift.ScheduleText != "@every 7d" {
+		t.Errorf("%q comes next at %v", drift.ScheduleText, next)
 	}
 }

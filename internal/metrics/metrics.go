@@ -133,7 +133,7 @@ func (s *Set) CallFailed(service Service, fault Fault) {
 func (s *Set) Reloaded(ok bool) { s.reloaded.Set(truth(ok)) }
 
 // Handler serves the set, with the standing that read gives for each request. If that fails, the rest is served still.
-func (s *Set) Handler(read func(*http.Request) (Standing, error)) http.Handler {
+func (s *Set) Handler(read func(*http.Request) (Snapshot, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		standing, err := read(r)
 		now := prometheus.NewRegistry()

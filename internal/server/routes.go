@@ -67,7 +67,7 @@ func (s *Server) serveReadiness(running context.Context, w http.ResponseWriter, 
 	fmt.Fprint(w, report)
 }
 
-func (s *Server) standing(r *http.Request) (now metrics.Standing, err error) {
+func (s *Server) standing(r *http.Request) (now metrics.Snapshot, err error) {
 	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 	defer cancel()
 	configured := s.Pipeline().Config.Environments

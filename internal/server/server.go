@@ -92,7 +92,7 @@ func (s *Server) join(ctx context.Context, c *config.Config) (err error) {
 	if s.bot != nil {
 		chat = s.bot
 	}
-	s.Node, err = pipeline.New(pipeline.Record{Config: c, Store: s.store, Now: s.options.Now}, s.secrets, chat, log, s.metrics)
+	s.Node, err = pipeline.New(pipeline.Reader{Config: c, Store: s.store, Now: s.options.Now}, s.secrets, chat, log, s.metrics)
 	if err == nil && s.bot != nil {
 		err = s.bot.Attach(ctx, s.Node, s.metrics)
 	}

@@ -148,7 +148,7 @@ func (w *world) planNothing(tx *storage.Tx, env *policy.Environment) error {
 	}
 	gate := policy.Gate{Env: env, Now: time.Now()}
 	must(w.b, gate.Trace(run, nil, policy.Scope{Terraform: true}, nil))
-	must(w.b, gate.Preview(run, policy.Evidence{Plan: &policy.Plan{}}, policy.Saved{}))
+	must(w.b, gate.Preview(run, policy.PreviewResult{Plan: &policy.Plan{}}, policy.SavedHashes{}))
 	must(w.b, tx.SaveRun(ctx, run))
 	must(w.b, tx.SaveEnvironment(ctx, env))
 	return tx.Enqueue(ctx, storage.ShowJob{Run: run.ID})

@@ -103,7 +103,7 @@ func (g *realGate) Card() histories.Card {
 		g.must(err)
 		run := status.Last
 		verdict := status.Gate.Judge(run)
-		obstacle, _ := verdict.Obstacle()
+		obstacle, _ := verdict.Blocker()
 		for _, c := range g.Cards() {
 			current := c.Run == run.ID && c.Env == g.env && c.State == run.State && strings.Contains(c.Plain(), policy.Short(run.Commit))
 			if c.State == policy.Waiting {

@@ -95,7 +95,7 @@ func TestAnIncompletePlanSettlesNothing(t *testing.T) {
 func (w *world) asReleased(card stage.Card, edit func(*policy.Run)) stage.Card {
 	w.t.Helper()
 	ctx, store := w.t.Context(), w.Server.Pipeline().Store
-	var saved policy.Saved
+	var saved policy.SavedHashes
 	var err error
 	saved.Plan, err = store.Unseal(ctx, card.Run, storage.PlanFile, func(io.Reader) error { return nil })
 	w.must(err)

@@ -108,7 +108,7 @@ func commandsAreObeyed(w *world, open stage.Card) {
 		if err != nil {
 			return err
 		}
-		env.ShutBy = 1
+		env.LockedByRun = 1
 		return tx.SaveEnvironment(w.patient(), env)
 	}))
 	w.says(w.slash(mika, "plan prod"), "/plangate clear prod")

@@ -20,8 +20,8 @@ func TestSlackIsAskedAgainWhileAnApprovedRunWaits(t *testing.T) {
 
 	w.pass(20 * time.Minute)
 	run, err := w.Server.Pipeline().Store.Run(w.patient(), card.Run)
-	if w.must(err); w.Now().Sub(run.VouchedAt) > patience {
-		t.Errorf("Slack's word is %s old, which a worker would not take", w.Now().Sub(run.VouchedAt))
+	if w.must(err); w.Now().Sub(run.MembersVerifiedAt) > patience {
+		t.Errorf("Slack's word is %s old, which a worker would not take", w.Now().Sub(run.MembersVerifiedAt))
 	}
 
 	w.Slack.UpdateUser(fakeslack.User{ID: stage.SlackID(noor), Name: noor, Deleted: true})

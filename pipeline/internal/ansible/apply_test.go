@@ -40,11 +40,11 @@ func TestAccountOfWhatWasShown(t *testing.T) {
 	if result.Problem != "" {
 		t.Fatal(result.Error)
 	}
-	wantNames(t, "predicted", result.Account.Predicted, "Write {{ password }}", "Role task")
-	wantNames(t, "announced", result.Account.Announced,
+	wantNames(t, "predicted", result.ActualChanges.Predicted, "Write {{ password }}", "Role task")
+	wantNames(t, "announced", result.ActualChanges.Announced,
 		"Migrate", "Inside the include", "Restart {{ service }}", "Chained", "Role handler", "Forced", "On a late host")
-	wantNames(t, "not shown", result.Account.NotShown)
-	for _, task := range slices.Concat(result.Account.Predicted, result.Account.Announced) {
+	wantNames(t, "not shown", result.ActualChanges.NotShown)
+	for _, task := range slices.Concat(result.ActualChanges.Predicted, result.ActualChanges.Announced) {
 		sameID := func(other policy.Task) bool { return other.ID == task.ID && other.Name == task.Name }
 		if task.ID == "" || task.Module != "debug" && !slices.ContainsFunc(result.Tasks, sameID) {
 			t.Errorf("%+v is not among the tasks that ran", task)
@@ -65,9 +65,9 @@ func TestKnownLimitsSurfaceAsNotShown(t *testing.T) {
 	if result.Problem != "" {
 		t.Fatal(result.Error)
 	}
-	wantNames(t, "predicted", result.Account.Predicted, "Create", "Each turn")
-	wantNames(t, "announced", result.Account.Announced, "False failure")
-	wantNames(t, "not shown", result.Account.NotShown,
+	wantNames(t, "predicted", result.ActualChanges.Predicted, "Create", "Each turn")
+	wantNames(t, "announced", result.ActualChanges.Announced, "False failure")
+	wantNames(t, "not shown", result.ActualChanges.NotShown,
 		"After a stat", "Guarded through vars", "Each turn", "Rest of the block", "Template that reads a blind spot", "After end_host")
 }
 
@@ -95,7 +95,7 @@ func TestFailedApplyOfAnAbsentPreview(t *testing.T) {
 	if result.Problem != policy.PlaybookFailed {
 		t.Errorf("problem = %q", result.Problem)
 	}
-	wantNames(t, "announced", result.Account.Announced, "First", "Second")
+	wantNames(t, "announced", result.ActualChanges.Announced, "First", "Second")
 	wantText(t, result.Error, `"Second" (site.yml:6) failed on web1`, "disk is full")
 	wantText(t, log, "  failed: web1\n", "    disk is full\n", "failed=1")
 	wantNoText(t, log+result.Error, "CANARY")
@@ -138,7 +138,7 @@ func TestCancelKeepsTheAccountSoFar(t *testing.T) {
 	if !errors.Is(err, context.Canceled) || f.wrote("never") {
 		t.Errorf("err = %v, went on = %t", err, f.wrote("never"))
 	}
-	if done := result.Account.Announced; len(done) == 0 || done[0].Name != "Done" {
+	if done := result.ActualChanges.Announced; len(done) == 0 || done[0].Name != "Done" {
 		t.Errorf("announced = %+v", done)
 	}
 }

@@ -35,9 +35,9 @@ func TestChangesThatChangedWhenHidesArePredictedAndAccountedFor(t *testing.T) {
 		if result.Problem != "" || f.wrote("old") || !f.wrote("handled") || !f.wrote("kept") {
 			t.Fatalf("the playbook did not do its work: %s\n%s", result.Error, log)
 		}
-		wantNames(t, "predicted", result.Account.Predicted,
+		wantNames(t, "predicted", result.ActualChanges.Predicted,
 			"In a role", "Delete", "By a list", "One item", "Silent command", "First touch", "Routine touch", "Notify", "Handler")
-		wantNames(t, "announced", result.Account.Announced)
-		wantNames(t, "not shown", result.Account.NotShown)
+		wantNames(t, "announced", result.ActualChanges.Announced)
+		wantNames(t, "not shown", result.ActualChanges.NotShown)
 	})
 }

@@ -55,7 +55,7 @@ func TestLongLineThatArrivesInPieces(t *testing.T) {
 func TestInterruptedLoopIsAccountedFor(t *testing.T) {
 	t.Parallel()
 	events := read(started + strings.Replace(changed, "result", "item", 1))
-	wantNames(t, "not shown", account(events, policy.Preview{}).NotShown, "Copy")
+	wantNames(t, "not shown", actualChanges(events, policy.Preview{}).NotShown, "Copy")
 }
 
 func TestTaint(t *testing.T) {

@@ -33,7 +33,7 @@ func judgesSoundly(t *testing.T, records string) {
 	narrator := narrator{out: io.Discard}
 	events := newReader(strings.NewReader(records), nil, listeners{watch: narrator.tell}).finish()
 	preview := classify(events)
-	account(events, preview)
+	actualChanges(events, preview)
 	tasksRun(events)
 	problem, _ := run{events: events}.problem(checkMode)
 	lines := slices.Collect(strings.Lines(records))

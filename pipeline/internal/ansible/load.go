@@ -38,7 +38,7 @@ func (p Playbook) Loads(ctx context.Context) (problem string, err error) {
 }
 
 // Syntax is Loads for a guardrail: it says where the mistake is, and a crash of Ansible's is an error.
-func (p Playbook) Syntax(ctx context.Context) ([]policy.Objection, error) {
+func (p Playbook) Syntax(ctx context.Context) ([]policy.Violation, error) {
 	refusal, err := p.load(ctx)
 	if refusal == nil {
 		return nil, err
@@ -48,12 +48,12 @@ func (p Playbook) Syntax(ctx context.Context) ([]policy.Objection, error) {
 		return nil, errors.New(words)
 	}
 	text := messageStart.ReplaceAllString(origin.ReplaceAllString(words, ""), "")
-	objection := policy.Objection{Text: strings.Join(strings.Fields(text), " ")}
+	objection := policy.Violation{Text: strings.Join(strings.Fields(text), " ")}
 	if at := origin.FindStringSubmatch(words); at != nil {
 		objection.File = at[1] + at[3]
 		objection.Line, _ = strconv.Atoi(at[2] + at[4])
 	}
-	return []policy.Objection{objection}, nil
+	return []policy.Violation{objection}, nil
 }
 
 // load returns how Ansible ended if it refused the playbook.

@@ -35,11 +35,11 @@ type Playbook struct {
 
 // Result is what came of a real run.
 type Result struct {
-	Account policy.Account
-	Tasks   []policy.Task // those that ran on some host, once each and without hosts
-	Hosts   []string      // those that were really reached
-	Problem policy.Problem
-	Error   string // Ansible's own words for the Problem
+	ActualChanges policy.ActualChanges
+	Tasks         []policy.Task // those that ran on some host, once each and without hosts
+	Hosts         []string      // those that were really reached
+	Problem       policy.Problem
+	Error         string // Ansible's own words for the Problem
 }
 
 // Check runs the playbook in check mode. After a problem or an error, the lists go as far as Ansible got.
@@ -63,7 +63,7 @@ func (p Playbook) Check(ctx context.Context) (policy.Preview, error) {
 func (p Playbook) Apply(ctx context.Context, preview policy.Preview, log io.Writer) (Result, error) {
 	narrator := narrator{out: log}
 	r, err := p.play(ctx, invocation{watch: narrator.tell})
-	result := Result{Account: account(r.events, preview), Tasks: tasksRun(r.events), Hosts: reachedHosts(r.events)}
+	result := Result{ActualChanges: actualChanges(r.events, preview), Tasks: tasksRun(r.events), Hosts: reachedHosts(r.events)}
 	if err != nil {
 		return result, err
 	}

@@ -29,8 +29,8 @@ func dependsOn(variable string) string {
 	}
 }
 
-// Cure returns the usual way to let check mode predict a blind spot.
-func Cure(t policy.Task) string {
+// Advice returns the usual way to let check mode predict a blind spot.
+func Advice(t policy.Task) string {
 	const read = "`check_mode: false` if it only reads"
 	switch t.Why {
 	case whyGuarded:

@@ -165,7 +165,7 @@ func (g *quickGate) look() {
 	for newest > max(position(g.Env.Noticed.Commit), 0) && !slices.ContainsFunc(g.repo.commits[newest].Paths, g.watched(head).Contains) {
 		newest--
 	}
-	cause, changed := g.Env.Notice(policy.Sighting{Head: head, Version: policy.Version{Commit: strconv.Itoa(newest), Settings: g.root}})
+	cause, changed := g.Env.Notice(policy.BranchState{Head: head, Version: policy.Version{Commit: strconv.Itoa(newest), Settings: g.root}})
 	if !changed {
 		g.advance()
 		return
@@ -199,14 +199,14 @@ func (g *quickGate) advance() {
 	case run.State == policy.Planning && tree.Root.Dir != g.root:
 		must(g.gate().End(run, policy.Failed, policy.Result{}))
 	case run.State == policy.Planning:
-		evidence := policy.Evidence{Preview: &policy.Preview{Hosts: []string{"web1"}}}
+		evidence := policy.PreviewResult{Preview: &policy.Preview{Hosts: []string{"web1"}}}
 		if run.Scope.Terraform && (!g.planned || !slices.Equal(g.infra.Terraform, want.Terraform)) {
 			evidence.Plan = &policy.Plan{Changes: []policy.Change{{Address: "terraform_data.root", Actions: []string{"update"}}}}
 		}
 		if !slices.Equal(g.infra.Ansible, want.Ansible) {
 			evidence.Preview.Changed = []policy.Task{{Name: "Copy"}}
 		}
-		check(g.gate().Preview(run, evidence, policy.Saved{}))
+		check(g.gate().Preview(run, evidence, policy.SavedHashes{}))
 	case must(g.gate().Claim(run, nil)):
 		if run.Scope.Terraform {
 			g.infra.Terraform = want.Terraform

@@ -15,7 +15,7 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-func (i inspection) syntaxCheck(ctx context.Context) ([]policy.Objection, error) {
+func (i inspection) syntaxCheck(ctx context.Context) ([]policy.Violation, error) {
 	i, err := i.onCopy()
 	if err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ type lintIssue struct {
 
 const lintFoundViolations = 2 // its exit status
 
-func (i inspection) ansibleLint(ctx context.Context) ([]policy.Objection, error) {
+func (i inspection) ansibleLint(ctx context.Context) ([]policy.Violation, error) {
 	i, err := i.onCopy()
 	if err != nil {
 		return nil, err
@@ -56,9 +56,9 @@ func (i inspection) ansibleLint(ctx context.Context) ([]policy.Objection, error)
 	if err != nil {
 		return nil, err
 	}
-	var violations, warnings []policy.Objection
+	var violations, warnings []policy.Violation
 	for _, issue := range issues {
-		o := policy.Objection{
+		o := policy.Violation{
 			File: i.fromTop(c.Dir, issue.Location.Path),
 			Line: max(issue.Location.Lines.Begin, issue.Location.Positions.Begin.Line),
 			Text: fmt.Sprintf("%s (%s)", oneLine(issue.Description), issue.CheckName),

@@ -15,7 +15,7 @@ const (
 )
 
 // ansibleSite has a role of its own, one from Galaxy, and settings that make Ansible write a log.
-func ansibleSite(t *testing.T, binary string, programs ...string) Site {
+func ansibleSite(t *testing.T, binary string, programs ...string) Target {
 	t.Helper()
 	site := newSite(t, files{
 		"ansible/site.yml":                       playbook,

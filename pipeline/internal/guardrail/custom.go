@@ -20,7 +20,7 @@ var (
 )
 
 // custom runs a command of the user's. If it fails, each line that it printed is an objection.
-func (i inspection) custom(ctx context.Context, spec Spec) ([]policy.Objection, error) {
+func (i inspection) custom(ctx context.Context, spec Spec) ([]policy.Violation, error) {
 	c := proc.Command{Path: spec.Run[0], Args: spec.Run[1:], Dir: filepath.Join(i.Workspace, spec.Dir)}
 	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("the folder %q is not among the files of this run: correct it, or add it to the watched paths", spec.Dir)
@@ -51,25 +51,25 @@ func (i inspection) custom(ctx context.Context, spec Spec) ([]policy.Objection, 
 	if err := errors.Join(err, readErr); err != nil || status == 0 {
 		return nil, err
 	}
-	var objections []policy.Objection
+	var objections []policy.Violation
 	for line := range strings.Lines(colour.ReplaceAllString(text, "")) {
 		if line = strings.TrimSpace(line); line != "" {
 			objections = append(objections, i.objection(c.Dir, line))
 		}
 	}
 	if len(objections) == 0 {
-		return []policy.Objection{{Text: fmt.Sprintf("%s exited with status %d and printed nothing", spec.Run[0], status)}}, nil
+		return []policy.Violation{{Text: fmt.Sprintf("%s exited with status %d and printed nothing", spec.Run[0], status)}}, nil
 	}
 	return objections, nil
 }
 
 // objection reads "file:line: text". The file must exist, or a time of day would pass for one.
-func (i inspection) objection(dir, line string) policy.Objection {
+func (i inspection) objection(dir, line string) policy.Violation {
 	if parts := located.FindStringSubmatch(line); parts != nil {
 		number, err := strconv.Atoi(parts[2])
 		if file := i.fromTop(dir, parts[1]); err == nil && filepath.IsLocal(file) && isFile(filepath.Join(i.Workspace, file)) {
-			return policy.Objection{File: file, Line: number, Text: parts[3]}
+			return policy.Violation{File: file, Line: number, Text: parts[3]}
 		}
 	}
-	return policy.Objection{Text: line}
+	return policy.Violation{Text: line}
 }

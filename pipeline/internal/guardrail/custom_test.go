@@ -17,7 +17,7 @@ func TestCommandsLinesAreItsObjections(t *testing.T) {
 	spec := shell(`printf '\033[31mmain.tf:3:7: too big\033[0m\r\n\n'; echo ../top file.yml:9 odd >&2; echo 12:30:01 done; exit 3`)
 	spec.Dir = "infra"
 	got, log := site.run(t, spec)
-	want := policy.Guardrail{Name: "own", Outcome: policy.Objected, Total: 3, Objections: []policy.Objection{
+	want := policy.Guardrail{Name: "own", Outcome: policy.GuardrailFailed, Total: 3, Violations: []policy.Violation{
 		{File: "infra/main.tf", Line: 3, Text: "too big"}, {File: "top file.yml", Line: 9, Text: "odd"}, {Text: "12:30:01 done"},
 	}}
 	if !reflect.DeepEqual(got, want) {
@@ -26,12 +26,12 @@ func TestCommandsLinesAreItsObjections(t *testing.T) {
 	wantText(t, log, "12:30:01 done")
 
 	got, log = site.run(t, shell("seq 250; exit 1"))
-	if got.Total != 250 || len(got.Objections) != policy.MaxObjections {
-		t.Errorf("kept %d of %d", len(got.Objections), got.Total)
+	if got.Total != 250 || len(got.Violations) != policy.MaxViolations {
+		t.Errorf("kept %d of %d", len(got.Violations), got.Total)
 	}
 	wantText(t, log, "\n250\n")
 
-	if got, _ = site.run(t, shell("exit 1")); got.Outcome != policy.Objected || got.Total != 1 {
+	if got, _ = site.run(t, shell("exit 1")); got.Outcome != policy.GuardrailFailed || got.Total != 1 {
 		t.Errorf("a silent failure gave %+v", got)
 	}
 }
@@ -40,7 +40,7 @@ func TestArgumentsMeetNoShell(t *testing.T) {
 	t.Parallel()
 	site := newSite(t, files{"ci/check": "#!/bin/sh\necho \"$1\"\n"})
 	got, log := site.run(t, Spec{Name: "own", Run: []string{"./check", "$HOME; *"}, Dir: "ci"})
-	if got.Outcome != policy.Passed {
+	if got.Outcome != policy.GuardrailPassed {
 		t.Errorf("got %+v", got)
 	}
 	wantText(t, log, "$HOME; *\n")
@@ -91,12 +91,12 @@ deny contains message if {
 		return site.run(t, Spec{Name: "opa", Run: []string{"conftest", "test", "-"}, PlanOnStdin: true})
 	}
 	got, log := judge("small")
-	if got.Outcome != policy.Passed {
+	if got.Outcome != policy.GuardrailPassed {
 		t.Errorf("got %+v", got)
 	}
 	wantText(t, log, "1 passed")
-	if got, _ = judge("huge"); got.Outcome != policy.Objected {
+	if got, _ = judge("huge"); got.Outcome != policy.GuardrailFailed {
 		t.Fatalf("got %+v", got)
 	}
-	wantText(t, got.Objections[0].Text, "terraform_data.disk is too large")
+	wantText(t, got.Violations[0].Text, "terraform_data.disk is too large")
 }

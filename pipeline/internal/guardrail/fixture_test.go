@@ -18,12 +18,12 @@ import (
 
 type files map[string]string
 
-func newSite(t *testing.T, content files, programs ...string) Site {
+func newSite(t *testing.T, content files, programs ...string) Target {
 	t.Helper()
 	for _, name := range append(programs, "git") {
 		testtools.Program(t, name)
 	}
-	site := Site{
+	site := Target{
 		Runner:    proc.Runner{Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "CHECKPOINT_DISABLE=1"}},
 		Workspace: filepath.Join(t.TempDir(), "work space, 作業"),
 		Scratch:   t.TempDir(),
@@ -45,7 +45,7 @@ func write(t *testing.T, dir string, content files) {
 	}
 }
 
-func (s Site) tool(t *testing.T, dir, program string, args ...string) string {
+func (s Target) tool(t *testing.T, dir, program string, args ...string) string {
 	t.Helper()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(t.Context(), program, args...)
@@ -58,7 +58,7 @@ func (s Site) tool(t *testing.T, dir, program string, args ...string) string {
 }
 
 // run returns a guardrail and its log, having checked that the workspace is as it was.
-func (s Site) run(t *testing.T, spec Spec) (policy.Guardrail, string) {
+func (s Target) run(t *testing.T, spec Spec) (policy.Guardrail, string) {
 	t.Helper()
 	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	must(t, err)
@@ -86,25 +86,25 @@ func snapshot(t *testing.T, dir string) map[string]string {
 	return entries
 }
 
-func (s Site) wantPass(t *testing.T, name string) (log string) {
+func (s Target) wantPass(t *testing.T, name string) (log string) {
 	t.Helper()
 	got, log := s.run(t, Spec{Name: name})
-	if got.Outcome != policy.Passed || got.Total != 0 {
+	if got.Outcome != policy.GuardrailPassed || got.Total != 0 {
 		t.Errorf("got %+v\n%s", got, log)
 	}
 	return log
 }
 
 // wantObjections takes, for each objection, its "file:line" and some of its text.
-func (s Site) wantObjections(t *testing.T, name string, want map[string]string) {
+func (s Target) wantObjections(t *testing.T, name string, want map[string]string) {
 	t.Helper()
 	got, log := s.run(t, Spec{Name: name})
 	texts := map[string]string{}
-	for _, o := range got.Objections {
+	for _, o := range got.Violations {
 		texts[fmt.Sprintf("%s:%d", o.File, o.Line)] += o.Text
 		wantText(t, log, readable(o))
 	}
-	if got.Outcome != policy.Objected || !slices.Equal(slices.Sorted(maps.Keys(texts)), slices.Sorted(maps.Keys(want))) {
+	if got.Outcome != policy.GuardrailFailed || !slices.Equal(slices.Sorted(maps.Keys(texts)), slices.Sorted(maps.Keys(want))) {
 		t.Fatalf("got %+v\nwant %v\n%s", got, want, log)
 	}
 	for place, text := range want {
@@ -112,10 +112,10 @@ func (s Site) wantObjections(t *testing.T, name string, want map[string]string) 
 	}
 }
 
-func (s Site) wantBroke(t *testing.T, spec Spec, words string) {
+func (s Target) wantBroke(t *testing.T, spec Spec, words string) {
 	t.Helper()
 	got, log := s.run(t, spec)
-	if got.Outcome != policy.Broke {
+	if got.Outcome != policy.GuardrailErrored {
 		t.Errorf("got %+v\n%s", got, log)
 	}
 	wantText(t, got.Error, words)

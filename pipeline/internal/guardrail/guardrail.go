@@ -14,19 +14,19 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// Site is what guardrails look at. Its paths are absolute.
-type Site struct {
+// Target is what guardrails look at. Its paths are absolute.
+type Target struct {
 	Runner          proc.Runner
 	Workspace       string
 	Scratch         string            // an existing private folder outside Workspace
-	Terraform       *TerraformSite    // nil if the run has none
+	Terraform       *TerraformTarget  // nil if the run has none
 	Ansible         *ansible.Playbook // nil if the run has none; its requirements are installed
 	AnsiblePlaybook string            // the playbook's file
 	PlanJSON        string            // a file; empty if there is no plan
 }
 
-// TerraformSite is a root module that has been initialised.
-type TerraformSite struct {
+// TerraformTarget is a root module that has been initialised.
+type TerraformTarget struct {
 	Binary   string
 	Dir      string
 	VarFiles []string
@@ -43,13 +43,13 @@ type Spec struct {
 
 // inspection is one run of one guardrail.
 type inspection struct {
-	Site
+	Target
 	private string // a folder of its own in Scratch
 	log     *os.File
 }
 
 // A check returns an error if it could not judge, and no objections if it passed.
-type check func(inspection, context.Context) ([]policy.Objection, error)
+type check func(inspection, context.Context) ([]policy.Violation, error)
 
 var (
 	terraformChecks = map[string]check{
@@ -60,30 +60,30 @@ var (
 
 // Run runs one guardrail, and adds the tool's own words and all its findings to log. Nothing is masked.
 // Several may run at once, and beside a plan: a built-in writes nothing in the workspace.
-func Run(ctx context.Context, site Site, spec Spec, log *os.File) policy.Guardrail {
+func Run(ctx context.Context, site Target, spec Spec, log *os.File) policy.Guardrail {
 	objections, err := inspect(ctx, site, spec, log)
 	if err != nil {
 		fmt.Fprintf(log, "%s could not judge: %v\n", spec.Name, err)
-		return policy.Guardrail{Name: spec.Name, Outcome: policy.Broke, Error: abridge(err.Error())}
+		return policy.Guardrail{Name: spec.Name, Outcome: policy.GuardrailErrored, Error: abridge(err.Error())}
 	}
 	if len(objections) == 0 {
 		fmt.Fprintf(log, "%s passed\n", spec.Name)
-		return policy.Guardrail{Name: spec.Name, Outcome: policy.Passed}
+		return policy.Guardrail{Name: spec.Name, Outcome: policy.GuardrailPassed}
 	}
-	first := slices.Clone(objections[:min(len(objections), policy.MaxObjections)])
+	first := slices.Clone(objections[:min(len(objections), policy.MaxViolations)])
 	for n := range first {
 		first[n].Text = abridge(first[n].Text)
 	}
-	return policy.Guardrail{Name: spec.Name, Outcome: policy.Objected, Objections: first, Total: len(objections)}
+	return policy.Guardrail{Name: spec.Name, Outcome: policy.GuardrailFailed, Violations: first, Total: len(objections)}
 }
 
-func inspect(ctx context.Context, site Site, spec Spec, log *os.File) ([]policy.Objection, error) {
+func inspect(ctx context.Context, site Target, spec Spec, log *os.File) ([]policy.Violation, error) {
 	private, err := os.MkdirTemp(site.Scratch, "guardrail-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(private) }() // what is left goes with Scratch
-	i := inspection{Site: site, private: private, log: log}
+	i := inspection{Target: site, private: private, log: log}
 	if len(spec.Run) > 0 {
 		return i.custom(ctx, spec)
 	}
@@ -99,7 +99,7 @@ func inspect(ctx context.Context, site Site, spec Spec, log *os.File) ([]policy.
 	return objections, err
 }
 
-func (s Site) builtIn(name string) (check, error) {
+func (s Target) builtIn(name string) (check, error) {
 	onTerraform, onAnsible := terraformChecks[name], ansibleChecks[name]
 	switch {
 	case onTerraform != nil && s.Terraform != nil:
@@ -116,16 +116,16 @@ func (s Site) builtIn(name string) (check, error) {
 }
 
 // distinct drops the repeats that come from calling a module twice.
-func distinct(objections []policy.Objection) []policy.Objection {
-	seen := map[policy.Objection]bool{}
-	return slices.DeleteFunc(objections, func(o policy.Objection) bool {
+func distinct(objections []policy.Violation) []policy.Violation {
+	seen := map[policy.Violation]bool{}
+	return slices.DeleteFunc(objections, func(o policy.Violation) bool {
 		repeated := seen[o]
 		seen[o] = true
 		return repeated
 	})
 }
 
-func readable(o policy.Objection) string {
+func readable(o policy.Violation) string {
 	switch {
 	case o.File == "":
 		return o.Text

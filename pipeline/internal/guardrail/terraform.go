@@ -20,7 +20,7 @@ import (
 const dataDir = ".terraform"
 
 // modules lists the folders of the root and of every module that it uses, the root first.
-func (t TerraformSite) modules() ([]string, error) {
+func (t TerraformTarget) modules() ([]string, error) {
 	dirs := []string{filepath.Clean(t.Dir)}
 	text, err := os.ReadFile(filepath.Join(t.Dir, dataDir, "modules", "modules.json"))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -41,16 +41,16 @@ func (t TerraformSite) modules() ([]string, error) {
 }
 
 // localModules leaves out those that init downloaded, which the repository cannot correct.
-func (t TerraformSite) localModules() ([]string, error) {
+func (t TerraformTarget) localModules() ([]string, error) {
 	dirs, err := t.modules()
 	return slices.DeleteFunc(dirs, t.downloaded), err
 }
 
-func (t TerraformSite) downloaded(path string) bool {
+func (t TerraformTarget) downloaded(path string) bool {
 	return strings.HasPrefix(path, filepath.Join(t.Dir, dataDir)+string(filepath.Separator))
 }
 
-func (t TerraformSite) varFileFlags(flag string) []string {
+func (t TerraformTarget) varFileFlags(flag string) []string {
 	var flags []string
 	for _, file := range t.VarFiles {
 		flags = append(flags, flag+"="+file)
@@ -58,7 +58,7 @@ func (t TerraformSite) varFileFlags(flag string) []string {
 	return flags
 }
 
-func (t TerraformSite) command(program, dir string, args ...string) proc.Command {
+func (t TerraformTarget) command(program, dir string, args ...string) proc.Command {
 	return proc.Command{Path: program, Args: args, Dir: dir, Env: append(slices.Clone(t.Env), "CHECKPOINT_DISABLE=1")}
 }
 
@@ -68,11 +68,11 @@ type sourceRange struct {
 	Start    struct{ Line int }
 }
 
-func (i inspection) at(dir string, where sourceRange, text string) policy.Objection {
-	return policy.Objection{File: i.fromTop(dir, where.Filename), Line: where.Start.Line, Text: oneLine(text)}
+func (i inspection) at(dir string, where sourceRange, text string) policy.Violation {
+	return policy.Violation{File: i.fromTop(dir, where.Filename), Line: where.Start.Line, Text: oneLine(text)}
 }
 
-func (i inspection) validate(ctx context.Context) ([]policy.Objection, error) {
+func (i inspection) validate(ctx context.Context) ([]policy.Violation, error) {
 	t := i.Terraform
 	args := []string{"validate", "-json", "-no-color"}
 	if strings.Contains(filepath.Base(t.Binary), "tofu") { // its module sources may use variables
@@ -92,7 +92,7 @@ func (i inspection) validate(ctx context.Context) ([]policy.Objection, error) {
 	if err != nil {
 		return nil, err
 	}
-	var objections []policy.Objection
+	var objections []policy.Violation
 	for _, d := range report.Diagnostics {
 		o := i.at(t.Dir, d.Range, strings.TrimSuffix(d.Summary+": "+d.Detail, ": "))
 		if d.Severity == "error" {
@@ -112,13 +112,13 @@ var (
 	syntaxError = regexp.MustCompile(`(?m)^Error: (.+)\n\s+on (.+) line (\d+)`)
 )
 
-func (i inspection) format(ctx context.Context) ([]policy.Objection, error) {
+func (i inspection) format(ctx context.Context) ([]policy.Violation, error) {
 	t := i.Terraform
 	dirs, err := t.localModules()
 	if err != nil {
 		return nil, err
 	}
-	var objections []policy.Objection
+	var objections []policy.Violation
 	for _, dir := range dirs {
 		out, err := i.execute(ctx, t.command(t.Binary, dir, "fmt", "-check", "-diff", "-write=false", "-no-color"))
 		if err != nil {
@@ -128,7 +128,7 @@ func (i inspection) format(ctx context.Context) ([]policy.Objection, error) {
 		found := i.misformatted(dir, out.stdout)
 		for _, parts := range syntaxError.FindAllStringSubmatch(out.stderr, -1) {
 			line, _ := strconv.Atoi(parts[3])
-			found = append(found, policy.Objection{File: i.fromTop(dir, parts[2]), Line: line, Text: parts[1]})
+			found = append(found, policy.Violation{File: i.fromTop(dir, parts[2]), Line: line, Text: parts[1]})
 		}
 		if err := out.unexplained(len(found)); err != nil {
 			return nil, err
@@ -139,9 +139,9 @@ func (i inspection) format(ctx context.Context) ([]policy.Objection, error) {
 }
 
 // misformatted finds the first line that each hunk of a diff would change. It quotes none, as a .tfvars file may hold secrets.
-func (i inspection) misformatted(dir, diff string) []policy.Objection {
+func (i inspection) misformatted(dir, diff string) []policy.Violation {
 	advice := fmt.Sprintf("is not formatted: run `%s fmt`", filepath.Base(i.Terraform.Binary))
-	var objections []policy.Objection
+	var objections []policy.Violation
 	var file, previous string
 	var line int // of the old file; 0 outside a hunk, and once the hunk has its objection
 	for text := range strings.Lines(diff) {
@@ -153,7 +153,7 @@ func (i inspection) misformatted(dir, diff string) []policy.Objection {
 		case line > 0 && strings.HasPrefix(text, " "):
 			line++
 		case line > 0:
-			objections = append(objections, policy.Objection{File: file, Line: line, Text: advice})
+			objections = append(objections, policy.Violation{File: file, Line: line, Text: advice})
 			line = 0
 		}
 		previous = text

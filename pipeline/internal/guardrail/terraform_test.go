@@ -14,11 +14,11 @@ const (
 )
 
 // terraformSite is an initialised root in prod, which calls modules/net.
-func terraformSite(t *testing.T, binary string, content files, programs ...string) Site {
+func terraformSite(t *testing.T, binary string, content files, programs ...string) Target {
 	t.Helper()
 	site := newSite(t, files{"prod/main.tf": versions + callsNet, "modules/net/versions.tf": versions}, programs...)
 	write(t, site.Workspace, content)
-	site.Terraform = &TerraformSite{Binary: testtools.Program(t, binary), Dir: filepath.Join(site.Workspace, "prod")}
+	site.Terraform = &TerraformTarget{Binary: testtools.Program(t, binary), Dir: filepath.Join(site.Workspace, "prod")}
 	site.tool(t, site.Terraform.Dir, site.Terraform.Binary, "init")
 	return site
 }
@@ -129,7 +129,7 @@ func TestToolThatMakesNoSenseHasNotPassed(t *testing.T) {
 		{"fmt", "echo panic >&2; exit 11", "panic"},
 	} {
 		site := newSite(t, files{test.name: test.script})
-		site.Terraform = &TerraformSite{Binary: "sh", Dir: site.Workspace} // which takes the subcommand for a script
+		site.Terraform = &TerraformTarget{Binary: "sh", Dir: site.Workspace} // which takes the subcommand for a script
 		site.wantBroke(t, Spec{Name: test.name}, test.words)
 	}
 }

@@ -10,12 +10,12 @@ import (
 )
 
 // tflint visits each local module by itself, because through a call it checks only what the arguments affect.
-func (i inspection) tflint(ctx context.Context) ([]policy.Objection, error) {
+func (i inspection) tflint(ctx context.Context) ([]policy.Violation, error) {
 	dirs, err := i.Terraform.localModules()
 	if err != nil {
 		return nil, err
 	}
-	var objections []policy.Objection
+	var objections []policy.Violation
 	for n, dir := range dirs {
 		flags := []string{"--call-module-type=none"}
 		if n == 0 {
@@ -30,7 +30,7 @@ func (i inspection) tflint(ctx context.Context) ([]policy.Objection, error) {
 	return objections, nil
 }
 
-func (i inspection) tflintModule(ctx context.Context, dir string, flags []string) ([]policy.Objection, error) {
+func (i inspection) tflintModule(ctx context.Context, dir string, flags []string) ([]policy.Violation, error) {
 	args := slices.Concat([]string{"--format=json", "--no-color"}, i.tflintConfig(dir), flags)
 	c := i.Terraform.command("tflint", dir, args...)
 	c.Env = append(c.Env, "TFLINT_DISABLE_VERSION_CHECK=1")
@@ -56,7 +56,7 @@ func (i inspection) tflintModule(ctx context.Context, dir string, flags []string
 		first := report.Errors[0]
 		return nil, fmt.Errorf("tflint failed: %s", readable(i.at(dir, first.Range, first.Message)))
 	}
-	var objections []policy.Objection
+	var objections []policy.Violation
 	for _, issue := range report.Issues {
 		objections = append(objections, i.at(dir, issue.Range, fmt.Sprintf("%s (%s)", issue.Message, issue.Rule.Name)))
 	}

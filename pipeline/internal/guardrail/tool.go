@@ -98,7 +98,7 @@ func (o output) failure(what string) error {
 
 // fromTop gives a file, as named by a tool that ran in dir, from the top of the workspace.
 // A file outside it keeps its absolute path.
-func (s Site) fromTop(dir, file string) string {
+func (s Target) fromTop(dir, file string) string {
 	if file == "" {
 		return ""
 	}
@@ -115,7 +115,7 @@ func (s Site) fromTop(dir, file string) string {
 }
 
 // upwards lists dir and the folders above it, as far as the top of the workspace.
-func (s Site) upwards(dir string) []string {
+func (s Target) upwards(dir string) []string {
 	var dirs []string
 	for path := s.fromTop(dir, "."); filepath.IsLocal(path); path = filepath.Dir(path) {
 		dirs = append(dirs, filepath.Join(s.Workspace, path))

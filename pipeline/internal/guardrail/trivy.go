@@ -28,7 +28,7 @@ type trivyReport struct {
 // trivySkipped matches what Trivy only logs before it goes on, to report that it found nothing.
 var trivySkipped = regexp.MustCompile(`(?m)\tERROR\t\[terraform (?:parser|evaluator)\] .*`)
 
-func (i inspection) trivy(ctx context.Context) ([]policy.Objection, error) {
+func (i inspection) trivy(ctx context.Context) ([]policy.Violation, error) {
 	t := i.Terraform
 	unused, err := t.unusedFiles()
 	if err != nil {
@@ -69,12 +69,12 @@ func (i inspection) trivy(ctx context.Context) ([]policy.Objection, error) {
 	return i.misconfigurations(report), nil
 }
 
-func (i inspection) misconfigurations(report trivyReport) []policy.Objection {
-	var objections []policy.Objection
+func (i inspection) misconfigurations(report trivyReport) []policy.Violation {
+	var objections []policy.Violation
 	for _, result := range report.Results {
 		for _, m := range result.Misconfigurations {
 			if m.Status == "FAIL" {
-				objections = append(objections, policy.Objection{
+				objections = append(objections, policy.Violation{
 					File: i.fromTop(i.Terraform.Dir, result.Target),
 					Line: m.CauseMetadata.StartLine,
 					Text: fmt.Sprintf("%s (%s, %s)", oneLine(m.Message), m.ID, m.Severity),
@@ -92,7 +92,7 @@ var (
 
 // unusedFiles lists the code below the root that belongs to none of its modules, such as examples.
 // Trivy would take it for further roots, and download the modules that they call.
-func (t TerraformSite) unusedFiles() ([]string, error) {
+func (t TerraformTarget) unusedFiles() ([]string, error) {
 	used, err := t.modules()
 	if err != nil {
 		return nil, err

@@ -25,12 +25,12 @@ var (
 
 // Runner holds what all the programs of one job share.
 type Runner struct {
-	Env     []string      // the whole environment; nothing else is inherited
-	Timeout time.Duration // for each program; 0 for none
-	Grace   time.Duration // between the interrupt and the kill; 0 for five minutes
-	User    *User         // nil for our own
-	Folders []string      // given to User before each program, since we put files there in between
-	Witness *os.File      // from NewWitness, or nil; each program inherits it
+	Env         []string      // the whole environment; nothing else is inherited
+	Timeout     time.Duration // for each program; 0 for none
+	Grace       time.Duration // between the interrupt and the kill; 0 for five minutes
+	User        *User         // nil for our own
+	Folders     []string      // given to User before each program, since we put files there in between
+	RunningLock *os.File      // from NewWitness, or nil; each program inherits it
 }
 
 // Command is one program to run, without a shell.
@@ -98,8 +98,8 @@ func (r Runner) Run(ctx context.Context, c Command) error {
 }
 
 func (r Runner) prepare(cmd *exec.Cmd) error {
-	if r.Witness != nil {
-		cmd.ExtraFiles = []*os.File{r.Witness}
+	if r.RunningLock != nil {
+		cmd.ExtraFiles = []*os.File{r.RunningLock}
 	}
 	if r.User == nil {
 		return nil

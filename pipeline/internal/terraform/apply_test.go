@@ -38,7 +38,7 @@ func TestStalePlans(t *testing.T) {
 		if other.Binary = testtools.Program(t, "tofu"); j.isOpenTofu() {
 			other.Binary = testtools.Program(t, "terraform")
 		}
-		wantStale("the other engine's show", other.Learn(t.Context(), j.planFile))
+		wantStale("the other engine's show", other.MaskPlanSecrets(t.Context(), j.planFile))
 		wantStale("the other engine", other.apply())
 
 		lineage := j.state().Lineage

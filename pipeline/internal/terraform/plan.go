@@ -66,8 +66,8 @@ func withhold(log *os.File, start int64) error {
 	return err
 }
 
-// Learn adds the secrets of a saved plan to Mask. Like Apply, it returns ErrStale for another version's plan.
-func (r Root) Learn(ctx context.Context, planFile string) error {
+// MaskPlanSecrets adds the secrets of a saved plan to Mask. Like Apply, it returns ErrStale for another version's plan.
+func (r Root) MaskPlanSecrets(ctx context.Context, planFile string) error {
 	return r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error {
 		_, err := policy.ReadPlan(text, r.learnValue)
 		return err

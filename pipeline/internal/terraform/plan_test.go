@@ -59,7 +59,7 @@ func TestLaunderedSecretsAreLearnt(t *testing.T) {
 		}
 
 		j.Mask = mask.New()
-		must(t, j.Learn(t.Context(), j.planFile))
+		must(t, j.MaskPlanSecrets(t.Context(), j.planFile))
 		if got := j.Mask.String("CANARY_new"); got != "***" {
 			t.Errorf("from the saved plan: %s", got)
 		}

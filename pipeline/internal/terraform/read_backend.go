@@ -12,10 +12,10 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// ForeseeBackend reads from the root's files which backend Init would choose, and runs nothing. It returns
+// ReadBackend reads from the root's files which backend Init would choose, and runs nothing. It returns
 // ErrStateInWorkspace where Init would, for jobs that work in the folder home, which need not exist yet.
 // Any other error means that only Init can tell.
-func (r Root) ForeseeBackend(home string) (Backend, error) {
+func (r Root) ReadBackend(home string) (Backend, error) {
 	backend := Backend{Settings: map[string]string{}}
 	block, err := r.backendBlock()
 	if err != nil {

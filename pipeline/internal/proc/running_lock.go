@@ -6,9 +6,9 @@ import (
 	"syscall"
 )
 
-// NewWitness makes a locked file for Runner.Witness. The lock lasts as long as any process has the file open,
+// NewRunningLock makes a locked file for Runner.Witness. The lock lasts as long as any process has the file open,
 // so it tells whether a job's programs have outlived the bot, with no process ids to go stale.
-func NewWitness(path string) (*os.File, error) {
+func NewRunningLock(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_RDONLY, 0o600)
 	if err != nil {
 		return nil, err
@@ -19,8 +19,8 @@ func NewWitness(path string) (*os.File, error) {
 	return file, nil
 }
 
-// Witnessed reports whether a program that was given the witness at path is still running.
-func Witnessed(path string) bool {
+// StillRunning reports whether a program that was given the witness at path is still running.
+func StillRunning(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false

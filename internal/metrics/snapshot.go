@@ -8,8 +8,8 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// Standing is what the database says now. It is the same on every node, and outlives a restart.
-type Standing struct {
+// Snapshot is what the database says now. It is the same on every node, and outlives a restart.
+type Snapshot struct {
 	Environments []*policy.Environment
 	OpenRuns     map[string]policy.State  // by environment
 	QueueAges    map[string]time.Duration // by queue: how long its oldest job has been due
@@ -33,7 +33,7 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 type collector struct {
-	standing Standing
+	standing Snapshot
 	readable bool
 }
 
@@ -56,9 +56,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		if state, open := c.standing.OpenRuns[env.Name]; open {
 			set(openRun, 1, env.Name, string(state))
 		}
-		set(shut, truth(env.ShutBy != 0), env.Name)
+		set(shut, truth(env.LockedByRun != 0), env.Name)
 		set(unapplied, float64(len(env.Unapplied)), env.Name)
-		set(lastGood, float64(max(env.Drift.GoodAt.Unix(), 0)), env.Name)
+		set(lastGood, float64(max(env.Drift.LastSuccessAt.Unix(), 0)), env.Name)
 		if env.Drift.Condition == "" {
 			continue
 		}

@@ -7,8 +7,8 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// account sorts the changes of a real run by what the preview said of that task on that host.
-func account(events []event, preview policy.Preview) policy.Account {
+// actualChanges sorts the changes of a real run by what the preview said of that task on that host.
+func actualChanges(events []event, preview policy.Preview) policy.ActualChanges {
 	foreseen := visits(preview.Changed)
 	// A task that ran for real in the preview was shown, but nothing about its next run was predicted.
 	shown := visits(slices.Concat(preview.Blind, preview.RanForReal))
@@ -30,7 +30,7 @@ func account(events []event, preview policy.Preview) policy.Account {
 			notShown.add(entry, e.Host, "")
 		}
 	}
-	return policy.Account{Predicted: predicted.tasks(), Announced: announced.tasks(), NotShown: notShown.tasks()}
+	return policy.ActualChanges{Predicted: predicted.tasks(), Announced: announced.tasks(), NotShown: notShown.tasks()}
 }
 
 func visits(tasks []policy.Task) map[visit]bool {

@@ -32,7 +32,7 @@ func TestForeseeBackendAgreesWithInit(t *testing.T) {
 			if j.BackendConfig = nil; c.path != "" {
 				j.BackendConfig = map[string]string{"path": places.Replace(c.path)}
 			}
-			_, foreseen := j.ForeseeBackend(j.Checkout)
+			_, foreseen := j.ReadBackend(j.Checkout)
 			_, found := j.Init(t.Context(), j.log)
 			for _, err := range []error{foreseen, found} {
 				if c.refused && !errors.Is(err, ErrStateInWorkspace) || !c.refused && err != nil {
@@ -48,13 +48,13 @@ func TestForeseeBackendWithoutInit(t *testing.T) {
 	j := newJob(t, "tofu")
 	home := filepath.Join(j.outside, "not", "yet")
 	j.BackendConfig["path"] = filepath.Join(home, "repo", "state")
-	if _, err := j.ForeseeBackend(home); !errors.Is(err, ErrStateInWorkspace) {
+	if _, err := j.ReadBackend(home); !errors.Is(err, ErrStateInWorkspace) {
 		t.Errorf("a path in a workspace that has yet to be made: %v", err)
 	}
 	j.BackendConfig = nil
 	for block, want := range map[string]string{`backend "pg" {}`: "pg", `cloud {}`: "cloud", `backend "local" { path = var.state }`: ""} {
 		j.write("backend.tf", "terraform {\n"+block+"\n}\n")
-		if kind, err := j.ForeseeBackend(home); kind.Type != want || (err == nil) != (want != "") || errors.Is(err, ErrStateInWorkspace) {
+		if kind, err := j.ReadBackend(home); kind.Type != want || (err == nil) != (want != "") || errors.Is(err, ErrStateInWorkspace) {
 			t.Errorf("%s: %q, %v", block, kind, err)
 		}
 	}

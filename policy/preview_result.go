@@ -2,8 +2,8 @@ package policy
 
 import "slices"
 
-// Evidence is what the tools reported during a preview, already masked.
-type Evidence struct {
+// PreviewResult is what the tools reported during a preview, already masked.
+type PreviewResult struct {
 	Plan       *Plan
 	Preview    *Preview
 	Guardrails []Guardrail
@@ -12,9 +12,9 @@ type Evidence struct {
 	Unlocked   bool           // no dependency lock file is committed
 }
 
-// Awaits reports whether a problem of Ansible's is explained by hosts that this plan has yet to create (G8).
+// CreatesMissingHosts reports whether a problem of Ansible's is explained by hosts that this plan has yet to create (G8).
 // Only a first deployment is given that benefit: with resources in the state, missing hosts are a hold.
-func (p *Plan) Awaits(problem Problem, resourcesInState int) bool {
+func (p *Plan) CreatesMissingHosts(problem Problem, resourcesInState int) bool {
 	if p == nil || resourcesInState > 0 || p.Counts().Add == 0 {
 		return false
 	}
@@ -29,7 +29,7 @@ func (p *Plan) Sets(output string) bool {
 }
 
 // findings judges the evidence (G7, G8).
-func (ev Evidence) findings(env *Environment) []Finding {
+func (ev PreviewResult) findings(env *Environment) []Finding {
 	var findings []Finding
 	if env.Restored {
 		findings = append(findings, warning(TopicRestored, "plangate was restored from a backup, so history may be missing: "+
@@ -61,7 +61,7 @@ func (ev Evidence) findings(env *Environment) []Finding {
 	return findings
 }
 
-func (ev Evidence) previewFindings() []Finding {
+func (ev PreviewResult) previewFindings() []Finding {
 	var findings []Finding
 	switch preview := ev.Preview; {
 	case preview.Absent:
