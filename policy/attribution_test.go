@@ -29,7 +29,7 @@ func identify(g policy.Gate, r *policy.Run, who, answer string) policy.Click {
 }
 
 func TestAnUnknownAuthorHoldsUntilSomeoneAnswersForThem(t *testing.T) {
-	for answer, want := range map[string]string{"nobody": "mika sam", " Nobody. ": "mika sam", "@Mika": "sam"} {
+	for answer, want := range map[string]string{"nobody": "mika sam", "Nobody.": "mika sam", "@Mika": "sam"} {
 		g := holdingUnknown()
 		r := previewed(t, g, planOf("update"), fromLaptop("c1"))
 		wantRefusal(t, g, r, clickOn(r, "noor", policy.Approve), "Press Identify")

@@ -110,15 +110,14 @@ func (p *player) backUpOrRestore() error {
 }
 
 func (p *player) discard() error {
-	_, err := p.press(People[0], "Discard", "")
-	return err
+	return p.press(People[0], "Discard", "")
 }
 
 // press presses a button of the newest card, if it has that one.
-func (p *player) press(who, button, answer string) (taken bool, err error) {
+func (p *player) press(who, button, answer string) error {
 	card := p.gate.Card()
 	if !slices.Contains(card.Buttons, button) || !p.gate.Press(who, card, button, answer) {
-		return false, nil
+		return nil
 	}
 	p.tell("  %s presses %s on run %d", who, button, card.Run)
 	p.pressed(who, card, button)
@@ -128,9 +127,9 @@ func (p *player) press(who, button, answer string) (taken bool, err error) {
 	}
 	now := p.gate.Infrastructure()
 	if want := p.tree.Applied(); p.gate.Card().Settled && !now.Equal(want) {
-		return true, fmt.Errorf("the commit is settled with %v in the infrastructure, where its files say %v", now, want)
+		return fmt.Errorf("the commit is settled with %v in the infrastructure, where its files say %v", now, want)
 	}
-	return true, p.judge(now, approvedRun)
+	return p.judge(now, approvedRun)
 }
 
 // pressAll has someone press all that could take the card on. They say of any unknown address that it is nobody's.
@@ -142,7 +141,7 @@ func (p *player) pressAll(who string) error {
 		if button == "Plan again" && slices.Contains(p.gate.Card().Buttons, "Discard") {
 			continue // it is open still
 		}
-		if _, err := p.press(who, button, "nobody"); err != nil {
+		if err := p.press(who, button, "nobody"); err != nil {
 			return err
 		}
 	}
