@@ -101,7 +101,8 @@ func (c Change) understood() bool {
 	})
 }
 
-func (c Change) idle() bool {
+// Idle reports whether c leaves the object and the state as they are.
+func (c Change) Idle() bool {
 	return c.understood() && !slices.ContainsFunc(activePlanActions, c.has) && !c.Importing && !c.moved()
 }
 

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/planjson"
 )
 
 func checkCommand() *cobra.Command {
@@ -84,12 +85,12 @@ func skimPlanInput(input io.Reader, files []string, visit func(policy.Change)) (
 	}
 	if file, ok := input.(*os.File); ok {
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			if err := policy.CheckPlanSize(info.Size()); err != nil {
+			if err := planjson.CheckPlanSize(info.Size()); err != nil {
 				return policy.Plan{}, err
 			}
 		}
 	}
-	return policy.SkimPlan(transform.NewReader(input, textunicode.BOMOverride(transform.Nop)), visit)
+	return planjson.SkimPlan(transform.NewReader(input, textunicode.BOMOverride(transform.Nop)), visit)
 }
 
 // verdicts are held back until the plan has been read to its end, which may yet show that it errored or was cut short.

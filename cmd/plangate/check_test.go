@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-const planFixtures = "../../policy/testdata/plans"
+const planFixtures = "../../policy/planjson/testdata/plans"
 
 func runCheck(t *testing.T, stdin string, args ...string) (stdout string, status int) {
 	t.Helper()

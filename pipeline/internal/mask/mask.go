@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/planjson"
 )
 
 // MinLength is the fewest bytes that a value must have, without the space around it, to be masked.
@@ -60,7 +60,7 @@ func (m *Masker) add(value string) {
 		m.add(trimmed)
 	} else if value[0] == '{' || value[0] == '[' {
 		// Terraform lays out a JSON string afresh, so its members appear without the rest.
-		policy.SensitiveValues(json.RawMessage(value), m.add)
+		planjson.SensitiveValues(json.RawMessage(value), m.add)
 	}
 }
 

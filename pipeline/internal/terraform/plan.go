@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/planjson"
 )
 
 func (r Root) lockFlag() string {
@@ -41,7 +42,7 @@ func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.P
 	var plan policy.Plan
 	shown := false
 	showErr := r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) (err error) {
-		plan, err = policy.ReadPlan(text, r.learnValue)
+		plan, err = planjson.ReadPlan(text, r.learnValue)
 		shown = err == nil || planErr != nil // ReadPlan gives an errored plan's secrets before it refuses
 		return err
 	})
@@ -69,7 +70,7 @@ func withhold(log *os.File, start int64) error {
 // MaskPlanSecrets adds the secrets of a saved plan to Mask. Like Apply, it returns ErrStale for another version's plan.
 func (r Root) MaskPlanSecrets(ctx context.Context, planFile string) error {
 	return r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error {
-		_, err := policy.ReadPlan(text, r.learnValue)
+		_, err := planjson.ReadPlan(text, r.learnValue)
 		return err
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/planjson"
 )
 
 // State is what the gate needs to know of Terraform's state.
@@ -61,7 +61,7 @@ func (r Root) State(ctx context.Context) (State, error) {
 	state := State{Lineage: file.Lineage, Outputs: file.Outputs}
 	for _, output := range file.Outputs {
 		if output.Sensitive {
-			policy.SensitiveValues(output.Value, r.learnValue)
+			planjson.SensitiveValues(output.Value, r.learnValue)
 		}
 	}
 	for _, resource := range file.Resources {
@@ -70,7 +70,7 @@ func (r Root) State(ctx context.Context) (State, error) {
 		}
 		for _, instance := range resource.Instances {
 			for _, path := range instance.SensitivePaths {
-				policy.SensitiveValues(follow(instance.Attributes, path), r.learnValue)
+				planjson.SensitiveValues(follow(instance.Attributes, path), r.learnValue)
 			}
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/proc"
-	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/planjson"
 )
 
 // Find returns the absolute path of binary or, if that is empty, of the first of terraform and tofu on PATH.
@@ -128,7 +128,7 @@ func (r Root) query(ctx context.Context, step string, operands []string, read fu
 	}
 	info, err := stdout.Stat()
 	if err == nil && step == "show" {
-		err = policy.CheckPlanSize(info.Size())
+		err = planjson.CheckPlanSize(info.Size())
 	}
 	if err == nil {
 		err = read(io.NewSectionReader(stdout, 0, info.Size()))

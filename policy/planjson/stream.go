@@ -1,4 +1,4 @@
-package policy
+package planjson
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package policy
+package planjson
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/plangate/plangate/policy"
 )
 
 // These are terraform-json's types, except that values stay as text until one is needed: they are nearly all of a plan.
@@ -86,7 +88,7 @@ func parsePlanMarks(text []byte) any {
 }
 
 // describe adds to c what only the values tell.
-func (change *planChange) describe(c *Change) {
+func (change *planChange) describe(c *policy.Change) {
 	after := parsePlanValue(change.After)
 	if fields, remains := after.(map[string]any); remains && change.Before.Kind() == '{' {
 		before, _ := parsePlanValue(change.Before).(map[string]any)

@@ -1,4 +1,4 @@
-package policy
+package planjson
 
 import (
 	"cmp"
@@ -11,6 +11,8 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/plangate/plangate/policy"
 )
 
 const planJSONAdvice = "use `terraform show -json PLANFILE`"
@@ -34,13 +36,13 @@ var (
 //
 // Unless it is nil, sensitive is called with every value that the plan marks sensitive, repeats included,
 // even if the plan errored.
-func ReadPlan(r io.Reader, sensitive func(value string)) (Plan, error) {
+func ReadPlan(r io.Reader, sensitive func(value string)) (policy.Plan, error) {
 	return readPlanUpTo(maxPlanSize, r, sensitive)
 }
 
 // SkimPlan accepts and refuses just what [ReadPlan] does, several times faster, and keeps no change in memory.
 // It passes each to visit instead, without Attributes, ForcedBy and Values. After an error, those visited mean nothing.
-func SkimPlan(r io.Reader, visit func(Change)) (Plan, error) {
+func SkimPlan(r io.Reader, visit func(policy.Change)) (policy.Plan, error) {
 	return (&planReader{skim: visit}).readUpTo(maxPlanSize, r)
 }
 
@@ -52,38 +54,38 @@ func CheckPlanSize(size int64) error {
 	return nil
 }
 
-func readPlanUpTo(limit int64, r io.Reader, sensitive func(value string)) (Plan, error) {
+func readPlanUpTo(limit int64, r io.Reader, sensitive func(value string)) (policy.Plan, error) {
 	return (&planReader{secrets: sensitive}).readUpTo(limit, r)
 }
 
-func (p *planReader) readUpTo(limit int64, r io.Reader) (Plan, error) {
+func (p *planReader) readUpTo(limit int64, r io.Reader) (policy.Plan, error) {
 	limited := &io.LimitedReader{R: r, N: limit + 1}
 	plan, err := p.read(limited)
 	if limited.N == 0 {
-		return Plan{}, errPlanTooLarge
+		return policy.Plan{}, errPlanTooLarge
 	}
 	return plan, err
 }
 
-func (p *planReader) read(r io.Reader) (Plan, error) {
+func (p *planReader) read(r io.Reader) (policy.Plan, error) {
 	source := &planSource{Reader: r}
 	p.in, p.seen = newPlanStream(source), map[string]bool{}
 	if err := p.in.object(p.section); err != nil {
-		return Plan{}, p.explain(cmp.Or(source.failure, err))
+		return policy.Plan{}, p.explain(cmp.Or(source.failure, err))
 	}
 	if _, err := p.in.ReadToken(); !errors.Is(err, io.EOF) {
-		return Plan{}, errPlanTrailing
+		return policy.Plan{}, errPlanTrailing
 	}
 	for _, name := range p.sensitiveVariables {
 		p.secrets.all(parsePlanValue(p.variables[name].Value))
 	}
 	switch {
 	case p.errored:
-		return Plan{}, errPlanErrored
+		return policy.Plan{}, errPlanErrored
 	case !p.hasPlannedValues:
-		return Plan{}, errPlanIsState
+		return policy.Plan{}, errPlanIsState
 	case (&tfjson.Plan{FormatVersion: p.version}).Validate() != nil:
-		return Plan{}, errPlanVersion
+		return policy.Plan{}, errPlanVersion
 	}
 	return p.plan, nil
 }
@@ -91,8 +93,8 @@ func (p *planReader) read(r io.Reader) (Plan, error) {
 type planReader struct {
 	in      planStream
 	secrets planSecrets
-	skim    func(Change) // if set, it gets the changes, and plan does not
-	plan    Plan
+	skim    func(policy.Change) // if set, it gets the changes, and plan does not
+	plan    policy.Plan
 
 	seen             map[string]bool // top-level keys
 	current          string          // the last of them
@@ -186,7 +188,7 @@ func (p *planReader) resourceChange(entry *planResource) error {
 		return errors.New("an entry has no actions")
 	}
 	p.noteProvider(entry.ProviderName)
-	c := Change{
+	c := policy.Change{
 		Address:         entry.Address,
 		PreviousAddress: entry.PreviousAddress,
 		Deposed:         entry.Deposed,
@@ -195,7 +197,7 @@ func (p *planReader) resourceChange(entry *planResource) error {
 		Importing:       entry.Change.Importing != nil,
 	}
 	switch {
-	case c.idle():
+	case c.Idle():
 	case p.skim != nil:
 		p.skim(c)
 	default:
@@ -220,7 +222,7 @@ func (p *planReader) outputChange(name string) error {
 		}
 		if !slices.Equal(change.Actions, []string{"no-op"}) {
 			action := strings.Join(change.Actions, ",")
-			p.plan.Outputs = append(p.plan.Outputs, OutputChange{Name: name, Action: action})
+			p.plan.Outputs = append(p.plan.Outputs, policy.OutputChange{Name: name, Action: action})
 		}
 		return nil
 	})
