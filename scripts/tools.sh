@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs into .tools, from conda-forge, whatever `make demo`, `make test` or `make lint` needs and PATH lacks.
+# Installs into .tools, from conda-forge, whatever `make demo`, `make test`, `make test-all` or `make lint` needs and PATH lacks.
 # What the tests need from the system's own packages it only names.
 set -eu
 prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -57,7 +57,7 @@ demo)
 	command -v tofu >/dev/null || program terraform terraform=1.15.5
 	program ansible-playbook ansible-core=2.20.3
 	;;
-test)
+test | test-all)
 	program git git
 	program terraform terraform=1.15.5
 	program tofu opentofu=1.11.5
@@ -81,7 +81,7 @@ system)
 	[ "$(uname)" != Linux ] || program systemd-analyze systemd
 	[ -n "$missing" ] || exit 0
 	cat >&2 <<END
-make test needs these on PATH, and cannot install them without root. On Debian:
+make test-all needs these on PATH, and cannot install them without root. On Debian:
 
   sudo apt-get install --no-install-recommends$missing
 
@@ -90,7 +90,7 @@ END
 	exit 1
 	;;
 *)
-	echo "usage: $0 demo|test|system|lint" >&2
+	echo "usage: $0 demo|test|test-all|system|lint" >&2
 	exit 2
 	;;
 esac
@@ -107,9 +107,9 @@ END
 	exit 1
 fi
 
-if [ "$1" = test ] && [ ! -x "$oldest/bin/ansible-playbook" ] && ! oldest_ansible; then
+if [ "$1" = test-all ] && [ ! -x "$oldest/bin/ansible-playbook" ] && ! oldest_ansible; then
 	cat >&2 <<END
-make test needs ansible-core 2.14 in .tools/ansible-2.14, and can fetch it only on Debian 12,
+make test-all needs ansible-core 2.14 in .tools/ansible-2.14, and can fetch it only on Debian 12,
 with micromamba, mamba or conda on PATH. Elsewhere, with Python 3.9 to 3.11:
 
   python3 -m venv --clear .tools/ansible-2.14
@@ -119,9 +119,9 @@ END
 fi
 
 # In a prefix of its own, so that its libraries have no say in which Python or Ansible is installed.
-if [ "$1" = test ] && [ ! -x "$postgresql/bin/postgres" ] && ! from_conda_forge "$postgresql" postgresql=18.6; then
+if [ "$1" = test-all ] && [ ! -x "$postgresql/bin/postgres" ] && ! from_conda_forge "$postgresql" postgresql=18.6; then
 	cat >&2 <<END
-make test needs PostgreSQL in .tools/postgresql. Put micromamba, mamba or conda on PATH and run it again,
+make test-all needs PostgreSQL in .tools/postgresql. Put micromamba, mamba or conda on PATH and run it again,
 or link an installation of version 16 or later there:
 
   mkdir -p .tools && ln -s /usr/lib/postgresql/17 .tools/postgresql

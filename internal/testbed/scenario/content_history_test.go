@@ -53,7 +53,7 @@ func (g *realGate) Configure(env, root string) {
   %s:
     approvers: [mika, noor, sam]
     terraform: {dir: %s}
-    ansible: {dir: ansible, inventory: hosts.ini, recheck: false, binary: $OLDEST}
+    ansible: {dir: ansible, inventory: hosts.ini, recheck: false}
     destroy: {allow: ["*"]}
 `, env, root))}
 	g.looksAgain(func() {

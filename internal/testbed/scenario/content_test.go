@@ -66,7 +66,7 @@ func TestAServerFileEditedWhileTheCardWaitsMakesItStale(t *testing.T) {
 	w.serve(`
   prod:
     approvers: [noor]
-    ansible: {dir: ansible, inventory: hosts.ini, args: ["-e@$HOST/vars.yml"], recheck: false, binary: $OLDEST}
+    ansible: {dir: ansible, inventory: hosts.ini, args: ["-e@$HOST/vars.yml"], recheck: false}
 `)
 	card := w.next("prod", policy.Waiting)
 	w.putOnHost("vars.yml", "motd: unseen")

@@ -20,7 +20,7 @@ func TestADirectPushIsHeldBeforeAnyOfItsCodeRuns(t *testing.T) {
   prod:
     approvers: [mika, noor, sam]
     terraform: {dir: terraform, binary: %q}
-    ansible: {dir: ansible, inventory: hosts.ini, binary: $OLDEST}
+    ansible: {dir: ansible, inventory: hosts.ini}
 `, terraform))
 	w.must(os.Remove(w.hostFile("terraform-calls")))
 	nothingRan := func() {

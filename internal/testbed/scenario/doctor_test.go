@@ -102,7 +102,7 @@ func (w *world) dataDirListing() (listing []string) {
 func TestDoctorOnAHealthySetUp(t *testing.T) {
 	w := newWorld(t, sample)
 	w.Environ["DB_PASSWORD"] = "correct-horse"
-	w.configureForDoctor(stage.Settings{Environments: prodBothCurrent + `
+	w.configureForDoctor(stage.Settings{Environments: prodBoth + `
     secrets: {TF_VAR_password: "${DB_PASSWORD}"}
     required_checks: [lint]
     guardrails: [fmt, {name: always, run: ["true"]}]

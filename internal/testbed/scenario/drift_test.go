@@ -139,7 +139,7 @@ ansible_python_interpreter={{ ansible_playbook_python }}
 		w.editByHand("web2-link", web2)
 	}
 	link("local", "local")
-	w.serve("  prod:\n    approvers: [noor]\n    ansible: {dir: ansible, inventory: hosts.ini, binary: $OLDEST}\n" + driftRules(""))
+	w.serve("  prod:\n    approvers: [noor]\n    ansible: {dir: ansible, inventory: hosts.ini}\n" + driftRules(""))
 	w.next("prod", policy.Unneeded)
 
 	link("local", "ssh")

@@ -18,9 +18,7 @@ const (
     approvers: [mika, noor, sam]
     terraform: {dir: terraform}
 `
-	// The oldest Ansible starts in half the time, so most stories take it. Its own package is tested on both.
-	prodBoth        = prodTerraform + "    ansible: {dir: ansible, inventory: hosts.ini, binary: $OLDEST}\n"
-	prodBothCurrent = prodTerraform + "    ansible: {dir: ansible, inventory: hosts.ini}\n"
+	prodBoth = prodTerraform + "    ansible: {dir: ansible, inventory: hosts.ini}\n"
 )
 
 // backend keeps an environment's state in $STATE.

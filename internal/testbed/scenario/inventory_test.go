@@ -11,7 +11,7 @@ const (
 	prodPlaybook = `
   prod:
     approvers: [mika, noor, sam]
-    ansible: {dir: ansible, inventory: hosts.ini, binary: $OLDEST}
+    ansible: {dir: ansible, inventory: hosts.ini}
 `
 )
 

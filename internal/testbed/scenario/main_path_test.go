@@ -14,7 +14,7 @@ import (
 
 func TestMainPathOnTerraformWithSocketModePollingAndAToken(t *testing.T) {
 	w := newWorld(t, sample)
-	w.serve(prodBothCurrent)
+	w.serve(prodBoth)
 	mainPath(w)
 }
 
@@ -25,7 +25,7 @@ func TestMainPathOnOpenTofuWithHTTPWebhooksAndAnApp(t *testing.T) {
 	w.Environ["PLANGATE_GITHUB_APP_KEY"] = string(w.GitHub.AppKey())
 	w.Environ["PLANGATE_GITHUB_WEBHOOK_SECRET"] = fakegithub.WebhookSecret
 	w.serveWith(stage.Settings{
-		Environments: strings.Replace(prodBothCurrent, "{dir: terraform}", "{dir: terraform, binary: tofu}", 1),
+		Environments: strings.Replace(prodBoth, "{dir: terraform}", "{dir: terraform, binary: tofu}", 1),
 		Slack:        "mode: http",
 		GitHub:       fmt.Sprint("poll: 1h, app_id: ", fakegithub.AppID),
 	})

@@ -32,7 +32,7 @@ func (w *world) runOnHost(program string, args ...string) {
 
 func TestAPlaybookThatCannotLoadIsAStop(t *testing.T) {
 	w := newWorld(t, sample.with(files{"ansible/site.yml": play("    - {name: Misspelt, ansible.builtin.cpoy: {dest: x}}\n")}))
-	w.serve(prodBothCurrent)
+	w.serve(prodBoth)
 	card := w.next("prod", policy.Failed)
 	w.says(card.Plain(), "(Ansible)", "The playbook cannot be loaded.", "ansible.builtin.cpoy", "Nothing was applied.", "Merge a fix")
 	if want := []string{"Plan again"}; !slices.Equal(card.Buttons(), want) {
@@ -60,7 +60,7 @@ func TestTheApplyUsesTheGalaxyRoleThatWasPreviewed(t *testing.T) {
 	}
 	w.runOnHost("git", "init", "--initial-branch=main", "greeter")
 	publish("previewed")
-	w.serve(strings.Replace(prodPlaybook, ", binary: $OLDEST", "", 1)) // the oldest is installed without ansible-galaxy
+	w.serve(prodPlaybook)
 	card := w.next("prod", policy.Waiting)
 	w.says(card.Plain(), "Write motd (web1)")
 

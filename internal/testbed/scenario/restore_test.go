@@ -19,7 +19,7 @@ var migration = sample.with(files{"ansible/site.yml": play(`    - ansible.builti
 const prodMigration = `
   prod:
     approvers: [noor]
-    ansible: {dir: ansible, inventory: hosts.ini, recheck: false, binary: $OLDEST}
+    ansible: {dir: ansible, inventory: hosts.ini, recheck: false}
 `
 
 func TestARestoreDoesNotRepeatAnApply(t *testing.T) {

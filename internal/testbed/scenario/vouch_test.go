@@ -32,7 +32,7 @@ func TestSlackIsAskedAgainWhileAnApprovedRunWaits(t *testing.T) {
 // A node that cannot ask Slack at the apply is in the place of a worker.
 func TestALongRecheckCostsNoApproval(t *testing.T) {
 	w := newWorld(t, sample.with(files{"ansible/inventory.sh": inventoryScript(waitAtTheBarrier)}))
-	w.serve("  prod: {approvers: [noor], ansible: {dir: ansible, inventory: inventory.sh, binary: $OLDEST}}")
+	w.serve("  prod: {approvers: [noor], ansible: {dir: ansible, inventory: inventory.sh}}")
 	card := w.next("prod", policy.Waiting)
 	barrier := w.raiseBarrier()
 	w.click(noor, card, "Approve")

@@ -27,8 +27,7 @@ const (
 )
 
 // files are paths and their content. In files and settings, $STATE stands for a folder for state files,
-// $HOST for one that plays the hosts' disks, $PROVIDERS for a CLI configuration that serves providers,
-// and $OLDEST for the oldest ansible-playbook that is supported.
+// $HOST for one that plays the hosts' disks, and $PROVIDERS for a CLI configuration that serves providers.
 type files map[string]string
 
 func (f files) with(more files) files {
@@ -60,8 +59,7 @@ func build(t *testing.T, first files, others ...fakegithub.User) *world {
 	s, err := stage.New(dir, others...)
 	w := &world{Stage: s, t: t, log: newLogbook(), lastRun: map[string]int64{}}
 	w.must(err)
-	w.places = strings.NewReplacer("$STATE", filepath.Join(dir, "state"), "$HOST", filepath.Join(dir, "host"), "$PROVIDERS", testtools.ProviderConfig(t),
-		"$OLDEST", testtools.OldestAnsible(t))
+	w.places = strings.NewReplacer("$STATE", filepath.Join(dir, "state"), "$HOST", filepath.Join(dir, "host"), "$PROVIDERS", testtools.ProviderConfig(t))
 	w.must(os.Mkdir(filepath.Join(dir, "state"), 0o700))
 	w.must(os.Mkdir(filepath.Join(dir, "host"), 0o700))
 	t.Cleanup(func() {

@@ -21,9 +21,10 @@ import (
 const nobody = 65534
 
 // Postgres starts a server on loopback for the length of the test, and returns the URL of an empty database.
-// Its user may create more, which is far quicker than starting another server.
+// Its user may create more, which is far quicker than starting another server. It is [Slow].
 func Postgres(t testing.TB) (url string) {
 	t.Helper()
+	Slow(t)
 	bin := filepath.Dir(Program(t, filepath.Join(Root(), ".tools", "postgresql", "bin", "postgres")))
 	dir, err := os.MkdirTemp("", "plangate-postgres-") // not t.TempDir, whose parent only its owner may enter
 	if err != nil {

@@ -1,4 +1,3 @@
-// Package testtools finds the real programs that tests run. A missing one fails the test; nothing is skipped.
 package testtools
 
 import (
@@ -23,28 +22,51 @@ var extendPath = sync.OnceValue(func() error {
 })
 
 // Program returns the path of a program, and makes sure that children find it on PATH too.
+// It skips the test if the program belongs to a later tier.
 func Program(t testing.TB, name string) string {
 	t.Helper()
+	switch name {
+	case "git":
+	case "chromium", "systemd-analyze":
+		Slow(t)
+	default:
+		Long(t)
+	}
 	if err := extendPath(); err != nil {
 		t.Fatal(err)
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
-		t.Fatalf("%v: run `make test`, which installs it or says how", err)
+		t.Fatalf("%v: `make test` or `make test-all` installs it, or says how", err)
 	}
 	return path
 }
 
-// OldestAnsible returns the path of ansible-playbook from ansible-core 2.14, the oldest that is supported.
+// OldestAnsible returns the path of ansible-playbook from ansible-core 2.14, the oldest that is supported. It is [Slow].
 func OldestAnsible(t testing.TB) string {
 	t.Helper()
+	Slow(t)
 	return Program(t, filepath.Join(Root(), ".tools", "ansible-2.14", "bin", "ansible-playbook"))
+}
+
+// OnBothAnsibles runs a test with the current ansible-playbook, and with the oldest.
+func OnBothAnsibles(t *testing.T, test func(t *testing.T, binary string)) {
+	t.Helper()
+	t.Run("current", func(t *testing.T) {
+		t.Parallel()
+		test(t, Program(t, "ansible-playbook"))
+	})
+	t.Run("oldest", func(t *testing.T) {
+		t.Parallel()
+		test(t, OldestAnsible(t))
+	})
 }
 
 // ProviderConfig returns a file for TF_CLI_CONFIG_FILE that serves the local, random and tls providers
 // from disk and never asks a registry.
 func ProviderConfig(t testing.TB) string {
 	t.Helper()
+	Long(t)
 	mirror := filepath.Join(Root(), ".tools", "plugins")
 	if _, err := os.Stat(mirror); err != nil {
 		t.Fatalf("%v: run `make test`, which installs the providers", err)

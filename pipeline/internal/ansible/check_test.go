@@ -8,12 +8,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
 func TestCases(t *testing.T) {
 	t.Parallel()
-	onBothVersions(t, testCases)
+	testtools.OnBothAnsibles(t, testCases)
 }
 
 func testCases(t *testing.T, binary string) {

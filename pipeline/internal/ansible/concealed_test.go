@@ -4,12 +4,13 @@ import (
 	"maps"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
 func TestChangesThatChangedWhenHidesArePredictedAndAccountedFor(t *testing.T) {
 	t.Parallel()
-	onBothVersions(t, func(t *testing.T, binary string) {
+	testtools.OnBothAnsibles(t, func(t *testing.T, binary string) {
 		f := storyFixture(t, "concealed")
 		f.Binary = binary
 		f.Diffs = true

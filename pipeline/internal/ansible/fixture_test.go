@@ -47,17 +47,6 @@ func newFixture(t *testing.T, files map[string]string) fixture {
 	return f
 }
 
-// onBothVersions runs a test with the current ansible-playbook, and with the oldest that is supported.
-func onBothVersions(t *testing.T, test func(t *testing.T, binary string)) {
-	t.Helper()
-	for version, binary := range map[string]string{"current": testtools.Program(t, "ansible-playbook"), "2.14": testtools.OldestAnsible(t)} {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			test(t, binary)
-		})
-	}
-}
-
 func writeFiles(t *testing.T, dir string, files map[string]string) {
 	t.Helper()
 	for name, text := range files {

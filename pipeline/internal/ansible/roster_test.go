@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -24,7 +25,7 @@ func TestTasksKeepTheirIDsAcrossCommits(t *testing.T) {
   handlers:
     - {name: Never notified, raw: "true"}
 `
-	onBothVersions(t, func(t *testing.T, binary string) {
+	testtools.OnBothAnsibles(t, func(t *testing.T, binary string) {
 		f := newFixture(t, map[string]string{"site.yml": site, "more.yml": "- {name: Twin, raw: 'true', check_mode: false}\n"})
 		f.Binary = binary
 		before := f.preview(t).Tasks

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 func (f fixture) tool(t *testing.T, dir, program string, args ...string) {
@@ -107,7 +109,7 @@ class ActionModule(ActionBase):
     def run(self, tmp=None, task_vars=None):
         return {"failed": True, "msg": "polls every %s s" % constants.DEFAULT_INTERNAL_POLL_INTERVAL}
 `
-	onBothVersions(t, func(t *testing.T, binary string) {
+	testtools.OnBothAnsibles(t, func(t *testing.T, binary string) {
 		for settings, want := range map[string]string{"": "every 0.01 s", "internal_poll_interval = 0.001": "every 0.001 s"} {
 			f := newFixture(t, map[string]string{
 				"site.yml": onWeb + "    - report:\n", "action_plugins/report.py": reports, "ansible.cfg": "[defaults]\n" + settings,

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/policy"
 )
@@ -23,7 +24,7 @@ func vaultFixture(t *testing.T) fixture {
 
 func TestVaultValuesAreToldBeforeTheyAreShown(t *testing.T) {
 	t.Parallel()
-	onBothVersions(t, func(t *testing.T, binary string) {
+	testtools.OnBothAnsibles(t, func(t *testing.T, binary string) {
 		f := vaultFixture(t)
 		f.Binary, f.Diffs, f.Args = binary, true, append(f.Args, "--vault-password-file", "password")
 		var told []string

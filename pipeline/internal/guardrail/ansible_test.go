@@ -37,15 +37,12 @@ func ansibleSite(t *testing.T, binary string, programs ...string) Target {
 
 func TestSyntaxCheck(t *testing.T) {
 	t.Parallel()
-	for version, binary := range map[string]string{"current": testtools.Program(t, "ansible-playbook"), "2.14": testtools.OldestAnsible(t)} {
-		t.Run(version, func(t *testing.T) {
-			t.Parallel()
-			site := ansibleSite(t, binary)
-			site.wantPass(t, "syntax-check")
-			write(t, site.Workspace, files{roleTasks: cleanTask + "- no_such_module:\n"})
-			site.wantObjections(t, "syntax-check", map[string]string{roleTasks + ":4": "no_such_module"})
-		})
-	}
+	testtools.OnBothAnsibles(t, func(t *testing.T, binary string) {
+		site := ansibleSite(t, binary)
+		site.wantPass(t, "syntax-check")
+		write(t, site.Workspace, files{roleTasks: cleanTask + "- no_such_module:\n"})
+		site.wantObjections(t, "syntax-check", map[string]string{roleTasks + ":4": "no_such_module"})
+	})
 }
 
 func TestCrashOfAnsibleIsNoObjection(t *testing.T) {
