@@ -2,7 +2,6 @@ package demo
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,38 +9,25 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/plangate/plangate/internal/testbed/stage"
 	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
-//go:embed testdata/visitor.js
-var visitorScript string
-
-// visitor uses the page in a real Chromium.
-type visitor struct{ *devTools }
-
-func visit(t *testing.T, url string) visitor {
-	v := visitor{startChromium(t)}
-	v.navigate(url)
-	evaluate[struct{}](v.devTools, visitorScript, patience.Milliseconds())
-	return v
-}
-
 // sees waits for a visible element with all these phrases, and returns its text.
 func (v visitor) sees(selector string, phrases ...string) string {
 	v.t.Helper()
-	return evaluate[string](v.devTools, "visitor.read", selector, append([]string{}, phrases...))
+	return evaluate[string](v, "visitor.read", selector, append([]string{}, phrases...))
 }
 
 // clicks the last element that has this label.
 func (v visitor) clicks(selector, label string) {
 	v.t.Helper()
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
-		at := evaluate[struct{ X, Y float64 }](v.devTools, "visitor.aim", selector, []string{label})
-		for _, event := range []string{"mousePressed", "mouseReleased"} {
-			v.send("Input.dispatchMouseEvent", params{"type": event, "x": at.X, "y": at.Y, "button": "left", "clickCount": 1})
-		}
-		if evaluate[bool](v.devTools, "visitor.landed") {
+		at := evaluate[point](v, "visitor.aim", selector, []string{label})
+		v.does(chromedp.MouseClickXY(at.X, at.Y))
+		if evaluate[bool](v, "visitor.landed") {
 			return
 		}
 	}
@@ -50,16 +36,13 @@ func (v visitor) clicks(selector, label string) {
 
 func (v visitor) types(text string) {
 	v.t.Helper()
-	for _, key := range text {
-		v.send("Input.dispatchKeyEvent", params{"type": "keyDown", "text": string(key)})
-		v.send("Input.dispatchKeyEvent", params{"type": "keyUp"})
-	}
+	v.does(chromedp.KeyEvent(text))
 }
 
 // becomes picks a name by typing it, since a list that has dropped down is no part of the page.
 func (v visitor) becomes(name string) {
 	v.t.Helper()
-	evaluate[struct{}](v.devTools, `() => document.getElementById("user").focus()`)
+	v.does(chromedp.Focus(chromedp.ID("user")))
 	v.types(name[:1])
 	v.sees("title", name)
 }
@@ -172,7 +155,7 @@ func (v visitor) approvesAndReadsTheThread() {
 	v.clicks("#replies .file", "Log of the apply")
 	v.sees("#popup pre", "Apply complete!", markedUpName)
 	const foreign = `() => [...document.querySelectorAll('body :is(script, u, img:not([src="/static/icon.svg"]))')].map((e) => e.outerHTML)`
-	if made := evaluate[[]string](v.devTools, foreign); len(made) > 0 {
+	if made := evaluate[[]string](v, foreign); len(made) > 0 {
 		v.t.Errorf("text from the repository became %q", made)
 	}
 }
