@@ -5,8 +5,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/riverqueue/river"
-
 	"github.com/plangate/plangate/policy"
 )
 
@@ -34,6 +32,7 @@ const (
 
 	shortJob = 2 * time.Minute
 	noLimit  = -1
+	week     = 7 * 24 * time.Hour // far beyond any retry
 	// Attempts come every half minute. After an hour, a click is no longer what the person would say.
 	anHour     = 120
 	persistent = 5000 // about two days
@@ -140,21 +139,8 @@ type AnswerJob struct {
 
 func (AnswerJob) route() route { return route{"answer", slackQueue, 1, anHour, shortJob} }
 
-// envelope keeps River's interfaces off the exported types.
-type envelope[J Job] struct {
-	Job J `json:"job"`
-}
-
-func (e envelope[J]) Kind() string { return e.Job.route().kind }
-
 // Enqueue adds a job that starts as soon as the transaction commits.
-func (t *Tx) Enqueue(ctx context.Context, job Job) error {
-	r := job.route()
-	options := &river.InsertOpts{Queue: r.queue, Priority: r.priority, MaxAttempts: r.attempts}
-	_, err := t.store.inserter.InsertTx(ctx, t.tx, envelope[Job]{job}, options)
-	t.toWake = append(t.toWake, r.queue)
-	return err
-}
+func (t *Tx) Enqueue(ctx context.Context, job Job) error { return t.jobs.add(ctx, job) }
 
 // Enqueue adds a job in a transaction of its own.
 func (s *Store) Enqueue(ctx context.Context, job Job) error {
@@ -162,12 +148,10 @@ func (s *Store) Enqueue(ctx context.Context, job Job) error {
 }
 
 // Unsent counts the Slack jobs that are running or due. Those that wait out a failure or a rate limit are not counted.
-func (s *Store) Unsent(ctx context.Context) (jobs int, err error) {
-	err = s.db.QueryRowContext(ctx, `SELECT count(*) FROM river_job WHERE queue = $1 AND (state = 'running' OR `+isDue+`)`, slackQueue).Scan(&jobs)
-	return jobs, err
+func (s *Store) Unsent(ctx context.Context) (int, error) {
+	due, err := s.dueJobs(ctx, slackQueue)
+	return len(due), err
 }
-
-const isDue = `state IN ('available', 'retryable', 'scheduled') AND scheduled_at <= (SELECT stamp FROM clock)`
 
 // QueueAges returns how long the oldest due job of each queue has waited, by the database's clock.
 // It has 0 for those of plangate's own queues, and of the named ones, in which nothing waits.
@@ -176,11 +160,13 @@ func (s *Store) QueueAges(ctx context.Context, named []string) (map[string]time.
 	for _, queue := range named {
 		ages[queue] = 0
 	}
-	var queue string
-	var due time.Time
-	var now int64
-	return ages, s.each(ctx, []any{&queue, &due, &now}, func() { ages[queue] = max(ages[queue], time.UnixMilli(now).Sub(due)) },
-		`SELECT queue, scheduled_at, (SELECT ms FROM clock) FROM river_job WHERE `+isDue)
+	due, err := s.dueJobs(ctx)
+	for _, job := range due {
+		if job.waited > 0 {
+			ages[job.queue] = max(ages[job.queue], job.waited)
+		}
+	}
+	return ages, err
 }
 
 // FirstTime reports whether no committed transaction has handled this id. A job can run again after its own

@@ -146,12 +146,11 @@ func wantWhole(t *testing.T, s *Store) {
 }
 
 func wantJobsWhole(t *testing.T, s *Store) {
-	jobs, err := s.inserter.JobList(t.Context(), river.NewJobListParams())
-	must(t, err)
-	if len(jobs.Jobs) == 0 {
+	jobs := listJobs(t, s, river.NewJobListParams())
+	if len(jobs) == 0 {
 		t.Error("the jobs are gone")
 	}
-	for _, row := range jobs.Jobs {
+	for _, row := range jobs {
 		i := slices.IndexFunc(everyJob, func(job Job) bool { return job.route().kind == row.Kind })
 		if i < 0 {
 			t.Fatalf("nothing runs a job of kind %s any more", row.Kind)

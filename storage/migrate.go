@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/rivermigrate"
 )
 
 // A migration is NUMBER_NAME.sql, or a pair of NUMBER_NAME.sqlite3.sql and NUMBER_NAME.postgres.sql.
@@ -22,7 +21,8 @@ func (s *Store) migrate(ctx context.Context, checkOnly bool) error {
 	if err != nil {
 		return err
 	}
-	switch current, newest, err := provider.GetVersions(ctx); {
+	current, newest, err := provider.GetVersions(ctx)
+	switch {
 	case err != nil:
 		return err
 	case current > newest:
@@ -32,11 +32,7 @@ func (s *Store) migrate(ctx context.Context, checkOnly bool) error {
 	case checkOnly:
 		return nil
 	}
-	jobs, err := rivermigrate.New(s.driver, &rivermigrate.Config{Logger: quiet(s.log)})
-	if err != nil {
-		return err
-	}
-	if _, err := jobs.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+	if err := s.migrateJobs(ctx); err != nil {
 		return err
 	}
 	_, err = provider.Up(ctx)

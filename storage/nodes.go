@@ -9,9 +9,6 @@ import (
 	"time"
 )
 
-// requeueRunning keeps each job's place in its queue, and does not count the attempt that was cut short.
-const requeueRunning = `UPDATE river_job SET state = 'available', attempt = attempt - 1 WHERE state = 'running'`
-
 // ErrDisagree means that a node cannot work beside the others.
 var ErrDisagree = errors.New("the nodes disagree")
 
@@ -48,7 +45,7 @@ func (s *Store) Heartbeat(ctx context.Context, id string) error {
 	}
 	return s.Update(ctx, func(tx *Tx) error {
 		if alive {
-			return tx.forgetDead(ctx)
+			return tx.forgetDead(ctx, id)
 		}
 		n, ok := s.joined.Load(id)
 		if !ok {
@@ -85,7 +82,7 @@ func (t *Tx) Rejoin(ctx context.Context, n Node) error {
 	if err != nil {
 		return err
 	}
-	if err := t.forgetDead(ctx); err != nil {
+	if err := t.forgetDead(ctx, n.ID); err != nil {
 		return err
 	}
 	others, err := t.Nodes(ctx)
@@ -98,11 +95,20 @@ func (t *Tx) Rejoin(ctx context.Context, n Node) error {
 	return err
 }
 
-func (t *Tx) forgetDead(ctx context.Context) error {
-	if _, err := t.exec(ctx, `DELETE FROM nodes WHERE expires_at < (SELECT ms FROM clock)`); err != nil {
+// forgetDead spares the node that calls it, however long it has waited for its turn.
+func (t *Tx) forgetDead(ctx context.Context, self string) error {
+	if _, err := t.exec(ctx, `DELETE FROM nodes WHERE expires_at < (SELECT ms FROM clock) AND id <> $1`, self); err != nil {
 		return err
 	}
-	return t.store.engine.requeueOrphans(ctx, t)
+	live, err := column[string](ctx, t.reader, `SELECT id FROM nodes`)
+	if err != nil {
+		return err
+	}
+	now, err := t.now(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(t.jobs.requeueOrphans(ctx, live), t.jobs.releaseOverdue(ctx, now))
 }
 
 // differenceFrom says what other does that n cannot work beside, or is empty.

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"testing"
+
+	"github.com/riverqueue/river"
 )
 
 func wantNodes(t *testing.T, s *Store, want ...string) {
@@ -43,6 +45,7 @@ func testOrphanedJobs(t *testing.T, o Options) {
 	for pull := range 3 {
 		must(t, dying.Enqueue(ctx, PullPreviewJob{Pull: pull})) // which has only one attempt
 	}
+	execute(t, dying, `UPDATE river_job SET scheduled_at = '2020-01-01 00:00:00.000'`) // as if in one transaction
 	w, started := dying.Workers(WorkerOptions{Node: "dying", Tools: 2, Queues: []string{"default"}}), make(chan struct{}, 2)
 	Handle(w, func(ctx context.Context, _ PullPreviewJob) error {
 		started <- struct{}{}
@@ -59,17 +62,57 @@ func testOrphanedJobs(t *testing.T, o Options) {
 	} else {
 		must(t, heir.Join(ctx, Node{ID: "heir"}))
 		must(t, heir.Heartbeat(ctx, "heir"))
-		if running, err := column[int](ctx, heir.reader, `SELECT id FROM river_job WHERE state = 'running'`); err != nil || len(running) != 2 {
-			t.Fatalf("a live node was left jobs %v, %v; want both of its own", running, err)
+		if jobs := listJobs(t, heir, river.NewJobListParams()); len(jobs) != 3 || slices.ContainsFunc(jobs, abandoned) {
+			t.Fatalf("a live node was not left its jobs: %v", jobs)
 		}
 		execute(t, heir, `UPDATE nodes SET expires_at = 0 WHERE id = 'dying'`)
 		must(t, heir.Heartbeat(ctx, "heir"))
 	}
+	must(t, heir.Heartbeat(ctx, "heir")) // which must not queue them once more
 	wantNodes(t, heir, "heir")
 	jobs := working[PullPreviewJob](t, heir, WorkerOptions{Node: "heir", Tools: 1, Queues: []string{"default"}})
 	for pull := range 3 {
 		if job := receive(t, jobs); job.Pull != pull {
 			t.Errorf("job %d ran in place %d", job.Pull, pull)
 		}
+	}
+}
+
+// leftRunning makes every job one that a dead node was running.
+func leftRunning(t *testing.T, s *Store, o Options) {
+	dead := `'["dead"]'`
+	if o.URL != "" {
+		dead = `'{dead}'`
+	}
+	execute(t, s, `UPDATE river_job SET state = 'running', attempt = 1, attempted_at = scheduled_at, attempted_by = `+dead)
+}
+
+func testAbandonedJobs(t *testing.T, o Options) {
+	s, ctx := open(t, o), t.Context()
+	must(t, s.Enqueue(ctx, ClickJob{ID: "before the restore"}))
+	must(t, s.Enqueue(ctx, ShowJob{Run: 1}))
+	leftRunning(t, s, o)
+	must(t, s.Update(ctx, func(tx *Tx) error { return tx.markRestored(ctx) }))
+	must(t, s.Join(ctx, Node{ID: "heir"}))
+	if unsent, err := s.Unsent(ctx); err != nil || unsent != 1 {
+		t.Errorf("%d are unsent (%v), want only the copy", unsent, err)
+	}
+
+	execute(t, s, `UPDATE river_job SET state = 'available' WHERE kind = 'click'`) // as River's rescuer would
+	must(t, s.Enqueue(ctx, ClickJob{ID: "after"}))
+	if job := receive(t, working[ClickJob](t, s, WorkerOptions{Node: "heir", Control: true})); job.ID != "after" {
+		t.Errorf("ran the click %s", job.ID)
+	}
+}
+
+func testOverdueJobs(t *testing.T, o Options) {
+	s, ctx := open(t, o), t.Context()
+	must(t, s.Enqueue(ctx, WorkJob{Env: "later", Urgency: Applying}))
+	must(t, s.Enqueue(ctx, WorkJob{Env: "overdue", Urgency: Planning}))
+	execute(t, s, `UPDATE river_job SET state = 'retryable'`)
+	execute(t, s, `UPDATE river_job SET scheduled_at = '2999-01-01 00:00:00.000' WHERE priority = 1`)
+	must(t, s.Join(ctx, Node{ID: "a"}))
+	if job := receive(t, working[WorkJob](t, s, WorkerOptions{Node: "a", Tools: 1, Queues: []string{"default"}})); job.Env != "overdue" {
+		t.Errorf("ran %+v", job)
 	}
 }

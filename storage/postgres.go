@@ -16,8 +16,6 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 )
 
 const (
@@ -34,7 +32,6 @@ var wellFormed = regexp.MustCompile(`^postgres(ql)?://([^@/?#]*@)?[^@]*$`)
 // postgres is the engine for several nodes.
 type postgres struct {
 	where    string
-	jobs     riverdriver.Executor
 	listener *pgxpool.Pool
 	// locks is one session, which holds all of this node's named locks. The server frees them when it ends.
 	locks    *sql.DB
@@ -57,10 +54,12 @@ func (s *Store) openPostgres(ctx context.Context, o Options) error {
 		return err
 	}
 	s.db = openPool(conn, poolSize)
-	s.driver = riverdatabasesql.NewWithPgxListener(s.db, listener)
+	s.driver = postgresJobs(s.db, listener)
 	e := &postgres{
-		where: fmt.Sprintf("the PostgreSQL database %q on %s:%d", conn.Database, conn.Host, conn.Port),
-		jobs:  s.driver.GetExecutor(), listener: listener, locks: openPool(conn, 1), log: o.Log,
+		where:    fmt.Sprintf("the PostgreSQL database %q on %s:%d", conn.Database, conn.Host, conn.Port),
+		listener: listener,
+		locks:    openPool(conn, 1),
+		log:      o.Log,
 	}
 	s.engine = e
 	var created bool
@@ -136,21 +135,6 @@ func (e *postgres) advise(ctx context.Context, query, name string) (ok bool, err
 	defer cancel()
 	err = e.locks.QueryRowContext(ctx, query, name).Scan(&ok)
 	return ok, err
-}
-
-func (*postgres) requeueOrphans(ctx context.Context, tx *Tx) error {
-	queues, err := column[string](ctx, tx.reader,
-		requeueRunning+` AND attempted_by[cardinality(attempted_by)] NOT IN (SELECT id FROM nodes) RETURNING queue`)
-	tx.toWake = append(tx.toWake, queues...)
-	return err
-}
-
-func (e *postgres) wake(ctx context.Context, queue string) {
-	waking := wakingOf(queue)
-	err := e.jobs.NotifyMany(ctx, &riverdriver.NotifyManyParams{Topic: waking.Topic, Payload: []string{waking.Payload}})
-	if err != nil && ctx.Err() == nil {
-		e.log.Warn("cannot wake the workers, which will find the job by polling", "queue", queue, "error", err)
-	}
 }
 
 // findTimeline does without one on a server that will not tell it, such as a standby.

@@ -11,7 +11,6 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	if err := s.pruneFiles(ctx, before); err != nil {
 		return err
 	}
-	const week = 7 * 24 * time.Hour // far beyond any retry
 	err := s.deleteInBatches(ctx, `DELETE FROM handled WHERE id IN (
 		SELECT id FROM handled WHERE at < (SELECT ms FROM clock) - $1 LIMIT 1000)`, week.Milliseconds())
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"time"
 )
 
 type querier interface {
@@ -84,6 +85,13 @@ func body[T any](ctx context.Context, r reader, query string, args ...any) (*T, 
 		return nil, err
 	}
 	return values[0], nil
+}
+
+// now is by the database's clock, which all nodes share.
+func (r reader) now(ctx context.Context) (time.Time, error) {
+	var ms int64
+	err := r.q.QueryRowContext(ctx, `SELECT ms FROM clock`).Scan(&ms)
+	return time.UnixMilli(ms), err
 }
 
 // Fact returns a value that belongs to the whole installation, or "" if it was never set.

@@ -108,6 +108,5 @@ func (t *Tx) markRestored(ctx context.Context) error {
 	t.store.log.Warn("the database was restored or copied, so history may be missing")
 	_, dateErr := t.exec(ctx, `INSERT INTO facts (name, value) VALUES ($1, (SELECT CAST(ms AS TEXT) FROM clock))
 		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, restoredFact)
-	_, dropErr := t.exec(ctx, `DELETE FROM river_job WHERE queue = $1`, clickQueue)
-	return errors.Join(dateErr, dropErr, t.SetFact(ctx, backupFact, ""), t.store.engine.anchor(ctx, t))
+	return errors.Join(dateErr, t.jobs.dropClicks(ctx), t.SetFact(ctx, backupFact, ""), t.store.engine.anchor(ctx, t))
 }

@@ -14,8 +14,6 @@ import (
 	"syscall"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	_ "modernc.org/sqlite" // registers the driver
 )
 
@@ -24,11 +22,10 @@ const (
 	lockFile     = "plangate.lock"
 )
 
-// sqlite is the engine for one node, which so has nobody else to wait for or to notify.
+// sqlite is the engine for one node, which so has nobody else to wait for.
 type sqlite struct {
 	dir      string
 	db       *sql.DB
-	wakings  chan string
 	claim    *os.File // locked from Join until Close
 	anchored bool     // used in transactions alone
 }
@@ -50,8 +47,9 @@ func (s *Store) openSQLite(ctx context.Context, o Options) error {
 		return err
 	}
 	db.SetMaxOpenConns(1)
-	wakings := make(chan string, 256)
-	s.db, s.engine, s.driver = db, &sqlite{dir: o.Dir, db: db, wakings: wakings}, localDriver{riversqlite.New(db), wakings}
+	s.db = db
+	s.engine = &sqlite{dir: o.Dir, db: db}
+	s.driver = sqliteJobs(db)
 	return nil
 }
 
@@ -82,10 +80,9 @@ func createPrivate(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_CREATE|os.O_RDWR|os.O_EXCL, 0o600)
 }
 
-func (e *sqlite) String() string                          { return filepath.Join(e.dir, databaseFile) }
-func (*sqlite) dialect() goose.Dialect                    { return goose.DialectSQLite3 }
-func (*sqlite) serialize(context.Context, *sql.Tx) error  { return nil }
-func (*sqlite) requeueOrphans(context.Context, *Tx) error { return nil }
+func (e *sqlite) String() string                         { return filepath.Join(e.dir, databaseFile) }
+func (*sqlite) dialect() goose.Dialect                   { return goose.DialectSQLite3 }
+func (*sqlite) serialize(context.Context, *sql.Tx) error { return nil }
 
 func (*sqlite) lock(context.Context, string) (func(), error) { return func() {}, nil }
 
@@ -103,8 +100,8 @@ func (e *sqlite) admit(ctx context.Context, tx *Tx) error {
 		return fmt.Errorf("cannot lock %s: %w", file.Name(), err)
 	}
 	e.claim = file
-	_, err = tx.exec(ctx, `DELETE FROM nodes; DELETE FROM river_leader; UPDATE leases SET expires_at = 0;`+requeueRunning)
-	return errors.Join(err, removeUnfinishedWitnesses(e.dir))
+	_, err = tx.exec(ctx, `DELETE FROM nodes; UPDATE leases SET expires_at = 0`)
+	return errors.Join(err, tx.jobs.requeueOrphans(ctx, nil), removeUnfinishedWitnesses(e.dir))
 }
 
 // copied goes by the files beside the database, as they were at the start: it cannot be replaced while it is open.
@@ -147,13 +144,6 @@ func (e *sqlite) probe(ctx context.Context, db reader) error {
 	return errors.Join(removeErr, err, file.Sync(), file.Close())
 }
 
-func (e *sqlite) wake(_ context.Context, queue string) {
-	select {
-	case e.wakings <- queue:
-	default: // no workers are running, and they look for jobs when they start
-	}
-}
-
 func (e *sqlite) backup(ctx context.Context, path string) error {
 	path, err := filepath.Abs(path) // or SQLite would read a name that starts with "file:" as a URL
 	if err != nil {
@@ -175,14 +165,23 @@ func (e *sqlite) backup(ctx context.Context, path string) error {
 }
 
 // markAsBackup drops the clicks that were waiting their turn too: the original goes on to act on them.
-func markAsBackup(ctx context.Context, path string) error {
+func markAsBackup(ctx context.Context, path string) (err error) {
 	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path}).String())
 	if err != nil {
 		return err
 	}
-	_, markErr := db.ExecContext(ctx, `INSERT OR REPLACE INTO facts (name, value) VALUES ($1, '')`, backupFact)
-	_, dropErr := db.ExecContext(ctx, `DELETE FROM river_job WHERE queue = $1`, clickQueue)
-	return errors.Join(markErr, dropErr, db.Close())
+	defer func() { err = errors.Join(err, db.Close()) }()
+	tx, err := db.BeginTx(ctx, nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	jobs, err := openJobQueue(sqliteJobs(db), tx)
+	if err != nil {
+		return err
+	}
+	_, err = tx.ExecContext(ctx, `INSERT OR REPLACE INTO facts (name, value) VALUES ($1, '')`, backupFact)
+	return errors.Join(err, jobs.dropClicks(ctx), tx.Commit())
 }
 
 func (e *sqlite) close() error {
@@ -193,28 +192,4 @@ func (e *sqlite) close() error {
 	e.claim = nil
 	// Closing alone would leave the lock with a child that is between fork and exec.
 	return errors.Join(syscall.Flock(int(file.Fd()), syscall.LOCK_UN), file.Close())
-}
-
-// localDriver hears of jobs through a channel, where River's own would read a table twenty times a second.
-type localDriver struct {
-	*riversqlite.Driver
-	wakings <-chan string
-}
-
-func (d localDriver) GetListener(params *riverdriver.GetListenenerParams) riverdriver.Listener {
-	return localListener{d.Driver.GetListener(params), d.wakings}
-}
-
-type localListener struct {
-	riverdriver.Listener
-	wakings <-chan string
-}
-
-func (l localListener) WaitForNotification(ctx context.Context) (*riverdriver.Notification, error) {
-	select {
-	case queue := <-l.wakings:
-		return wakingOf(queue), nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

@@ -48,6 +48,8 @@ var suite = map[string]func(*testing.T, Options){
 	"unsent":                                testUnsent,
 	"a node joins, beats and leaves":        testNodeLife,
 	"a dead node's jobs run again in order": testOrphanedJobs,
+	"an abandoned job never counts or runs": testAbandonedJobs,
+	"an overdue job waits for no leader":    testOverdueJobs,
 	"reading the audit record":              testAudit,
 	"the audit record is append-only":       testAppendOnly,
 	"verify finds each change":              testVerify,

@@ -1,5 +1,3 @@
-// Package storage keeps runs, their sealed files, the audit record and the job queue in one database,
-// so that a decision, its record and the work that it causes commit together.
 package storage
 
 import (
@@ -9,14 +7,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"slices"
 	"sync"
-	"time"
 
 	"filippo.io/age"
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/riverdriver"
 )
 
 // ErrNotFound is wrapped by reads of what does not exist.
@@ -28,17 +22,16 @@ var ErrUnprepared = errors.New("there is no record to read")
 // Store is the database. Inside Update, use the Tx alone: SQLite has one connection, and the Tx holds it.
 type Store struct {
 	reader
-	engine   engine
-	dir      string
-	probe    probe
-	db       *sql.DB
-	driver   riverdriver.Driver[*sql.Tx]
-	inserter *river.Client[*sql.Tx]
-	key      *age.X25519Identity
-	log      *slog.Logger
-	writing  chan struct{} // full during an Update, so that those who wait their turn hold no connection
-	turns    sync.Map      // by the name given to Exclusively: a channel that is closed when its holder is done
-	joined   sync.Map      // by id: each Node that joined through this store
+	engine  engine
+	dir     string
+	probe   probe
+	db      *sql.DB
+	driver  jobDriver
+	key     *age.X25519Identity
+	log     *slog.Logger
+	writing chan struct{} // full during an Update, so that those who wait their turn hold no connection
+	turns   sync.Map      // by the name given to Exclusively: a channel that is closed when its holder is done
+	joined  sync.Map      // by id: each Node that joined through this store
 }
 
 // engine is all that SQLite and PostgreSQL do differently.
@@ -52,10 +45,6 @@ type engine interface {
 	lock(ctx context.Context, name string) (unlock func(), err error)
 	// admit is the first step of a node's joining.
 	admit(ctx context.Context, tx *Tx) error
-	// requeueOrphans puts back the running jobs of nodes that are gone.
-	requeueOrphans(ctx context.Context, tx *Tx) error
-	// wake makes a queue's workers look for jobs now.
-	wake(ctx context.Context, queue string)
 	// copied reports a database that is not the one that was last anchored, but a copy of it.
 	copied(ctx context.Context, tx *Tx) (bool, error)
 	anchor(ctx context.Context, tx *Tx) error
@@ -100,13 +89,8 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	return s, nil
 }
 
-func (s *Store) start(ctx context.Context, o Options) (err error) {
+func (s *Store) start(ctx context.Context, o Options) error {
 	if err := s.Exclusively(ctx, "migration", func() error { return s.migrate(ctx, o.Existing) }); err != nil {
-		return err
-	}
-	// The long cooldown all but silences River's own notifications, since Update wakes the workers.
-	config := &river.Config{Logger: quiet(o.Log), FetchCooldown: time.Hour, FetchPollInterval: time.Hour}
-	if s.inserter, err = river.NewClient(s.driver, config); err != nil {
 		return err
 	}
 	if err := s.loadKey(ctx, o); err != nil || o.Existing {
@@ -126,7 +110,7 @@ type Tx struct {
 	reader
 	tx       *sql.Tx
 	store    *Store
-	toWake   []string // the queues that it added jobs to
+	jobs     jobQueue
 	after    []func()
 	recorded bool // an event
 }
@@ -137,32 +121,25 @@ func (t *Tx) AfterCommit(do func()) { t.after = append(t.after, do) }
 // Update runs change in a transaction, which commits unless change returns an error.
 // It must wait for nothing but the database: PostgreSQL ends a transaction that goes quiet.
 func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
-	t := &Tx{store: s}
-	if err := t.commit(ctx, change); err != nil {
-		return err
-	}
-	slices.Sort(t.toWake)
-	for _, queue := range slices.Compact(t.toWake) {
-		s.engine.wake(ctx, queue)
-	}
-	return nil
-}
-
-func (t *Tx) commit(ctx context.Context, change func(*Tx) error) (err error) {
 	select {
-	case t.store.writing <- struct{}{}:
-		defer func() { <-t.store.writing }()
+	case s.writing <- struct{}{}:
+		defer func() { <-s.writing }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if t.tx, err = t.store.db.BeginTx(ctx, nil); err != nil {
+	tx, err := s.db.BeginTx(ctx, nil)
+	if err != nil {
 		return err
 	}
-	defer func() { _ = t.tx.Rollback() }() // does nothing after a commit
-	t.reader = reader{t.tx}
-	if err := t.store.engine.serialize(ctx, t.tx); err != nil {
+	defer func() { _ = tx.Rollback() }() // does nothing after a commit
+	jobs, err := openJobQueue(s.driver, tx)
+	if err != nil {
 		return err
 	}
+	if err := s.engine.serialize(ctx, tx); err != nil {
+		return err
+	}
+	t := &Tx{reader: reader{tx}, tx: tx, store: s, jobs: jobs}
 	if err := change(t); err != nil {
 		return err
 	}
@@ -171,7 +148,7 @@ func (t *Tx) commit(ctx context.Context, change func(*Tx) error) (err error) {
 			return err
 		}
 	}
-	if err := t.tx.Commit(); err != nil {
+	if err := tx.Commit(); err != nil {
 		return err
 	}
 	for _, do := range t.after {

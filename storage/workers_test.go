@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/rivertype"
+
 	"github.com/plangate/plangate/policy"
 )
 
@@ -18,6 +21,15 @@ func eventually(t *testing.T, holds func() bool) {
 			t.Fatal("it never came to hold")
 		}
 	}
+}
+
+func listJobs(t *testing.T, s *Store, match *river.JobListParams) []*rivertype.JobRow {
+	t.Helper()
+	q, err := openJobQueue(s.driver, nil)
+	must(t, err)
+	jobs, err := q.list(t.Context(), match)
+	must(t, err)
+	return jobs
 }
 
 func runWorkers(t *testing.T, w *Workers) {

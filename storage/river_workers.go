@@ -12,6 +12,9 @@ import (
 	"github.com/riverqueue/river"
 )
 
+// fallbackPoll finds a job whose announcement was lost, as with a node that died.
+const fallbackPoll = 5 * time.Second
+
 // Workers runs jobs. Give it a handler for every kind that its queues carry with Handle, then call Run.
 type Workers struct {
 	store    *Store
@@ -23,7 +26,7 @@ type Workers struct {
 type WorkerOptions struct {
 	Node    string   // the id that it joined with
 	Tools   int      // how many jobs it runs at once from each of Queues
-	Queues  []string // of WorkJobs and TrialJobs
+	Queues  []string // of WorkJobs and PullPreviewJobs
 	Control bool     // it also takes every other kind of job
 }
 
@@ -77,6 +80,17 @@ func (w *Workers) Run(ctx context.Context) error {
 	}
 }
 
+// wakeAt wakes a queue just after due, unless ctx has ended by then. River would leave a postponed job to the poll.
+func (s *Store) wakeAt(ctx context.Context, due time.Time, queue string) {
+	const margin = 10 * time.Millisecond // for rounding, and for the database's clock
+	time.AfterFunc(time.Until(due)+margin, func() {
+		err := s.Update(ctx, func(tx *Tx) error { return tx.jobs.wake(ctx, queue) })
+		if err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot wake the workers, which will find the job by polling", "queue", queue, "error", err)
+		}
+	})
+}
+
 func (o WorkerOptions) queues() (map[string]river.QueueConfig, error) {
 	control := map[string]river.QueueConfig{
 		noticeQueue:  {MaxWorkers: 2},
@@ -104,6 +118,9 @@ type worker[J Job] struct {
 }
 
 func (w *worker[J]) Work(ctx context.Context, job *river.Job[envelope[J]]) error {
+	if abandoned(job.JobRow) { // River has rescued it since
+		return nil
+	}
 	err := w.handler(ctx, job.Args.Job)
 	if after, ok := errors.AsType[RetryAfter](err); ok {
 		return river.JobSnooze(time.Duration(after))
