@@ -45,7 +45,11 @@ func TestTheDemoShowsProgressOnATerminalWithoutColour(t *testing.T) {
 	testtools.Program(t, "ansible-playbook")
 	t.Setenv("NO_COLOR", "1")
 	raw, screen := interruptOnATerminal(t, "Waiting for the preview", "demo")
-	wantPhrases(t, screen, "plangate demo\n", "\n1. The first deployment\n", "\nThe demo was interrupted.\n")
+	for _, phrase := range []string{"plangate demo\n", "\n1. The first deployment\n", "\nThe demo was interrupted.\n"} {
+		if !strings.Contains(screen, phrase) {
+			t.Errorf("want %q in:\n%s", phrase, screen)
+		}
+	}
 	if strings.Contains(raw, "\x1b[0m") {
 		t.Errorf("coloured in spite of NO_COLOR: %q", raw)
 	}
