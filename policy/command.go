@@ -110,33 +110,3 @@ func (g Gate) askDrift(asker Requester) error {
 	drift.Requesters = append(filter(drift.Requesters, func(a Requester) bool { return a.Slack != asker.Slack }), asker)
 	return nil
 }
-
-func (g Gate) askFreeze(p Person, reason string) error {
-	switch {
-	case reason == "":
-		return refuse("Give a reason: /plangate freeze %s REASON", g.Env.Name)
-	case g.Env.Freeze != nil:
-		return refuse("%s is frozen already. %s", g.Env.Name, g.Env.Freeze)
-	}
-	g.Env.Freeze = &Freeze{Reason: reason, By: p.Name}
-	return nil
-}
-
-func (g Gate) askUnfreeze() error {
-	switch freeze, frozen := g.Freeze(); {
-	case !frozen:
-		return refuse("%s is not frozen.", g.Env.Name)
-	case freeze.By == "":
-		return refuse("That freeze comes from the configuration, and ends by itself; Break glass sets it aside for one run. %s", freeze)
-	}
-	g.Env.Freeze = nil
-	return nil
-}
-
-func (g Gate) askClear() error {
-	if g.Env.LockedByRun == 0 {
-		return refuse("%s has no interrupted apply to clear.", g.Env.Name)
-	}
-	g.Env.LockedByRun = 0
-	return nil
-}

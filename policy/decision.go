@@ -95,7 +95,7 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 		}
 	case Accept:
 		g.Env.Accepted = append(g.Env.Accepted, d)
-		if len(g.held(r)) == 0 {
+		if len(g.commitHolds(r)) == 0 {
 			return nil, r.move(Planning, g.Now)
 		}
 	case BreakGlass:
@@ -119,10 +119,13 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 // lifts returns the keys of what this action by this person lifts, as things stand.
 func (g Gate) lifts(r *Run, p Person, action Action) []string {
 	var keys []string
-	switch v := g.Judge(r); action {
+	v := g.Judge(r)
+	switch action {
 	case Accept:
-		for _, c := range g.coveredBy(p, v.Held) {
-			keys = append(keys, c.key())
+		for _, hold := range v.Holds {
+			for _, c := range g.coveredBy(p, hold.Commits) {
+				keys = append(keys, hold.key(c))
+			}
 		}
 	case AllowDestroy:
 		for _, change := range v.Blocked {
@@ -145,4 +148,40 @@ func (r *Run) Last(actions ...Action) (Decision, bool) {
 		}
 	}
 	return Decision{}, false
+}
+
+// ActiveDecisions returns the approvals and lifted holds that still count. A Reopen voids every approval before it,
+// and all that was decided by the people whom it names.
+func (r *Run) ActiveDecisions() []Decision {
+	var active []Decision
+	for _, d := range r.Decisions {
+		switch d.Action {
+		case Approve, AllowDestroy, Waive, BreakGlass:
+			active = append(active, d)
+		case Reopen:
+			active = filter(active, func(old Decision) bool {
+				return old.Action != Approve && !slices.Contains(d.Covers, old.By)
+			})
+		default:
+		}
+	}
+	return active
+}
+
+// decider finds who made a decision, provided that they are an approver still, under the same Slack id.
+func (g Gate) decider(d Decision) (Person, bool) {
+	return g.person(func(p Person) bool {
+		return p.Name == d.By && p.Slack == d.Slack && slices.Contains(g.Rules.Approvers, p.Name)
+	})
+}
+
+// deciders returns the distinct people whose decision of this kind stands.
+func (g Gate) deciders(r *Run, action Action) []Person {
+	var people []Person
+	for _, d := range r.ActiveDecisions() {
+		if p, ok := g.decider(d); ok && d.Action == action && !includes(people, p) {
+			people = append(people, p)
+		}
+	}
+	return people
 }

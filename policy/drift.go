@@ -134,7 +134,7 @@ func differences(plan *Plan, preview *Preview) []Difference {
 }
 
 func (rules DriftRules) ignores(d Difference) bool {
-	return slices.ContainsFunc(rules.Ignore, func(pattern string) bool { return Match(pattern, d.subject()) })
+	return matchesAnyPattern(rules.Ignore, d.subject())
 }
 
 // unsafeToRepair says why this must not be applied with nobody looking, or is empty.

@@ -38,7 +38,7 @@ func (w *watcher) last() *policy.Report {
 }
 
 // after lets time pass, and has any check that falls due find this.
-func (w *watcher) after(d time.Duration, ev policy.PreviewResult, failure *policy.Failure) {
+func (w *watcher) after(d time.Duration, result policy.PreviewResult, failure *policy.Failure) {
 	w.Now = w.Now.Add(d)
 	if w.Tick().Remind {
 		w.reminders = append(w.reminders, w.Reminder(w.last()))
@@ -47,7 +47,7 @@ func (w *watcher) after(d time.Duration, ev policy.PreviewResult, failure *polic
 		return
 	}
 	w.checks++
-	report, repair := w.RecordDriftCheck(w.last(), ev, failure)
+	report, repair := w.RecordDriftCheck(w.last(), result, failure)
 	if repair {
 		w.repairs++
 	}
@@ -103,23 +103,23 @@ func TestEachChangeOfFindingsGetsItsOwnReport(t *testing.T) {
 		return &policy.Failure{Summary: "The plan failed.", Detail: detail}
 	}
 	for i, step := range []struct {
-		ev        policy.PreviewResult
+		result    policy.PreviewResult
 		failure   *policy.Failure
 		reports   int
 		condition policy.Condition
 		sinceHour int
 	}{
-		{ev: changesOn("web1"), reports: 1, condition: policy.Drifted, sinceHour: 1},
-		{ev: changesOn("web1", "web2"), reports: 2, condition: policy.Drifted, sinceHour: 2},
-		{ev: changesOn("web2", "web1"), reports: 2, condition: policy.Drifted, sinceHour: 2},
-		{ev: planOf("update"), failure: broke("request 1"), reports: 3, condition: policy.CheckFailed, sinceHour: 4},
-		{ev: planOf("update"), failure: broke("request 2"), reports: 3, condition: policy.CheckFailed, sinceHour: 4},
-		{ev: changesOn("web1", "web2"), reports: 4, condition: policy.Drifted, sinceHour: 2},
+		{result: changesOn("web1"), reports: 1, condition: policy.Drifted, sinceHour: 1},
+		{result: changesOn("web1", "web2"), reports: 2, condition: policy.Drifted, sinceHour: 2},
+		{result: changesOn("web2", "web1"), reports: 2, condition: policy.Drifted, sinceHour: 2},
+		{result: planOf("update"), failure: broke("request 1"), reports: 3, condition: policy.CheckFailed, sinceHour: 4},
+		{result: planOf("update"), failure: broke("request 2"), reports: 3, condition: policy.CheckFailed, sinceHour: 4},
+		{result: changesOn("web1", "web2"), reports: 4, condition: policy.Drifted, sinceHour: 2},
 		{reports: 5, condition: policy.Clean},
 		{reports: 5, condition: policy.Clean},
-		{ev: changesOn("web1", "web2"), reports: 6, condition: policy.Drifted, sinceHour: 9},
+		{result: changesOn("web1", "web2"), reports: 6, condition: policy.Drifted, sinceHour: 9},
 	} {
-		w.after(time.Hour, step.ev, step.failure)
+		w.after(time.Hour, step.result, step.failure)
 		r := w.last()
 		if len(w.reports) != step.reports || r.Condition != step.condition || step.sinceHour > 0 && r.Differences[0].Since.Hour() != step.sinceHour {
 			t.Fatalf("hour %d: got %d reports, the last %+v; want %+v", i+1, len(w.reports), r, step)
@@ -138,7 +138,7 @@ func TestAfterDowntimeOneCheckRunsAndSpeaksBeforeAnyReminder(t *testing.T) {
 }
 
 func TestWhatWasNotSeenIsNeverClean(t *testing.T) {
-	for name, ev := range map[string]policy.PreviewResult{
+	for name, result := range map[string]policy.PreviewResult{
 		"no host":         {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{}},
 		"absent hosts":    {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{Absent: true}},
 		"a host failed":   {State: &policy.StateIdentity{Lineage: "ours"}, Preview: &policy.Preview{Hosts: []string{"web1"}, Problem: policy.PlaybookFailed}},
@@ -147,7 +147,7 @@ func TestWhatWasNotSeenIsNeverClean(t *testing.T) {
 	} {
 		w := newWatcher(policy.ReconcileAuto)
 		w.Env.Lineage = "ours"
-		if w.after(time.Hour, ev, nil); w.Env.Drift.Condition != policy.CheckFailed || w.repairs > 0 {
+		if w.after(time.Hour, result, nil); w.Env.Drift.Condition != policy.CheckFailed || w.repairs > 0 {
 			t.Errorf("%s: found %s and began %d repairs", name, w.Env.Drift.Condition, w.repairs)
 		}
 	}
@@ -159,14 +159,14 @@ func TestAutoFallsBackToTheButton(t *testing.T) {
 	partlyIgnored := planOf("update")
 	partlyIgnored.Preview = changesOn("web1").Preview
 	for name, c := range map[string]struct {
-		ev      policy.PreviewResult
+		result  policy.PreviewResult
 		arrange func(*watcher)
 		why     string
 	}{
-		"no reason to":    {ev: planOf("update")},
-		"a delete":        {ev: planOf("delete"), why: "would destroy"},
-		"a replacement":   {ev: planOf("create", "delete"), why: "would destroy"},
-		"a blind spot":    {ev: blind, why: "blind spots"},
+		"no reason to":    {result: planOf("update")},
+		"a delete":        {result: planOf("delete"), why: "would destroy"},
+		"a replacement":   {result: planOf("create", "delete"), why: "would destroy"},
+		"a blind spot":    {result: blind, why: "blind spots"},
 		"ignore":          {partlyIgnored, func(w *watcher) { w.Rules.Drift.Ignore = []string{"Write *"} }, "drift.ignore"},
 		"a freeze":        {planOf("update"), func(w *watcher) { w.Env.Freeze = &policy.Freeze{By: "sam"} }, "frozen"},
 		"another commit":  {planOf("update"), func(w *watcher) { w.Env.Applied.Commit = "older" }, "nobody has approved"},
@@ -177,7 +177,7 @@ func TestAutoFallsBackToTheButton(t *testing.T) {
 		if c.arrange != nil {
 			c.arrange(w)
 		}
-		w.after(time.Hour, c.ev, nil)
+		w.after(time.Hour, c.result, nil)
 		if r := w.last(); (w.repairs == 1) != (c.why == "") || !strings.Contains(r.WhyNotAuto, c.why) || w.Reconcilable(r) != nil {
 			t.Errorf("%s: %d repairs, because %q, and the button gives %v", name, w.repairs, r.WhyNotAuto, w.Reconcilable(r))
 		}
@@ -186,13 +186,13 @@ func TestAutoFallsBackToTheButton(t *testing.T) {
 
 func TestAnAutomaticRepairIsJudgedOnItsOwnPreview(t *testing.T) {
 	for name, c := range map[string]struct {
-		ev     policy.PreviewResult
+		result policy.PreviewResult
 		freeze *policy.Freeze
 		want   policy.State
 	}{
-		"as checked":            {ev: planOf("update"), want: policy.Approved},
-		"a preallowed delete":   {ev: planOf("delete"), want: policy.Waiting},
-		"a freeze, since ended": {ev: planOf("update"), freeze: &policy.Freeze{By: "sam"}, want: policy.Waiting},
+		"as checked":            {result: planOf("update"), want: policy.Approved},
+		"a preallowed delete":   {result: planOf("delete"), want: policy.Waiting},
+		"a freeze, since ended": {result: planOf("update"), freeze: &policy.Freeze{By: "sam"}, want: policy.Waiting},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWatcher(policy.ReconcileAuto)
@@ -200,7 +200,7 @@ func TestAnAutomaticRepairIsJudgedOnItsOwnPreview(t *testing.T) {
 			w.Env.Noticed.Commit = "discarded"
 			r := w.Repair(&policy.Report{}, nil)
 			must(t, w.Trace(r, nil, policy.Scope{Terraform: true}, nil))
-			must(t, w.Preview(r, c.ev, policy.SavedHashes{}))
+			must(t, w.Preview(r, c.result, policy.SavedHashes{}))
 			w.Env.Freeze = c.freeze
 			must(t, w.Release(r))
 			w.Env.Freeze = nil

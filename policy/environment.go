@@ -89,7 +89,7 @@ type FormerBranch struct {
 	Rewrites       []Commit     `json:"rewrites,omitempty"`
 }
 
-// Follow points the environment at a branch. Another one than before is a first sight, unless it resumes a Trail.
+// Follow points the environment at a branch. Another one than before is a first sight, unless it resumes a FormerBranch.
 func (e *Environment) Follow(repo, branch string) {
 	if e.Repo == repo && e.Branch == branch {
 		return
@@ -118,52 +118,6 @@ func (e *Environment) resume(t FormerBranch) {
 	e.Rewrites = t.Rewrites
 }
 
-// Notice records a sighting, and returns the cause for a new run if it calls for one (G1, G3).
-func (e *Environment) Notice(s BranchState) (Cause, bool) {
-	e.Watched = s.Watched
-	if s.Resumes != nil {
-		e.resume(*s.Resumes)
-		e.FormerBranches = slices.DeleteFunc(e.FormerBranches, func(t FormerBranch) bool { return t.First == e.First })
-	}
-	before := e.Noticed
-	if before == s.Version && !s.Rewritten {
-		return "", false
-	}
-	e.Head, e.Noticed, e.Unapplied = s.Head, s.Version, s.Unapplied
-	if s.Rewritten {
-		e.Rewrites = append(e.Rewrites, Commit{
-			SHA: s.Version.Commit, Lost: before.Commit, Origin: Rewritten,
-			Subject: "History was rewritten", Why: Short(before.Commit) + " is no longer on the branch",
-		})
-	}
-	switch {
-	case before.Commit == "":
-		e.First = s.Version.Commit
-		e.FirstHead = s.Head
-		return FirstSight, true
-	case before.Commit != s.Version.Commit:
-		return CodeChanged, true
-	default:
-		return SettingsChanged, true
-	}
-}
-
-// Tools says which of the two an environment has, or which one's paths changed.
-type Tools struct{ Terraform, Ansible bool }
-
-// ScopeOf decides what a run covers (G1), from whose paths differ between the settled commit and the run's.
-func (e *Environment) ScopeOf(r *Run, has, changed Tools) Scope {
-	// Also true when nothing has been settled yet.
-	unfamiliar := e.Settled.Settings != r.Settings || !slices.Equal(e.SettledServerFiles, r.ServerFiles)
-	ansibleAlone := r.Cause == CodeChanged && !e.PartApplied && !unfamiliar &&
-		has.Ansible && changed == Tools{Ansible: true}
-	return Scope{
-		Terraform:      has.Terraform && !ansibleAlone,
-		Ansible:        has.Ansible,
-		AnsibleChanged: has.Ansible && (changed.Ansible || unfamiliar),
-	}
-}
-
 func (e *Environment) settle(r *Run) {
 	e.Settled = Version{Commit: r.Commit, Settings: r.Settings}
 	e.SettledServerFiles = r.ServerFiles
@@ -184,9 +138,4 @@ func (e *Environment) markApplied(r *Run) {
 		e.Accepted = nil
 	}
 	e.Playbook.applied(r)
-}
-
-// HasAccepted reports whether someone has taken responsibility for the commit (G4).
-func (e *Environment) HasAccepted(c Commit) bool {
-	return slices.ContainsFunc(e.Accepted, func(d Decision) bool { return slices.Contains(d.Covers, c.key()) })
 }

@@ -58,8 +58,8 @@ func (f Finding) waivable() bool {
 	return f.Level == Hold && f.Topic != TopicProvenance && f.Topic != TopicDestroy && f.Topic != TopicUnknownAuthors
 }
 
-func warning(topic Topic, format string, args ...any) Finding {
-	return Finding{Level: Warning, Topic: topic, Text: fmt.Sprintf(format, args...)}
+func (l Level) finding(topic Topic, format string, args ...any) Finding {
+	return Finding{Level: l, Topic: topic, Text: fmt.Sprintf(format, args...)}
 }
 
 // ConfiguresChecks reports whether editing a file can change what a check or a guardrail lets through.
@@ -73,25 +73,16 @@ func ConfiguresChecks(file string) bool {
 func PathWarnings(edited, unwatched, missing []string) []Finding {
 	var findings []Finding
 	if len(missing) > 0 {
-		findings = append(findings, warning(TopicPaths,
+		findings = append(findings, Warning.finding(TopicPaths,
 			"Gone from the repository: %s. What it created lives on, and nothing manages it now.", sentence(missing, "and")))
 	}
 	if checks := filter(edited, ConfiguresChecks); len(checks) > 0 {
-		findings = append(findings, warning(TopicPaths, "These commits edit their own checks: %s.", sentence(unique(checks), "and")))
+		findings = append(findings, Warning.finding(TopicPaths, "These commits edit their own checks: %s.", sentence(unique(checks), "and")))
 	}
 	if len(unwatched) > 0 {
-		findings = append(findings, warning(TopicPaths,
+		findings = append(findings, Warning.finding(TopicPaths,
 			"Named in the code but not watched, so absent from the workspace: %s. Remove the exclusion from `watch` if it is needed.",
 			sentence(unique(unwatched), "and")))
 	}
 	return findings
-}
-
-func unique(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }
-
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

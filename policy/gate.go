@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 )
 
@@ -42,30 +41,42 @@ func (g Gate) replan(r *Run, cause Cause, askedBy string) *Run {
 	}
 }
 
-// Trace records where the run's commits came from, and holds it if any needs accepting (G4).
+// Trace records where the run's commits came from, and holds it if any needs accepting.
 func (g Gate) Trace(r *Run, commits []Commit, scope Scope, warnings []Finding) error {
 	r.Format = currentFormat
-	r.Traced, r.Range, r.Scope, r.Findings, r.Delay = true, commits, scope, warnings, ""
-	if len(g.held(r)) == 0 {
+	r.Traced = true
+	r.Range = commits
+	r.Scope = scope
+	r.Findings = warnings
+	r.Delay = ""
+	if len(g.commitHolds(r)) == 0 {
 		return nil
 	}
 	return r.move(Held, g.Now)
 }
 
-// Preview records the evidence and the digest. The run then waits for approval, or is unneeded.
-func (g Gate) Preview(r *Run, ev PreviewResult, saved SavedHashes) error {
-	if ev.Preview != nil {
-		ev.Preview.markNew(g.Env.Playbook.KnownBlind)
+// Preview records the result and the digest. The run then waits for approval, or is unneeded.
+func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
+	if result.Preview != nil {
+		result.Preview.markNew(g.Env.Playbook.KnownBlind)
 	}
-	r.Plan = ev.Plan
-	r.Preview = ev.Preview
-	r.Lineage = ev.State.lineage()
-	r.Guardrails = ev.Guardrails
-	r.Review = ev.Review
-	r.Findings = append(ev.findings(g.Env), r.Findings...)
-	r.Digest, r.PlannedBeforeUpstream = r.DigestOf(saved, r.Settings), len(g.waits(r)) > 0
+	r.Plan = result.Plan
+	r.Preview = result.Preview
+	r.Lineage = result.State.lineage()
+	r.Guardrails = result.Guardrails
+	r.Review = result.Review
+	var findings []Finding
+	for _, rule := range allRules {
+		if rule.atPreview != nil {
+			findings = append(findings, rule.atPreview(result, g.Env)...)
+		}
+	}
+	r.Findings = append(findings, r.Findings...)
+	r.Digest = r.DigestOf(saved, r.Settings)
+	r.PlannedBeforeUpstream = len(g.waits(r)) > 0
 	if !r.needsNothing(g.Env) {
-		r.PreviewedAt, r.ExpiresAt = g.Now, g.Now.Add(g.Rules.Expires)
+		r.PreviewedAt = g.Now
+		r.ExpiresAt = g.Now.Add(g.Rules.Expires)
 		return r.move(Waiting, g.Now)
 	}
 	if g.Env.Applied.Commit == "" && r.Commit == g.Env.First {
@@ -75,38 +86,6 @@ func (g Gate) Preview(r *Run, ev PreviewResult, saved SavedHashes) error {
 	}
 	g.settled(r)
 	return r.move(Unneeded, g.Now)
-}
-
-// Claim checks every rule once more and, if they hold, makes the run Applying. Otherwise the run expires, or goes
-// back to waiting without its approvals. doubts says, by Slack id, who can no longer be vouched for, and why.
-func (g Gate) Claim(r *Run, doubts map[string]string) (claimed bool, err error) {
-	if r.State != Approved {
-		return false, nil
-	}
-	if expired, err := g.Expire(r); expired || err != nil {
-		return false, err
-	}
-	if err := g.Reconsider(r, doubts); err != nil || r.State != Approved {
-		return false, err
-	}
-	r.StartedAt = g.Now
-	return true, r.move(Applying, g.Now)
-}
-
-// Reconsider sends an approved run back to waiting if a rule no longer holds, or a decider is in doubt.
-func (g Gate) Reconsider(r *Run, doubts map[string]string) error {
-	why := g.Judge(r).closedReason()
-	var doubted []string
-	for _, d := range r.ActiveDecisions() {
-		if doubt := doubts[d.Slack]; doubt != "" {
-			why, doubted = fmt.Sprintf("%s no longer counts: %s", d.By, doubt), append(doubted, d.By)
-		}
-	}
-	if why == "" {
-		return nil
-	}
-	r.Decisions = append(r.Decisions, Decision{Action: Reopen, At: g.Now, Reason: why, Covers: doubted})
-	return r.move(Waiting, g.Now)
 }
 
 // End ends a run that was worked on, and returns the run that has to follow it, if any.
@@ -142,32 +121,11 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	}
 }
 
-// Supersede ends an open run in favour of a newer one.
-func (g Gate) Supersede(r *Run, note string) error {
-	r.Result.Note = note
-	return r.move(Superseded, g.Now)
-}
-
-// Expire ends a run that has waited too long for people.
-func (g Gate) Expire(r *Run) (expired bool, err error) {
-	if !g.overdue(r) {
-		return false, nil
-	}
-	if g.frozen() || g.frozenAt(r.ExpiresAt) { // the bot may have been down since
-		g.Env.ExpiredFrozen = r.ID
-	}
-	return true, r.move(Expired, g.Now)
-}
-
-func (g Gate) overdue(r *Run) bool {
-	return (r.State == Held || r.State == Waiting || r.State == Approved) && !g.Now.Before(r.ExpiresAt)
-}
-
 // Notes says in a few words whatever is unusual about the environment.
 func (g Gate) Notes() []string {
 	var notes []string
-	if shut := g.Env.LockReason(); shut != "" {
-		notes = append(notes, shut)
+	if locked := g.Env.LockReason(); locked != "" {
+		notes = append(notes, locked)
 	} else if g.Env.PartApplied {
 		notes = append(notes, "Part-applied: its last apply did not finish.")
 	}

@@ -3,7 +3,6 @@ package policy_test
 import (
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/plangate/plangate/policy"
 )
@@ -14,55 +13,6 @@ var (
 		policy.Applied, policy.Unneeded, policy.Failed, policy.Interrupted, policy.Stale, policy.Superseded, policy.Discarded, policy.Expired,
 	}
 )
-
-// approved is Mika's replacement, which Sam allowed and Noor approved.
-func approved(t *testing.T, g policy.Gate) *policy.Run {
-	t.Helper()
-	r := previewed(t, g, planOf("delete", "create"), merged("mika"))
-	decide(t, g, r, policy.AllowDestroy, "sam")
-	decide(t, g, r, policy.Approve, "noor")
-	wantState(t, r, policy.Approved)
-	return r
-}
-
-func TestClaimChecksEveryRuleAgain(t *testing.T) {
-	for name, test := range map[string]struct {
-		meanwhile func(*policy.Gate)
-		doubted   string
-		want      policy.State
-	}{
-		"nothing changed":           {want: policy.Applying},
-		"a bystander left Slack":    {doubted: "lee", want: policy.Applying},
-		"the approver left Slack":   {doubted: "noor", want: policy.Waiting},
-		"the allower left Slack":    {doubted: "sam", want: policy.Waiting},
-		"it expired":                {meanwhile: func(g *policy.Gate) { g.Now = g.Now.Add(time.Hour) }, want: policy.Expired},
-		"more approvals are needed": {meanwhile: func(g *policy.Gate) { g.Rules.Approvals = 2 }, want: policy.Waiting},
-		"the approver was removed":  {meanwhile: func(g *policy.Gate) { g.Rules.Approvers = []string{"mika", "sam"} }, want: policy.Waiting},
-		"the allower was removed":   {meanwhile: func(g *policy.Gate) { g.Rules.Approvers = []string{"mika", "noor"} }, want: policy.Waiting},
-		"the approver's id changed": {meanwhile: func(g *policy.Gate) { g.Rules.People[1].Slack = "other" }, want: policy.Waiting},
-		"the approver is the author": {
-			meanwhile: func(g *policy.Gate) { g.Rules.People[1].Logins = []string{"noor", "mika"} }, want: policy.Waiting,
-		},
-		"destroy.never grew":   {meanwhile: func(g *policy.Gate) { g.Rules.Destroy.Never = []string{"*.web"} }, want: policy.Waiting},
-		"the environment shut": {meanwhile: func(g *policy.Gate) { g.Env.LockedByRun = 7 }, want: policy.Waiting},
-	} {
-		t.Run(name, func(t *testing.T) {
-			g := newGate()
-			r := approved(t, g)
-			if test.meanwhile != nil {
-				test.meanwhile(&g)
-			}
-			claimed, err := g.Claim(r, map[string]string{test.doubted: "deactivated"})
-			must(t, err)
-			if wantState(t, r, test.want); claimed != (test.want == policy.Applying) {
-				t.Errorf("claimed = %t", claimed)
-			}
-			if r.State == policy.Waiting && newGate().Judge(r).Missing != 1 {
-				t.Error("the approval would count again if the rules changed back")
-			}
-		})
-	}
-}
 
 func TestWhichStatesAllowWhat(t *testing.T) {
 	click := func(action policy.Action) func(policy.Gate, *policy.Run) bool {
@@ -116,23 +66,10 @@ func TestWhichStatesAllowWhat(t *testing.T) {
 	}
 }
 
-func TestAnEndedRunIsDeadOnceThereIsANewer(t *testing.T) {
-	for _, state := range endedStates {
-		g := newGate()
-		r := approved(t, g)
-		r.State, g.Env.LastRun = state, 2
-		for _, action := range []policy.Action{
-			policy.Approve, policy.AllowDestroy, policy.Accept, policy.Waive, policy.Discard, policy.Cancel, policy.PlanAgain,
-		} {
-			wantRefusal(t, g, r, clickOn(r, "noor", action), "no longer live")
-		}
-	}
-}
-
 func TestWhatAnApplyLeaves(t *testing.T) {
 	type outcome struct {
-		applied, partApplied, shut bool
-		next                       policy.Cause
+		applied, partApplied, locked bool
+		next                         policy.Cause
 	}
 	for name, test := range map[string]struct {
 		end        policy.State
@@ -144,7 +81,7 @@ func TestWhatAnApplyLeaves(t *testing.T) {
 		"a merge came meantime": {end: policy.Applied, due: policy.CodeChanged, want: outcome{applied: true, next: policy.CodeChanged}},
 		"failed":                {end: policy.Failed, want: outcome{partApplied: true}},
 		"cancelled":             {end: policy.Interrupted, want: outcome{partApplied: true}},
-		"lost sight of":         {end: policy.Interrupted, unknown: true, want: outcome{partApplied: true, shut: true}},
+		"lost sight of":         {end: policy.Interrupted, unknown: true, want: outcome{partApplied: true, locked: true}},
 		"stale":                 {end: policy.Stale, want: outcome{next: policy.AfterStale}},
 		"stale twice":           {end: policy.Stale, cause: policy.AfterStale},
 	} {
@@ -155,42 +92,11 @@ func TestWhatAnApplyLeaves(t *testing.T) {
 		r.Cause, g.Env.NextRunCause = test.cause, test.due
 		next, err := g.End(r, test.end, policy.Result{Unknown: test.unknown})
 		must(t, err)
-		got := outcome{applied: g.Env.Applied.Commit == r.Commit, partApplied: g.Env.PartApplied, shut: g.Env.LockReason() != ""}
+		got := outcome{applied: g.Env.Applied.Commit == r.Commit, partApplied: g.Env.PartApplied, locked: g.Env.LockReason() != ""}
 		if next != nil {
 			got.next = next.Cause
 		}
 		if got != test.want {
-			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
-		}
-	}
-}
-
-func TestScope(t *testing.T) {
-	var (
-		terraform = policy.Tools{Terraform: true}
-		ansible   = policy.Tools{Ansible: true}
-		both      = policy.Tools{Terraform: true, Ansible: true}
-		all       = policy.Scope{Terraform: true, Ansible: true, AnsibleChanged: true}
-	)
-	for name, test := range map[string]struct {
-		has, changed policy.Tools
-		cause        policy.Cause
-		settings     string
-		partApplied  bool
-		want         policy.Scope
-	}{
-		"Terraform changed": {has: both, changed: terraform, cause: policy.CodeChanged, want: policy.Scope{Terraform: true, Ansible: true}},
-		"Ansible changed":   {has: both, changed: ansible, cause: policy.CodeChanged, want: policy.Scope{Ansible: true, AnsibleChanged: true}},
-		"both changed":      {has: both, changed: both, cause: policy.CodeChanged, want: all},
-		"asked for":         {has: both, changed: ansible, cause: policy.Asked, want: all},
-		"part-applied":      {has: both, changed: ansible, cause: policy.CodeChanged, partApplied: true, want: all},
-		"new settings too":  {has: both, changed: ansible, cause: policy.CodeChanged, settings: "new", want: all},
-		"new settings only": {has: both, cause: policy.SettingsChanged, settings: "new", want: all},
-		"no playbook":       {has: terraform, changed: both, cause: policy.CodeChanged, want: policy.Scope{Terraform: true}},
-		"no root":           {has: ansible, cause: policy.Asked, want: policy.Scope{Ansible: true}},
-	} {
-		env := policy.Environment{PartApplied: test.partApplied}
-		if got := env.ScopeOf(&policy.Run{Cause: test.cause, Settings: test.settings}, test.has, test.changed); got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
 		}
 	}

@@ -75,59 +75,6 @@ func (g Gate) wrote(p Person, c Commit) bool {
 	return slices.ContainsFunc(g.authors(c), func(who Identity) bool { return g.is(p, who) })
 }
 
-// unpinned reports a login that GitHub does not know: a typo, or a rename from before we first saw it.
-func (g Gate) unpinned(p Person) bool {
-	return slices.ContainsFunc(p.Logins, func(login string) bool { return g.Accounts[login] == 0 })
-}
-
-// covers reports whether p counts as a second person for c (G5).
-func (g Gate) covers(p Person, c Commit) bool {
-	if g.Rules.SelfApproval || p.Name == g.glassBrokenBy {
-		return true
-	}
-	// Any account that is nobody else's could be the real one of a person whose login is wrong.
-	mayBe := g.unpinned(p) && slices.ContainsFunc(g.authors(c), func(who Identity) bool {
-		return who.hasAccount() && !g.known(who)
-	})
-	return !mayBe && !g.wrote(p, c)
-}
-
-// commitsToApprove is what approvers have to cover. With an empty range, or for a repair, that includes the request for the run.
-func (r *Run) commitsToApprove() []Commit {
-	if len(r.Range) > 0 && r.Repair == "" {
-		return r.Range
-	}
-	return append(slices.Clone(r.Range), Commit{SHA: r.Commit, Origin: Merged, Authors: []Identity{{Login: r.AskedBy}}})
-}
-
-func filter[T any](all []T, wanted func(T) bool) []T {
-	var kept []T
-	for _, item := range all {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-// names joins people's names for a sentence.
-func names(people []Person) string {
-	all := make([]string, len(people))
-	for i, p := range people {
-		all[i] = p.Name
-	}
-	return sentence(all, "or")
-}
-
-// sentence joins the first few words of a list, and counts the rest.
-func sentence(words []string, conjunction string) string {
-	const most = 6
-	if len(words) > most {
-		words = append(slices.Clone(words[:most-1]), count(len(words)-most+1, "other"))
-	}
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	last := len(words) - 1
-	return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+func includes(people []Person, p Person) bool {
+	return slices.ContainsFunc(people, func(other Person) bool { return other.Name == p.Name })
 }

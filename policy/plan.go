@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -153,4 +154,18 @@ func (p Plan) Totals() string {
 		}
 	}
 	return strings.Join(parts, ", ")
+}
+
+var localFile = regexp.MustCompile(`(^|\.)local_(sensitive_)?file\.`)
+
+// WritesFiles reports whether the plan, as it was shown, writes files on the machine that applies it.
+func (p *Plan) WritesFiles() bool {
+	return slices.ContainsFunc(p.Changes, func(c Change) bool { return localFile.MatchString(c.Address) })
+}
+
+// Sets reports whether the plan gives the output a first or a new value.
+func (p *Plan) Sets(output string) bool {
+	return p != nil && slices.ContainsFunc(p.Outputs, func(o OutputChange) bool {
+		return o.Name == output && o.Action != "delete"
+	})
 }

@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 )
@@ -42,7 +41,9 @@ func (b PlaybookHistory) Annotate(p *Preview, written func(Task) bool) {
 		if i >= 0 {
 			surprise.Line = p.Tasks[i].Line
 		}
-		surprise.Key, surprise.Fingerprint, surprise.Why = "", "", whySurprised
+		surprise.Key = ""
+		surprise.Fingerprint = ""
+		surprise.Why = whySurprised
 		p.Blind = append(p.Blind, surprise)
 	}
 	// Behind a blind include, a task that was seen last time is unseen and not gone.
@@ -52,7 +53,7 @@ func (b PlaybookHistory) Annotate(p *Preview, written func(Task) bool) {
 }
 
 // SetAsideConcealed makes a preview fit for a drift check. A task may hide its result because it differs every time,
-// so its change is no evidence of drift: it counts as not checked, and a routine one as nothing.
+// so its change is no sign of drift: it counts as not checked, and a routine one as nothing.
 func (p *Preview) SetAsideConcealed() {
 	p.Blind = append(p.Blind, filter(p.Changed, func(t Task) bool { return t.Concealed == ConcealedChange })...)
 	p.Changed = filter(p.Changed, func(t Task) bool { return t.Concealed == "" })
@@ -73,15 +74,16 @@ func (p *Preview) hidesTasks() bool {
 
 // learn sorts a real run's changes for the last time, and remembers those that were not foreseen.
 func (b *PlaybookHistory) learn(r *Run) {
-	account, preview := r.Result.ActualChanges, r.Preview
-	if account == nil {
+	actual := r.Result.ActualChanges
+	preview := r.Preview
+	if actual == nil {
 		return
 	}
 	recalled := filter(preview.Blind, func(t Task) bool { return t.Why == whySurprised })
 	announced := func(t Task, host string) bool { return hasTask(recalled, t.ID) && preview.lists(t.ID, host) }
-	unforeseen := account.NotShown
-	account.Announced = append(account.Announced, narrow(unforeseen, announced)...)
-	account.NotShown = narrow(unforeseen, func(t Task, host string) bool { return !announced(t, host) })
+	unforeseen := actual.NotShown
+	actual.Announced = append(actual.Announced, narrow(unforeseen, announced)...)
+	actual.NotShown = narrow(unforeseen, func(t Task, host string) bool { return !announced(t, host) })
 
 	if r.Result.Ansible == Fully && preview.Recheckable() { // each had its chance to surprise again
 		b.Unpredicted = nil
@@ -101,7 +103,8 @@ func (b *PlaybookHistory) learn(r *Run) {
 // narrow keeps the hosts of each task that are wanted, and the tasks that have any left.
 func narrow(tasks []Task, wanted func(t Task, host string) bool) (narrowed []Task) {
 	for _, t := range tasks {
-		if t.Hosts = filter(t.Hosts, func(host string) bool { return wanted(t, host) }); len(t.Hosts) > 0 {
+		t.Hosts = filter(t.Hosts, func(host string) bool { return wanted(t, host) })
+		if len(t.Hosts) > 0 {
 			narrowed = append(narrowed, t)
 		}
 	}
@@ -111,7 +114,8 @@ func narrow(tasks []Task, wanted func(t Task, host string) bool) (narrowed []Tas
 // applied remembers the playbook of the commit that now counts as applied.
 func (b *PlaybookHistory) applied(r *Run) {
 	preview := cmp.Or(r.Preview, &Preview{})
-	b.KnownBlind, b.Previewed = nil, preview.Tasks
+	b.KnownBlind = nil
+	b.Previewed = preview.Tasks
 	if preview.Absent {
 		b.Previewed = r.Result.Ran
 	}
@@ -119,28 +123,4 @@ func (b *PlaybookHistory) applied(r *Run) {
 		b.KnownBlind = append(b.KnownBlind, task.Fingerprint)
 	}
 	b.OnlyInApply = filter(r.Result.Ran, func(t Task) bool { return !hasTask(b.Previewed, t.ID) })
-}
-
-// Recheckable reports whether there is a preview to hold a second check against (G12).
-func (p *Preview) Recheckable() bool { return p != nil && !p.Absent && p.Problem == "" }
-
-// Exceeds lists what a check made just before the apply would do, and the approved preview did not say (G12).
-// Contents are not compared, since a template may differ every time.
-func (p *Preview) Exceeds(approved *Preview) []string {
-	var news []string
-	if hosts := filter(p.Hosts, func(host string) bool { return !approved.reaches(host) }); len(hosts) > 0 {
-		news = append(news, "The playbook now also reaches "+sentence(hosts, "and")+".")
-	}
-	shown := map[string][]string{}
-	for _, t := range approved.Changed {
-		shown[t.Key] = append(shown[t.Key], t.Hosts...)
-	}
-	for _, t := range narrow(p.Changed, func(t Task, host string) bool { return !slices.Contains(shown[t.Key], host) }) {
-		news = append(news, fmt.Sprintf("%q would now change %s.", t.Name, sentence(t.Hosts, "and")))
-	}
-	// A command that was skipped by its condition, and no longer is, can never be more than a blind spot.
-	for _, t := range narrow(p.Blind, func(t Task, host string) bool { return !approved.lists(t.ID, host) }) {
-		news = append(news, fmt.Sprintf("%q, which cannot be previewed, may now run on %s.", t.Name, sentence(t.Hosts, "and")))
-	}
-	return news
 }

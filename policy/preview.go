@@ -1,5 +1,15 @@
 package policy
 
+// PreviewResult is what the tools reported during a preview, already masked.
+type PreviewResult struct {
+	Plan       *Plan
+	Preview    *Preview
+	Guardrails []Guardrail
+	Review     *Review
+	State      *StateIdentity // nil without Terraform
+	Unlocked   bool           // no dependency lock file is committed
+}
+
 // Preview is what Ansible's check mode told us. It is a prediction, and never complete.
 type Preview struct {
 	Changed    []Task   `json:"changed,omitempty"`

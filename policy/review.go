@@ -23,7 +23,7 @@ type PullPreview struct {
 	Reviewed *PullPreview `json:"reviewed,omitempty"`
 }
 
-// Succeed makes t the successor of the pull request's previous trial, which may be nil.
+// Succeed makes t the successor of the pull request's previous preview, which may be nil.
 func (t *PullPreview) Succeed(previous *PullPreview) {
 	if previous != nil && previous.Head == t.Head {
 		t.Reviewed = previous.reviewed()
@@ -50,25 +50,26 @@ type Review struct {
 	Compared    []int    `json:"compared,omitempty"`
 	Unpreviewed []int    `json:"unpreviewed,omitempty"` // at their last commit
 	Differences []string `json:"differences,omitempty"`
-	OtherCode   bool     `json:"other_code,omitempty"` // no trial had exactly these files
+	OtherCode   bool     `json:"other_code,omitempty"` // no preview had exactly these files
 }
 
-// Compare sets evidence, from files with the hash code, against the trials of the run's pull requests, by number.
-func (r *Run) Compare(ev PreviewResult, code string, trials map[int]*PullPreview) *Review {
+// Compare sets a result, from files with the hash code, against the previews of the run's pull requests, by number.
+func (r *Run) Compare(result PreviewResult, code string, previews map[int]*PullPreview) *Review {
 	review := &Review{OtherCode: true}
 	var reviewed []shownItem
 	for _, pull := range r.Pulls() {
-		trial := trials[pull.Number]
-		if trial == nil || trial.Head != pull.Head || trial.reviewed() == nil {
+		preview := previews[pull.Number]
+		if preview == nil || preview.Head != pull.Head || preview.reviewed() == nil {
 			review.Unpreviewed = append(review.Unpreviewed, pull.Number)
 			continue
 		}
-		trial = trial.reviewed()
-		review.Compared, review.OtherCode = append(review.Compared, pull.Number), review.OtherCode && trial.Code != code
-		reviewed = append(reviewed, shownItems(trial.Plan, trial.Preview)...)
+		preview = preview.reviewed()
+		review.Compared = append(review.Compared, pull.Number)
+		review.OtherCode = review.OtherCode && preview.Code != code
+		reviewed = append(reviewed, shownItems(preview.Plan, preview.Preview)...)
 	}
 	if len(review.Compared) > 0 {
-		review.Differences = compareShown(reviewed, shownItems(ev.Plan, ev.Preview))
+		review.Differences = compareShown(reviewed, shownItems(result.Plan, result.Preview))
 	} else if len(review.Unpreviewed) == 0 {
 		return nil
 	}
@@ -108,9 +109,11 @@ func shownItems(plan *Plan, preview *Preview) []shownItem {
 }
 
 func compareShown(reviewed, now []shownItem) []string {
-	lines, exact := map[string]bool{}, map[shownItem]bool{}
+	lines := map[string]bool{}
+	exact := map[shownItem]bool{}
 	for _, item := range reviewed {
-		lines[item.line], exact[item] = true, true
+		lines[item.line] = true
+		exact[item] = true
 	}
 	var added, altered, gone []string
 	current := map[string]bool{}

@@ -25,7 +25,7 @@ func TestCompareWithWhatReviewersSaw(t *testing.T) {
 	motdOn := func(hosts ...string) *policy.Preview {
 		return &policy.Preview{Changed: []policy.Task{{Name: "Write motd", Hosts: hosts}}}
 	}
-	evidence := policy.PreviewResult{Plan: updating("app", "v2", "db", "large"), Preview: motdOn("web1", "web2")}
+	result := policy.PreviewResult{Plan: updating("app", "v2", "db", "large"), Preview: motdOn("web1", "web2")}
 	app := &policy.PullPreview{Head: "one", Plan: updating("app", "v2"), Preview: motdOn("web2", "web1")}
 	for name, c := range map[string]struct {
 		first, second *policy.PullPreview
@@ -43,11 +43,11 @@ func TestCompareWithWhatReviewersSaw(t *testing.T) {
 			policy.Review{Unpreviewed: []int{1, 2}, OtherCode: true},
 		},
 	} {
-		if got := run.Compare(evidence, "code", map[int]*policy.PullPreview{1: c.first, 2: c.second}); !reflect.DeepEqual(got, &c.want) {
+		if got := run.Compare(result, "code", map[int]*policy.PullPreview{1: c.first, 2: c.second}); !reflect.DeepEqual(got, &c.want) {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}
-	if got := (&policy.Run{}).Compare(evidence, "code", nil); got != nil {
+	if got := (&policy.Run{}).Compare(result, "code", nil); got != nil {
 		t.Errorf("a run with no pull request got %+v", got)
 	}
 }
@@ -56,9 +56,9 @@ func TestReviewersSawTheFirstPreviewThatWorkedForTheLastCommit(t *testing.T) {
 	failed, first := &policy.PullPreview{Head: "one", Failure: &policy.Failure{}}, &policy.PullPreview{Head: "one", Code: "first"}
 	second, third, pushed := &policy.PullPreview{Head: "one"}, &policy.PullPreview{Head: "one"}, &policy.PullPreview{Head: "two"}
 	var last *policy.PullPreview
-	for _, trial := range []*policy.PullPreview{failed, first, second, third, pushed} {
-		trial.Succeed(last)
-		last = trial
+	for _, preview := range []*policy.PullPreview{failed, first, second, third, pushed} {
+		preview.Succeed(last)
+		last = preview
 	}
 	if first.Reviewed != nil || third.Reviewed != first || pushed.Reviewed != nil {
 		t.Errorf("reviewed: %+v, then %+v, and after a push %+v", first.Reviewed, third.Reviewed, pushed.Reviewed)

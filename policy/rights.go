@@ -3,7 +3,7 @@ package policy
 import "slices"
 
 // Permit decides whether a click may go ahead, and says who clicked. It changes nothing.
-// The caller vouches that they are a full, active member of the workspace.
+// The caller has verified that they are a full, active member of the workspace.
 func (g Gate) Permit(r *Run, c Click) (Person, error) {
 	p, err := g.identify(c.Slack)
 	if err != nil {
@@ -12,7 +12,8 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 	if err := g.checkCurrent(r, c); err != nil {
 		return p, err
 	}
-	switch g = g.forRun(r); c.Action {
+	g = g.forRun(r)
+	switch c.Action {
 	case BreakGlass:
 		return p, g.canBreakGlass(r, p)
 	case Approve, AllowDestroy, Waive:
@@ -62,46 +63,6 @@ func (g Gate) Actions(r *Run) []Action {
 	return nil
 }
 
-// checkCurrent refuses a click on anything but the run as it stands now (G2, G3).
-func (g Gate) checkCurrent(r *Run, c Click) error {
-	switch allowed := slices.Contains(g.Actions(r), c.Action); {
-	case !allowed && g.Env.LastRun != r.ID:
-		return refuse("Run %d is %s, and this card is no longer live. Run %d is the newest for %s.", r.ID, r.State, g.Env.LastRun, r.Env)
-	case !allowed && c.Action == BreakGlass && r.State == Waiting:
-		return refuse("The glass is broken already, or nobody is in break_glass. Approve is what applies run %d.", r.ID)
-	case !allowed && r.State == Held:
-		return refuse("Run %d is held, and nothing has been planned. It needs Accept first.", r.ID)
-	case !allowed:
-		return refuse("Run %d is already %s, so that did nothing.", r.ID, r.State)
-	case c.Seen != r.Seen():
-		return refuse("That button is from another version of run %d. Read the card as it is now, and use its buttons.", r.ID)
-	case g.overdue(r) && c.Action != PlanAgain && c.Action != Discard:
-		return refuse("Run %d has expired. Plan again makes a fresh one.", r.ID)
-	}
-	if _, cancelled := r.Last(Cancel); cancelled && c.Action == Cancel {
-		return refuse("Run %d is already being stopped.", r.ID)
-	}
-	return nil
-}
-
-// canApprove is the right to approve and to lift holds.
-func (g Gate) canApprove(r *Run, p Person) error {
-	others := whoCan(filter(g.listed(g.Rules.Approvers), func(other Person) bool { return len(g.coveredBy(other, r.commitsToApprove())) > 0 }))
-	switch {
-	case slices.Contains(g.Rules.Approvers, p.Name) && len(g.coveredBy(p, r.commitsToApprove())) > 0:
-		return nil
-	case r.AskedBy == p.Name && (len(r.Range) == 0 || r.Repair != "") && len(g.coveredBy(p, r.commitsToApprove())) == 0:
-		return refuse("You asked for this run, so it needs a second person. %s", others)
-	case g.author(r, p) && len(g.coveredBy(p, r.commitsToApprove())) == 0:
-		return refuse("You are an author of this change, so it needs a second person. %s", others)
-	case !slices.Contains(g.Rules.Approvers, p.Name):
-		return refuse("You are not an approver for %s. %s", r.Env, others)
-	default:
-		return refuse("GitHub does not know a login that `people` gives for you (%s), so I cannot tell that you did not write this. %s",
-			sentence(p.Logins, "or"), others)
-	}
-}
-
 // checkEffective refuses an approval that would have to be kept for later, and a click that would change nothing.
 func (g Gate) checkEffective(r *Run, p Person, action Action) error {
 	v := g.Judge(r)
@@ -134,18 +95,6 @@ func (g Gate) alreadyLifted(r *Run, p Person, action Action) bool {
 	})
 }
 
-func (g Gate) canAccept(r *Run, p Person) error {
-	v := g.Judge(r)
-	switch {
-	case includes(v.NeededFrom, p):
-		return nil
-	case slices.ContainsFunc(v.Held, func(c Commit) bool { return g.wrote(p, c) }):
-		return refuse("You are an author of what is held, so it needs a second person. %s", whoCan(v.NeededFrom))
-	default:
-		return refuse("Only an approver or admin who is known not to have written it may accept that. %s", whoCan(v.NeededFrom))
-	}
-}
-
 // canOperate is the right to do what applies nothing.
 func (g Gate) canOperate(r *Run, p Person) error {
 	if includes(g.listed(g.Rules.Approvers, g.Rules.Admins), p) || r != nil && g.author(r, p) {
@@ -168,5 +117,9 @@ func whoCan(people []Person) string {
 	if len(people) == 0 {
 		return "Nobody in the configuration can: someone has to be added to it."
 	}
-	return "Ask " + names(people) + "."
+	var names []string
+	for _, p := range people {
+		names = append(names, p.Name)
+	}
+	return "Ask " + sentence(names, "or") + "."
 }

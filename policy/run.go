@@ -2,6 +2,7 @@ package policy
 
 import (
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -80,14 +81,6 @@ const (
 	ReferredRepair Repair = "referred"
 )
 
-// Scope is what a run covers. Ansible always runs where the environment has a playbook.
-type Scope struct {
-	Terraform bool `json:"terraform"`
-	Ansible   bool `json:"ansible"`
-	// AnsibleChanged: its input differs from the settled commit's, so a blind spot may now act differently.
-	AnsibleChanged bool `json:"ansible_changed"`
-}
-
 // Result is how a run ended.
 type Result struct {
 	Note          string         `json:"note,omitempty"`
@@ -160,5 +153,16 @@ const (
 // NeedsWork reports whether the run is waiting for the tools.
 func (r *Run) NeedsWork() bool { return r.State == Planning || r.State == Approved }
 
-// Short abbreviates a commit id.
-func Short(sha string) string { return sha[:min(len(sha), 7)] }
+// Summary is the preview in one line, for the audit record.
+func (r *Run) Summary() string {
+	var parts []string
+	if r.Plan != nil {
+		parts = append(parts, "Terraform "+r.Plan.Totals())
+	}
+	if p := r.Preview; p != nil && p.Absent {
+		parts = append(parts, "Ansible not previewed")
+	} else if p != nil {
+		parts = append(parts, fmt.Sprintf("Ansible %s to change, %d blind", count(len(p.Changed), "task"), len(p.Blind)))
+	}
+	return strings.Join(parts, "; ")
+}

@@ -13,8 +13,10 @@ type Tick struct {
 // Tick moves the environment on to Now. It leaves it untouched if nothing has fallen due.
 func (g Gate) Tick() (t Tick) {
 	env := g.Env
-	if env.Frozen = g.frozen(); !env.Frozen && env.ExpiredFrozen != 0 {
-		t.FreezeEnded, env.ExpiredFrozen = env.ExpiredFrozen == env.LastRun, 0
+	env.Frozen = g.frozen()
+	if !env.Frozen && env.ExpiredFrozen != 0 {
+		t.FreezeEnded = env.ExpiredFrozen == env.LastRun
+		env.ExpiredFrozen = 0
 	}
 	if g.checkDue() && env.Settled.Commit != "" {
 		env.Drift.Pending = true
@@ -24,18 +26,22 @@ func (g Gate) Tick() (t Tick) {
 	neglected := g.Rules.Drift.Schedule != nil && len(env.Unapplied) > 0 && g.Now.Sub(env.Unapplied[0].Time) >= day
 	outdated := drift.Pending && g.Now.Sub(drift.CheckedAt) >= day // as after downtime: the check speaks first
 	if (troubled || neglected) && !outdated && drift.Condition != "" && g.Now.Sub(drift.ReportedAt) >= day {
-		t.Remind, drift.ReportedAt = true, g.Now
+		t.Remind = true
+		drift.ReportedAt = g.Now
 	}
 	return t
 }
 
 // checkDue counts the next time from now, so that however many were missed, one check makes up for them.
 func (g Gate) checkDue() bool {
-	drift, rules := &g.Env.Drift, g.Rules.Drift
+	drift := &g.Env.Drift
+	rules := g.Rules.Drift
 	passed := func(at time.Time) bool { return !at.IsZero() && !g.Now.Before(at) }
-	scheduled, extra := passed(drift.NextAt) && rules.Schedule != nil, passed(drift.ExtraAt)
+	scheduled := passed(drift.NextAt) && rules.Schedule != nil
+	extra := passed(drift.ExtraAt)
 	if scheduled || drift.ScheduleText != rules.ScheduleText {
-		drift.ScheduleText, drift.NextAt = rules.ScheduleText, time.Time{}
+		drift.ScheduleText = rules.ScheduleText
+		drift.NextAt = time.Time{}
 		if rules.Schedule != nil {
 			drift.NextAt = rules.Schedule.Next(g.Now)
 		}
@@ -46,18 +52,16 @@ func (g Gate) checkDue() bool {
 	return scheduled || extra
 }
 
-// ReplanAfterFreeze plans again a run that expired under a freeze (G11).
-func (g Gate) ReplanAfterFreeze(expired *Run) *Run {
-	return g.replan(expired, AfterFreeze, expired.AskedBy)
-}
-
 // Reminder is the day's word on a report that still stands, and on what is unapplied. last may be nil.
 func (g Gate) Reminder(last *Report) *Report {
 	reminder := Report{Env: g.Env.Name, Commit: g.Env.Settled.Commit, Condition: Clean, CheckedAt: g.Env.Drift.CheckedAt}
 	if last != nil && last.Condition != Clean {
 		reminder = *last
-		reminder.ID, reminder.Of = 0, last.ID
+		reminder.ID = 0
+		reminder.Of = last.ID
 	}
-	reminder.Reminder, reminder.CreatedAt, reminder.Unapplied = true, g.Now, g.Env.Unapplied
+	reminder.Reminder = true
+	reminder.CreatedAt = g.Now
+	reminder.Unapplied = g.Env.Unapplied
 	return &reminder
 }

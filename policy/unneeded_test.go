@@ -33,13 +33,3 @@ func TestAHiddenChangeIsNotDriftButUnchecked(t *testing.T) {
 		t.Errorf("changed = %q, blind = %q", spell(p.Changed), spell(p.Blind))
 	}
 }
-
-func TestTheRecheckStopsAHiddenChangeOnlyIfItWasNotShown(t *testing.T) {
-	now := &Preview{Hosts: bothHosts, Changed: []Task{concealedTask("stamp", ConcealedChange)}}
-	if news := now.Exceeds(now); len(news) != 0 {
-		t.Errorf("shown: %q", news)
-	}
-	if news := now.Exceeds(&Preview{Hosts: bothHosts}); len(news) != 1 {
-		t.Errorf("not shown: %q", news)
-	}
-}

@@ -114,7 +114,7 @@ func (g Gate) UnknownAuthors(r *Run) (unknown []UnknownAuthor) {
 	return unknown
 }
 
-func (g Gate) judgeUnknownAuthors(r *Run, v *Verdict) {
+func (g Gate) judgeKnownAuthors(r *Run, v *Verdict) []Finding {
 	for _, c := range r.Range {
 		for _, a := range g.attributions(c) {
 			if a.implicates(c) && !slices.ContainsFunc(v.Attributed, func(other Attribution) bool { return other.ID == a.ID }) {
@@ -124,19 +124,19 @@ func (g Gate) judgeUnknownAuthors(r *Run, v *Verdict) {
 	}
 	unknown := g.UnknownAuthors(r)
 	if len(unknown) == 0 {
-		return
+		return nil
 	}
 	var contributors []string
 	for _, u := range unknown {
 		contributors = append(contributors, u.Who.String())
 	}
-	f := warning(TopicUnknownAuthors, "No account is known for %s, who contributed and may be an approver.", sentence(unique(contributors), "and"))
+	f := Warning.finding(TopicUnknownAuthors, "No account is known for %s, who contributed and may be an approver.", sentence(unique(contributors), "and"))
 	if g.Rules.HoldUnknownAuthors && !g.Rules.SelfApproval {
 		f.Level = Hold
 		f.Text += " Press Identify to say who that is. Whoever does counts as an author, so leave it to one if you can."
 		v.Unknown = unknown
 	}
-	v.Findings = append(v.Findings, f)
+	return []Finding{f}
 }
 
 // Named returns the person that a typed answer means, which is the zero Person for Nobody.

@@ -10,12 +10,12 @@ import (
 type Guardrail struct {
 	Name       string           `json:"name"`
 	Outcome    GuardrailOutcome `json:"outcome"`
-	Violations []Violation      `json:"objections,omitempty"` // the first MaxObjections
-	Total      int              `json:"total,omitempty"`      // of all its objections
+	Violations []Violation      `json:"objections,omitempty"` // the first MaxViolations
+	Total      int              `json:"total,omitempty"`      // of all its violations
 	Error      string           `json:"error,omitempty"`      // why it broke
 }
 
-// MaxViolations is how many objections a Guardrail keeps. Its log has them all.
+// MaxViolations is how many violations a Guardrail keeps. Its log has them all.
 const MaxViolations = 200
 
 // GuardrailOutcome is how a guardrail ended. Anything but Passed, the empty one too, has not passed.
@@ -65,4 +65,20 @@ func (o Violation) String() string { return strings.TrimSpace(o.Place() + " " + 
 func (r *Run) InScope(needs Tools) bool {
 	playbook := r.Scope.AnsibleChanged || r.Scope.Ansible && (r.AskedBy != "" || r.Repair != "")
 	return (!needs.Terraform || r.Scope.Terraform) && (!needs.Ansible || playbook)
+}
+
+func (Gate) judgeGuardrails(r *Run, v *Verdict) (findings []Finding) {
+	for _, guardrail := range r.Guardrails {
+		next := "Mend the cause, then press Plan again."
+		switch guardrail.Outcome {
+		case GuardrailPassed:
+			v.Passed = append(v.Passed, guardrail.Name)
+			continue
+		case GuardrailFailed:
+			next = "Merge a fix."
+		default:
+		}
+		findings = append(findings, Stop.finding(TopicGuardrail, "The guardrail %s %s. %s", guardrail.Name, guardrail.Verdict(), next))
+	}
+	return findings
 }

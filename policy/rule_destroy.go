@@ -2,7 +2,6 @@ package policy
 
 import (
 	"slices"
-	"strings"
 )
 
 // DestroyRules are an environment's standing answers to destructive changes, as patterns for [Match].
@@ -21,6 +20,40 @@ const (
 	Blocked    DestroyVerdict = "blocked"    // held until someone allows it
 	Forbidden  DestroyVerdict = "forbidden"  // Never covers it, and nobody can allow it
 )
+
+func (g Gate) judgeDestroy(r *Run, v *Verdict) (findings []Finding) {
+	if r.Plan == nil {
+		return nil
+	}
+	allowed := g.liftedKeys(r, AllowDestroy)
+	for _, change := range r.Plan.Changes {
+		verdict := g.Rules.Destroy.Judge(change)
+		switch {
+		case verdict == Harmless:
+		case verdict == Preallowed:
+			v.Preallowed = append(v.Preallowed, change)
+		case verdict == Forbidden:
+			v.Forbidden = append(v.Forbidden, change)
+		case allowed[change.Key()]:
+			v.Allowed = append(v.Allowed, change)
+		default:
+			v.Blocked = append(v.Blocked, change)
+		}
+	}
+	if len(v.Forbidden) > 0 {
+		findings = append(findings, Stop.finding(TopicNever,
+			"destroy.never protects %s that this plan would destroy. Merge a change that keeps it.", count(len(v.Forbidden), "resource")))
+	}
+	if len(v.Blocked) > 0 {
+		from := ", from someone other than each commit's author"
+		if g.glassBrokenBy != "" || g.Rules.SelfApproval {
+			from = ""
+		}
+		findings = append(findings, Hold.finding(TopicDestroy,
+			"%s would be destroyed. That takes Allow destroy first%s.", count(len(v.Blocked), "resource"), from))
+	}
+	return findings
+}
 
 // Judge reads Never widely and Allow narrowly, so that neither a move nor a new count strips an object of its protection.
 func (r DestroyRules) Judge(c Change) DestroyVerdict {
@@ -63,70 +96,4 @@ func (r DestroyRules) forbids(address string) bool {
 		}
 	}
 	return false
-}
-
-func matchesAnyPattern(patterns []string, text string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return Match(pattern, text) })
-}
-
-// Match reports whether the whole of text fits pattern, in which * is any text and nothing else is special.
-func Match(pattern, text string) bool {
-	parts := strings.Split(pattern, "*")
-	if len(parts) == 1 {
-		return pattern == text
-	}
-	rest, ok := strings.CutPrefix(text, parts[0])
-	for i := 1; ok && i < len(parts)-1; i++ {
-		_, rest, ok = strings.Cut(rest, parts[i])
-	}
-	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
-}
-
-// addressStep is what lies between two dots of an address: a name, and perhaps an instance key with its brackets.
-type addressStep struct{ name, key string }
-
-// splitAddress cuts at the dots that are outside quoted keys.
-func splitAddress(address string) []addressStep {
-	var steps []addressStep
-	add := func(step string) {
-		name, _, _ := strings.Cut(step, "[")
-		steps = append(steps, addressStep{name: name, key: step[len(name):]})
-	}
-	start, quoted := 0, false
-	for i := 0; i < len(address); i++ {
-		switch c := address[i]; {
-		case c == '\\' && quoted:
-			i++
-		case c == '"':
-			quoted = !quoted
-		case c == '.' && !quoted:
-			add(address[start:i])
-			start = i + 1
-		}
-	}
-	add(address[start:])
-	return steps
-}
-
-// addressSpellings writes steps in full, and with each run of their instance keys left out.
-func addressSpellings(steps []addressStep) []string {
-	without := func(first, last int) string {
-		parts := make([]string, len(steps))
-		for i, step := range steps {
-			parts[i] = step.name
-			if i < first || i > last {
-				parts[i] += step.key
-			}
-		}
-		return strings.Join(parts, ".")
-	}
-	spellings := []string{without(0, -1)}
-	for first := range steps {
-		for last := first; last < len(steps); last++ {
-			if steps[first].key != "" && steps[last].key != "" {
-				spellings = append(spellings, without(first, last))
-			}
-		}
-	}
-	return spellings
 }

@@ -4,7 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"strings"
+	"slices"
 )
 
 // currentFormat is that of new runs. Format 0 did not hash its review, its base, who asked, or the server's files.
@@ -62,16 +62,51 @@ func (r *Run) Shown() string {
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
-// Summary is the preview in one line, for the audit record.
-func (r *Run) Summary() string {
-	var parts []string
-	if r.Plan != nil {
-		parts = append(parts, "Terraform "+r.Plan.Totals())
+// Claim checks every rule once more and, if they hold, makes the run Applying. Otherwise the run expires, or goes
+// back to waiting without its approvals. unverified says, by Slack id, whose membership is no longer verified, and why.
+func (g Gate) Claim(r *Run, unverified map[string]string) (claimed bool, err error) {
+	if r.State != Approved {
+		return false, nil
 	}
-	if p := r.Preview; p != nil && p.Absent {
-		parts = append(parts, "Ansible not previewed")
-	} else if p != nil {
-		parts = append(parts, fmt.Sprintf("Ansible %s to change, %d blind", count(len(p.Changed), "task"), len(p.Blind)))
+	if expired, err := g.Expire(r); expired || err != nil {
+		return false, err
 	}
-	return strings.Join(parts, "; ")
+	if err := g.Reconsider(r, unverified); err != nil || r.State != Approved {
+		return false, err
+	}
+	r.StartedAt = g.Now
+	return true, r.move(Applying, g.Now)
+}
+
+// Reconsider sends an approved run back to waiting if a rule no longer holds, or a decider is no longer verified.
+func (g Gate) Reconsider(r *Run, unverified map[string]string) error {
+	why := g.Judge(r).closedReason()
+	var voided []string
+	for _, d := range r.ActiveDecisions() {
+		if reason := unverified[d.Slack]; reason != "" {
+			why = fmt.Sprintf("%s no longer counts: %s", d.By, reason)
+			voided = append(voided, d.By)
+		}
+	}
+	if why == "" {
+		return nil
+	}
+	r.Decisions = append(r.Decisions, Decision{Action: Reopen, At: g.Now, Reason: why, Covers: voided})
+	return r.move(Waiting, g.Now)
+}
+
+// ServerFile is a file or folder outside the repository that an environment's settings name.
+type ServerFile struct {
+	Path string `json:"path"`
+	Hash string `json:"hash"` // keyed, since such files hold secrets
+}
+
+// ChangedServerFiles returns the paths whose content is no longer what the run was previewed with.
+func (r *Run) ChangedServerFiles(now []ServerFile) (paths []string) {
+	for _, file := range now {
+		if !slices.Contains(r.ServerFiles, file) {
+			paths = append(paths, file.Path)
+		}
+	}
+	return paths
 }

@@ -1,8 +1,6 @@
 package policy
 
-import (
-	"cmp"
-)
+import "cmp"
 
 // Holds, freezes and authors belong to the infrastructure. An environment is only the name by which it goes.
 
@@ -12,6 +10,24 @@ type StateIdentity struct {
 	Location string // a hash of the backend's address and the workspace
 	Lineage  string // empty while there is no state
 	CopyOf   string // another environment, whose state has this lineage and another location
+}
+
+func (result PreviewResult) stateFindings(env *Environment) (findings []Finding) {
+	hold := func(topic Topic, format string, args ...any) {
+		findings = append(findings, Hold.finding(topic, format+" Check the backend's settings.", args...))
+	}
+	if result.State != nil && result.State.CopyOf != "" {
+		hold(topicCopiedState, "This Terraform state has the lineage of %s's. "+
+			"Either it began as a copy, or it is that same state by another address.", result.State.CopyOf)
+	}
+	switch {
+	case !result.State.differs(env):
+	case result.State.Lineage == "":
+		hold(topicLineage, "The Terraform state last seen here is gone, so everything would be created anew.")
+	default:
+		hold(topicLineage, "This is not the Terraform state last seen here: its lineage differs.")
+	}
+	return findings
 }
 
 func (s *StateIdentity) lineage() string {
@@ -56,7 +72,8 @@ func (e *Environment) ResemblesState(found StateIdentity, other *Environment) bo
 // unless e has applied something: then its own accounts for its files. It reports whether it took the history.
 func (e *Environment) Inherit(former Environment) (history bool) {
 	own := *e
-	if history = own.Applied.Commit == ""; history {
+	history = own.Applied.Commit == ""
+	if history {
 		*e = former
 		e.Name = own.Name
 		e.LastRun = own.LastRun

@@ -46,7 +46,8 @@ func (r *Run) move(to State, now time.Time) error {
 	if !slices.Contains(transitions[r.State], to) {
 		return fmt.Errorf("run %d is %s and cannot become %s", r.ID, r.State, to)
 	}
-	r.State, r.Delay = to, ""
+	r.State = to
+	r.Delay = ""
 	if !to.Open() {
 		r.EndedAt = now
 	}

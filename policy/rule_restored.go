@@ -10,3 +10,11 @@ func (g Gate) Restore(open *Run) (*Run, error) {
 	err := g.Supersede(open, "plangate was restored from a backup, and this run may have ended after that was made. It has a new card.")
 	return g.replan(open, AfterRestore, open.AskedBy), err
 }
+
+func (PreviewResult) restoredFindings(env *Environment) []Finding {
+	if !env.Restored {
+		return nil
+	}
+	return []Finding{Warning.finding(TopicRestored, "plangate was restored from a backup, so history may be missing: "+
+		"this may have been applied already, and a freeze may have been forgotten. Look before you approve.")}
+}

@@ -17,7 +17,7 @@ type Window struct {
 	Reason string
 }
 
-// Freeze is a time in which nothing is applied (G11). It has either an end, or someone who began it.
+// Freeze is a time in which nothing is applied. It has either an end, or someone who began it.
 type Freeze struct {
 	Reason string    `json:"reason"`
 	By     string    `json:"by,omitempty"`
@@ -31,6 +31,14 @@ func (f Freeze) String() string {
 	return fmt.Sprintf("Frozen until %s: %s", f.Until.UTC().Format("Mon 2 Jan 15:04 UTC"), f.Reason)
 }
 
+func (g Gate) judgeFreeze(r *Run, _ *Verdict) []Finding {
+	freeze, frozen := g.Freeze()
+	if !frozen || r.State == Held {
+		return nil
+	}
+	return []Finding{Stop.finding(TopicFreeze, "%s", freeze)}
+}
+
 // Freeze returns the freeze in force: a manual one, or else the window that ends last.
 func (g Gate) Freeze() (freeze Freeze, frozen bool) {
 	if g.Env.Freeze != nil {
@@ -39,7 +47,8 @@ func (g Gate) Freeze() (freeze Freeze, frozen bool) {
 	for _, w := range g.Rules.Windows {
 		for start := w.Starts.Next(g.Now.Add(-w.For)); !start.IsZero() && !start.After(g.Now); start = w.Starts.Next(start) {
 			if end := start.Add(w.For); end.After(freeze.Until) {
-				freeze, frozen = Freeze{Reason: w.Reason, Until: end}, true
+				freeze = Freeze{Reason: w.Reason, Until: end}
+				frozen = true
 			}
 		}
 	}
@@ -54,4 +63,32 @@ func (g Gate) frozen() bool {
 func (g Gate) frozenAt(t time.Time) bool {
 	g.Now = t
 	return g.frozen()
+}
+
+func (g Gate) askFreeze(p Person, reason string) error {
+	switch {
+	case reason == "":
+		return refuse("Give a reason: /plangate freeze %s REASON", g.Env.Name)
+	case g.Env.Freeze != nil:
+		return refuse("%s is frozen already. %s", g.Env.Name, g.Env.Freeze)
+	}
+	g.Env.Freeze = &Freeze{Reason: reason, By: p.Name}
+	return nil
+}
+
+func (g Gate) askUnfreeze() error {
+	freeze, frozen := g.Freeze()
+	switch {
+	case !frozen:
+		return refuse("%s is not frozen.", g.Env.Name)
+	case freeze.By == "":
+		return refuse("That freeze comes from the configuration, and ends by itself; Break glass sets it aside for one run. %s", freeze)
+	}
+	g.Env.Freeze = nil
+	return nil
+}
+
+// ReplanAfterFreeze plans again a run that expired under a freeze.
+func (g Gate) ReplanAfterFreeze(expired *Run) *Run {
+	return g.replan(expired, AfterFreeze, expired.AskedBy)
 }

@@ -28,10 +28,13 @@ func (g Gate) DriftCheckBlocker() *Failure {
 
 // RecordDriftCheck records a drift check. It returns the report to store, which is last if the findings are the same and nil
 // if there is nothing to say, and whether to repair the drift unasked. failure is what kept the check from finishing.
-func (g Gate) RecordDriftCheck(last *Report, ev PreviewResult, failure *Failure) (report *Report, repair bool) {
+func (g Gate) RecordDriftCheck(last *Report, result PreviewResult, failure *Failure) (report *Report, repair bool) {
 	drift := &g.Env.Drift
-	report = g.report(ev, cmp.Or(failure, ev.inconclusive(g.Env)))
-	drift.Pending, drift.Condition, drift.CheckedAt, drift.Unchecked = false, report.Condition, g.Now, report.Unchecked
+	report = g.report(result, cmp.Or(failure, result.inconclusive(g.Env)))
+	drift.Pending = false
+	drift.Condition = report.Condition
+	drift.CheckedAt = g.Now
+	drift.Unchecked = report.Unchecked
 	if report.Failure == nil {
 		drift.LastSuccessAt = g.Now
 	}
@@ -39,13 +42,16 @@ func (g Gate) RecordDriftCheck(last *Report, ev PreviewResult, failure *Failure)
 		drift.Repaired = false
 	}
 	if report.Condition == Drifted && g.Rules.Drift.Reconcile == ReconcileAuto {
-		report.WhyNotAuto = g.whyNotAuto(ev)
+		report.WhyNotAuto = g.whyNotAuto(result)
 		repair = report.WhyNotAuto == ""
 	}
 	switch {
 	case last != nil && last.signature() == report.signature():
-		report.ID, report.Channel, report.Previous = last.ID, last.Channel, last.Previous
-		report.CreatedAt, report.Checks = last.CreatedAt, last.Checks+1
+		report.ID = last.ID
+		report.Channel = last.Channel
+		report.Previous = last.Previous
+		report.CreatedAt = last.CreatedAt
+		report.Checks = last.Checks + 1
 	case last == nil && report.Condition == Clean:
 		return nil, false
 	default:
@@ -54,7 +60,7 @@ func (g Gate) RecordDriftCheck(last *Report, ev PreviewResult, failure *Failure)
 	return report, repair
 }
 
-func (g Gate) report(ev PreviewResult, failure *Failure) *Report {
+func (g Gate) report(result PreviewResult, failure *Failure) *Report {
 	env := g.Env
 	r := &Report{
 		Env: env.Name, Commit: env.Settled.Commit, Condition: Clean, Previous: env.Drift.Condition, Failure: failure,
@@ -64,16 +70,18 @@ func (g Gate) report(ev PreviewResult, failure *Failure) *Report {
 	if failure != nil { // a failed check forgets nothing
 		maps.Copy(since, env.Drift.Since)
 	}
-	for _, d := range differences(ev.Plan, ev.Preview) {
+	for _, d := range differences(result.Plan, result.Preview) {
 		if g.Rules.Drift.ignores(d) {
 			r.Ignored++
 			continue
 		}
 		d.Since = cmp.Or(env.Drift.Since[d.key()], g.Now)
-		r.Condition, r.Differences, since[d.key()] = Drifted, append(r.Differences, d), d.Since
+		r.Condition = Drifted
+		r.Differences = append(r.Differences, d)
+		since[d.key()] = d.Since
 	}
-	if ev.Preview != nil {
-		r.Unchecked = len(ev.Preview.Blind)
+	if result.Preview != nil {
+		r.Unchecked = len(result.Preview.Blind)
 	}
 	switch {
 	case env.PartApplied:
@@ -85,13 +93,14 @@ func (g Gate) report(ev PreviewResult, failure *Failure) *Report {
 	return r
 }
 
-// inconclusive returns why evidence that came without an error still cannot be called clean.
-func (ev PreviewResult) inconclusive(env *Environment) *Failure {
+// inconclusive returns why a result that came without an error still cannot be called clean.
+func (result PreviewResult) inconclusive(env *Environment) *Failure {
 	const next = AfterFailedCheck
-	switch p := ev.Preview; {
-	case ev.State.differs(env):
+	p := result.Preview
+	switch {
+	case result.State.differs(env):
 		return &Failure{Layer: LayerTerraform, Summary: "The state is gone, or is not the one last seen here.", Next: next}
-	case ev.Plan != nil && ev.Plan.Incomplete:
+	case result.Plan != nil && result.Plan.Incomplete:
 		return &Failure{Layer: LayerTerraform, Summary: "The plan is incomplete.", Next: next}
 	case p != nil && (p.Absent || len(p.Hosts) == 0):
 		return &Failure{Layer: LayerAnsible, Summary: "Ansible reached no host.", Detail: p.Error, Next: next}
@@ -102,7 +111,7 @@ func (ev PreviewResult) inconclusive(env *Environment) *Failure {
 	}
 }
 
-func (g Gate) whyNotAuto(ev PreviewResult) string {
+func (g Gate) whyNotAuto(result PreviewResult) string {
 	switch {
 	case g.Env.Drift.Repaired:
 		return "a repair has been tried, and the drift is still there"
@@ -111,7 +120,7 @@ func (g Gate) whyNotAuto(ev PreviewResult) string {
 	case g.frozen():
 		return "the environment is frozen"
 	default:
-		return g.Rules.Drift.unsafeToRepair(ev.Plan, ev.Preview)
+		return g.Rules.Drift.unsafeToRepair(result.Plan, result.Preview)
 	}
 }
 
@@ -127,7 +136,8 @@ func (g Gate) Repair(report *Report, open *Run) *Run {
 // reconcile makes a run of both tools at the settled commit, so that nothing unapplied comes with it.
 func (g Gate) reconcile(repair Repair, cause Cause, askedBy string) *Run {
 	r := g.Start(cause, askedBy)
-	r.Commit, r.Repair = g.Env.Settled.Commit, repair
+	r.Commit = g.Env.Settled.Commit
+	r.Repair = repair
 	g.Env.Drift.Repaired = true
 	return r
 }

@@ -9,7 +9,19 @@ type Prerequisite struct {
 	Commit string `json:"commit,omitempty"`
 }
 
-// waits is G10: a stop for each environment in `after` that has something unsettled.
+func (g Gate) judgeOrder(r *Run, v *Verdict) []Finding {
+	for _, up := range g.Upstream {
+		if r.Traced && up.unsettled(r.After) == "" {
+			v.UpstreamsSettled = append(v.UpstreamsSettled, up.Name)
+		}
+	}
+	if r.State == Held {
+		return nil
+	}
+	return g.waits(r)
+}
+
+// waits returns a stop for each environment in `after` that has something unsettled.
 func (g Gate) waits(r *Run) []Finding {
 	var findings []Finding
 	for _, up := range g.Upstream {

@@ -38,9 +38,9 @@ func TestALineageHoldsOnlyAnEnvironmentWithTerraform(t *testing.T) {
 	} {
 		g := newGate()
 		g.Env.Lineage = "a"
-		evidence := planOf("update")
-		evidence.State = state
-		hold, held := g.Judge(previewed(t, g, evidence, merged("mika"))).Blocker()
+		result := planOf("update")
+		result.State = state
+		hold, held := g.Judge(previewed(t, g, result, merged("mika"))).Blocker()
 		if held != (want != "") || !strings.Contains(hold.Text, want) {
 			t.Errorf("with %+v: %q", state, hold.Text)
 		}
@@ -54,38 +54,6 @@ func TestAnHeirWithItsOwnHistoryTakesOnlyTheGuards(t *testing.T) {
 		heir.Inherit(former)
 		if heir.Name != "production" || heir.First != wantFirst || heir.Freeze == nil || heir.LockedByRun != 7 || !heir.PartApplied {
 			t.Errorf("%+v", heir)
-		}
-	}
-}
-
-func TestLoweringApprovalsReleasesARunThatHasEnough(t *testing.T) {
-	g := newGate()
-	g.Rules.Approvals = 2
-	r := previewed(t, g, planOf("update"), merged("mika"))
-	g.Rules.Approvals = 1
-	must(t, g.Release(r))
-	wantState(t, r, policy.Waiting)
-
-	g.Rules.Approvals = 2
-	decide(t, g, r, policy.Approve, "noor")
-	must(t, g.Release(r))
-	wantState(t, r, policy.Waiting)
-	g.Rules.Approvals = 1
-	must(t, g.Release(r))
-	wantState(t, r, policy.Approved)
-}
-
-func TestTheDigestCoversTheReviewAndTheServersFiles(t *testing.T) {
-	for name, edit := range map[string]func(*policy.Run){
-		"review":       func(r *policy.Run) { r.Review = &policy.Review{OtherCode: true} },
-		"server files": func(r *policy.Run) { r.ServerFiles = []policy.ServerFile{{Path: "/etc/prod.tfvars"}} },
-		"asker":        func(r *policy.Run) { r.AskedBy = "sam" },
-		"format":       func(r *policy.Run) { r.Format = 0 },
-	} {
-		r := previewed(t, newGate(), planOf("update"), merged("mika"))
-		edit(r)
-		if r.DigestOf(policy.SavedHashes{}, r.Settings) == r.Digest {
-			t.Errorf("the %s is outside the digest", name)
 		}
 	}
 }

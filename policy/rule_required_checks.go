@@ -1,11 +1,10 @@
 package policy
 
 import (
-	"fmt"
 	"slices"
 )
 
-// RequiredCheck is a check run or a commit status on GitHub that has to be a success (G9).
+// RequiredCheck is a check run or a commit status on GitHub that has to be a success.
 type RequiredCheck struct {
 	Name  string   `json:"name"`
 	Paths []string `json:"paths,omitempty"` // empty for any
@@ -45,28 +44,16 @@ func (g Gate) RequiresChecks(r *Run) bool {
 	return len(g.Rules.RequiredChecks) > 0 && g.forRun(r).glassBrokenBy == ""
 }
 
-// judgeChecks is G9.
-func (g Gate) judgeChecks(r *Run, v *Verdict) {
-	stop := func(topic Topic, format string, args ...any) {
-		if g.glassBrokenBy == "" {
-			v.Findings = append(v.Findings, Finding{Level: Stop, Topic: topic, Text: fmt.Sprintf(format, args...)})
-		}
-	}
-	for _, guardrail := range r.Guardrails {
-		switch guardrail.Outcome {
-		case GuardrailPassed:
-			v.Passed = append(v.Passed, guardrail.Name)
-		case GuardrailFailed:
-			stop(TopicGuardrail, "The guardrail %s %s. Merge a fix.", guardrail.Name, guardrail.Verdict())
-		default:
-			stop(TopicGuardrail, "The guardrail %s %s. Mend the cause, then press Plan again.", guardrail.Name, guardrail.Verdict())
-		}
-	}
+func (g Gate) judgeRequiredChecks(r *Run, v *Verdict) (findings []Finding) {
 	if r.Digest == "" {
-		return
+		return nil
+	}
+	stop := func(topic Topic, format string, args ...any) {
+		findings = append(findings, Stop.finding(topic, format, args...))
 	}
 	for _, required := range g.Rules.RequiredChecks {
-		switch c, known := r.Check(required); {
+		c, known := r.Check(required)
+		switch {
 		case !known:
 			stop(TopicCheckAwaited, "GitHub has not yet been asked about the check %s.", c.Name)
 		case c.Commit == "":
@@ -80,4 +67,5 @@ func (g Gate) judgeChecks(r *Run, v *Verdict) {
 			stop(TopicCheckAwaited, "The check %s has not yet reported on %s or on its pull request.", c.Name, Short(c.Commit))
 		}
 	}
+	return findings
 }

@@ -1,0 +1,22 @@
+package policy_test
+
+import (
+	"testing"
+
+	"github.com/plangate/plangate/policy"
+)
+
+func TestALockedEnvironmentOpensOnlyForAnAdmin(t *testing.T) {
+	g := newGate()
+	r := previewed(t, g, planOf("update"), merged("mika"))
+	g.Env.LockedByRun = 7
+	command := policy.Command{Action: policy.AskClear}
+	if _, _, err := g.RunCommand(command, policy.Requester{Slack: "noor"}, r, nil); err == nil {
+		t.Error("an approver cleared it")
+	}
+	wantRefusal(t, g, r, clickOn(r, "noor", policy.Approve), "Nobody knows how run 7 ended")
+	_, _, err := g.RunCommand(command, policy.Requester{Slack: "ada"}, r, nil)
+	must(t, err)
+	decide(t, g, r, policy.Approve, "noor")
+	wantState(t, r, policy.Approved)
+}
