@@ -1,4 +1,3 @@
-// Package bot is plangate's face in Slack. It turns runs into messages and clicks into requests, and decides nothing.
 package bot
 
 import (
@@ -20,7 +19,7 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
-const vouchTimeout = 5 * time.Second
+const verifyTimeout = 5 * time.Second
 
 // Bot speaks to one Slack workspace. It is the pipeline's Chat.
 type Bot struct {
@@ -53,7 +52,8 @@ func New(ctx context.Context, c config.Slack, secrets *config.Secrets, log *slog
 	case permanent(err):
 		return nil, fmt.Errorf("PLANGATE_SLACK_BOT_TOKEN was refused: copy the Bot User OAuth Token from the app's OAuth & Permissions page (%w)", err)
 	case err != nil:
-		b.workspace, b.unreachable = nil, fmt.Errorf("cannot reach Slack at %s: %w", c.APIURL, err)
+		b.workspace = nil
+		b.unreachable = fmt.Errorf("cannot reach Slack at %s: %w", c.APIURL, err)
 		return b, nil
 	case b.workspace.TeamID == "":
 		return nil, errors.New("PLANGATE_SLACK_BOT_TOKEN belongs to no workspace: install the app in one")
@@ -68,7 +68,9 @@ func New(ctx context.Context, c config.Slack, secrets *config.Secrets, log *slog
 // If Slack is down, the bot goes by the workspace that it last belonged to, so that applies need not wait.
 func (b *Bot) Attach(ctx context.Context, node *pipeline.Node, set *metrics.Set) error {
 	const fact = "slack_workspace"
-	b.node, b.store, b.metrics = node, node.Pipeline().Store, set
+	b.node = node
+	b.store = node.Pipeline().Store
+	b.metrics = set
 	if b.unreachable == nil {
 		text, _ := json.Marshal(b.workspace) // plain data
 		return b.store.Update(ctx, func(tx *storage.Tx) error { return tx.SetFact(ctx, fact, string(text)) })
@@ -94,7 +96,7 @@ func (b *Bot) errand(ctx context.Context, what string, do func(context.Context) 
 // Wait returns when the errands have ended.
 func (b *Bot) Wait() { b.errands.Wait() }
 
-// IsOurTeam lets any workspace of an Enterprise Grid through, and leaves it to Vouch to see that they are in ours too.
+// IsOurTeam lets any workspace of an Enterprise Grid through, and leaves it to VerifyMember to see that they are in ours too.
 func (b *Bot) IsOurTeam(team string) bool {
 	return team == b.workspace.TeamID || team != "" && b.workspace.EnterpriseID != ""
 }
@@ -102,7 +104,7 @@ func (b *Bot) IsOurTeam(team string) bool {
 // VerifyMember asks Slack each time: the user in a payload says nothing of guests, and membership can end at any moment.
 func (b *Bot) VerifyMember(ctx context.Context, id string) error {
 	var user *slack.User
-	err := b.callSoon(ctx, "users.info", vouchTimeout, func(ctx context.Context) (err error) {
+	err := b.callSoon(ctx, "users.info", verifyTimeout, func(ctx context.Context) (err error) {
 		user, err = b.client.GetUserInfoContext(ctx, id)
 		return err
 	})

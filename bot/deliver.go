@@ -9,6 +9,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
@@ -19,7 +20,7 @@ type delivery struct {
 	what    string // in words
 	env     string
 	channel string // where it belongs under the configuration in force
-	message message
+	message view.Message
 
 	live   bool // people may act on it, so it follows a change of channel at once
 	newest bool // it follows only if it can no longer be reached. Any other is then left behind
@@ -29,7 +30,7 @@ type delivery struct {
 
 // deliver puts the message in place, and keeps a stall on record for as long as it cannot.
 func (b *Bot) deliver(ctx context.Context, d delivery) error {
-	err := b.house(ctx, d)
+	err := b.stayOrMove(ctx, d)
 	if err == nil {
 		return b.store.EndStall(ctx, d.name)
 	}
@@ -54,7 +55,7 @@ func unreachable(err error) bool {
 	return refusedWith(err, "not_in_channel", "channel_not_found", "is_archived", "is_inactive")
 }
 
-func (b *Bot) house(ctx context.Context, d delivery) error {
+func (b *Bot) stayOrMove(ctx context.Context, d delivery) error {
 	old, oldErr := b.store.Post(ctx, d.name)
 	begun, begunErr := b.store.Post(ctx, successorName(d.name, old))
 	named, namedErr := b.store.Post(ctx, channelName(d.channel))
@@ -99,10 +100,7 @@ func (b *Bot) move(ctx context.Context, d delivery, old storage.Post) error {
 	if err != nil {
 		return err
 	}
-	signpost := say(d.env+" · moved", func(p *page) {
-		p.line(bold(d.env+" · "), plain(d.what+" has moved: "), link(b.address(post), "see it there"))
-	})
-	signpost.Metadata = &slack.SlackMetadata{EventType: "plangate_moved", EventPayload: map[string]any{"env": d.env}}
+	signpost := view.Moved(d.env, d.what, b.address(post))
 	if err := b.edit(ctx, old, signpost); err != nil && !permanent(err) {
 		return err
 	}

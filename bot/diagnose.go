@@ -52,16 +52,18 @@ func (e *examination) signIn(ctx context.Context, c config.Slack, secrets *confi
 	ctx, cancel := context.WithTimeout(ctx, checkup.Patience)
 	defer cancel()
 	c.Mode = config.HTTPMode // so that the app-level token gets a line of its own
+	note := e.About(checkup.Slack, "")
 	var err error
-	switch e.bot, err = New(ctx, c, secrets, slog.New(slog.DiscardHandler)); {
+	e.bot, err = New(ctx, c, secrets, slog.New(slog.DiscardHandler))
+	switch {
 	case err != nil:
-		e.About(checkup.Slack, "").Fail("%v", err)
+		note.Fail("%v", err)
 	case e.bot.unreachable != nil:
-		e.About(checkup.Slack, "").Fail("%v: check slack.api_url, the network and any proxy", e.bot.unreachable)
+		note.Fail("%v: check slack.api_url, the network and any proxy", e.bot.unreachable)
 	case e.bot.workspace.BotID == "":
-		e.About(checkup.Slack, "").Fail("PLANGATE_SLACK_BOT_TOKEN is a person's token: copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page")
+		note.Fail("PLANGATE_SLACK_BOT_TOKEN is a person's token: copy the Bot User OAuth Token (xoxb-…) from the app's OAuth & Permissions page")
 	default:
-		e.About(checkup.Slack, "").Pass("signed in as @%s, in the workspace %s", e.bot.workspace.User, e.bot.workspace.Team)
+		note.Pass("signed in as @%s, in the workspace %s", e.bot.workspace.User, e.bot.workspace.Team)
 		return true
 	}
 	return false
@@ -69,14 +71,17 @@ func (e *examination) signIn(ctx context.Context, c config.Slack, secrets *confi
 
 func (e *examination) checkScopes() {
 	const fix = "add it under the app's OAuth & Permissions, and reinstall the app"
-	note, header := e.About(checkup.Slack, ""), e.bot.workspace.Header.Values("X-OAuth-Scopes")
+	note := e.About(checkup.Slack, "")
+	header := e.bot.workspace.Header.Values("X-OAuth-Scopes")
 	if header == nil {
 		note.Skip("scopes: not checked, as Slack did not list them; compare the app's with `plangate manifest`")
 		return
 	}
-	granted, before := strings.Fields(strings.ReplaceAll(header[0], ",", " ")), len(e.Lines)
+	granted := strings.Fields(strings.ReplaceAll(header[0], ",", " "))
+	before := len(e.Lines)
 	for _, s := range scopes {
-		switch i := slices.Index(granted, s.Name); {
+		i := slices.Index(granted, s.Name)
+		switch {
 		case i >= 0:
 			granted = slices.Delete(granted, i, i+1)
 		case s.Optional:
@@ -127,8 +132,10 @@ func channelsOf(c *config.Config) (channels []config.Channel) {
 }
 
 func (e *examination) checkChannel(ctx context.Context, channel config.Channel) {
-	note, invite := e.About(checkup.Channels, string(channel)), "/invite @"+e.bot.workspace.User
-	switch err := e.enter(ctx, string(channel)); {
+	note := e.About(checkup.Channels, string(channel))
+	invite := "/invite @" + e.bot.workspace.User
+	err := e.enter(ctx, string(channel))
+	switch {
 	case err == nil:
 		note.Pass("the bot is a member")
 	case refusedWith(err, "not_in_channel", "user_not_in_channel"):
@@ -165,7 +172,8 @@ func (e *examination) enter(ctx context.Context, channel string) error {
 }
 
 func (e *examination) checkPerson(ctx context.Context, person config.Person) {
-	note, id := e.About(checkup.People, string(person.GitHub[0])), string(person.Slack)
+	note := e.About(checkup.People, string(person.GitHub[0]))
+	id := string(person.Slack)
 	var user *slack.User
 	err := e.ask(ctx, "users.info", func(ctx context.Context) (err error) {
 		user, err = e.bot.client.GetUserInfoContext(ctx, id)
@@ -174,7 +182,8 @@ func (e *examination) checkPerson(ctx context.Context, person config.Person) {
 	if err == nil {
 		err = e.bot.VerifyMember(ctx, id) // the verdict is the one that a click would get
 	}
-	switch _, refused := errors.AsType[policy.Refusal](err); {
+	_, refused := errors.AsType[policy.Refusal](err)
+	switch {
 	case err == nil:
 		note.Pass("%s in Slack", nameOf(user))
 	case refused:

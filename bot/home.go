@@ -9,6 +9,7 @@ import (
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackevents"
 
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
@@ -25,18 +26,19 @@ func (b *Bot) event(ctx context.Context, e slackevents.EventsAPIEvent) {
 		if err != nil {
 			return err
 		}
-		view := home(opened.User, statuses, links)
-		if refusal, refused := errors.AsType[policy.Refusal](b.node.Pipeline().VerifyMember(ctx, policy.Requester{Slack: opened.User, Team: e.TeamID})); refused {
-			view.Blocks.BlockSet = fit(0, func(p *page) { p.line(plain(string(refusal))) })
+		tab := view.Home(opened.User, statuses, links)
+		err = b.node.Pipeline().VerifyMember(ctx, policy.Requester{Slack: opened.User, Team: e.TeamID})
+		if refusal, refused := errors.AsType[policy.Refusal](err); refused {
+			tab.Blocks.BlockSet = view.RefusedHome(refusal)
 		}
 		return b.callSoon(ctx, "views.publish", callTimeout, func(ctx context.Context) error {
-			_, err := b.client.PublishViewContext(ctx, slack.PublishViewContextRequest{UserID: opened.User, View: view})
+			_, err := b.client.PublishViewContext(ctx, slack.PublishViewContextRequest{UserID: opened.User, View: tab})
 			return err
 		})
 	})
 }
 
-func (b *Bot) statuses(ctx context.Context) ([]pipeline.Status, cardLinks, error) {
+func (b *Bot) statuses(ctx context.Context) ([]pipeline.Status, view.Links, error) {
 	statuses, err := b.node.Pipeline().Statuses(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -49,8 +51,8 @@ func (b *Bot) statuses(ctx context.Context) ([]pipeline.Status, cardLinks, error
 	return statuses, links, err
 }
 
-func (b *Bot) links(ctx context.Context, runs []int64) (cardLinks, error) {
-	links := cardLinks{}
+func (b *Bot) links(ctx context.Context, runs []int64) (view.Links, error) {
+	links := view.Links{}
 	for _, run := range runs {
 		post, err := b.store.Post(ctx, cardName(run))
 		if err != nil {

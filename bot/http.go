@@ -71,7 +71,8 @@ func (b *Bot) signed(handle func(r *http.Request, body []byte) (reply any, err e
 			http.Error(w, "the signature is missing, old or wrong: check PLANGATE_SLACK_SIGNING_SECRET and the clock", http.StatusUnauthorized)
 			return
 		}
-		switch reply, err := handle(r, body); {
+		reply, err := handle(r, body)
+		switch {
 		case errors.Is(err, errMalformed):
 			http.Error(w, err.Error(), http.StatusBadRequest)
 		case err != nil:

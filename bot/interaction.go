@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
@@ -27,7 +28,7 @@ func (b *Bot) interact(ctx context.Context, in slack.InteractionCallback) (*slac
 		return nil, errMalformed
 	case in.Type == slack.InteractionTypeBlockActions && len(in.ActionCallback.BlockActions) > 0:
 		return nil, b.pressed(ctx, in, in.ActionCallback.BlockActions[0])
-	case in.Type == slack.InteractionTypeViewSubmission && in.View.CallbackID == decisionModal:
+	case in.Type == slack.InteractionTypeViewSubmission && in.View.CallbackID == view.DecisionModal:
 		return b.submitted(ctx, in)
 	default:
 		return nil, nil
@@ -36,10 +37,10 @@ func (b *Bot) interact(ctx context.Context, in slack.InteractionCallback) (*slac
 
 func (b *Bot) pressed(ctx context.Context, in slack.InteractionCallback, action *slack.BlockAction) error {
 	asker := policy.Requester{Slack: in.User.ID, Team: in.User.TeamID, Channel: cmp.Or(in.Container.ChannelID, in.Channel.ID)}
-	if command, ok := readReconcile(action.ActionID, action.Value); ok {
+	if command, ok := view.ReadReconcile(action.ActionID, action.Value); ok {
 		return b.node.Pipeline().Command(ctx, storage.CommandJob{Command: command, Requester: asker})
 	}
-	click, ok := readButton(action.ActionID, action.Value)
+	click, ok := view.ReadButton(action.ActionID, action.Value)
 	if !ok {
 		return b.store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: "I don't know that button, so it did nothing."})
 	}
@@ -61,7 +62,7 @@ func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger string
 	}
 	b.errand(ctx, "open a modal", func(ctx context.Context) error {
 		err := b.call(ctx, "views.open", ackTimeout, func(ctx context.Context) error {
-			_, err := b.client.OpenViewContext(ctx, trigger, modal(v, click, asker.Channel))
+			_, err := b.client.OpenViewContext(ctx, trigger, view.Modal(v, click, asker.Channel))
 			return err
 		})
 		if err == nil {
@@ -73,16 +74,16 @@ func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger string
 }
 
 func (b *Bot) submitted(ctx context.Context, in slack.InteractionCallback) (*slack.ViewSubmissionResponse, error) {
-	p, mistakes, err := readModal(in.View)
-	if err != nil {
-		return nil, err
+	p, mistakes, ok := view.ReadModal(in.View)
+	if !ok {
+		return nil, errMalformed
 	}
 	if p.Click.Action == policy.Identify {
 		v, err := b.node.Pipeline().View(ctx, p.Click.Run)
 		if err != nil {
 			return nil, err
 		}
-		p.Click.Answers, mistakes = readAnswers(v.Gate, in.View.State)
+		p.Click.Answers, mistakes = view.ReadAnswers(v.Gate, in.View.State)
 	}
 	if len(mistakes) > 0 {
 		return slack.NewErrorsViewSubmissionResponse(mistakes), nil

@@ -67,11 +67,13 @@ func (b *Bot) findSent(ctx context.Context, name string, where place, intended s
 			return storage.Post{}, err
 		}
 		for _, m := range messages {
-			if m.BotID == b.workspace.BotID && slices.ContainsFunc(m.Blocks.BlockSet, func(block slack.Block) bool { return block.ID() == mark(name) }) {
+			named := slices.ContainsFunc(m.Blocks.BlockSet, func(block slack.Block) bool { return block.ID() == mark(name) })
+			if named && m.BotID == b.workspace.BotID {
 				return storage.Post{Channel: channel, TS: m.Timestamp}, nil
 			}
 		}
-		if cursor = next; cursor == "" && onItsWay {
+		cursor = next
+		if cursor == "" && onItsWay {
 			return storage.Post{}, storage.RetryAfter(searchAgain)
 		} else if cursor == "" {
 			return storage.Post{}, nil
@@ -96,7 +98,8 @@ func (b *Bot) read(ctx context.Context, where place, oldest, cursor string) (mes
 			ChannelID: where.channel, Oldest: oldest, Cursor: cursor, Limit: limit,
 		})
 		if err == nil {
-			messages, next = page.Messages, page.ResponseMetaData.NextCursor
+			messages = page.Messages
+			next = page.ResponseMetaData.NextCursor
 		}
 		return err
 	})

@@ -51,11 +51,15 @@ settings:
 // Manifest describes the Slack app in YAML: for HTTP mode if Slack reaches the routes under publicURL,
 // and for Socket Mode if that is empty.
 func Manifest(publicURL string) string {
-	mode, route := "Socket Mode", func(_, _ string) string { return "" }
+	mode := "Socket Mode"
 	if publicURL != "" {
-		mode, route = "HTTP mode", func(key, name string) string {
-			return fmt.Sprintf("\n    %s: %q", key, strings.TrimRight(publicURL, "/")+"/slack/"+name)
+		mode = "HTTP mode"
+	}
+	route := func(key, name string) string {
+		if publicURL == "" {
+			return ""
 		}
+		return fmt.Sprintf("\n    %s: %q", key, strings.TrimRight(publicURL, "/")+"/slack/"+name)
 	}
 	var granted strings.Builder
 	for _, s := range scopes {

@@ -10,6 +10,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/slack-go/slack"
 
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/testbed/fakeslack"
 	"github.com/plangate/plangate/policy"
@@ -56,10 +57,10 @@ func TestEachScopeOfTheManifestIsNeeded(t *testing.T) {
 	cancel()
 	uses := map[string]func() error{
 		"chat:write": func() error {
-			return b.whisper(ctx, policy.Requester{Channel: "C1", Slack: "U1"}, say("no", func(p *page) { p.line(plain("no")) }))
+			return b.whisper(ctx, policy.Requester{Channel: "C1", Slack: "U1"}, view.Answer("no"))
 		},
 		"commands":         func() error { return workspace.Command(gone, "U1", "C1", "help") },
-		"files:write":      func() error { return b.upload(ctx, 1, place{channel: "C1"}, entry{name: "plan.txt", text: "plan"}) },
+		"files:write":      func() error { return b.upload(ctx, 1, place{channel: "C1"}, view.Entry{Name: "plan.txt", Text: "plan"}) },
 		"users:read":       func() error { return b.VerifyMember(ctx, "U1") },
 		"channels:history": func() error { return search("C1") },
 		"groups:history":   func() error { return search("C2") },

@@ -11,6 +11,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/storage"
 )
 
@@ -20,7 +21,7 @@ const unsure = "unsure"
 // place is where a message goes: a channel, and perhaps a thread in it.
 type place struct{ channel, thread string }
 
-func (m message) options() []slack.MsgOption {
+func optionsOf(m view.Message) []slack.MsgOption {
 	options := []slack.MsgOption{
 		slack.MsgOptionText(m.Text, true), slack.MsgOptionBlocks(m.Blocks...), slack.MsgOptionParse(false),
 		slack.MsgOptionDisableMarkdown(), slack.MsgOptionDisableLinkUnfurl(), slack.MsgOptionDisableMediaUnfurl(),
@@ -31,20 +32,22 @@ func (m message) options() []slack.MsgOption {
 	return options
 }
 
-func (m message) hash() string {
+func hashOf(m view.Message) string {
 	text, _ := json.Marshal(m) // were this to fail, sending it would too
 	return fmt.Sprintf("%x", sha256.Sum256(text))
 }
 
 // put makes the message of that name say m: it posts it, edits it, or finds that it already does.
 // A message that someone deleted is posted again.
-func (b *Bot) put(ctx context.Context, name string, where place, m message) (post storage.Post, created bool, err error) {
+func (b *Bot) put(ctx context.Context, name string, where place, m view.Message) (post storage.Post, created bool, err error) {
 	m.Blocks = marked(m.Blocks, name)
-	if post, err = b.store.Post(ctx, name); err != nil || post.Hash == m.hash() && !m.always {
+	post, err = b.store.Post(ctx, name)
+	if err != nil || post.Hash == hashOf(m) && !m.Resend {
 		return post, false, err
 	}
 	if strings.HasPrefix(post.Hash, sending) {
-		if post, err = b.findSent(ctx, name, where, post); err != nil {
+		post, err = b.findSent(ctx, name, where, post)
+		if err != nil {
 			return post, false, err
 		}
 	}
@@ -61,19 +64,19 @@ func (b *Bot) put(ctx context.Context, name string, where place, m message) (pos
 	if err != nil {
 		return post, false, err
 	}
-	post.Hash = m.hash()
+	post.Hash = hashOf(m)
 	return post, created, b.store.SavePost(context.WithoutCancel(ctx), name, post)
 }
 
-func (b *Bot) edit(ctx context.Context, post storage.Post, m message) error {
+func (b *Bot) edit(ctx context.Context, post storage.Post, m view.Message) error {
 	return b.call(ctx, "chat.update", callTimeout, func(ctx context.Context) error {
-		_, _, _, err := b.client.UpdateMessageContext(ctx, post.Channel, post.TS, m.options()...)
+		_, _, _, err := b.client.UpdateMessageContext(ctx, post.Channel, post.TS, optionsOf(m)...)
 		return err
 	})
 }
 
-func (b *Bot) send(ctx context.Context, name string, where place, m message) (post storage.Post, err error) {
-	options := m.options()
+func (b *Bot) send(ctx context.Context, name string, where place, m view.Message) (post storage.Post, err error) {
+	options := optionsOf(m)
 	if where.thread != "" {
 		options = append(options, slack.MsgOptionTS(where.thread))
 	}
@@ -82,7 +85,8 @@ func (b *Bot) send(ctx context.Context, name string, where place, m message) (po
 		if err := b.store.SavePost(ctx, name, intent(time.Now().Add(callTimeout))); err != nil {
 			return err
 		}
-		if post.Channel, post.TS, err = b.client.PostMessageContext(calling, where.channel, options...); err == nil {
+		post.Channel, post.TS, err = b.client.PostMessageContext(calling, where.channel, options...)
+		if err == nil {
 			return nil
 		}
 		known := intent(time.Now())

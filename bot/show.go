@@ -10,6 +10,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
@@ -52,8 +53,8 @@ func (b *Bot) show(ctx context.Context, id int64, verify bool) error {
 	if err != nil {
 		return err
 	}
-	m := card(v, links)
-	m.always = verify
+	m := view.Card(v, links)
+	m.Resend = verify
 	return b.deliver(ctx, delivery{
 		name: name, what: fmt.Sprintf("The card of run %d", id), env: v.Run.Env, channel: b.channelOf(v.Run.Env, v.Run.Channel), message: m,
 		live: v.Run.State.Open(), newest: v.Gate.Env.LastRun == id,
@@ -68,16 +69,18 @@ func (b *Bot) showThread(ctx context.Context, v pipeline.View, post storage.Post
 		}
 	}
 	// Named after the card, so that a card posted anew gets its thread again.
-	prefix, under := cardName(v.Run.ID)+"/"+post.TS+"/", place{channel: post.Channel, thread: post.TS}
-	if created && needs(v) != nil { // the card itself has notified them
-		if err := b.store.SavePost(ctx, prefix+callName(v.Run), post); err != nil {
+	prefix := cardName(v.Run.ID) + "/" + post.TS + "/"
+	under := place{channel: post.Channel, thread: post.TS}
+	if created && view.Mentions(v) { // the card itself has notified them
+		if err := b.store.SavePost(ctx, prefix+view.CallName(v.Run), post); err != nil {
 			return err
 		}
 	}
 	var errs []error
-	for _, e := range thread(v) {
-		err := b.showEntry(ctx, v.Run.ID, prefix+e.name, under, e)
-		if errs = append(errs, err); err != nil && e.title == "" {
+	for _, e := range view.Thread(v) {
+		err := b.showEntry(ctx, v.Run.ID, prefix+e.Name, under, e)
+		errs = append(errs, err)
+		if err != nil && e.Title == "" {
 			break // messages keep their order; only a file may come late
 		}
 	}
@@ -91,44 +94,46 @@ func worthACard(run *policy.Run) bool {
 	return run.State != policy.Superseded && (run.State != policy.Planning || run.Traced || run.Delay != "")
 }
 
-func (b *Bot) showEntry(ctx context.Context, run int64, name string, where place, e entry) error {
-	if e.once || e.title != "" {
+func (b *Bot) showEntry(ctx context.Context, run int64, name string, where place, e view.Entry) error {
+	if e.Once || e.Title != "" {
 		if posted, err := b.store.Post(ctx, name); err != nil || posted.TS != "" {
 			return err
 		}
 	}
-	if e.title != "" {
+	if e.Title != "" {
 		err := b.upload(ctx, run, where, e)
 		if err == nil {
 			return b.store.SavePost(context.WithoutCancel(ctx), name, storage.Post{Channel: where.channel, TS: where.thread})
 		} else if !permanent(err) {
 			return err
 		}
-		e.message = say("A file could not be uploaded", func(p *page) {
-			p.line(plainf("%s could not be uploaded (%v). On the server, plangate show %d and plangate logs %[3]d print it.", e.title, err, run))
-		})
+		e.Message = view.UploadFailed(e.Title, run, err)
 	}
-	_, _, err := b.put(ctx, name, where, e.message)
+	_, _, err := b.put(ctx, name, where, e.Message)
 	return err
 }
 
 // upload streams a file, or the end of one that is very long.
-func (b *Bot) upload(ctx context.Context, run int64, where place, e entry) error {
+func (b *Bot) upload(ctx context.Context, run int64, where place, e view.Entry) error {
 	ctx = context.WithoutCancel(ctx) // or a shutdown would leave half a file
 	read := func(use func(io.Reader) error) error {
-		if e.sealed == "" {
-			return use(strings.NewReader(e.text))
+		if e.Sealed == "" {
+			return use(strings.NewReader(e.Text))
 		}
-		_, err := b.store.Unseal(ctx, run, e.sealed, use)
+		_, err := b.store.Unseal(ctx, run, e.Sealed, use)
 		return err
 	}
 	var size int64
-	if err := read(func(r io.Reader) (err error) { size, err = io.Copy(io.Discard, r); return err }); err != nil || size == 0 {
+	err := read(func(r io.Reader) (err error) {
+		size, err = io.Copy(io.Discard, r)
+		return err
+	})
+	if err != nil || size == 0 {
 		return err
 	}
 	skipped := max(size-uploadLimit, 0)
 	if skipped > 0 {
-		e.title += fmt.Sprintf(" (its end; plangate logs %d has it all)", run)
+		e.Title += fmt.Sprintf(" (its end; plangate logs %d has it all)", run)
 	}
 	return read(func(r io.Reader) error {
 		if _, err := io.CopyN(io.Discard, r, skipped); err != nil {
@@ -136,7 +141,7 @@ func (b *Bot) upload(ctx context.Context, run int64, where place, e entry) error
 		}
 		return b.call(ctx, "files.upload", uploadTimeout, func(ctx context.Context) error {
 			_, err := b.client.UploadFileContext(ctx, slack.UploadFileParameters{
-				Reader: r, FileSize: int(size - skipped), Filename: fmt.Sprintf("run-%d-%s", run, e.name), Title: e.title,
+				Reader: r, FileSize: int(size - skipped), Filename: fmt.Sprintf("run-%d-%s", run, e.Name), Title: e.Title,
 				Channel: where.channel, ThreadTimestamp: where.thread,
 			})
 			return err

@@ -81,7 +81,8 @@ func (b *Bot) received(ctx context.Context, socket *socketmode.Client, event soc
 	switch data := event.Data.(type) {
 	case slack.InteractionCallback:
 		var response *slack.ViewSubmissionResponse
-		if response, err = b.interact(ctx, data); response != nil {
+		response, err = b.interact(ctx, data)
+		if response != nil {
 			reply = response
 		}
 	case slack.SlashCommand:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
@@ -24,29 +25,18 @@ func (b *Bot) Announce(ctx context.Context, job storage.AnnounceJob) error {
 	}
 	return b.deliver(ctx, delivery{
 		name: fmt.Sprintf("event/%d", event.ID), what: "An announcement", env: event.Env,
-		channel: b.channelOf(event.Env, job.Channel), message: announcement(event, links),
-	})
-}
-
-func announcement(e *storage.Event, links cardLinks) message {
-	if e.Action != policy.BreakGlass {
-		return say(e.Env+" · notice", func(p *page) { p.line(bold(e.Env+" · "), styled(e.Text, threadQuote, nil)) })
-	}
-	return say(e.Env+" · glass broken by "+e.By, func(p *page) {
-		p.line(everyoneHere(), bold(fmt.Sprintf(" 🚨 %s broke the glass on %s, for ", e.By, e.Env)), links.to(e.Run))
-		p.line(plain("Reason: "), styled(e.Text, threadQuote, nil))
-		p.line(plain(setAside))
+		channel: b.channelOf(event.Env, job.Channel), message: view.Announcement(event, links),
 	})
 }
 
 // Answer tells one person something that nobody else sees.
 func (b *Bot) Answer(ctx context.Context, job storage.AnswerJob) error {
-	return b.whisper(ctx, job.To, say("plangate has answered you", func(p *page) { p.line(styled(job.Text, threadQuote, nil)) }))
+	return b.whisper(ctx, job.To, view.Answer(job.Text))
 }
 
 // whisper prefers a command's own address, since the bot may not be in the channel where it was typed.
 // That address lasts half an hour, which a drift check may outlive.
-func (b *Bot) whisper(ctx context.Context, to policy.Requester, m message) error {
+func (b *Bot) whisper(ctx context.Context, to policy.Requester, m view.Message) error {
 	ctx = context.WithoutCancel(ctx)
 	if to.ReplyTo != "" {
 		replying, cancel := context.WithTimeout(ctx, callTimeout)
@@ -63,7 +53,7 @@ func (b *Bot) whisper(ctx context.Context, to policy.Requester, m message) error
 		b.log.Warn("cannot reply to a command", "error", err)
 	}
 	err := b.call(ctx, "chat.postEphemeral", callTimeout, func(ctx context.Context) error {
-		_, err := b.client.PostEphemeralContext(ctx, to.Channel, to.Slack, m.options()...)
+		_, err := b.client.PostEphemeralContext(ctx, to.Channel, to.Slack, optionsOf(m)...)
 		return err
 	})
 	if permanent(err) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/bot"
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/storage"
 )
@@ -20,7 +20,8 @@ func showCommand() *cobra.Command {
   plangate show 41 --errored-state > errored.tfstate`,
 		ValidArgsFunction: completeRun,
 	}
-	file, asJSON := addConfigFlag(cmd), cmd.Flags().Bool("json", false, "print JSON")
+	file := addConfigFlag(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	erroredState := cmd.Flags().Bool("errored-state", false, "print the state that Terraform could not save, secrets and all")
 	cmd.MarkFlagsMutuallyExclusive("json", "errored-state")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -35,7 +36,7 @@ func showCommand() *cobra.Command {
 				}
 				return err
 			default:
-				_, err := fmt.Fprint(cmd.OutOrStdout(), bot.Describe(v))
+				_, err := fmt.Fprint(cmd.OutOrStdout(), view.Describe(v))
 				return err
 			}
 		})

@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"cmp"
@@ -16,19 +16,15 @@ const (
 	// homeLimit is in bytes of JSON. Slack refuses a view past 250 kB.
 	homeLimit = 230_000
 	// homeGroup environments go in each block, of which a view has 100.
-	homeGroup    = 25
-	homeItems    = 2000
-	statusItems  = 30
-	historyItems = 10
+	homeGroup   = 25
+	homeItems   = 2000
+	statusItems = 30
+	// HistoryItems is how many runs History shows.
+	HistoryItems = 10
 )
 
-// cardLinks holds the address of each run's card, by run.
-type cardLinks map[int64]string
-
-func (l cardLinks) to(run int64) span { return link(l[run], fmt.Sprintf("run %d", run)) }
-
-// home draws the App Home tab: what waits for this person, then every environment.
-func home(user string, statuses []pipeline.Status, links cardLinks) slack.HomeTabViewRequest {
+// Home draws the App Home tab: what waits for this person, then every environment.
+func Home(user string, statuses []pipeline.Status, links Links) slack.HomeTabViewRequest {
 	mine := slices.DeleteFunc(slices.Clone(statuses), func(s pipeline.Status) bool { return !waitsFor(user, s) })
 	for most := homeItems; ; most = min(most, len(statuses)) * 4 / 5 {
 		p := &page{most: min(most, 100)}
@@ -55,6 +51,11 @@ func home(user string, statuses []pipeline.Status, links cardLinks) slack.HomeTa
 			return slack.HomeTabViewRequest{Type: slack.VTHomeTab, Blocks: slack.Blocks{BlockSet: p.blocks}}
 		}
 	}
+}
+
+// RefusedHome is all that the tab holds for someone who is not a full member.
+func RefusedHome(refusal policy.Refusal) []slack.Block {
+	return fit(0, func(p *page) { p.line(plain(string(refusal))) })
 }
 
 func waitsFor(user string, s pipeline.Status) bool {
@@ -105,7 +106,7 @@ func drawSharedStalls(p *page, statuses []pipeline.Status) {
 	}
 }
 
-func environmentLine(s pipeline.Status, links cardLinks) []span {
+func environmentLine(s pipeline.Status, links Links) []span {
 	env := s.Gate.Env
 	words := " · nothing settled"
 	if env.Settled.Commit != "" {
@@ -131,15 +132,17 @@ func environmentLine(s pipeline.Status, links cardLinks) []span {
 	return []span{bold(env.Name), plain(words + " · " + stateWords(s.Last, s.Gate.Judge(s.Last)) + ": "), links.to(s.Last.ID)}
 }
 
-func overview(statuses []pipeline.Status, links cardLinks) message {
-	return message{Text: "Status", Blocks: fit(statusItems, func(p *page) {
+// Overview answers /plangate status.
+func Overview(statuses []pipeline.Status, links Links) Message {
+	return Message{Text: "Status", Blocks: fit(statusItems, func(p *page) {
 		drawSharedStalls(p, statuses)
 		list(p, byAttention(statuses), ", in the app's Home tab", func(s pipeline.Status) []span { return environmentLine(s, links) })
 	})}
 }
 
-func history(env string, runs []*policy.Run, links cardLinks) message {
-	return message{Text: "History", Blocks: fit(historyItems, func(p *page) {
+// History answers /plangate history.
+func History(env string, runs []*policy.Run, links Links) Message {
+	return Message{Text: "History", Blocks: fit(HistoryItems, func(p *page) {
 		p.line(bold(env), plain(" · its newest runs"))
 		if len(runs) == 0 {
 			p.line(plain("None yet."))

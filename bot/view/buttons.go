@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"fmt"
@@ -37,11 +37,11 @@ var deeds = map[policy.Action]string{
 	policy.Identify:     "identified a contributor",
 }
 
-func drawButtons(p *page, v pipeline.View) {
+func drawButtons(p *page, v card) {
 	_, obstructed := v.Verdict.Blocker()
 	var buttons []slack.BlockElement
 	for _, action := range v.Gate.Actions(v.Run) {
-		if !offered(v, action) {
+		if !offered(v.View, action) {
 			continue
 		}
 		b := runButton(action, v.Run)
@@ -86,14 +86,16 @@ func offered(v pipeline.View, action policy.Action) bool {
 	}
 }
 
-func readButton(action, value string) (policy.Click, bool) {
+// ReadButton returns the click that a run's button stands for.
+func ReadButton(action, value string) (policy.Click, bool) {
 	id, seen, _ := strings.Cut(value, ":")
 	run, err := strconv.ParseInt(id, 10, 64)
 	_, known := labels[policy.Action(action)]
 	return policy.Click{Action: policy.Action(action), Run: run, Seen: seen}, known && err == nil
 }
 
-func readReconcile(action, value string) (policy.Command, bool) {
+// ReadReconcile returns the command that a report's button stands for.
+func ReadReconcile(action, value string) (policy.Command, bool) {
 	id, env, _ := strings.Cut(value, ":")
 	report, err := strconv.ParseInt(id, 10, 64)
 	return policy.Command{Action: policy.Reconcile, Env: env, Report: report}, action == string(policy.Reconcile) && err == nil

@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"cmp"
@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 )
 
 // byRisk is the order in which changes are listed, so that a long plan hides only the mildest.
 var byRisk = []policy.Kind{policy.Unknown, policy.Delete, policy.Replace, policy.Forget, policy.Update, policy.Import, policy.Move, policy.Create}
 
-func drawPlan(p *page, v pipeline.View) {
+func drawPlan(p *page, v card) {
 	plan := v.Run.Plan
 	if plan == nil {
 		return
@@ -35,10 +34,7 @@ func drawPlan(p *page, v pipeline.View) {
 	list(p, changes, inThread, changeLine)
 	list(p, plan.Invocations, inThread, func(address string) []span { return []span{bold("invoke "), code(address)} })
 	if len(plan.Outputs) > 0 {
-		var names []string
-		for _, output := range plan.Outputs {
-			names = append(names, output.Name)
-		}
+		names := each(plan.Outputs, func(o policy.OutputChange) string { return o.Name })
 		p.line(name("Outputs that change: " + few(names, 3)))
 	}
 }
@@ -66,8 +62,8 @@ func changeLine(c policy.Change) []span {
 	return line
 }
 
-func drawPreview(p *page, run *policy.Run) {
-	preview := run.Preview
+func drawPreview(p *page, v card) {
+	preview := v.Run.Preview
 	if preview == nil {
 		return
 	}
@@ -77,7 +73,7 @@ func drawPreview(p *page, run *policy.Run) {
 		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
 	} else {
 		words := prediction(preview)
-		if run.Plan != nil && run.Plan.Counts().Add > 0 && preview.Problem == "" {
+		if v.Run.Plan != nil && v.Run.Plan.Counts().Add > 0 && preview.Problem == "" {
 			words += ", before this plan"
 		}
 		p.line(bold("Ansible  "), plain(words))
@@ -97,19 +93,18 @@ func drawPreview(p *page, run *policy.Run) {
 		p.line(bold("⚡ Ran for real during the preview: " + count(len(preview.RanForReal), "task")))
 		list(p, preview.RanForReal, inThread, taskOnHosts)
 	}
-	drawDropped(p, preview)
 }
 
 // drawReallyChanged leads an ended card, since what the preview missed is its news.
-func drawReallyChanged(p *page, run *policy.Run) {
-	account := run.Result.ActualChanges
-	if account == nil {
+func drawReallyChanged(p *page, v card) {
+	actual := v.Run.Result.ActualChanges
+	if actual == nil {
 		return
 	}
 	p.paragraph()
-	p.line(bold("Ansible really changed  "), plain(tally(account)))
-	list(p, account.NotShown, inThread, func(t policy.Task) []span { return append([]span{bold("not shown ")}, taskOnHosts(t)...) })
-	if len(account.NotShown) > 0 && run.Plan != nil && run.Plan.Counts().Add > 0 {
+	p.line(bold("Ansible really changed  "), plain(tally(actual)))
+	list(p, actual.NotShown, inThread, func(t policy.Task) []span { return append([]span{bold("not shown ")}, taskOnHosts(t)...) })
+	if len(actual.NotShown) > 0 && v.Run.Plan != nil && v.Run.Plan.Counts().Add > 0 {
 		p.line(plain("The preview may have missed that because Terraform created or replaced things after it."))
 	}
 }
@@ -161,4 +156,20 @@ func whereIs(t policy.Task) string {
 
 func tally(a *policy.ActualChanges) string {
 	return fmt.Sprintf("%d predicted, %d announced as blind, %d not shown", len(a.Predicted), len(a.Announced), len(a.NotShown))
+}
+
+// drawDropped is there because a rollback is not symmetric: Terraform removes what is dropped, and Ansible does not.
+func drawDropped(p *page, v card) {
+	preview := v.Run.Preview
+	if preview == nil || len(preview.Dropped) == 0 {
+		return
+	}
+	p.paragraph()
+	p.line(bold("🗑 Dropped from the playbook: " + count(len(preview.Dropped), "task")))
+	list(p, preview.Dropped, inThread, func(t policy.Task) []span { return []span{name(t.Name), name(" (" + t.File + ")")} })
+	p.line(plain("What they put on the hosts stays there."))
+}
+
+func droppedNames(preview *policy.Preview) string {
+	return few(each(preview.Dropped, func(t policy.Task) string { return clip(strings.TrimSpace(t.Name), 80) }), 3)
 }

@@ -1,15 +1,14 @@
-package bot
+package view
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/plangate/plangate/policy"
 )
 
 // drawGuardrails shows the first findings of each guardrail that has not passed, also once the glass is broken.
-func drawGuardrails(p *page, run *policy.Run) {
-	for _, g := range run.Guardrails {
+func drawGuardrails(p *page, v card) {
+	for _, g := range v.Run.Guardrails {
 		if g.Outcome == policy.GuardrailPassed {
 			continue
 		}
@@ -30,17 +29,18 @@ func drawGuardrails(p *page, run *policy.Run) {
 }
 
 // drawReview sets the run against what was shown on its pull requests.
-func drawReview(p *page, run *policy.Run) {
-	review := run.Review
+func drawReview(p *page, v card) {
+	review := v.Run.Review
 	if review == nil {
 		return
 	}
 	p.paragraph()
-	switch compared := numbers(review.Compared); {
+	compared := numbers(review.Compared)
+	switch {
 	case len(review.Differences) > 0:
 		p.line(bold(fmt.Sprintf("🔀 %s from what reviewers saw on %s", count(len(review.Differences), "difference"), compared)))
 		list(p, review.Differences, inThread, func(line string) []span { return []span{styled(line, 2*nameLimit, nil)} })
-	case compared != "" && review.OtherCode && run.Preview != nil:
+	case compared != "" && review.OtherCode && v.Run.Preview != nil:
 		p.line(plainf("🔀 The same changes as previewed on %s, but other commits have landed since, so what Ansible writes may differ.", compared))
 	case compared != "":
 		p.line(plainf("✓ as previewed on %s", compared))
@@ -51,28 +51,5 @@ func drawReview(p *page, run *policy.Run) {
 }
 
 func numbers(pulls []int) string {
-	var words []string
-	for _, number := range pulls {
-		words = append(words, fmt.Sprintf("#%d", number))
-	}
-	return few(words, 4)
-}
-
-// drawDropped is there because a rollback is not symmetric: Terraform removes what is dropped, and Ansible does not.
-func drawDropped(p *page, preview *policy.Preview) {
-	if len(preview.Dropped) == 0 {
-		return
-	}
-	p.paragraph()
-	p.line(bold("🗑 Dropped from the playbook: " + count(len(preview.Dropped), "task")))
-	list(p, preview.Dropped, inThread, func(t policy.Task) []span { return []span{name(t.Name), name(" (" + t.File + ")")} })
-	p.line(plain("What they put on the hosts stays there."))
-}
-
-func droppedNames(preview *policy.Preview) string {
-	var names []string
-	for _, t := range preview.Dropped {
-		names = append(names, clip(strings.TrimSpace(t.Name), 80))
-	}
-	return few(names, 3)
+	return few(each(pulls, func(number int) string { return fmt.Sprintf("#%d", number) }), 4)
 }

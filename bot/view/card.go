@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"cmp"
@@ -18,50 +18,64 @@ const (
 	cardItems = 5
 )
 
-// message is what Slack is sent. Text is shown in notifications, and holds our own words only.
-type message struct {
-	Text   string
-	Blocks []slack.Block
-	// Metadata lets other programs follow a card without reading its words.
-	Metadata *slack.SlackMetadata
-	always   bool // sent even if it has not changed, which is how a deletion comes to light
+// card is all that a section may draw from.
+type card struct {
+	pipeline.View
+	links Links
 }
 
-// card draws a run: the verdict first, the dangerous things next, then the rest.
-func card(v pipeline.View, links cardLinks) message {
+// section draws one part of a card, or nothing if it has nothing to say.
+type section func(*page, card)
+
+// fullCard has the verdict first, the dangerous things next, then the rest.
+var fullCard = []section{
+	drawHeader,
+	drawSource,
+	drawBrokenGlass,
+	drawCardFailure,
+	drawReallyChanged,
+	drawObstacles,
+	drawGuardrails,
+	drawReview,
+	drawPlan,
+	drawPreview,
+	drawDropped,
+	drawWarnings,
+	drawStanding,
+	drawButtons,
+	drawFooter,
+}
+
+// These are for runs that ended with no apply and no failure.
+var (
+	unneededCard  = []section{drawUnneeded, drawBrokenGlass}
+	abandonedCard = []section{drawSmallHeader, drawSource, drawBrokenGlass, drawWhyAbandoned, drawButtons, drawFooter}
+)
+
+// Card draws a run.
+func Card(v pipeline.View, links Links) Message {
 	run := v.Run
+	sections := fullCard
+	switch run.State {
+	case policy.Unneeded:
+		sections = unneededCard
+	case policy.Superseded, policy.Discarded, policy.Expired:
+		sections = abandonedCard
+	default:
+	}
 	metadata := &slack.SlackMetadata{
 		EventType: "plangate_run", EventPayload: map[string]any{"run": run.ID, "env": run.Env, "state": run.State},
 	}
-	return message{Text: headline(v), Metadata: metadata, Blocks: fit(cardItems, func(p *page) {
-		switch run.State {
-		case policy.Unneeded:
-			drawUnneeded(p, run)
-			drawBrokenGlass(p, run)
-			return
-		case policy.Superseded, policy.Discarded, policy.Expired:
-			p.line(bold(headline(v)))
-			drawSource(p, run)
-			drawBrokenGlass(p, run)
-			p.line(plain(epitaph(run)))
-		default:
-			p.header(headline(v))
-			drawSource(p, run)
-			drawBrokenGlass(p, run)
-			drawFailure(p, run, 500)
-			drawReallyChanged(p, run)
-			drawObstacles(p, v, links)
-			drawGuardrails(p, run)
-			drawReview(p, run)
-			drawPlan(p, v)
-			drawPreview(p, run)
-			drawWarnings(p, v)
-			drawStanding(p, v)
+	return Message{Text: headline(v), Metadata: metadata, Blocks: fit(cardItems, func(p *page) {
+		for _, draw := range sections {
+			draw(p, card{v, links})
 		}
-		drawButtons(p, v)
-		p.small(footer(v))
 	})}
 }
+
+func drawHeader(p *page, v card)      { p.header(headline(v.View)) }
+func drawSmallHeader(p *page, v card) { p.line(bold(headline(v.View))) }
+func drawCardFailure(p *page, v card) { drawFailure(p, v.Run, 500) }
 
 func headline(v pipeline.View) string {
 	run := v.Run
@@ -74,8 +88,8 @@ func headline(v pipeline.View) string {
 			parts = append(parts, fmt.Sprintf("%d to destroy", n))
 		}
 	}
-	if account := run.Result.ActualChanges; account != nil && len(account.NotShown) > 0 {
-		parts = append(parts, count(len(account.NotShown), "change")+" not shown")
+	if actual := run.Result.ActualChanges; actual != nil && len(actual.NotShown) > 0 {
+		parts = append(parts, count(len(actual.NotShown), "change")+" not shown")
 	}
 	return strings.Join(parts, " · ")
 }
@@ -86,7 +100,8 @@ var stopWords = map[policy.Topic]string{
 }
 
 func stateWords(run *policy.Run, verdict policy.Verdict) string {
-	switch obstacle, _ := verdict.Blocker(); {
+	obstacle, _ := verdict.Blocker()
+	switch {
 	case run.State == policy.Waiting && obstacle.Level == policy.Stop:
 		return cmp.Or(stopWords[obstacle.Topic], "cannot be approved")
 	case run.State == policy.Waiting:
@@ -100,7 +115,8 @@ func stateWords(run *policy.Run, verdict policy.Verdict) string {
 	}
 }
 
-func drawUnneeded(p *page, run *policy.Run) {
+func drawUnneeded(p *page, v card) {
+	run := v.Run
 	line := []span{bold(run.Env + " · nothing to apply"), plain(" · ")}
 	if sources := sourcesOf(run); len(sources) > 0 {
 		line = append(append(line, sources[0]...), plain(" · "))
@@ -126,15 +142,16 @@ func drawUnneeded(p *page, run *policy.Run) {
 	p.line(line...)
 }
 
-// epitaph says why a run that applied nothing has ended.
-func epitaph(run *policy.Run) string {
-	if d, ok := run.Last(policy.Discard, policy.Cancel); ok {
-		return fmt.Sprintf("%s %s. Nothing was applied; its commits stay on the branch and are part of the next run.", d.By, deeds[d.Action])
+func drawWhyAbandoned(p *page, v card) {
+	d, discarded := v.Run.Last(policy.Discard, policy.Cancel)
+	switch {
+	case discarded:
+		p.line(plainf("%s %s. Nothing was applied; its commits stay on the branch and are part of the next run.", d.By, deeds[d.Action]))
+	case v.Run.State == policy.Expired:
+		p.line(plain("It waited too long. Nothing was applied; its commits are part of the next run."))
+	default:
+		p.line(plain(v.Run.Result.Note))
 	}
-	if run.State == policy.Expired {
-		return "It waited too long. Nothing was applied; its commits are part of the next run."
-	}
-	return run.Result.Note
 }
 
 var causes = map[policy.Cause]string{
@@ -160,7 +177,8 @@ func why(run *policy.Run) string {
 	}
 }
 
-func drawSource(p *page, run *policy.Run) {
+func drawSource(p *page, v card) {
+	run := v.Run
 	sources := sourcesOf(run)
 	const most = 3
 	for _, source := range sources[:min(len(sources), most)] {
@@ -210,7 +228,7 @@ func authorsOf(commit policy.Commit) []string {
 	return names
 }
 
-func footer(v pipeline.View) string {
+func drawFooter(p *page, v card) {
 	run := v.Run
 	parts := []string{fmt.Sprintf("run %d", run.ID)}
 	if run.Digest != "" {
@@ -219,5 +237,5 @@ func footer(v pipeline.View) string {
 	if run.State == policy.Held || run.State == policy.Waiting {
 		parts = append(parts, "expires "+when(run.ExpiresAt))
 	}
-	return strings.Join(parts, " · ")
+	p.small(strings.Join(parts, " · "))
 }

@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"maps"
@@ -20,20 +20,16 @@ func drawIdentify(p *page, v pipeline.View) {
 	p.line(plain("You and the person you name then count as authors of these commits, and neither can approve them."))
 	unknown := v.Verdict.Unknown
 	for _, u := range unknown[:min(len(unknown), mostAnswers)] {
-		var commits []string
-		for _, sha := range u.Commits {
-			commits = append(commits, policy.Short(sha))
-		}
 		p.paragraph()
-		p.line(code(u.Who.String()), name(" in "+few(commits, 3)))
+		p.line(code(u.Who.String()), name(" in "+few(each(u.Commits, policy.Short), 3)))
 		field := input(u.ID, "Login, or nobody", false)
 		field.Optional = len(unknown) > 1
 		p.block(field)
 	}
 }
 
-// readAnswers returns what was typed, and what is wrong with it by input.
-func readAnswers(gate policy.Gate, state *slack.ViewState) (answers []policy.Answer, mistakes map[string]string) {
+// ReadAnswers returns what was typed, and what is wrong with it by input.
+func ReadAnswers(gate policy.Gate, state *slack.ViewState) (answers []policy.Answer, mistakes map[string]string) {
 	mistakes = map[string]string{}
 	ids := slices.Sorted(maps.Keys(state.Values))
 	for _, id := range ids {

@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"fmt"
@@ -76,7 +76,8 @@ func fit(most int, draw func(*page)) []slack.Block {
 	for ; ; most /= 2 {
 		p := &page{most: most}
 		draw(p)
-		if p.paragraph(); p.size <= messageLimit || most == 0 {
+		p.paragraph()
+		if p.size <= messageLimit || most == 0 {
 			return p.blocks
 		}
 	}
@@ -86,7 +87,8 @@ func (p *page) section(spans []span) *slack.RichTextSection {
 	section := slack.NewRichTextSection()
 	for _, s := range spans {
 		if s.size > 0 { // Slack refuses empty text
-			section.Elements, p.size = append(section.Elements, s.element), p.size+s.size
+			section.Elements = append(section.Elements, s.element)
+			p.size = p.size + s.size
 		}
 	}
 	return section
@@ -119,10 +121,7 @@ func list[T any](p *page, items []T, where string, item func(T) []span) {
 	if shown > p.most+1 { // the line that stands for one more would take its place
 		shown = p.most
 	}
-	var lines [][]span
-	for _, it := range items[:shown] {
-		lines = append(lines, item(it))
-	}
+	lines := each(items[:shown], item)
 	if rest := len(items) - shown; rest > 0 {
 		lines = append(lines, []span{plainf("… and %d more%s", rest, where)})
 	}
@@ -142,7 +141,8 @@ func bullets[T any](p *page, items []T, item func(T) []span) {
 
 // quote adds a tool's own words, as it laid them out.
 func (p *page) quote(text string, limit int) {
-	if text = clip(strings.TrimSpace(printable(text, '\n')), limit); text != "" {
+	text = clip(strings.TrimSpace(printable(text, '\n')), limit)
+	if text != "" {
 		p.parts = append(p.parts, &slack.RichTextPreformatted{
 			Type:     slack.RTEPreformatted,
 			Elements: []slack.RichTextSectionElement{slack.NewRichTextSectionTextElement(text, nil)},
@@ -154,7 +154,8 @@ func (p *page) quote(text string, limit int) {
 // paragraph leaves a gap.
 func (p *page) paragraph() {
 	if len(p.parts) > 0 {
-		p.blocks, p.parts = append(p.blocks, slack.NewRichTextBlock("", p.parts...)), nil
+		p.blocks = append(p.blocks, slack.NewRichTextBlock("", p.parts...))
+		p.parts = nil
 	}
 }
 
@@ -212,6 +213,14 @@ func few(words []string, most int) string {
 		return strings.Join(words, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
+}
+
+func each[T, U any](items []T, convert func(T) U) []U {
+	converted := make([]U, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
 }
 
 func count(n int, noun string) string {

@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"slices"
@@ -9,13 +9,13 @@ import (
 )
 
 // drawStanding says what has been decided, and what is still needed from whom.
-func drawStanding(p *page, v pipeline.View) {
+func drawStanding(p *page, v card) {
 	run := v.Run
 	p.paragraph()
 	if run.Delay != "" {
 		p.line(plain("⏳ " + run.Delay))
 	}
-	if passed := passedChecks(v); len(passed) > 0 {
+	if passed := passedChecks(v.View); len(passed) > 0 {
 		p.line(styled("✓ "+strings.Join(passed, "   ✓ "), 2*lineLimit, nil))
 	}
 	for _, a := range v.Verdict.Attributed[:min(len(v.Verdict.Attributed), p.most+1)] {
@@ -30,7 +30,7 @@ func drawStanding(p *page, v pipeline.View) {
 	if run.Repair == policy.ReferredRepair && run.State == policy.Waiting {
 		p.line(plain("This repair is not safe to apply unseen, so it is left to you."))
 	}
-	p.line(needs(v)...)
+	p.line(needs(v.View)...)
 }
 
 func passedChecks(v pipeline.View) []string {
@@ -88,6 +88,9 @@ func called(run *policy.Run, verdict policy.Verdict) []policy.Person {
 	return nil
 }
 
+// Mentions reports whether the card mentions those who are called.
+func Mentions(v pipeline.View) bool { return len(called(v.Run, v.Verdict)) > 0 }
+
 // needs mentions those who are called.
 func needs(v pipeline.View) []span {
 	people := called(v.Run, v.Verdict)
@@ -125,8 +128,8 @@ func mentions(people []policy.Person) []span {
 	return line
 }
 
-func drawBrokenGlass(p *page, run *policy.Run) {
-	if d, ok := run.Last(policy.BreakGlass); ok {
+func drawBrokenGlass(p *page, v card) {
+	if d, ok := v.Run.Last(policy.BreakGlass); ok {
 		p.line(bold("🚨 "+d.By+" broke the glass: "), plain(d.Reason))
 	}
 }

@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"fmt"
@@ -11,42 +11,43 @@ import (
 // Describe returns all that is known of a run as plain text, with no list cut short.
 // It is the file behind the card, and what `plangate show` prints.
 func Describe(v pipeline.View) string {
-	run, t := v.Run, &transcript{}
+	run := v.Run
+	t := &transcript{}
 	t.line("Run %d: %s", run.ID, headline(v))
 	t.line("%s, branch %s, at %s", run.Repo, run.Branch, run.Commit)
 	if run.Digest != "" {
 		t.line("Digest %s", run.Digest)
 	}
 	t.line("%s", run.Delay)
-	section(t, "Commits", run.Range, describeCommit)
+	describeAll(t, "Commits", run.Range, describeCommit)
 	findings := run.Findings
 	if run.State.Open() {
 		findings = v.Verdict.Findings
 	}
-	section(t, "Findings", findings, func(t *transcript, f policy.Finding) {
+	describeAll(t, "Findings", findings, func(t *transcript, f policy.Finding) {
 		t.line("  %s: %s", f.Level, f.Text)
 		t.indented(f.Detail)
 	})
 	if plan := run.Plan; plan != nil {
 		t.line("\nTerraform: %s", plan.Totals())
-		section(t, "Resources", plan.Changes, describeChange)
-		section(t, "Actions", plan.Invocations, func(t *transcript, address string) { t.line("  invoke %s", address) })
-		section(t, "Outputs", plan.Outputs, func(t *transcript, o policy.OutputChange) { t.line("  %s %s", o.Action, o.Name) })
+		describeAll(t, "Resources", plan.Changes, describeChange)
+		describeAll(t, "Actions", plan.Invocations, func(t *transcript, address string) { t.line("  invoke %s", address) })
+		describeAll(t, "Outputs", plan.Outputs, func(t *transcript, o policy.OutputChange) { t.line("  %s %s", o.Action, o.Name) })
 	}
 	if run.Preview != nil {
 		describePreview(t, run.Preview)
 	}
-	section(t, "Guardrails", run.Guardrails, func(t *transcript, g policy.Guardrail) {
+	describeAll(t, "Guardrails", run.Guardrails, func(t *transcript, g policy.Guardrail) {
 		t.line("  %s: %s", g.Name, g.Verdict())
 		t.indented(g.Error)
-		for _, objection := range g.Violations {
-			t.indented(objection.String())
+		for _, violation := range g.Violations {
+			t.indented(violation.String())
 		}
 	})
 	if run.Review != nil {
-		section(t, "Differs from what reviewers saw", run.Review.Differences, func(t *transcript, line string) { t.line("  %s", line) })
+		describeAll(t, "Differs from what reviewers saw", run.Review.Differences, func(t *transcript, line string) { t.line("  %s", line) })
 	}
-	section(t, "Decisions", run.Decisions, func(t *transcript, d policy.Decision) {
+	describeAll(t, "Decisions", run.Decisions, func(t *transcript, d policy.Decision) {
 		t.line("  %s  %s %s", d.At.UTC().Format(utc), d.Action, d.By)
 		t.indented(d.Reason)
 	})
@@ -74,7 +75,7 @@ func (t *transcript) indented(text string) {
 	}
 }
 
-func section[T any](t *transcript, title string, items []T, item func(*transcript, T)) {
+func describeAll[T any](t *transcript, title string, items []T, item func(*transcript, T)) {
 	if len(items) > 0 {
 		t.line("\n%s (%d)", title, len(items))
 	}
@@ -113,10 +114,10 @@ func describePreview(t *transcript, preview *policy.Preview) {
 	} else {
 		t.line("\nAnsible: %s. Check mode is a prediction, and can miss things.", prediction(preview))
 	}
-	section(t, "Will change", preview.Changed, describeTask)
-	section(t, "Blind spots", preview.Blind, describeTask)
-	section(t, "Ran for real during the preview", preview.RanForReal, describeTask)
-	section(t, "Dropped from the playbook, and not undone on the hosts", preview.Dropped, describeTask)
+	describeAll(t, "Will change", preview.Changed, describeTask)
+	describeAll(t, "Blind spots", preview.Blind, describeTask)
+	describeAll(t, "Ran for real during the preview", preview.RanForReal, describeTask)
+	describeAll(t, "Dropped from the playbook, and not undone on the hosts", preview.Dropped, describeTask)
 }
 
 func describeTask(t *transcript, task policy.Task) {
@@ -140,9 +141,9 @@ func describeResult(t *transcript, run *policy.Run) {
 		t.indented(f.Detail)
 		t.line("  Next: %s", f.Next)
 	}
-	if account := run.Result.ActualChanges; account != nil {
-		section(t, "Changed, and not shown", account.NotShown, describeTask)
-		section(t, "Changed, as announced blind spots", account.Announced, describeTask)
-		section(t, "Changed, as predicted", account.Predicted, describeTask)
+	if actual := run.Result.ActualChanges; actual != nil {
+		describeAll(t, "Changed, and not shown", actual.NotShown, describeTask)
+		describeAll(t, "Changed, as announced blind spots", actual.Announced, describeTask)
+		describeAll(t, "Changed, as predicted", actual.Predicted, describeTask)
 	}
 }

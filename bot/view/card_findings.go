@@ -1,15 +1,14 @@
-package bot
+package view
 
 import (
 	"fmt"
 	"slices"
 
-	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 )
 
 // drawObstacles shows the stops and holds of a run that people still have to decide on.
-func drawObstacles(p *page, v pipeline.View, links cardLinks) {
+func drawObstacles(p *page, v card) {
 	if v.Run.State != policy.Held && v.Run.State != policy.Waiting {
 		return
 	}
@@ -20,8 +19,10 @@ func drawObstacles(p *page, v pipeline.View, links cardLinks) {
 		p.paragraph()
 		switch f.Topic {
 		case policy.TopicProvenance:
-			p.line(bold("✋ Not from a merged pull request: " + count(len(v.Verdict.Held), "commit")))
-			list(p, v.Verdict.Held, inThread, heldCommit)
+			for _, hold := range v.Verdict.Holds {
+				p.line(bold("✋ " + hold.Title + ": " + count(len(hold.Commits), "commit")))
+				list(p, hold.Commits, inThread, heldCommit)
+			}
 			p.line(plain("None of this code has run. Accept lets it be planned; approval comes after."))
 		case policy.TopicNever:
 			p.line(bold(fmt.Sprintf("🛑 Protected by destroy.never: %d", len(v.Verdict.Forbidden))))
@@ -34,7 +35,7 @@ func drawObstacles(p *page, v pipeline.View, links cardLinks) {
 				p.line(plain("What Ansible put there is lost; the playbook runs in full afterwards."))
 			}
 		case policy.TopicAfter:
-			p.line(bold("⏳ "+f.Text+" "), link(links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
+			p.line(bold("⏳ "+f.Text+" "), link(v.links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
 			p.line(plain("Once that has applied, this is planned again on a new card."))
 		case policy.TopicGuardrail: // drawn with its findings
 		case policy.TopicCheckAwaited:
@@ -56,7 +57,7 @@ func heldCommit(c policy.Commit) []span {
 	return []span{link(c.URL, policy.Short(c.SHA)), name(" " + c.Why)}
 }
 
-func drawWarnings(p *page, v pipeline.View) {
+func drawWarnings(p *page, v card) {
 	if v.Run.State == policy.Applied { // they were for the approver, and are in the thread's preview
 		return
 	}

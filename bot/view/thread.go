@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"fmt"
@@ -15,26 +15,26 @@ const (
 	threadQuote = 2900
 )
 
-// entry is one thing in a run's thread: a message, or a file.
-type entry struct {
-	name    string // stays the same for the life of the run
-	message message
-	once    bool // never edited
+// Entry is one thing in a run's thread: a message, or a file.
+type Entry struct {
+	Name    string // stays the same for the life of the run
+	Message Message
+	Once    bool // never edited
 
-	title  string
-	sealed storage.File // where the file's text is, unless it is in text
-	text   string
+	Title  string
+	Sealed storage.File // where the file's text is, unless it is in Text
+	Text   string
 }
 
-// thread returns all that a run's thread should hold by now, in order.
-func thread(v pipeline.View) []entry {
+// Thread returns all that a run's thread should hold by now, in order.
+func Thread(v pipeline.View) []Entry {
 	run := v.Run
 	if run.State == policy.Unneeded {
 		return nil
 	}
-	var before, after []entry
+	var before, after []Entry
 	for i, d := range run.Decisions {
-		e := entry{name: fmt.Sprintf("decision-%d", i), message: decision(d), once: true}
+		e := Entry{Name: fmt.Sprintf("decision-%d", i), Message: decision(d), Once: true}
 		if d.Action == policy.Accept {
 			before = append(before, e)
 		} else {
@@ -43,62 +43,64 @@ func thread(v pipeline.View) []entry {
 	}
 	entries := slices.Concat(before, previewFiles(v), call(v), after)
 	if !run.StartedAt.IsZero() {
-		entries = append(entries, entry{name: "progress", message: progress(run)})
+		entries = append(entries, Entry{Name: "progress", Message: progress(run)})
 	}
 	if !run.State.Open() && slices.Contains(v.Files, storage.ApplyLog) {
-		entries = append(entries, entry{name: "apply.log", title: "Log of the apply", sealed: storage.ApplyLog})
+		entries = append(entries, Entry{Name: "apply.log", Title: "Log of the apply", Sealed: storage.ApplyLog})
 	}
 	if run.State == policy.Applied || run.Result.Failure != nil {
-		entries = append(entries, entry{name: "result", message: result(v), once: true})
+		entries = append(entries, Entry{Name: "result", Message: result(v), Once: true})
 	}
 	if run.Result.Inspection != nil {
-		entries = append(entries, entry{name: "aftermath", message: aftermath(run.Result.Inspection)})
+		entries = append(entries, Entry{Name: "aftermath", Message: inspection(run.Result.Inspection)})
 	}
 	return entries
 }
 
-func previewFiles(v pipeline.View) []entry {
+func previewFiles(v pipeline.View) []Entry {
 	run := v.Run
-	var files []entry
+	var files []Entry
 	if run.State == policy.Held && len(run.Range) > 1 {
-		files = append(files, entry{name: "commits.txt", title: "The commits of this run", text: Describe(v)})
+		files = append(files, Entry{Name: "commits.txt", Title: "The commits of this run", Text: Describe(v)})
 	}
 	if run.State != policy.Planning && slices.Contains(v.Files, storage.PlanText) {
-		files = append(files, entry{name: "plan.txt", title: "Terraform's plan", sealed: storage.PlanText})
+		files = append(files, Entry{Name: "plan.txt", Title: "Terraform's plan", Sealed: storage.PlanText})
 	}
-	passed := len(run.Guardrails) > 0 && !slices.ContainsFunc(run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome != policy.GuardrailPassed })
+	failed := func(g policy.Guardrail) bool { return g.Outcome != policy.GuardrailPassed }
+	passed := len(run.Guardrails) > 0 && !slices.ContainsFunc(run.Guardrails, failed)
 	if run.State != policy.Planning && !passed && slices.Contains(v.Files, storage.GuardrailLog) {
-		files = append(files, entry{name: "guardrails.txt", title: "What the guardrails said", sealed: storage.GuardrailLog})
+		files = append(files, Entry{Name: "guardrails.txt", Title: "What the guardrails said", Sealed: storage.GuardrailLog})
 	}
 	if run.Digest != "" {
-		files = append(files, entry{name: "preview.txt", title: "The preview in full", text: Describe(v)})
+		files = append(files, Entry{Name: "preview.txt", Title: "The preview in full", Text: Describe(v)})
 	}
 	return files
 }
 
 // call notifies those who are needed. The card mentions them too, but Slack tells nobody of an edit.
-func call(v pipeline.View) []entry {
+func call(v pipeline.View) []Entry {
 	line := needs(v)
 	if line == nil {
 		obstacle, _ := v.Verdict.Blocker()
-		if v.Run.State != policy.Waiting || !slices.Contains([]policy.Topic{policy.TopicGuardrail, policy.TopicCheckFailed, policy.TopicNever}, obstacle.Topic) {
+		needCommit := []policy.Topic{policy.TopicGuardrail, policy.TopicCheckFailed, policy.TopicNever}
+		if v.Run.State != policy.Waiting || !slices.Contains(needCommit, obstacle.Topic) {
 			return nil
 		}
 		layer := policy.LayerGate
 		if obstacle.Topic == policy.TopicGuardrail {
 			layer = policy.LayerGuardrail
 		}
-		return []entry{{name: "stop-" + string(obstacle.Topic), once: true, message: say(headline(v), func(p *page) {
+		return []Entry{{Name: "stop-" + string(obstacle.Topic), Once: true, Message: say(headline(v), func(p *page) {
 			p.line(bold(fmt.Sprintf("🛑 Stopped by design (%s). ", layer)), plain(obstacle.Text+" Nothing was applied."))
 			p.line(forAuthors(v)...)
 		})}}
 	}
-	return []entry{{name: callName(v.Run), message: say(headline(v), func(p *page) {
+	return []Entry{{Name: CallName(v.Run), Message: say(headline(v), func(p *page) {
 		p.line(line...)
 		if authors := forAuthors(v); v.Run.State == policy.Waiting && len(v.Verdict.Unknown) > 0 && authors != nil {
 			p.line(append(authors, plain(": please press Identify."))...)
 		}
-	}), once: true}}
+	}), Once: true}}
 }
 
 // forAuthors is for what only a new commit can mend. No approver is called to that, so the authors would not hear of it.
@@ -110,7 +112,8 @@ func forAuthors(v pipeline.View) []span {
 	return append([]span{plain("For")}, mentions(authors)...)
 }
 
-func callName(run *policy.Run) string {
+// CallName names the entry that notifies those who are needed now.
+func CallName(run *policy.Run) string {
 	name := "call-" + string(run.State)
 	if d, ok := run.Last(policy.Reopen); ok {
 		name += fmt.Sprint("-", d.At.UnixMilli())
@@ -118,11 +121,7 @@ func callName(run *policy.Run) string {
 	return name
 }
 
-func say(notification string, draw func(*page)) message {
-	return message{Text: notification, Blocks: fit(threadItems, draw)}
-}
-
-func decision(d policy.Decision) message {
+func decision(d policy.Decision) Message {
 	if d.Action == policy.Reopen {
 		return say("The gate was shut at the apply", func(p *page) {
 			p.line(bold("The gate was shut when the apply was to start. "), plain("Nothing was applied, and the approvals no longer count."))
@@ -143,7 +142,7 @@ func decision(d policy.Decision) message {
 	})
 }
 
-func progress(run *policy.Run) message {
+func progress(run *policy.Run) Message {
 	return say("Applying", func(p *page) {
 		if !run.State.Open() {
 			p.line(plainf("The apply of digest %s ran for %s.", run.Digest[:8], max(run.EndedAt.Sub(run.StartedAt).Round(time.Second), time.Second)))
@@ -154,14 +153,14 @@ func progress(run *policy.Run) message {
 	})
 }
 
-func result(v pipeline.View) message {
+func result(v pipeline.View) Message {
 	run := v.Run
 	return say(headline(v), func(p *page) {
 		if run.State == policy.Applied {
 			p.line(bold("✅ Applied. "), plain(extents(run)))
 		}
 		drawFailure(p, run, threadQuote)
-		drawAccount(p, run.Result.ActualChanges)
+		drawActualChanges(p, run.Result.ActualChanges)
 		p.line(plain(run.Result.Note))
 		if run.Digest == "" {
 			p.line(forAuthors(v)...)
@@ -172,20 +171,20 @@ func result(v pipeline.View) message {
 	})
 }
 
-// drawAccount sets what Ansible really changed against what the approver was told.
-func drawAccount(p *page, account *policy.ActualChanges) {
-	if account == nil {
+// drawActualChanges sets what Ansible really changed against what the approver was told.
+func drawActualChanges(p *page, actual *policy.ActualChanges) {
+	if actual == nil {
 		return
 	}
 	p.paragraph()
-	p.line(plain("Ansible's changes: " + tally(account) + "."))
+	p.line(plain("Ansible's changes: " + tally(actual) + "."))
 	for _, group := range []struct {
 		title string
 		tasks []policy.Task
 	}{
-		{"⚠️ Not shown on the card", account.NotShown},
-		{"Announced as blind", account.Announced},
-		{"Predicted", account.Predicted},
+		{"⚠️ Not shown on the card", actual.NotShown},
+		{"Announced as blind", actual.Announced},
+		{"Predicted", actual.Predicted},
 	} {
 		if len(group.tasks) > 0 {
 			p.line(bold(group.title))

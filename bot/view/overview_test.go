@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"encoding/json"
@@ -12,8 +12,8 @@ import (
 )
 
 // fleet makes environments that each have a run waiting for Noor. A troubled one has every note, at length.
-func fleet(size int, troubled func(i int) bool) (statuses []pipeline.Status, links cardLinks) {
-	links, long := cardLinks{}, strings.Repeat("長い<&>", 200)
+func fleet(size int, troubled func(i int) bool) (statuses []pipeline.Status, links Links) {
+	links, long := Links{}, strings.Repeat("長い<&>", 200)
 	rules := policy.Rules{People: []policy.Person{{Name: "noor", Slack: "U0NOOR"}}, Approvers: []string{"noor"}, Approvals: 1}
 	for i := range size {
 		env := &policy.Environment{Name: fmt.Sprintf("%s-%04d", strings.Repeat("e", 58), i), Settled: policy.Version{Commit: "a0f2a5d"}}
@@ -29,9 +29,9 @@ func fleet(size int, troubled func(i int) bool) (statuses []pipeline.Status, lin
 }
 
 // publishable returns the JSON of Noor's Home tab, provided that Slack would take it.
-func publishable(t *testing.T, statuses []pipeline.Status, links cardLinks) string {
+func publishable(t *testing.T, statuses []pipeline.Status, links Links) string {
 	t.Helper()
-	view, err := json.Marshal(home("U0NOOR", statuses, links))
+	view, err := json.Marshal(Home("U0NOOR", statuses, links))
 	if err == nil {
 		_, err = blockkit.ParseView(view, "home")
 	}
@@ -51,7 +51,7 @@ func TestHomeFitsAndCountsWhatItLeavesOut(t *testing.T) {
 				t.Errorf("of %d, %d are shown as waiting and %d as environments; want %q", size, mine, shown, rest)
 			}
 		}
-		blocks, _ := json.Marshal(overview(statuses, links).Blocks)
+		blocks, _ := json.Marshal(Overview(statuses, links).Blocks)
 		if _, err := blockkit.ParseMessage(blocks); err != nil {
 			t.Errorf("the status of %d: %v", size, err)
 		}

@@ -1,4 +1,4 @@
-package bot
+package view
 
 import (
 	"encoding/json"
@@ -12,24 +12,26 @@ import (
 )
 
 const (
-	decisionModal = "decision"
-	nameInput     = "environment"
-	reasonInput   = "reason"
-	modalItems    = 100
+	// DecisionModal is the callback id of every Modal.
+	DecisionModal = "decision"
+
+	nameInput   = "environment"
+	reasonInput = "reason"
+	modalItems  = 100
 
 	setAside = "It sets aside, for this run: the need for a pull request and for a second person, required checks and guardrails, " +
 		"the order of environments, and any freeze. A destroy still has to be allowed, and destroy.never still stands."
 )
 
-// pending travels with a modal, whose submission names no channel and no message.
-type pending struct {
+// Pending travels with a modal, whose submission names no channel and no message.
+type Pending struct {
 	Click   policy.Click `json:"click"`
 	Env     string       `json:"env"`
 	Channel string       `json:"channel"`
 }
 
-// modal shows exactly what the click would lift, and asks for the reason.
-func modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewRequest {
+// Modal shows exactly what the click would lift, and asks for the reason.
+func Modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewRequest {
 	env := v.Run.Env
 	blocks := fit(modalItems, func(p *page) {
 		switch click.Action {
@@ -39,8 +41,10 @@ func modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewR
 			p.line(plain("This lifts the hold for these, in this run only. It is not an approval: Approve follows."))
 			p.block(input(nameInput, "Type the environment's name: "+env, false))
 		case policy.Accept:
-			p.line(bold("These did not come from a merged pull request:"))
-			list(p, v.Verdict.Held, inThread, func(c policy.Commit) []span { return append(heldCommit(c), name(": "+c.Subject)) })
+			for _, hold := range v.Verdict.Holds {
+				p.line(bold("These " + hold.Fault + ":"))
+				list(p, hold.Commits, inThread, func(c policy.Commit) []span { return append(heldCommit(c), name(": "+c.Subject)) })
+			}
 			p.line(plainf("Read them first. You accept those that you did not write, and planning then runs their code with the credentials of %s.", env))
 		case policy.Identify:
 			drawIdentify(p, v)
@@ -56,9 +60,9 @@ func modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewR
 		}
 		p.block(input(reasonInput, "Reason, for the record", true))
 	})
-	metadata, _ := json.Marshal(pending{Click: click, Env: env, Channel: channel}) // plain data
+	metadata, _ := json.Marshal(Pending{Click: click, Env: env, Channel: channel}) // plain data
 	return slack.ModalViewRequest{
-		Type: slack.VTModal, CallbackID: decisionModal, PrivateMetadata: string(metadata),
+		Type: slack.VTModal, CallbackID: DecisionModal, PrivateMetadata: string(metadata),
 		Title: label(labels[click.Action]), Submit: label(labels[click.Action]), Close: label("Back"),
 		Blocks: slack.Blocks{BlockSet: blocks},
 	}
@@ -69,10 +73,10 @@ func input(id, prompt string, multiline bool) *slack.InputBlock {
 	return slack.NewInputBlock(id, label(prompt), nil, field)
 }
 
-// readModal returns what was submitted, and what is wrong with it by input.
-func readModal(view slack.View) (p pending, mistakes map[string]string, err error) {
+// ReadModal returns what was submitted, and what is wrong with it by input. ok is false for a view that is not ours.
+func ReadModal(view slack.View) (p Pending, mistakes map[string]string, ok bool) {
 	if err := json.Unmarshal([]byte(view.PrivateMetadata), &p); err != nil || view.State == nil {
-		return p, nil, errMalformed
+		return p, nil, false
 	}
 	p.Click.Reason = view.State.Values[reasonInput][reasonInput].Value
 	p.Click.Typed = view.State.Values[nameInput][nameInput].Value
@@ -83,5 +87,5 @@ func readModal(view slack.View) (p pending, mistakes map[string]string, err erro
 	if p.Click.Action == policy.AllowDestroy && !policy.Confirms(p.Click.Typed, p.Env) {
 		mistakes[nameInput] = fmt.Sprintf("That is not this environment. Type %s to go on.", p.Env)
 	}
-	return p, mistakes, nil
+	return p, mistakes, true
 }

@@ -1,9 +1,9 @@
-package bot
+package view
 
 import "github.com/plangate/plangate/policy"
 
-// aftermath tells the admin who has to clear an interrupted apply what it is known to have left.
-func aftermath(a *policy.Inspection) message {
+// inspection tells the admin who has to clear an interrupted apply what it is known to have left.
+func inspection(a *policy.Inspection) Message {
 	return say("What the interrupted apply left", func(p *page) {
 		p.line(bold("What the interrupted apply left"))
 		switch {

@@ -1,0 +1,74 @@
+package view
+
+import (
+	"fmt"
+	"html"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/policy"
+)
+
+type verb struct{ name, arguments, does string }
+
+var verbs = []verb{
+	{"status", "[ENV]", "each environment's settled commit, open run, drift and freeze"},
+	{"plan", "ENV", "preview both tools at the branch's head, on a new card"},
+	{"drift", "ENV", "check for drift now"},
+	{"history", "ENV", "the newest runs"},
+	{"freeze", "ENV REASON", "apply nothing until an admin unfreezes it"},
+	{"unfreeze", "ENV", "end a manual freeze (admins)"},
+	{"clear", "ENV", "reopen after an interrupted apply, having looked at the state (admins)"},
+	{"help", "", "this list"},
+}
+
+// ReadCommand understands what was typed, or says what was probably meant.
+func ReadCommand(text string, environments []string) (c policy.Command, err error) {
+	words := strings.Fields(html.UnescapeString(text))
+	if len(words) == 0 {
+		return policy.Command{Action: "help"}, nil
+	}
+	i := slices.IndexFunc(verbs, func(v verb) bool { return strings.EqualFold(v.name, words[0]) })
+	if i < 0 {
+		meant := config.Nearest(words[0], each(verbs, func(v verb) string { return v.name }))
+		return c, policy.Refusal(fmt.Sprintf("I don't know %q. Did you mean /plangate %s? /plangate help lists them all.", words[0], meant))
+	}
+	v := verbs[i]
+	arguments := words[1:]
+	c.Action = policy.Action(v.name)
+	if v.name == "help" || v.name == "status" && len(arguments) == 0 {
+		return c, nil
+	}
+	if len(arguments) == 0 || len(arguments) > 1 && c.Action != policy.AskFreeze {
+		return c, policy.Refusal(fmt.Sprintf("Write it as /plangate %s %s. The environments are %s.", v.name, v.arguments, few(environments, 10)))
+	}
+	// A name copied from a card brings its formatting along, and a phone adds a capital.
+	typed := strings.Trim(arguments[0], "`*")
+	c.Env = meant(typed, environments)
+	c.Reason = strings.Join(arguments[1:], " ")
+	if !strings.EqualFold(c.Env, typed) {
+		return c, policy.Refusal(fmt.Sprintf("There is no environment %q. Did you mean /plangate %s %s?", typed, v.name, c.Env))
+	}
+	return c, nil
+}
+
+// meant prefers the very spelling, as two environments may differ in case alone.
+func meant(typed string, environments []string) string {
+	if slices.Contains(environments, typed) {
+		return typed
+	}
+	if i := slices.IndexFunc(environments, func(env string) bool { return strings.EqualFold(env, typed) }); i >= 0 {
+		return environments[i]
+	}
+	return config.Nearest(typed, environments)
+}
+
+// Help lists the commands.
+func Help() Message {
+	return say("Help", func(p *page) {
+		list(p, verbs, "", func(v verb) []span {
+			return []span{code(strings.TrimSpace("/plangate " + v.name + " " + v.arguments)), plain("  " + v.does)}
+		})
+	})
+}

@@ -1,0 +1,172 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+const reportItems = 10
+
+func reportHeadline(r *policy.Report) string {
+	switch {
+	case r.Condition == policy.Drifted && r.Previous == policy.Drifted:
+		return r.Env + " · drift changed · " + count(len(r.Differences), "difference")
+	case r.Condition == policy.Drifted:
+		return r.Env + " · drift · " + count(len(r.Differences), "difference")
+	case r.Condition == policy.CheckFailed:
+		return r.Env + " · drift check failed"
+	case r.Condition == policy.Unfinished:
+		return r.Env + " · part-applied"
+	case r.Previous == policy.CheckFailed:
+		return r.Env + " · drift check works again · no drift found"
+	case r.Previous == policy.Unfinished:
+		return r.Env + " · no longer part-applied · no drift found"
+	default:
+		return r.Env + " · drift cleared"
+	}
+}
+
+// openings lead up to the settled commit.
+var openings = map[policy.Condition]string{
+	policy.Clean:       "What could be checked matches the settled commit, ",
+	policy.Drifted:     "What is deployed differs from the settled commit, ",
+	policy.CheckFailed: "What is deployed could not be fully compared with the settled commit, ",
+	policy.Unfinished:  "An apply stopped part of the way. The settled commit is still ",
+}
+
+// Report draws what a drift check found.
+func Report(r *policy.Report, status pipeline.Status) Message {
+	metadata := &slack.SlackMetadata{
+		EventType: "plangate_drift", EventPayload: map[string]any{"report": r.ID, "env": r.Env, "condition": r.Condition},
+	}
+	return Message{Text: reportHeadline(r), Metadata: metadata, Blocks: fit(reportItems, func(p *page) {
+		p.header(reportHeadline(r))
+		if status.Gate.Env.Drift.Report != r.ID {
+			p.line(bold("Out of date: there is a newer report."))
+		}
+		p.line(plain(openings[r.Condition]), code(policy.Short(r.Commit)), plain("."))
+		if f := r.Failure; f != nil {
+			p.line(bold(fmt.Sprintf("❌ Not known to be clean (%s). ", f.Layer)), plain(f.Summary))
+			p.quote(f.Detail, 800)
+			p.line(bold("Next: "), plain(f.Next))
+		}
+		drawDifferences(p, r)
+		drawUnapplied(p, r.Unapplied, r.CheckedAt)
+		drawRepair(p, r, status)
+		checked := "checked " + when(r.CheckedAt)
+		if r.Checks > 1 {
+			checked += fmt.Sprintf(" · the same in %d checks", r.Checks)
+		}
+		p.small(checked)
+	})}
+}
+
+func drawDifferences(p *page, r *policy.Report) {
+	for _, tool := range []struct {
+		title string
+		tasks bool
+	}{{"Terraform", false}, {"Ansible", true}} {
+		differences := slices.DeleteFunc(slices.Clone(r.Differences), func(d policy.Difference) bool { return (d.Task != nil) != tool.tasks })
+		if len(differences) > 0 {
+			p.paragraph()
+			p.line(bold(tool.title+"  "), plain(count(len(differences), "difference")))
+			list(p, differences, ": plangate status --json has them all", differenceLine)
+		}
+	}
+	p.paragraph()
+	if r.Unchecked > 0 {
+		p.line(plainf("👁 Not checked: %s that check mode cannot predict.", count(r.Unchecked, "task")))
+	}
+	if r.Ignored > 0 {
+		p.line(plainf("Left out by drift.ignore: %s.", count(r.Ignored, "difference")))
+	}
+}
+
+func differenceLine(d policy.Difference) []span {
+	var line []span
+	switch {
+	case d.Task != nil:
+		line = taskOnHosts(*d.Task)
+	case d.Change == nil:
+		line = []span{code(d.Name), plain(" differs")}
+	case d.Change.Kind() == policy.Create:
+		line = []span{code(d.Change.Key()), plain(" is missing")}
+	case d.Change.Kind() == policy.Update:
+		line = []span{code(d.Change.Key()), name(" differs (" + few(d.Change.Attributes, 4) + ")")}
+	default:
+		line = append([]span{plain("would ")}, changeLine(*d.Change)...)
+	}
+	return append(line, plain(", since "), date(d.Since))
+}
+
+func drawUnapplied(p *page, unapplied []policy.PendingCommit, now time.Time) {
+	if len(unapplied) == 0 {
+		return
+	}
+	p.paragraph()
+	p.line(bold("Unapplied: "+count(len(unapplied), "commit")), plain(" on the branch. That is not drift, and Reconcile leaves it out."))
+	list(p, unapplied, "", func(c policy.PendingCommit) []span {
+		return []span{code(policy.Short(c.SHA)), name(" " + c.Subject), plain(", for " + age(now.Sub(c.Time)))}
+	})
+}
+
+func drawRepair(p *page, r *policy.Report, status pipeline.Status) {
+	gate := status.Gate
+	last := status.Last
+	p.paragraph()
+	switch {
+	case r.Condition == policy.Unfinished:
+		if gate.Env.Drift.Report == r.ID && last != nil && slices.Contains(gate.Actions(last), policy.PlanAgain) && !last.State.Open() {
+			p.block(slack.NewActionBlock("plan", runButton(policy.PlanAgain, last)))
+		}
+	case gate.Reconcilable(r) == nil:
+		if r.WhyNotAuto != "" {
+			p.line(plain("Not repaired by itself, because " + r.WhyNotAuto + "."))
+		} else if gate.Rules.Drift.Reconcile == policy.ReconcileAuto && r.Condition == policy.Drifted {
+			p.line(plain("A repair has started by itself."))
+		}
+		p.line(plain("Reconcile plans the way back to the settled commit, on a card of its own."))
+		p.block(slack.NewActionBlock("reconcile", reconcileButton(r)))
+	}
+}
+
+// Reminder is the day's word on a report that still stands, whose address is original.
+func Reminder(r *policy.Report, original string) Message {
+	headline := r.Env + " · reminder"
+	return Message{Text: headline, Blocks: fit(reportItems, func(p *page) {
+		line := []span{bold(headline + " ")}
+		switch r.Condition {
+		case policy.Drifted:
+			oldest := slices.MinFunc(r.Differences, func(a, b policy.Difference) int { return a.Since.Compare(b.Since) })
+			line = append(line, plainf("· still %s, the oldest for %s. ", count(len(r.Differences), "difference"), age(r.CreatedAt.Sub(oldest.Since))))
+		case policy.CheckFailed:
+			line = append(line, plain("· its drift check still fails. "))
+		case policy.Unfinished:
+			line = append(line, plain("· it is still part-applied. "))
+		case policy.Clean:
+			line = append(line, plain("· the branch is ahead of what is applied. "))
+		}
+		if original != "" {
+			line = append(line, link(original, "See the report"))
+		}
+		p.line(line...)
+		drawUnapplied(p, r.Unapplied, r.CreatedAt)
+	})}
+}
+
+func age(d time.Duration) string {
+	switch {
+	case d >= 24*time.Hour:
+		return count(int(d.Hours()/24), "day")
+	case d >= time.Hour:
+		return count(int(d.Hours()), "hour")
+	default:
+		return "under an hour"
+	}
+}
