@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -65,23 +64,21 @@ func (a *activity) fetch(ctx context.Context) error {
 	if a.cursor != "" {
 		query.Set("after", a.cursor)
 	}
-	path := fmt.Sprintf("repos/%s/%s/activity?%s", a.repo.owner, a.repo.name, query.Encode())
-	request, err := a.repo.api.NewRequest(http.MethodGet, path, nil)
-	if err != nil {
-		return err
-	}
 	var page []move
-	response, err := a.repo.api.Do(ctx, request, &page)
+	response, err := a.repo.get(ctx, "activity?"+query.Encode(), "", &page)
 	// Older Enterprise Servers have no such log, and some tokens may not read it.
 	if status := statusOf(err); status == http.StatusNotFound || status == http.StatusForbidden {
-		a.pagesLeft, a.denied = 0, true
+		a.pagesLeft = 0
+		a.denied = true
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	a.moves, a.cursor = append(a.moves, page...), response.After
-	if a.pagesLeft--; a.cursor == "" {
+	a.moves = append(a.moves, page...)
+	a.cursor = response.After
+	a.pagesLeft--
+	if a.cursor == "" {
 		a.pagesLeft = 0
 	}
 	return nil

@@ -35,7 +35,8 @@ var noreplyAddress = regexp.MustCompile(`(?i)^(?:(\d{1,18})\+)?([^@+\s]+)@users\
 func contributor(account *github.User, name, email string) policy.Identity {
 	who := policy.Identity{Name: name, Email: email}
 	if exists(account) {
-		who.ID, who.Login = account.GetID(), account.GetLogin()
+		who.ID = account.GetID()
+		who.Login = account.GetLogin()
 	} else if parts := noreplyAddress.FindStringSubmatch(email); parts != nil && parts[2] != ghostLogin {
 		who.ID, _ = strconv.ParseInt(parts[1], 10, 64) // Older addresses have no id.
 		who.Login = parts[2]
@@ -88,7 +89,8 @@ func (r *roster) addPull(p *pull) {
 }
 
 func (r *roster) addCommit(c *github.RepositoryCommit) {
-	author, committer := c.GetCommit().GetAuthor(), c.GetCommit().GetCommitter()
+	author := c.GetCommit().GetAuthor()
+	committer := c.GetCommit().GetCommitter()
 	*r = append(*r, contributor(c.Author, author.GetName(), author.GetEmail()))
 	if !signedByGitHub(c) {
 		*r = append(*r, contributor(c.Committer, committer.GetName(), committer.GetEmail()))
@@ -101,7 +103,8 @@ func (r *roster) addCommit(c *github.RepositoryCommit) {
 func (r roster) identities() []policy.Identity {
 	var list []policy.Identity
 	for _, who := range r {
-		if who = r.link(who); who.Login == mergeQueueLogin {
+		who = r.link(who)
+		if who.Login == mergeQueueLogin {
 			continue
 		}
 		i := slices.IndexFunc(list, func(other policy.Identity) bool { return same(who, other) })
@@ -119,7 +122,8 @@ func (r roster) identities() []policy.Identity {
 func (r roster) link(who policy.Identity) policy.Identity {
 	for _, other := range r {
 		if who.ID == 0 && other.ID != 0 && (equalAndSet(who.Email, other.Email) || equalAndSet(who.Login, other.Login)) {
-			who.ID, who.Login = other.ID, other.Login
+			who.ID = other.ID
+			who.Login = other.Login
 		}
 	}
 	return who

@@ -86,7 +86,8 @@ func newestRuns(runs []checkRun) []checkRun {
 func (run checkRun) check() Check {
 	check := Check{Name: run.Name, State: CheckFailed, Word: run.Conclusion, URL: run.URL}
 	if run.Status != "completed" {
-		check.State, check.Word = CheckPending, run.Status
+		check.State = CheckPending
+		check.Word = run.Status
 	} else if run.Conclusion == "success" {
 		check.State = CheckPassed
 	}

@@ -1,5 +1,3 @@
-// Package github asks GitHub where commits came from and who wrote them and how their checks stand. It also comments on
-// pull requests and reads webhooks. It waits only to space its writes, and never retries: that is for the caller's queue.
 package github
 
 import (
@@ -37,7 +35,7 @@ type Client struct {
 	lastWrite time.Time
 
 	mu    sync.Mutex
-	repos map[string]*repository
+	repos map[string]repository
 }
 
 // repository is what is remembered about one repository, and the way to ask for more.
@@ -60,7 +58,7 @@ func New(o Options) (*Client, error) {
 		throttle: &throttle{next: http.DefaultTransport},
 		token:    strings.TrimSpace(o.Token),
 		writing:  make(chan struct{}, 1),
-		repos:    map[string]*repository{},
+		repos:    map[string]repository{},
 	}
 	asApp := o.AppID != 0 || len(o.AppKey) > 0
 	switch {
@@ -81,10 +79,7 @@ func New(o Options) (*Client, error) {
 // CloneURL is where Git finds the repository "owner/name".
 func (c *Client) CloneURL(ctx context.Context, repo string) (string, error) {
 	r, err := c.open(ctx, repo)
-	if err != nil {
-		return "", err
-	}
-	return r.cloneURL, nil
+	return r.cloneURL, err
 }
 
 // GitToken is the password for one git call, as the user x-access-token.
@@ -132,18 +127,21 @@ func (c *Client) UserID(ctx context.Context, login string) (id int64, found bool
 	if login == "" {
 		return 0, false, nil // GitHub would describe the token's owner.
 	}
+	user, err := c.user(ctx, login, "look up the GitHub user "+login)
+	return user.GetID(), user.GetID() != 0, err
+}
+
+// user is nil if nobody has the login.
+func (c *Client) user(ctx context.Context, login, purpose string) (*github.User, error) {
 	installation, err := c.anyInstallation(ctx)
 	if err != nil {
-		return 0, false, err
+		return nil, err
 	}
 	user, _, err := c.apiAs(installation).Users.Get(ctx, url.PathEscape(login))
-	if statusOf(err) == http.StatusNotFound {
-		return 0, false, nil
+	if err != nil && statusOf(err) != http.StatusNotFound {
+		return nil, needs(purpose, readMetadata, err)
 	}
-	if err != nil {
-		return 0, false, needs("look up the GitHub user "+login, readMetadata, err)
-	}
-	return user.GetID(), user.GetID() != 0, nil
+	return user, nil
 }
 
 var (
@@ -154,10 +152,10 @@ var (
 // connect finds the way to a repository, which with a token takes no request.
 func (c *Client) connect(ctx context.Context, repo string) (repository, error) {
 	c.mu.Lock()
-	known := c.repos[repo]
+	known, ok := c.repos[repo]
 	c.mu.Unlock()
-	if known != nil {
-		return *known, nil
+	if ok {
+		return known, nil
 	}
 	parts := repoName.FindStringSubmatch(repo)
 	if parts == nil {
@@ -186,7 +184,9 @@ func (c *Client) open(ctx context.Context, repo string) (repository, error) {
 	if err != nil {
 		return repository{}, c.failed(repo, needs("read the repository", readMetadata, err))
 	}
-	if r.id, r.cloneURL = details.GetID(), details.GetCloneURL(); r.id == 0 || r.cloneURL == "" {
+	r.id = details.GetID()
+	r.cloneURL = details.GetCloneURL()
+	if r.id == 0 || r.cloneURL == "" {
 		return repository{}, fmt.Errorf("%s: the reply does not describe a repository: check github.api_url", repo)
 	}
 	c.remember(repo, r)
@@ -196,12 +196,15 @@ func (c *Client) open(ctx context.Context, repo string) (repository, error) {
 func (c *Client) remember(repo string, r repository) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.repos[repo] = &r
+	c.repos[repo] = r
 }
 
-// failed names the repository in an error. After a refusal it forgets what it knew, since the App may have been
+// failed names the repository in an error, if any. After a refusal it forgets what it knew, since the App may have been
 // installed anew, and ghinstallation would go on sending a revoked token for an hour.
 func (c *Client) failed(repo string, err error) error {
+	if err == nil {
+		return nil
+	}
 	if refused(err) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
@@ -238,8 +241,21 @@ func (c *Client) apiAs(installation int64) *github.Client {
 
 func (c *Client) apiOver(transport http.RoundTripper) *github.Client {
 	api := github.NewClient(&http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: stayOnHost})
-	api.BaseURL, api.UserAgent = c.baseURL, "plangate"
+	api.BaseURL = c.baseURL
+	api.UserAgent = "plangate"
 	return api
+}
+
+// get reads what go-github has no method or no field for. With an etag, the request is conditional.
+func (r repository) get(ctx context.Context, path, etag string, into any) (*github.Response, error) {
+	request, err := r.api.NewRequest(http.MethodGet, "repos/"+r.owner+"/"+r.name+"/"+path, nil)
+	if err != nil {
+		return nil, err
+	}
+	if etag != "" {
+		request.Header.Set("If-None-Match", etag)
+	}
+	return r.api.Do(ctx, request, into)
 }
 
 const pageSize = 100
@@ -252,7 +268,8 @@ func allPages[T any](list func(*github.ListOptions) ([]T, *github.Response, erro
 		if err != nil {
 			return nil, err
 		}
-		all, page = append(all, items...), response.NextPage
+		all = append(all, items...)
+		page = response.NextPage
 	}
 	return all, nil
 }

@@ -3,9 +3,6 @@ package github
 import (
 	"context"
 	"errors"
-	"net"
-	"net/http"
-	"net/url"
 
 	"github.com/google/go-github/v66/github"
 )
@@ -19,18 +16,8 @@ type Account struct {
 
 // Account looks a login up.
 func (c *Client) Account(ctx context.Context, login string) (Account, error) {
-	installation, err := c.anyInstallation(ctx)
-	if err != nil {
-		return Account{}, err
-	}
-	switch user, _, err := c.apiAs(installation).Users.Get(ctx, url.PathEscape(login)); {
-	case statusOf(err) == http.StatusNotFound:
-		return Account{}, nil
-	case err != nil:
-		return Account{}, needs("look the login up", readMetadata, err)
-	default:
-		return Account{Found: exists(user), Person: user.GetType() == "User", Name: user.GetName()}, nil
-	}
+	user, err := c.user(ctx, login, "look the login up")
+	return Account{Found: exists(user), Person: user.GetType() == "User", Name: user.GetName()}, err
 }
 
 // CanReadPulls makes the smallest request that takes the permission.
@@ -56,17 +43,9 @@ func (c *Client) CanReadActivity(ctx context.Context, repo, branch string) error
 		return err
 	}
 	log := activity{repo: r, branch: branch, pagesLeft: 1}
-	if _, err := log.at(ctx, 0); err != nil {
-		return c.failed(repo, err)
-	} else if log.denied {
+	_, err = log.at(ctx, 0)
+	if log.denied {
 		return ErrActivityHidden
 	}
-	return nil
-}
-
-// Unavailable reports whether a call failed as any other would now: GitHub is out of reach, down, or wants a pause.
-func Unavailable(err error) bool {
-	_, unanswered := errors.AsType[net.Error](err)
-	_, limited := errors.AsType[*RateLimitError](err)
-	return !refused(err) && (unanswered || limited || statusOf(err) >= http.StatusInternalServerError)
+	return c.failed(repo, err)
 }

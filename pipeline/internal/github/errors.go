@@ -3,6 +3,7 @@ package github
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"time"
 
@@ -32,7 +33,7 @@ func needs(purpose string, p permission, err error) error {
 		return fmt.Errorf("cannot %s: %w", purpose, &RateLimitError{RetryAfter: max(time.Until(limit.Rate.Reset.Time), time.Second)})
 	}
 	var advice string
-	switch max(statusOf(err), signInStatusOf(err)) {
+	switch anyStatusOf(err) {
 	case http.StatusUnauthorized:
 		advice = "GitHub rejected the credentials; renew the token, or check the App's id, its key and this machine's clock (it takes %q)"
 	case http.StatusForbidden:
@@ -55,15 +56,25 @@ func statusOf(err error) int {
 	return 0
 }
 
-// signInStatusOf is the HTTP status with which an installation was denied its token, or 0.
-func signInStatusOf(err error) int {
+// anyStatusOf also finds the status with which an installation was denied its token.
+func anyStatusOf(err error) int {
 	if failure, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && failure.Response != nil {
 		return failure.Response.StatusCode
 	}
-	return 0
+	return statusOf(err)
 }
 
 func refused(err error) bool {
-	status := max(statusOf(err), signInStatusOf(err))
+	status := anyStatusOf(err)
 	return status >= http.StatusBadRequest && status < http.StatusInternalServerError
+}
+
+// Unauthorized reports whether GitHub refused the token or the App's key, as opposed to one request.
+func Unauthorized(err error) bool { return anyStatusOf(err) == http.StatusUnauthorized }
+
+// Unavailable reports whether a call failed as any other would now: GitHub is out of reach, down, or wants a pause.
+func Unavailable(err error) bool {
+	_, unanswered := errors.AsType[net.Error](err)
+	_, limited := errors.AsType[*RateLimitError](err)
+	return !refused(err) && (unanswered || limited || statusOf(err) >= http.StatusInternalServerError)
 }

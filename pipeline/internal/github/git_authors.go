@@ -22,7 +22,12 @@ func (c *Client) AddGitAuthors(ctx context.Context, repo string, commit *policy.
 	read := func(g LineCommit) (*github.RepositoryCommit, error) {
 		asked[strings.ToLower(g.Author.Email)] = true
 		asked[strings.ToLower(g.Committer.Email)] = true
-		return c.readCommit(ctx, repo, g.SHA)
+		r, err := c.open(ctx, repo)
+		if err != nil {
+			return nil, err
+		}
+		details, err := r.readCommit(ctx, g.SHA)
+		return details, c.failed(repo, err)
 	}
 	for _, g := range brought {
 		switch {
@@ -62,14 +67,10 @@ func (r roster) has(who policy.Identity) bool {
 	})
 }
 
-func (c *Client) readCommit(ctx context.Context, repo, sha string) (*github.RepositoryCommit, error) {
-	r, err := c.open(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
+func (r repository) readCommit(ctx context.Context, sha string) (*github.RepositoryCommit, error) {
 	details, _, err := r.api.Repositories.GetCommit(ctx, r.owner, r.name, sha, &github.ListOptions{PerPage: 1})
 	if err != nil {
-		return nil, c.failed(repo, needs("read commit "+sha, readContents, err))
+		return nil, needs("read commit "+sha, readContents, err)
 	}
 	return details, nil
 }

@@ -2,20 +2,11 @@ package github
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/url"
-	"slices"
 
 	"github.com/google/go-github/v66/github"
 
 	"github.com/plangate/plangate/policy"
-)
-
-// The reasons why PullAuthors cannot name everyone.
-var (
-	ErrHeadMoved      = errors.New("its head has moved")
-	ErrTooManyCommits = errors.New("it has more commits than GitHub lists")
 )
 
 // OpenPull is a pull request that is neither merged nor closed.
@@ -66,39 +57,4 @@ func (c *Client) OpenPulls(ctx context.Context, repo, branch string) ([]OpenPull
 		})
 	}
 	return open, nil
-}
-
-// PullAuthors names everyone who had a hand in a pull request as it stands at head, beginning with who opened it.
-func (c *Client) PullAuthors(ctx context.Context, repo string, number int, head string) ([]policy.Identity, error) {
-	r, err := c.connect(ctx, repo)
-	if err != nil {
-		return nil, err
-	}
-	p, err := r.readPull(ctx, number)
-	if err != nil {
-		return nil, c.failed(repo, err)
-	}
-	if err := p.wholeAt(head); err != nil {
-		return nil, fmt.Errorf("%s: cannot tell who wrote pull request #%d: %w", repo, number, err)
-	}
-	var authors roster
-	authors.addPull(p)
-	return authors.identities(), nil
-}
-
-// maxPullCommits is where GitHub's list of a pull request's commits stops.
-const maxPullCommits = 250
-
-// wholeAt checks the commits as well as the head, since a push can fall between the two requests.
-func (p *pull) wholeAt(head string) error {
-	isHead := func(c *github.RepositoryCommit) bool { return c.GetSHA() == head }
-	switch {
-	case p.GetHead().GetSHA() != head:
-		return ErrHeadMoved
-	case p.GetCommits() > maxPullCommits:
-		return ErrTooManyCommits
-	case len(p.commits) != p.GetCommits() || !slices.ContainsFunc(p.commits, isHead):
-		return ErrHeadMoved
-	}
-	return nil
 }

@@ -1,7 +1,6 @@
 package github
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -32,23 +31,6 @@ func TestOpenPulls(t *testing.T) {
 		if got := must(w.client.OpenPulls(w.Context(), infra, "main")); !slices.Equal(got, want) || w.hub.QuotaUsed() != 1 {
 			t.Errorf("got %v for %d calls, want %v", got, w.hub.QuotaUsed(), want)
 		}
-	}
-}
-
-func TestPullAuthors(t *testing.T) {
-	w := newWorld(t)
-	p := w.open()
-	old := p.Head()
-	head := must(p.Push("sam", change{Message: "Fix\n\nCo-authored-by: X <x@example.com>"}))
-	if got := names(must(w.client.PullAuthors(w.Context(), infra, p.Number, head))); got != "mika, sam, x@example.com" {
-		t.Errorf("authors = %s", got)
-	}
-	if _, err := w.client.PullAuthors(w.Context(), infra, p.Number, old); !errors.Is(err, ErrHeadMoved) {
-		t.Errorf("at an old head: %v", err)
-	}
-	long := must(w.Open(pullRequest{Author: "mika", Commits: make([]change, 251)}))
-	if _, err := w.client.PullAuthors(w.Context(), infra, long.Number, long.Head()); !errors.Is(err, ErrTooManyCommits) {
-		t.Errorf("with 251 commits: %v", err)
 	}
 }
 

@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -17,7 +16,7 @@ func poll[Page, Item any](ctx context.Context, c *Client, r repository, path str
 	query.Set("per_page", strconv.Itoa(pageSize))
 	for number := 1; ; number++ {
 		query.Set("page", strconv.Itoa(number))
-		page, more, err := pollPage[Page](ctx, c, r, fmt.Sprintf("repos/%s/%s/%s?%s", r.owner, r.name, path, query.Encode()))
+		page, more, err := pollPage[Page](ctx, c, r, path+"?"+query.Encode())
 		if err != nil {
 			return nil, err
 		}
@@ -29,16 +28,10 @@ func poll[Page, Item any](ctx context.Context, c *Client, r repository, path str
 	}
 }
 
-func pollPage[Page any](ctx context.Context, c *Client, r repository, address string) (page Page, more bool, err error) {
-	request, err := r.api.NewRequest(http.MethodGet, address, nil)
-	if err != nil {
-		return page, false, err
-	}
+func pollPage[Page any](ctx context.Context, c *Client, r repository, path string) (page Page, more bool, err error) {
+	address := r.owner + "/" + r.name + "/" + path
 	last, known := c.pages.get(address)
-	if known {
-		request.Header.Set("If-None-Match", last.etag)
-	}
-	response, err := r.api.Do(ctx, request, &page)
+	response, err := r.get(ctx, path, last.etag, &page)
 	if known && statusOf(err) == http.StatusNotModified {
 		err = json.Unmarshal(last.body, &page)
 		return page, last.more, err
@@ -47,7 +40,8 @@ func pollPage[Page any](ctx context.Context, c *Client, r repository, address st
 		return page, false, err
 	}
 	fresh := cachedPage{etag: response.Header.Get("ETag"), more: response.NextPage != 0}
-	if fresh.body, err = json.Marshal(page); err == nil && fresh.etag != "" {
+	fresh.body, err = json.Marshal(page)
+	if err == nil && fresh.etag != "" {
 		c.pages.put(address, fresh)
 	}
 	return page, fresh.more, err
@@ -84,7 +78,9 @@ func (c *pageCache) put(address string, page cachedPage) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.young == nil || c.youngBytes >= generationBytes {
-		c.young, c.old, c.youngBytes = map[string]cachedPage{}, c.young, 0
+		c.old = c.young
+		c.young = map[string]cachedPage{}
+		c.youngBytes = 0
 	}
 	c.young[address] = page
 	c.youngBytes += len(address) + len(page.etag) + len(page.body)

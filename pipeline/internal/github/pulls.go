@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"slices"
 
 	"github.com/google/go-github/v66/github"
@@ -51,7 +50,7 @@ func (t *tracer) pullsOf(ctx context.Context, i int) (pulls []*pull, unplaced in
 }
 
 // rebasedAcross returns the pull request if commit i is one of its rebased copies. Each commit from there to its end
-// must name it: merely counting back would let a squash of five commits vouch for the four pushes before it.
+// must name it: merely counting back would let a squash of five commits cover the four pushes before it.
 func (t *tracer) rebasedAcross(ctx context.Context, i int, short *github.PullRequest) (*pull, error) {
 	end, onLine := t.position[short.GetMergeCommitSHA()]
 	if !onLine || end < i || !t.straight(i, end) {
@@ -61,7 +60,7 @@ func (t *tracer) rebasedAcross(ctx context.Context, i int, short *github.PullReq
 	if err != nil || end-i+1 > p.commitsWithLayers() {
 		return nil, err
 	}
-	unbroken := true
+	unbroken := true // each is asked about even so, as GitHub may lag for each
 	for j := i + 1; j <= end; j++ {
 		listed, err := t.mergedPulls(ctx, j)
 		if err != nil {
@@ -133,13 +132,9 @@ func (t *tracer) pull(ctx context.Context, number int) (*pull, error) {
 }
 
 func (r repository) readPull(ctx context.Context, number int) (*pull, error) {
-	// By hand, since go-github has no field for a stack.
-	request, err := r.api.NewRequest(http.MethodGet, fmt.Sprintf("repos/%s/%s/pulls/%d", r.owner, r.name, number), nil)
-	if err != nil {
-		return nil, err
-	}
 	p := &pull{}
-	if _, err := r.api.Do(ctx, request, p); err != nil {
+	_, err := r.get(ctx, fmt.Sprint("pulls/", number), "", p)
+	if err != nil {
 		return nil, needs(fmt.Sprintf("read pull request #%d", number), readPulls, err)
 	}
 	p.commits, err = allPages(func(page *github.ListOptions) ([]*github.RepositoryCommit, *github.Response, error) {

@@ -76,8 +76,8 @@ func (t *tracer) straight(first, last int) bool {
 	return !slices.ContainsFunc(t.line[first:last+1], func(c LineCommit) bool { return c.Parents != 1 })
 }
 
-func (t *tracer) gather(ctx context.Context, i int) (evidence, error) {
-	e := evidence{LineCommit: t.line[i]}
+func (t *tracer) gather(ctx context.Context, i int) (commitFacts, error) {
+	e := commitFacts{LineCommit: t.line[i]}
 	var err error
 	if e.arrival, err = t.arrival(ctx, i); err != nil {
 		return e, err
@@ -90,15 +90,12 @@ func (t *tracer) gather(ctx context.Context, i int) (evidence, error) {
 		return e, nil
 	}
 	// The signature may yet prove a merge. If not, the commit's own accounts are among the authors.
-	e.details, _, err = t.repo.api.Repositories.GetCommit(ctx, t.repo.owner, t.repo.name, e.SHA, &github.ListOptions{PerPage: 1})
-	if err != nil {
-		return e, needs("read commit "+e.SHA, readContents, err)
-	}
-	return e, nil
+	e.details, err = t.repo.readCommit(ctx, e.SHA)
+	return e, err
 }
 
-// evidence is what Git and GitHub say about one commit of the line.
-type evidence struct {
+// commitFacts is what Git and GitHub say about one commit of the line.
+type commitFacts struct {
 	LineCommit
 	arrival        *move // nil if the activity log is silent
 	activityDenied bool
@@ -108,7 +105,7 @@ type evidence struct {
 }
 
 // all returns the commit's pull requests, and the layers of their stacks that came with them.
-func (e evidence) all() []*pull {
+func (e commitFacts) all() []*pull {
 	all := slices.Clone(e.pulls)
 	for _, p := range e.pulls {
 		for _, layer := range p.layers {
@@ -121,7 +118,7 @@ func (e evidence) all() []*pull {
 }
 
 // origin never trusts a merged pull request alone: GitHub also calls it merged when its commits are pushed by hand.
-func (e evidence) origin() (origin policy.Origin, why string) {
+func (e commitFacts) origin() (origin policy.Origin, why string) {
 	if e.arrival.isPush() {
 		how := "pushed directly"
 		if e.arrival.Kind == forcePush {
@@ -154,21 +151,21 @@ func (e evidence) origin() (origin policy.Origin, why string) {
 	return policy.Unverified, why
 }
 
-func (e evidence) mergedByGitHub(p *pull) bool {
+func (e commitFacts) mergedByGitHub(p *pull) bool {
 	if p.GetMergeCommitSHA() == p.GetHead().GetSHA() {
 		return false // GitHub never fast-forwards.
 	}
 	return e.arrival.isMerge() || e.arrival == nil && p.GetMergeCommitSHA() == e.SHA && signedByGitHub(e.details)
 }
 
-func (e evidence) pusher() policy.Identity {
+func (e commitFacts) pusher() policy.Identity {
 	if e.arrival == nil || !exists(e.arrival.Actor) {
 		return policy.Identity{Name: "an unknown pusher"}
 	}
 	return contributor(e.arrival.Actor, "", "")
 }
 
-func (e evidence) commit() policy.Commit {
+func (e commitFacts) commit() policy.Commit {
 	c := policy.Commit{SHA: e.SHA, Subject: e.Subject}
 	c.Origin, c.Why = e.origin()
 	var authors, mergers roster
@@ -192,6 +189,7 @@ func (e evidence) commit() policy.Commit {
 		}
 	}
 	authors = append(authors, coAuthors(e.Message)...)
-	c.Authors, c.Mergers = authors.identities(), mergers.identities()
+	c.Authors = authors.identities()
+	c.Mergers = mergers.identities()
 	return c
 }

@@ -87,7 +87,7 @@ func TestRebaseWhoseLastCommitIsNotWanted(t *testing.T) {
 	}
 }
 
-func TestSquashDoesNotVouchForEarlierPushes(t *testing.T) {
+func TestSquashDoesNotCoverEarlierPushes(t *testing.T) {
 	w := newWorld(t)
 	start := w.Head()
 	must(w.ForcePush("sam", start, change{}, change{Author: "noor", Committer: "noor"}, change{}))

@@ -61,12 +61,19 @@ func ReadHint(w http.ResponseWriter, r *http.Request, secret string) (hint Hint,
 	}
 	e, err := decodeEvent(r.Header.Get("Content-Type"), body)
 	if err == nil {
-		hint, ok, err = e.hint(kind)
+		err = e.check(kind)
 	}
 	if err != nil {
 		return Hint{}, false, fmt.Errorf("the webhook's body is not a %s event: %w", name, err)
 	}
-	return hint, ok, nil
+	if kind != BranchMoved {
+		return Hint{Repo: e.Repo.FullName, Branch: e.Pull.Base.Ref, Kind: kind}, true, nil
+	}
+	branch, isBranch := strings.CutPrefix(e.Ref, "refs/heads/")
+	if !isBranch || e.Deleted {
+		return Hint{}, false, nil
+	}
+	return Hint{Repo: e.Repo.FullName, Branch: branch, Kind: kind}, true, nil
 }
 
 // event is the little that is read of any payload.
@@ -83,20 +90,14 @@ type event struct {
 	} `json:"pull_request"`
 }
 
-func (e event) hint(kind HintKind) (hint Hint, ok bool, err error) {
-	hint = Hint{Repo: e.Repo.FullName, Branch: e.Pull.Base.Ref, Kind: kind}
+func (e event) check(kind HintKind) error {
 	switch {
-	case hint.Repo == "":
-		return Hint{}, false, errors.New("it lacks the repository")
-	case kind != BranchMoved:
-		return hint, true, nil
-	case e.Ref == "":
-		return Hint{}, false, errors.New("it lacks the ref")
+	case e.Repo.FullName == "":
+		return errors.New("it lacks the repository")
+	case kind == BranchMoved && e.Ref == "":
+		return errors.New("it lacks the ref")
 	}
-	if hint.Branch, ok = strings.CutPrefix(e.Ref, "refs/heads/"); !ok || e.Deleted {
-		return Hint{}, false, nil
-	}
-	return hint, true, nil
+	return nil
 }
 
 func decodeEvent(contentType string, body []byte) (e event, err error) {
