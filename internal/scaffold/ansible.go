@@ -79,7 +79,8 @@ func readPlaybook(c *clone, file string) (imports []string, ok bool) {
 		case "hosts":
 			ok = true
 		case "import_playbook":
-			imports, ok = append(imports, pair.Value.GetToken().Value), true
+			imports = append(imports, pair.Value.GetToken().Value)
+			ok = true
 		}
 	}
 	return imports, ok
@@ -134,7 +135,8 @@ func (d *Draft) playsOf(c *clone, p *project) []Play {
 	guessed := false
 	for i := range plays {
 		plays[i].Playbook = p.mainPlaybook(stageOf(plays[i].label))
-		chosen, guessed = append(chosen, plays[i].Playbook), guessed || stem(plays[i].Playbook) != "site"
+		chosen = append(chosen, plays[i].Playbook)
+		guessed = guessed || stem(plays[i].Playbook) != "site"
 	}
 	if others := without(p.playbooks, chosen); guessed && len(others) > 0 {
 		d.warn("The folder %s has no site.yml. Check ansible.playbook: there is also %s.", text(p.dir), list(others))
@@ -145,7 +147,8 @@ func (d *Draft) playsOf(c *clone, p *project) []Play {
 // mainPlaybook chooses by name, and last of all one that is for another stage or takes things down.
 func (p *project) mainPlaybook(s stage) string {
 	rank := func(file string) int {
-		switch own := stageOf(file); {
+		own := stageOf(file)
+		switch {
 		case own != noStage && own != s, hasWord(file, "destroy", "teardown", "delete", "remove", "uninstall", "reset", "reboot"):
 			return 4
 		case stem(file) == "site":

@@ -26,12 +26,14 @@ func (d *Draft) arrange(roots []Root, plays []Play) []Environment {
 	}
 	for i, play := range plays {
 		if k := partner(play, roots, plays); k >= 0 && all[k].Ansible == nil {
-			all[k].Name, all[k].Ansible = cmp.Or(all[k].Name, play.label), &plays[i]
+			all[k].Name = cmp.Or(all[k].Name, play.label)
+			all[k].Ansible = &plays[i]
 			continue
 		}
 		alone := Environment{Name: play.label, Ansible: &plays[i], id: identify(play.label)}
 		if len(roots) > 0 {
-			alone.Name, alone.id.rest = alone.Name+"-ansible", alone.id.rest+" ansible"
+			alone.Name += "-ansible"
+			alone.id.rest += " ansible"
 		}
 		all = append(all, alone)
 	}

@@ -52,10 +52,10 @@ func assignInventories(c *clone, files []string, projects map[string]*project) {
 		} else if !inside {
 			dir = slices.Collect(maps.Keys(projects))[0]
 		}
-		if found, ok := inventoryOf(c, file); ok {
-			if p, name := projects[dir], relative(dir, found); !slices.Contains(p.inventories, name) {
-				p.inventories = append(p.inventories, name)
-			}
+		p := projects[dir]
+		found, ok := inventoryOf(c, file)
+		if ok && !slices.Contains(p.inventories, relative(dir, found)) {
+			p.inventories = append(p.inventories, relative(dir, found))
 		}
 	}
 }
@@ -96,7 +96,8 @@ func (d *Draft) splitByInventory(c *clone, p *project) []Play {
 			plays[0].Inventory = []string{path.Dir(plain[0])}
 			return plays
 		default:
-			plays[0].Inventory, plain = plain[:1], plain[1:]
+			plays[0].Inventory = plain[:1]
+			plain = plain[1:]
 		}
 	}
 	if len(plain) > 0 {

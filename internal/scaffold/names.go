@@ -12,7 +12,7 @@ type stage int
 const (
 	noStage stage = iota
 	development
-	trial
+	qualityAssurance
 	staging
 	preProduction
 	production
@@ -20,7 +20,7 @@ const (
 
 var stages = map[string]stage{
 	"dev": development, "develop": development, "development": development,
-	"test": trial, "testing": trial, "qa": trial,
+	"test": qualityAssurance, "testing": qualityAssurance, "qa": qualityAssurance,
 	"stg": staging, "stage": staging, "staging": staging, "nonprod": staging,
 	"uat": preProduction, "preprod": preProduction, "preproduction": preProduction,
 	"prd": production, "prod": production, "production": production,

@@ -19,18 +19,21 @@ var (
 // give a login: any other address, or a name, could belong to a stranger's account.
 func committers(ctx context.Context, c *clone, host string) []string {
 	var logins []string
-	commits, loginByID := map[string]int{}, map[string]string{}
+	commits := map[string]int{}
+	loginByID := map[string]string{}
 	for _, email := range strings.Fields(strings.ToLower(c.ask(ctx, "log", "--max-count=300", "--no-show-signature", "--format=%aE"))) {
 		m := noReply.FindStringSubmatch(email)
 		if m == nil || m[3] != host || automation.MatchString(m[2]) {
 			continue
 		}
-		id, login := m[1], m[2]
+		id := m[1]
+		login := m[2]
 		if newer := loginByID[id]; id != "" && newer != "" {
 			login = newer // the account may have been renamed, and its old name taken
 		}
 		loginByID[id] = login
-		if commits[login]++; commits[login] == 1 {
+		commits[login]++
+		if commits[login] == 1 {
 			logins = append(logins, login)
 		}
 	}

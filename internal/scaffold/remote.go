@@ -45,7 +45,8 @@ func (d *Draft) findRemote(ctx context.Context, c *clone) {
 		d.warn("The remote %s is not a repository on GitHub, which plangate needs. Put its owner/name there under repo.", text(name))
 		return
 	}
-	if d.remote = found; found.apiURL != "" {
+	d.remote = found
+	if found.apiURL != "" {
 		d.warn("%s is taken for GitHub Enterprise. Check github.api_url: your GitHub token is sent there.", found.host)
 	}
 }
@@ -58,7 +59,8 @@ func parseRemote(address string) (remote, bool) {
 	if err != nil || u.Host == "" {
 		return remote{}, false
 	}
-	r, web := remote{host: strings.ToLower(u.Hostname())}, u.Scheme == "https" || u.Scheme == "http"
+	r := remote{host: strings.ToLower(u.Hostname())}
+	web := u.Scheme == "https" || u.Scheme == "http"
 	m := ownerAndName.FindStringSubmatch(u.Path)
 	if m == nil || r.repo.UnmarshalText([]byte(m[1])) != nil || otherForges.MatchString(r.host) {
 		return remote{}, false

@@ -83,9 +83,11 @@ func needsNaming(file string) bool {
 // splitByVarFiles makes an environment for each stage that a root has variables for.
 func (d *Draft) splitByVarFiles(root Root, files []string) []Root {
 	var unclear []string
-	byStage, own := map[string][]string{}, stageOf(root.Dir)
+	byStage := map[string][]string{}
+	own := stageOf(root.Dir)
 	for _, file := range files {
-		switch s := stageOf(file); {
+		s := stageOf(file)
+		switch {
 		case s == own && s != noStage, s == noStage && (forAll(file) || len(files) == 1):
 			root.VarFiles = append(root.VarFiles, file)
 		case s != noStage && own == noStage:
@@ -107,7 +109,8 @@ func (d *Draft) splitByVarFiles(root Root, files []string) []Root {
 	var roots []Root
 	for _, name := range slices.Sorted(maps.Keys(byStage)) {
 		one := root
-		one.label, one.VarFiles = label(root.Dir+"/"+name), slices.Concat(root.VarFiles, byStage[name])
+		one.label = label(root.Dir + "/" + name)
+		one.VarFiles = slices.Concat(root.VarFiles, byStage[name])
 		if len(byStage) > 1 {
 			one.Workspace = asName(name)
 		}

@@ -125,7 +125,8 @@ func (c *classifier) endPlay(handlers []*task) {
 		for _, handler := range handlers {
 			for host, notifications := range c.notified {
 				if !c.handled[visit{host, handler.route}] && slices.ContainsFunc(notifications, handler.hears) {
-					c.handled[visit{host, handler.route}], found = true, true
+					c.handled[visit{host, handler.route}] = true
+					found = true
 					c.blindSpot(handler, 1, host, whyNotified)
 				}
 			}

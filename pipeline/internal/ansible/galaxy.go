@@ -21,7 +21,7 @@ func (p Playbook) Install(ctx context.Context, requirementsFile string) error {
 		collectionsPath.variable+"="+p.collectionsDir(),
 		"GIT_TERMINAL_PROMPT=0",
 	)
-	end, err := p.execute(ctx, proc.Command{
+	end, err := p.execute(ctx, nil, proc.Command{
 		Path: p.sibling("ansible-galaxy"),
 		Args: []string{"install", "--role-file=" + requirementsFile},
 		Env:  env,

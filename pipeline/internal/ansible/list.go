@@ -49,7 +49,8 @@ func (l *list) tasks() []policy.Task {
 		for diff, hosts := range r.diffHosts {
 			diffs = append(diffs, fmt.Sprintf("# %s\n%s\n", strings.Join(sortedSet(hosts), ", "), diff))
 		}
-		r.Hosts, r.Diff = sortedSet(r.Hosts), strings.Join(sortedSet(diffs), "")
+		r.Hosts = sortedSet(r.Hosts)
+		r.Diff = strings.Join(sortedSet(diffs), "")
 		tasks = append(tasks, r.Task)
 	}
 	return tasks

@@ -48,12 +48,12 @@ func (p Playbook) Syntax(ctx context.Context) ([]policy.Violation, error) {
 		return nil, errors.New(words)
 	}
 	text := messageStart.ReplaceAllString(origin.ReplaceAllString(words, ""), "")
-	objection := policy.Violation{Text: strings.Join(strings.Fields(text), " ")}
+	violation := policy.Violation{Text: strings.Join(strings.Fields(text), " ")}
 	if at := origin.FindStringSubmatch(words); at != nil {
-		objection.File = at[1] + at[3]
-		objection.Line, _ = strconv.Atoi(at[2] + at[4])
+		violation.File = at[1] + at[3]
+		violation.Line, _ = strconv.Atoi(at[2] + at[4])
 	}
-	return []policy.Violation{objection}, nil
+	return []policy.Violation{violation}, nil
 }
 
 // load returns how Ansible ended if it refused the playbook.

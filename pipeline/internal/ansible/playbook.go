@@ -1,4 +1,3 @@
-// Package ansible runs playbooks, and says what check mode predicted, what it could not, and what really happened.
 package ansible
 
 import (
@@ -59,7 +58,7 @@ func (p Playbook) Check(ctx context.Context) (policy.Preview, error) {
 }
 
 // Apply runs the playbook for real, and sorts what it changed by what preview said. It writes whole lines
-// to log as they happen. After a problem or an error, the account goes as far as Ansible got.
+// to log as they happen. After a problem or an error, the result goes as far as Ansible got.
 func (p Playbook) Apply(ctx context.Context, preview policy.Preview, log io.Writer) (Result, error) {
 	narrator := narrator{out: log}
 	r, err := p.play(ctx, invocation{watch: narrator.tell})

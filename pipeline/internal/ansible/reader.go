@@ -146,7 +146,8 @@ func (r *reader) accept(e event) {
 		r.concealed[at] = append(r.concealed[at], e)
 		return
 	case kindItem, kindResult:
-		if e.Task = r.tasks[e.TaskID]; e.Task == nil {
+		e.Task = r.tasks[e.TaskID]
+		if e.Task == nil {
 			r.fault("a result belongs to no task")
 			return
 		}
@@ -156,7 +157,8 @@ func (r *reader) accept(e event) {
 			r.loops[loop] = append(r.loops[loop], e.result)
 			return
 		}
-		e.items, e.occurrence = r.loops[loop], r.count(e.Host, e.Task)
+		e.items = r.loops[loop]
+		e.occurrence = r.count(e.Host, e.Task)
 		for _, concealed := range r.concealed[loop] {
 			e.reveal(concealed)
 		}

@@ -58,13 +58,16 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	defer discard(file)
+	defer func() {
+		_ = file.Close()
+		_ = os.Remove(file.Name()) // failing that, it goes with the scratch folder
+	}()
 
 	var end exit
 	ended := make(chan error, 1)
 	go func() {
 		var err error
-		end, err = p.execute(ctx, proc.Command{
+		end, err = p.execute(ctx, nil, proc.Command{
 			Path: p.Binary,
 			// Ours come first, where no "--" or unfinished option of the user's can swallow --check.
 			Args: slices.Concat(call.flags, p.Args),
@@ -95,15 +98,19 @@ func (p Playbook) pluginEnv(events string) []string {
 	return []string{"PLANGATE_EVENTS=" + events, "PLANGATE_VAULT_ROOT=" + vaultRoot, "PLANGATE_DIFFS="}
 }
 
-// execute runs an Ansible program in p.Dir. Unless c says otherwise its standard output is dropped,
-// since that holds rendered names and whole diffs.
-func (p Playbook) execute(ctx context.Context, c proc.Command) (exit, error) {
-	stderr, err := os.CreateTemp(p.Scratch, "stderr-")
+// execute runs an Ansible program in p.Dir. Its standard output is dropped unless stdout is given,
+// since that of a playbook holds rendered names and whole diffs.
+func (p Playbook) execute(ctx context.Context, stdout *[]byte, c proc.Command) (exit, error) {
+	files, err := proc.Capture(p.Scratch)
 	if err != nil {
 		return exit{}, err
 	}
-	defer discard(stderr)
-	c.Dir, c.Stderr = p.Dir, stderr
+	defer files.Discard()
+	c.Dir = p.Dir
+	c.Stderr = files.Stderr
+	if stdout != nil {
+		c.Stdout = files.Stdout
+	}
 
 	var end exit
 	err = p.Runner.Run(ctx, c)
@@ -112,13 +119,10 @@ func (p Playbook) execute(ctx context.Context, c proc.Command) (exit, error) {
 	} else if err != nil {
 		return exit{}, err
 	}
-	text, err := proc.Excerpt(stderr)
+	text, err := proc.Excerpt(files.Stderr)
 	end.stderr = newWorkspace(p.Root).shorten(text)
+	if err == nil && stdout != nil {
+		*stdout, err = os.ReadFile(files.Stdout.Name())
+	}
 	return end, err
-}
-
-// discard closes and removes a temporary file. What it cannot remove goes with the scratch folder.
-func discard(file *os.File) {
-	_ = file.Close()
-	_ = os.Remove(file.Name())
 }

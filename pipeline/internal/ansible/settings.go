@@ -54,7 +54,7 @@ func (p Playbook) baseEnv() []string {
 		"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=true",
 	}
 	// Ansible ignores the file in a world-writable folder, lest a stranger put it there.
-	if config := filepath.Join(p.Dir, "ansible.cfg"); p.getenv("ANSIBLE_CONFIG") == "" && isOurs(config) {
+	if config := filepath.Join(p.Dir, "ansible.cfg"); p.Runner.Getenv("ANSIBLE_CONFIG") == "" && isOurs(config) {
 		env = append(env, "ANSIBLE_CONFIG="+config)
 	}
 	return env
@@ -67,15 +67,6 @@ func isOurs(path string) bool {
 	}
 	stat, ok := info.Sys().(*syscall.Stat_t)
 	return ok && int(stat.Uid) == os.Getuid()
-}
-
-func (p Playbook) getenv(name string) string {
-	for _, entry := range slices.Backward(p.Runner.Env) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 // Env is what a program that calls Ansible needs, on top of the Runner's environment, to load the playbook as we do.
@@ -92,7 +83,8 @@ func (p Playbook) Env(ctx context.Context) ([]string, error) {
 // searchEnv puts our folders, and what Install installed, ahead of the user's own.
 func (p Playbook) searchEnv(ctx context.Context, ours map[searchPath]string) ([]string, error) {
 	if _, err := os.Stat(p.Galaxy); err == nil {
-		ours[rolesPath], ours[collectionsPath] = p.rolesDir(), p.collectionsDir()
+		ours[rolesPath] = p.rolesDir()
+		ours[collectionsPath] = p.collectionsDir()
 	}
 	var env []string
 	var configured map[string]string
@@ -114,10 +106,11 @@ func (p Playbook) searchEnv(ctx context.Context, ours map[searchPath]string) ([]
 
 // mayCustomise spares most runs the half second that ansible-config takes.
 func (p Playbook) mayCustomise(path searchPath) bool {
-	if p.getenv(path.variable)+p.getenv(path.variable+"S")+p.getenv("ANSIBLE_HOME")+p.getenv("ANSIBLE_CONFIG") != "" {
+	getenv := p.Runner.Getenv
+	if getenv(path.variable)+getenv(path.variable+"S")+getenv("ANSIBLE_HOME")+getenv("ANSIBLE_CONFIG") != "" {
 		return true
 	}
-	home := p.getenv("HOME")
+	home := getenv("HOME")
 	if home == "" {
 		home, _ = os.UserHomeDir()
 	}
@@ -131,16 +124,11 @@ func (p Playbook) mayCustomise(path searchPath) bool {
 
 // configuredPaths asks Ansible for its lists of folders, by the name of the setting.
 func (p Playbook) configuredPaths(ctx context.Context) (map[string]string, error) {
-	dump, err := os.CreateTemp(p.Scratch, "config-")
-	if err != nil {
-		return nil, err
-	}
-	defer discard(dump)
-	end, err := p.execute(ctx, proc.Command{
-		Path:   p.sibling("ansible-config"),
-		Args:   []string{"dump", "--format", "json"},
-		Env:    append(p.baseEnv(), "ANSIBLE_VERBOSITY=0"),
-		Stdout: dump,
+	var dump []byte
+	end, err := p.execute(ctx, &dump, proc.Command{
+		Path: p.sibling("ansible-config"),
+		Args: []string{"dump", "--format", "json"},
+		Env:  append(p.baseEnv(), "ANSIBLE_VERBOSITY=0"),
 	})
 	if err != nil {
 		return nil, err
@@ -148,15 +136,11 @@ func (p Playbook) configuredPaths(ctx context.Context) (map[string]string, error
 	if end.status != 0 {
 		return nil, &badConfig{end}
 	}
-	text, err := os.ReadFile(dump.Name())
-	if err != nil {
-		return nil, err
-	}
 	var settings []struct {
 		Name  string
 		Value json.RawMessage
 	}
-	if err := json.Unmarshal(text, &settings); err != nil {
+	if err := json.Unmarshal(dump, &settings); err != nil {
 		return nil, fmt.Errorf("cannot read the output of ansible-config: %w", err)
 	}
 	paths := map[string]string{}

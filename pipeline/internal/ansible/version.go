@@ -3,7 +3,6 @@ package ansible
 import (
 	"context"
 	"fmt"
-	"os"
 	"regexp"
 	"strconv"
 
@@ -18,21 +17,13 @@ var versionLine = regexp.MustCompile(`^\S+ (?:\[core )?((\d+)\.(\d+)[\w.]*)`)
 // Version returns ansible-core's version, or an error if it does not run or is too old.
 func (p Playbook) Version(ctx context.Context) (string, error) {
 	const install = "install ansible-core 2.14 or newer, such as with `pipx install ansible-core`"
-	stdout, err := os.CreateTemp(p.Scratch, "version-")
-	if err != nil {
-		return "", err
-	}
-	defer discard(stdout)
+	var stdout []byte
 	env := append(p.baseEnv(), "ANSIBLE_HOME="+p.Scratch)
-	end, err := p.execute(ctx, proc.Command{Path: p.Binary, Args: []string{"--version"}, Env: env, Stdout: stdout})
+	end, err := p.execute(ctx, &stdout, proc.Command{Path: p.Binary, Args: []string{"--version"}, Env: env})
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, install)
 	}
-	text, err := proc.Excerpt(stdout)
-	if err != nil {
-		return "", err
-	}
-	found := versionLine.FindStringSubmatch(text)
+	found := versionLine.FindStringSubmatch(string(stdout))
 	if end.status != 0 || found == nil {
 		return "", fmt.Errorf("%s does not give its version (%s): %s", p.Binary, end.explanation(), install)
 	}

@@ -1,6 +1,3 @@
-// Package commitrange finds the commits that account for every difference between the files of an environment's
-// last applied run and those of a new one, whatever was renamed, moved or newly watched on the way.
-// It only reads Git's history.
 package commitrange
 
 import (
@@ -153,7 +150,7 @@ func (f *finder) findRecent(ctx context.Context, recent []git.Commit) error {
 	return nil
 }
 
-// findOlder takes the commits, back to the first sight, that touch what the applied run did not have.
+// findOlder takes the commits, back to the first run, that touch what the applied run did not have.
 func (f *finder) findOlder(ctx context.Context, recent []git.Commit) error {
 	q := f.query
 	line, err := Since(ctx, f.history, cmp.Or(q.FirstHead, q.First), q.First, q.Commit)

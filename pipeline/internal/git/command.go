@@ -72,15 +72,25 @@ func (c *command) explain(err error) error {
 
 // output runs a command that needs no remote.
 func (m *Mirror) output(ctx context.Context, args ...string) (string, error) {
-	c := m.command(ctx, isolated, args...)
+	return m.command(ctx, isolated, args...).text()
+}
+
+// text runs the command, and returns what it printed even if it failed.
+func (c *command) text() (string, error) {
 	out, err := c.Output()
 	return string(out), c.explain(err)
 }
 
-// ask runs a command whose status 1 means "no" and not a failure.
+// saysNo reports whether git ended with status 1, which for some commands is an answer and not a failure.
+func saysNo(err error) bool {
+	exit, ok := errors.AsType[*exec.ExitError](err)
+	return ok && exit.ExitCode() == 1
+}
+
+// ask runs such a command.
 func (m *Mirror) ask(ctx context.Context, args ...string) (answer string, yes bool, err error) {
 	out, err := m.output(ctx, args...)
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
+	if saysNo(err) {
 		return "", false, nil
 	}
 	return strings.TrimSpace(out), err == nil, err

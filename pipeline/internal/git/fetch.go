@@ -57,7 +57,8 @@ func (m *Mirror) FetchPull(ctx context.Context, url, token string, number int) (
 	defer unlock()
 
 	const ref = branchRefs + "pull"
-	if head, err = m.fetch(ctx, newRemote(url, token), fmt.Sprintf("refs/pull/%d/head", number), ref); err == nil {
+	head, err = m.fetch(ctx, newRemote(url, token), fmt.Sprintf("refs/pull/%d/head", number), ref)
+	if err == nil {
 		_, err = m.output(ctx, "update-ref", "-d", ref)
 	}
 	if err != nil {
@@ -91,20 +92,22 @@ func newRemote(address, token string) remote {
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" {
 		return remote{url: address}
 	}
-	user, password := "x-access-token", token
+	user := "x-access-token"
 	if own, ok := u.User.Password(); ok {
-		user, password = u.User.Username(), own
+		user = u.User.Username()
+		token = own
 	} else if token == "" {
 		return remote{url: address}
 	}
 	u.User = nil
-	return remote{url: u.String(), origin: u.Scheme + "://" + u.Host, user: user, password: password}
+	return remote{url: u.String(), origin: u.Scheme + "://" + u.Host, user: user, password: token}
 }
 
 const credentialHelper = `!f() { test "$1" != get || printf 'username=%s\npassword=%s\n' "$PLANGATE_GIT_USER" "$PLANGATE_GIT_PASSWORD"; }; f`
 
 func (r remote) environment(refilling bool) []string {
-	env, settings := slices.Clone(noPrompts), slices.Clone(fetchSettings)
+	env := slices.Clone(noPrompts)
+	settings := slices.Clone(fetchSettings)
 	if refilling { // a pack appears all at once, so those who wait for a commit never find it without its files
 		settings = append(settings, setting{"fetch.unpackLimit", "1"})
 	}

@@ -27,7 +27,8 @@ func (m *Mirror) askOfBoth(ctx context.Context, a, b, mode string) (answer strin
 	if !commitID.MatchString(a) || !commitID.MatchString(b) {
 		return "", false, nil
 	}
-	if answer, yes, err = m.ask(ctx, "merge-base", mode, a, b); err == nil {
+	answer, yes, err = m.ask(ctx, "merge-base", mode, a, b)
+	if err == nil {
 		return answer, yes, nil
 	}
 	if has, err := m.hasBoth(ctx, a, b); !has {
@@ -135,7 +136,8 @@ func (m *Mirror) Touched(ctx context.Context, base, head string) (paths []string
 		return nil, base == head
 	}
 	err := m.walk(ctx, base, head, func(c Commit) bool {
-		paths, known = append(paths, c.Paths...), c.FirstParent == base
+		paths = append(paths, c.Paths...)
+		known = c.FirstParent == base
 		return true
 	})
 	slices.Sort(paths)
@@ -162,8 +164,5 @@ func (m *Mirror) Diff(ctx context.Context, a, b string) ([]string, error) {
 		return nil, err
 	}
 	out, err := m.output(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", a, b, "--")
-	if err != nil {
-		return nil, err
-	}
-	return records(out), nil
+	return records(out), err
 }

@@ -66,8 +66,10 @@ func (m *Mirror) listFrom(ctx context.Context, last *listing, sha string) ([]Ent
 		if len(pair) != 2 || len(fields) != 5 {
 			return nil, fmt.Errorf("git diff-tree gave %q", pair)
 		}
-		if changed[pair[1]] = true; fields[4] != "D" {
-			writes, ids = append(writes, write{pair[1], fields[1], fields[3]}), append(ids, fields[3])
+		changed[pair[1]] = true
+		if fields[4] != "D" {
+			writes = append(writes, write{pair[1], fields[1], fields[3]})
+			ids = append(ids, fields[3])
 		}
 	}
 	sizes, err := m.sizes(ctx, ids)
@@ -92,11 +94,11 @@ func (m *Mirror) sizes(ctx context.Context, ids []string) ([]string, error) {
 	}
 	c := m.command(ctx, isolated, "cat-file", "--batch-check=%(objectsize)")
 	c.Stdin = strings.NewReader(strings.Join(ids, "\n") + "\n")
-	out, err := c.Output()
-	if err := c.explain(err); err != nil {
+	out, err := c.text()
+	if err != nil {
 		return nil, err
 	}
-	sizes := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
+	sizes := strings.Split(strings.TrimSuffix(out, "\n"), "\n")
 	if len(sizes) != len(ids) {
 		return nil, fmt.Errorf("git cat-file gave %d sizes for %d objects", len(sizes), len(ids))
 	}
@@ -106,8 +108,10 @@ func (m *Mirror) sizes(ctx context.Context, ids []string) ([]string, error) {
 var kindOfMode = map[string]Kind{"100644": File, "100755": Executable, "120000": Symlink, "160000": Submodule}
 
 func (e *Entry) set(path, mode, id, size string) (ok bool) {
-	e.Path, e.ID = path, id
-	if e.Kind, ok = kindOfMode[mode]; !ok || e.Kind == Submodule {
+	e.Path = path
+	e.ID = id
+	e.Kind, ok = kindOfMode[mode]
+	if !ok || e.Kind == Submodule {
 		return ok
 	}
 	var err error

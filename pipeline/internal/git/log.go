@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,14 +36,11 @@ const logFormat = "--format=%H%x00%P%x00%an%x00%ae%x00%cn%x00%ce%x00%ct%x00%s%x0
 
 // walk streams the first-parent line, newest first, for as long as visit returns true.
 func (m *Mirror) walk(ctx context.Context, after, head string, visit func(Commit) bool) error {
-	if err := checkIDs(head); err != nil {
+	if err := checkIDs(head, cmp.Or(after, head)); err != nil {
 		return err
 	}
 	revisions := []string{"--first-parent", head}
 	if after != "" {
-		if err := checkIDs(after); err != nil {
-			return err
-		}
 		revisions = append(revisions, "^"+after)
 	}
 	return m.log(ctx, revisions, visit)
@@ -98,7 +96,8 @@ func (r *logReader) atChange() bool {
 }
 
 func (r *logReader) commit() Commit {
-	sha, parents := r.field(), r.field()
+	sha := r.field()
+	parents := r.field()
 	c := Commit{
 		SHA:       sha,
 		Parents:   len(strings.Fields(parents)),

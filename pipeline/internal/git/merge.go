@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 )
@@ -40,17 +39,16 @@ func (m *Mirror) merge(ctx context.Context, base, head string) (string, error) {
 	} else if !has {
 		return "", errors.New("the mirror lacks one of them")
 	}
-	c := m.command(ctx, mergeEnvironment, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", base, head)
-	out, err := c.Output()
-	fields := records(string(out)) // the tree, then the paths in conflict
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 && len(fields) > 0 {
+	out, err := m.command(ctx, mergeEnvironment, "merge-tree", "--write-tree", "--no-messages", "--name-only", "-z", base, head).text()
+	fields := records(out) // the tree, then the paths in conflict
+	if saysNo(err) && len(fields) > 0 {
 		return "", fmt.Errorf("%w in %q", ErrConflict, fields[1:])
 	}
-	if err := c.explain(err); err != nil {
+	if err != nil {
 		return "", err
 	}
-	tree := strings.TrimSuffix(string(out), "\x00")
-	c = m.command(ctx, mergeEnvironment, "commit-tree", "-p", base, "-p", head, "-m", "Trial merge", tree)
-	out, err = c.Output()
-	return strings.TrimSpace(string(out)), c.explain(err)
+	// The message is part of the commit's id, which stored previews hold.
+	tree := strings.TrimSuffix(out, "\x00")
+	out, err = m.command(ctx, mergeEnvironment, "commit-tree", "-p", base, "-p", head, "-m", "Trial merge", tree).text()
+	return strings.TrimSpace(out), err
 }

@@ -1,5 +1,3 @@
-// Package git keeps a bare mirror of a repository and reads its history and files, through the git program.
-// Nothing is ever checked out, so no hook, filter or attribute of the repository runs.
 package git
 
 import (

@@ -13,18 +13,25 @@ import (
 // onCopy moves the inspection to a copy of the workspace, as Ansible's tools write beside what they read:
 // caches, logs, compiled plugins. Installed requirements are large, and are read where they are.
 func (i inspection) onCopy() (inspection, error) {
-	original, top := filepath.Clean(i.Workspace), filepath.Join(i.private, "workspace")
+	original := filepath.Clean(i.Workspace)
+	top := filepath.Join(i.private, "workspace")
 	if err := copyTree(original, top, i.Ansible.Galaxy); err != nil {
 		return i, fmt.Errorf("cannot copy the workspace: %w", err)
 	}
 	move := strings.NewReplacer(original, top).Replace
 	pb := *i.Ansible
-	pb.Root, pb.Dir, pb.Scratch, pb.Args = top, move(pb.Dir), i.private, slices.Clone(pb.Args)
+	pb.Root = top
+	pb.Dir = move(pb.Dir)
+	pb.Scratch = i.private
+	pb.Args = slices.Clone(pb.Args)
 	for n, arg := range pb.Args {
 		pb.Args[n] = move(arg)
 	}
 	pb.Runner.Env = append(slices.Clone(pb.Runner.Env), "PYTHONDONTWRITEBYTECODE=1")
-	i.Runner, i.Workspace, i.Ansible, i.AnsiblePlaybook = pb.Runner, top, &pb, move(i.AnsiblePlaybook)
+	i.Runner = pb.Runner
+	i.Workspace = top
+	i.Ansible = &pb
+	i.AnsiblePlaybook = move(i.AnsiblePlaybook)
 	return i, nil
 }
 

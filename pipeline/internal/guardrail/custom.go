@@ -19,7 +19,7 @@ var (
 	colour  = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 )
 
-// custom runs a command of the user's. If it fails, each line that it printed is an objection.
+// custom runs a command of the user's. If it fails, each line that it printed is a violation.
 func (i inspection) custom(ctx context.Context, spec Spec) ([]policy.Violation, error) {
 	c := proc.Command{Path: spec.Run[0], Args: spec.Run[1:], Dir: filepath.Join(i.Workspace, spec.Dir)}
 	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
@@ -44,27 +44,29 @@ func (i inspection) custom(ctx context.Context, spec Spec) ([]policy.Violation, 
 		return nil, err
 	}
 	defer func() { _ = both.Close() }()
-	c.Stdout, c.Stderr = both, both
+	c.Stdout = both
+	c.Stderr = both
 
 	status, err := i.wait(ctx, c)
 	text, readErr := i.logged(both)
 	if err := errors.Join(err, readErr); err != nil || status == 0 {
 		return nil, err
 	}
-	var objections []policy.Violation
+	var violations []policy.Violation
 	for line := range strings.Lines(colour.ReplaceAllString(text, "")) {
-		if line = strings.TrimSpace(line); line != "" {
-			objections = append(objections, i.objection(c.Dir, line))
+		line = strings.TrimSpace(line)
+		if line != "" {
+			violations = append(violations, i.violation(c.Dir, line))
 		}
 	}
-	if len(objections) == 0 {
+	if len(violations) == 0 {
 		return []policy.Violation{{Text: fmt.Sprintf("%s exited with status %d and printed nothing", spec.Run[0], status)}}, nil
 	}
-	return objections, nil
+	return violations, nil
 }
 
-// objection reads "file:line: text". The file must exist, or a time of day would pass for one.
-func (i inspection) objection(dir, line string) policy.Violation {
+// violation reads "file:line: text". The file must exist, or a time of day would pass for one.
+func (i inspection) violation(dir, line string) policy.Violation {
 	if parts := located.FindStringSubmatch(line); parts != nil {
 		number, err := strconv.Atoi(parts[2])
 		if file := i.fromTop(dir, parts[1]); err == nil && filepath.IsLocal(file) && isFile(filepath.Join(i.Workspace, file)) {

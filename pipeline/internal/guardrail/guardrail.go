@@ -1,4 +1,3 @@
-// Package guardrail runs linters and policy checks on a workspace, and reads what they object to.
 package guardrail
 
 import (
@@ -6,10 +5,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/plangate/plangate/pipeline/internal/ansible"
+	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/policy"
 )
@@ -48,7 +46,7 @@ type inspection struct {
 	log     *os.File
 }
 
-// A check returns an error if it could not judge, and no objections if it passed.
+// A check returns an error if it could not judge, and no violations if it passed.
 type check func(inspection, context.Context) ([]policy.Violation, error)
 
 var (
@@ -60,51 +58,52 @@ var (
 
 // Run runs one guardrail, and adds the tool's own words and all its findings to log. Nothing is masked.
 // Several may run at once, and beside a plan: a built-in writes nothing in the workspace.
-func Run(ctx context.Context, site Target, spec Spec, log *os.File) policy.Guardrail {
-	objections, err := inspect(ctx, site, spec, log)
+func Run(ctx context.Context, target Target, spec Spec, log *os.File) policy.Guardrail {
+	violations, err := inspect(ctx, target, spec, log)
 	if err != nil {
 		fmt.Fprintf(log, "%s could not judge: %v\n", spec.Name, err)
-		return policy.Guardrail{Name: spec.Name, Outcome: policy.GuardrailErrored, Error: abridge(err.Error())}
+		return policy.Guardrail{Name: spec.Name, Outcome: policy.GuardrailErrored, Error: mask.Abridge(err.Error(), maxTextBytes)}
 	}
-	if len(objections) == 0 {
+	if len(violations) == 0 {
 		fmt.Fprintf(log, "%s passed\n", spec.Name)
 		return policy.Guardrail{Name: spec.Name, Outcome: policy.GuardrailPassed}
 	}
-	first := slices.Clone(objections[:min(len(objections), policy.MaxViolations)])
+	first := slices.Clone(violations[:min(len(violations), policy.MaxViolations)])
 	for n := range first {
-		first[n].Text = abridge(first[n].Text)
+		first[n].Text = mask.Abridge(first[n].Text, maxTextBytes)
 	}
-	return policy.Guardrail{Name: spec.Name, Outcome: policy.GuardrailFailed, Violations: first, Total: len(objections)}
+	return policy.Guardrail{Name: spec.Name, Outcome: policy.GuardrailFailed, Violations: first, Total: len(violations)}
 }
 
-func inspect(ctx context.Context, site Target, spec Spec, log *os.File) ([]policy.Violation, error) {
-	private, err := os.MkdirTemp(site.Scratch, "guardrail-")
+func inspect(ctx context.Context, target Target, spec Spec, log *os.File) ([]policy.Violation, error) {
+	private, err := os.MkdirTemp(target.Scratch, "guardrail-")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(private) }() // what is left goes with Scratch
-	i := inspection{Target: site, private: private, log: log}
+	i := inspection{Target: target, private: private, log: log}
 	if len(spec.Run) > 0 {
 		return i.custom(ctx, spec)
 	}
-	builtIn, err := site.builtIn(spec.Name)
+	builtIn, err := target.builtIn(spec.Name)
 	if err != nil {
 		return nil, err
 	}
-	objections, err := builtIn(i, ctx)
-	objections = distinct(objections)
-	for _, o := range objections {
+	violations, err := builtIn(i, ctx)
+	violations = distinct(violations)
+	for _, o := range violations {
 		fmt.Fprintln(log, readable(o))
 	}
-	return objections, err
+	return violations, err
 }
 
-func (s Target) builtIn(name string) (check, error) {
-	onTerraform, onAnsible := terraformChecks[name], ansibleChecks[name]
+func (t Target) builtIn(name string) (check, error) {
+	onTerraform := terraformChecks[name]
+	onAnsible := ansibleChecks[name]
 	switch {
-	case onTerraform != nil && s.Terraform != nil:
+	case onTerraform != nil && t.Terraform != nil:
 		return onTerraform, nil
-	case onAnsible != nil && s.Ansible != nil:
+	case onAnsible != nil && t.Ansible != nil:
 		return onAnsible, nil
 	case onTerraform != nil:
 		return nil, fmt.Errorf("%s checks Terraform, and this run has none", name)
@@ -116,9 +115,9 @@ func (s Target) builtIn(name string) (check, error) {
 }
 
 // distinct drops the repeats that come from calling a module twice.
-func distinct(objections []policy.Violation) []policy.Violation {
+func distinct(violations []policy.Violation) []policy.Violation {
 	seen := map[policy.Violation]bool{}
-	return slices.DeleteFunc(objections, func(o policy.Violation) bool {
+	return slices.DeleteFunc(violations, func(o policy.Violation) bool {
 		repeated := seen[o]
 		seen[o] = true
 		return repeated
@@ -137,11 +136,3 @@ func readable(o policy.Violation) string {
 }
 
 const maxTextBytes = 2000
-
-// abridge cuts between words, since the masker would not know half a secret.
-func abridge(text string) string {
-	if len(text) <= maxTextBytes {
-		return text
-	}
-	return text[:max(0, strings.LastIndexFunc(text[:maxTextBytes], unicode.IsSpace))] + " …"
-}

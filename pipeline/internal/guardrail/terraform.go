@@ -13,7 +13,10 @@ import (
 	"strconv"
 	"strings"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -62,49 +65,41 @@ func (t TerraformTarget) command(program, dir string, args ...string) proc.Comma
 	return proc.Command{Path: program, Args: args, Dir: dir, Env: append(slices.Clone(t.Env), "CHECKPOINT_DISABLE=1")}
 }
 
-// sourceRange is how Terraform and TFLint say where something is.
-type sourceRange struct {
-	Filename string
-	Start    struct{ Line int }
-}
-
-func (i inspection) at(dir string, where sourceRange, text string) policy.Violation {
+// at takes a range as Terraform and TFLint give it, which may be nil.
+func (i inspection) at(dir string, where *tfjson.Range, text string) policy.Violation {
+	if where == nil {
+		return policy.Violation{Text: oneLine(text)}
+	}
 	return policy.Violation{File: i.fromTop(dir, where.Filename), Line: where.Start.Line, Text: oneLine(text)}
 }
 
 func (i inspection) validate(ctx context.Context) ([]policy.Violation, error) {
 	t := i.Terraform
 	args := []string{"validate", "-json", "-no-color"}
-	if strings.Contains(filepath.Base(t.Binary), "tofu") { // its module sources may use variables
+	if terraform.Engine(t.Binary) == "tofu" { // its module sources may use variables
 		args = append(args, t.varFileFlags("-var-file")...)
 	}
 	out, err := i.execute(ctx, t.command(t.Binary, t.Dir, args...))
 	if err != nil {
 		return nil, err
 	}
-	report, err := decode[struct {
-		Valid       bool
-		Diagnostics []struct {
-			Severity, Summary, Detail string
-			Range                     sourceRange
-		}
-	}](out)
+	report, err := decode[tfjson.ValidateOutput](out)
 	if err != nil {
 		return nil, err
 	}
-	var objections []policy.Violation
+	var violations []policy.Violation
 	for _, d := range report.Diagnostics {
 		o := i.at(t.Dir, d.Range, strings.TrimSuffix(d.Summary+": "+d.Detail, ": "))
-		if d.Severity == "error" {
-			objections = append(objections, o)
+		if d.Severity == tfjson.DiagnosticSeverityError {
+			violations = append(violations, o)
 		} else {
 			fmt.Fprintln(i.log, "warning:", readable(o))
 		}
 	}
-	if !report.Valid && len(objections) == 0 {
+	if !report.Valid && len(violations) == 0 {
 		return nil, out.failure("named no finding")
 	}
-	return objections, out.unexplained(len(objections))
+	return violations, out.unexplained(len(violations))
 }
 
 var (
@@ -118,7 +113,7 @@ func (i inspection) format(ctx context.Context) ([]policy.Violation, error) {
 	if err != nil {
 		return nil, err
 	}
-	var objections []policy.Violation
+	var violations []policy.Violation
 	for _, dir := range dirs {
 		out, err := i.execute(ctx, t.command(t.Binary, dir, "fmt", "-check", "-diff", "-write=false", "-no-color"))
 		if err != nil {
@@ -133,19 +128,20 @@ func (i inspection) format(ctx context.Context) ([]policy.Violation, error) {
 		if err := out.unexplained(len(found)); err != nil {
 			return nil, err
 		}
-		objections = append(objections, found...)
+		violations = append(violations, found...)
 	}
-	return objections, nil
+	return violations, nil
 }
 
 // misformatted finds the first line that each hunk of a diff would change. It quotes none, as a .tfvars file may hold secrets.
 func (i inspection) misformatted(dir, diff string) []policy.Violation {
 	advice := fmt.Sprintf("is not formatted: run `%s fmt`", filepath.Base(i.Terraform.Binary))
-	var objections []policy.Violation
+	var violations []policy.Violation
 	var file, previous string
-	var line int // of the old file; 0 outside a hunk, and once the hunk has its objection
+	var line int // of the old file; 0 outside a hunk, and once the hunk has its violation
 	for text := range strings.Lines(diff) {
-		switch hunk := hunkStart.FindStringSubmatch(text); {
+		hunk := hunkStart.FindStringSubmatch(text)
+		switch {
 		case strings.HasPrefix(text, "--- "):
 			file = i.fromTop(dir, strings.TrimSuffix(previous, "\n")) // fmt names the file before its diff, unquoted
 		case hunk != nil:
@@ -153,10 +149,10 @@ func (i inspection) misformatted(dir, diff string) []policy.Violation {
 		case line > 0 && strings.HasPrefix(text, " "):
 			line++
 		case line > 0:
-			objections = append(objections, policy.Violation{File: file, Line: line, Text: advice})
+			violations = append(violations, policy.Violation{File: file, Line: line, Text: advice})
 			line = 0
 		}
 		previous = text
 	}
-	return objections
+	return violations
 }

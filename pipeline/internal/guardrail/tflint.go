@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"github.com/plangate/plangate/policy"
 )
 
@@ -15,7 +17,7 @@ func (i inspection) tflint(ctx context.Context) ([]policy.Violation, error) {
 	if err != nil {
 		return nil, err
 	}
-	var objections []policy.Violation
+	var violations []policy.Violation
 	for n, dir := range dirs {
 		flags := []string{"--call-module-type=none"}
 		if n == 0 {
@@ -25,9 +27,15 @@ func (i inspection) tflint(ctx context.Context) ([]policy.Violation, error) {
 		if err != nil {
 			return nil, err
 		}
-		objections = append(objections, found...)
+		violations = append(violations, found...)
 	}
-	return objections, nil
+	return violations, nil
+}
+
+type tflintIssue struct {
+	Rule    struct{ Name string }
+	Message string
+	Range   *tfjson.Range
 }
 
 func (i inspection) tflintModule(ctx context.Context, dir string, flags []string) ([]policy.Violation, error) {
@@ -38,17 +46,7 @@ func (i inspection) tflintModule(ctx context.Context, dir string, flags []string
 	if err != nil {
 		return nil, err
 	}
-	report, err := decode[struct {
-		Issues []struct {
-			Rule    struct{ Name string }
-			Message string
-			Range   sourceRange
-		}
-		Errors []struct {
-			Message string
-			Range   sourceRange
-		}
-	}](out)
+	report, err := decode[struct{ Issues, Errors []tflintIssue }](out)
 	if err != nil {
 		return nil, err
 	}
@@ -56,11 +54,11 @@ func (i inspection) tflintModule(ctx context.Context, dir string, flags []string
 		first := report.Errors[0]
 		return nil, fmt.Errorf("tflint failed: %s", readable(i.at(dir, first.Range, first.Message)))
 	}
-	var objections []policy.Violation
+	var violations []policy.Violation
 	for _, issue := range report.Issues {
-		objections = append(objections, i.at(dir, issue.Range, fmt.Sprintf("%s (%s)", issue.Message, issue.Rule.Name)))
+		violations = append(violations, i.at(dir, issue.Range, fmt.Sprintf("%s (%s)", issue.Message, issue.Rule.Name)))
 	}
-	return objections, out.unexplained(len(objections))
+	return violations, out.unexplained(len(violations))
 }
 
 // tflintConfig names a module's own file or, failing that, the nearest at or above the root.

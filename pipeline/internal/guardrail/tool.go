@@ -25,20 +25,19 @@ type output struct {
 // execute runs a tool whose standard output is for machines. Its standard error goes to the log too.
 func (i inspection) execute(ctx context.Context, c proc.Command) (output, error) {
 	out := output{program: filepath.Base(c.Path)}
-	var err error
-	if c.Stdout, err = os.CreateTemp(i.private, "stdout-"); err != nil {
+	files, err := proc.Capture(i.private)
+	if err != nil {
 		return out, err
 	}
-	defer func() { _ = c.Stdout.Close() }()
-	if c.Stderr, err = os.CreateTemp(i.private, "stderr-"); err != nil {
-		return out, err
-	}
-	defer func() { _ = c.Stderr.Close() }()
+	defer files.Discard()
+	c.Stdout = files.Stdout
+	c.Stderr = files.Stderr
 
 	out.status, err = i.wait(ctx, c)
 	stdout, stdoutErr := os.ReadFile(c.Stdout.Name())
 	stderr, stderrErr := i.logged(c.Stderr)
-	out.stdout, out.stderr = string(stdout), stderr
+	out.stdout = string(stdout)
+	out.stderr = stderr
 	return out, errors.Join(err, stdoutErr, stderrErr)
 }
 
@@ -81,8 +80,8 @@ func decode[Report any](out output) (Report, error) {
 }
 
 // unexplained is the error for a tool that failed and yet objected to nothing.
-func (o output) unexplained(objections int) error {
-	if o.status == 0 || objections > 0 {
+func (o output) unexplained(violations int) error {
+	if o.status == 0 || violations > 0 {
 		return nil
 	}
 	return o.failure("named no finding")
@@ -98,15 +97,15 @@ func (o output) failure(what string) error {
 
 // fromTop gives a file, as named by a tool that ran in dir, from the top of the workspace.
 // A file outside it keeps its absolute path.
-func (s Target) fromTop(dir, file string) string {
+func (t Target) fromTop(dir, file string) string {
 	if file == "" {
 		return ""
 	}
 	if !filepath.IsAbs(file) {
 		file = filepath.Join(dir, file)
 	}
-	resolved, _ := filepath.EvalSymlinks(s.Workspace) // tools resolve links
-	for _, top := range []string{s.Workspace, resolved} {
+	resolved, _ := filepath.EvalSymlinks(t.Workspace) // tools resolve links
+	for _, top := range []string{t.Workspace, resolved} {
 		if path, err := filepath.Rel(top, file); err == nil && filepath.IsLocal(path) {
 			return path
 		}
@@ -115,10 +114,10 @@ func (s Target) fromTop(dir, file string) string {
 }
 
 // upwards lists dir and the folders above it, as far as the top of the workspace.
-func (s Target) upwards(dir string) []string {
+func (t Target) upwards(dir string) []string {
 	var dirs []string
-	for path := s.fromTop(dir, "."); filepath.IsLocal(path); path = filepath.Dir(path) {
-		dirs = append(dirs, filepath.Join(s.Workspace, path))
+	for path := t.fromTop(dir, "."); filepath.IsLocal(path); path = filepath.Dir(path) {
+		dirs = append(dirs, filepath.Join(t.Workspace, path))
 		if path == "." {
 			break
 		}

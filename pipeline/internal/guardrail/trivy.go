@@ -70,11 +70,11 @@ func (i inspection) trivy(ctx context.Context) ([]policy.Violation, error) {
 }
 
 func (i inspection) misconfigurations(report trivyReport) []policy.Violation {
-	var objections []policy.Violation
+	var violations []policy.Violation
 	for _, result := range report.Results {
 		for _, m := range result.Misconfigurations {
 			if m.Status == "FAIL" {
-				objections = append(objections, policy.Violation{
+				violations = append(violations, policy.Violation{
 					File: i.fromTop(i.Terraform.Dir, result.Target),
 					Line: m.CauseMetadata.StartLine,
 					Text: fmt.Sprintf("%s (%s, %s)", oneLine(m.Message), m.ID, m.Severity),
@@ -82,7 +82,7 @@ func (i inspection) misconfigurations(report trivyReport) []policy.Violation {
 			}
 		}
 	}
-	return objections
+	return violations
 }
 
 var (

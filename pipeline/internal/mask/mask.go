@@ -1,4 +1,3 @@
-// Package mask hides secrets in free text: plans, logs, errors and diffs.
 package mask
 
 import (
@@ -7,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/plangate/plangate/policy/planjson"
 )
@@ -69,7 +69,8 @@ func (m *Masker) addForms(value string) {
 		return
 	}
 	for _, form := range slices.Compact(slices.Concat(escaped(value), encoded(value), lines(value), remnants(value))) {
-		if form = stripANSI(form); maskable(form) {
+		form = stripANSI(form)
+		if maskable(form) {
 			m.tree.insert(foldGaps(form)).secret = true
 		}
 	}
@@ -118,4 +119,12 @@ func (w *writer) pass(chunk []byte, last bool) error {
 	}
 	_, err := w.to.Write(w.out)
 	return err
+}
+
+// Abridge shortens a text that has yet to be masked. It cuts between words, since a Masker would not know half a secret.
+func Abridge(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return text[:max(0, strings.LastIndexFunc(text[:maxBytes], unicode.IsSpace))] + " …"
 }

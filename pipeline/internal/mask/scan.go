@@ -62,7 +62,8 @@ func (s *scanner) scan(out, input []byte, last bool) []byte {
 	for ; i < len(text); i++ {
 		if s.hidden == 0 && s.token == nothing {
 			plain := s.masker.tree.plain(text[i:])
-			out, i = append(out, text[i:i+plain]...), i+plain
+			out = append(out, text[i:i+plain]...)
+			i += plain
 		}
 		found := s.masker.tree.match(text[i:])
 		if found.undecided && !last {

@@ -44,11 +44,13 @@ func (t *tree) insert(key string) *node {
 			rest.label = n.label[shared:]
 			*n = node{label: n.label[:shared], initials: []byte{rest.label[0]}, children: []*node{&rest}}
 		}
-		if key = key[shared:]; key == "" {
+		key = key[shared:]
+		if key == "" {
 			return n
 		}
 		if n.child(key[0]) == nil {
-			n.initials, n.children = append(n.initials, key[0]), append(n.children, &node{label: key})
+			n.initials = append(n.initials, key[0])
+			n.children = append(n.children, &node{label: key})
 		}
 		n = n.child(key[0])
 	}
@@ -97,8 +99,10 @@ func (t *tree) match(text []byte) (found match) {
 		if n.token != nil {
 			body := text[at:min(at+n.token.minBody, len(text))]
 			if n.token.body.hasAll(body) {
-				if found.undecided = len(body) < n.token.minBody; !found.undecided {
-					found.length, found.token = at, n.token.body
+				found.undecided = len(body) < n.token.minBody
+				if !found.undecided {
+					found.length = at
+					found.token = n.token.body
 				}
 			}
 		}

@@ -1,6 +1,10 @@
 package proc
 
-import "os"
+import (
+	"os"
+	"slices"
+	"strings"
+)
 
 // inherited is the allow-list; docs/configuration.md repeats it.
 var inherited = []string{
@@ -18,4 +22,14 @@ func Inherited() []string {
 		}
 	}
 	return env
+}
+
+// Getenv returns the value that the Runner's programs see.
+func (r Runner) Getenv(name string) string {
+	for _, entry := range slices.Backward(r.Env) {
+		if value, found := strings.CutPrefix(entry, name+"="); found {
+			return value
+		}
+	}
+	return ""
 }

@@ -6,6 +6,31 @@ import (
 	"os"
 )
 
+// Captured is the two files that a program writes its output to.
+type Captured struct{ Stdout, Stderr *os.File }
+
+// Capture makes the files in a private folder.
+func Capture(scratch string) (c Captured, err error) {
+	c.Stdout, err = os.CreateTemp(scratch, "stdout-")
+	if err == nil {
+		c.Stderr, err = os.CreateTemp(scratch, "stderr-")
+	}
+	if err != nil {
+		c.Discard()
+	}
+	return c, err
+}
+
+// Discard closes and removes the files. What it cannot remove goes with their folder.
+func (c Captured) Discard() {
+	for _, file := range []*os.File{c.Stdout, c.Stderr} {
+		if file != nil {
+			_ = file.Close()
+			_ = os.Remove(file.Name())
+		}
+	}
+}
+
 // excerptEnd is how much of each end of a long output is read.
 const excerptEnd = 512 << 10
 
@@ -20,7 +45,8 @@ func Excerpt(file *os.File) (string, error) {
 		all, err := io.ReadAll(io.NewSectionReader(file, 0, info.Size()))
 		return string(all), err
 	}
-	head, tail := make([]byte, excerptEnd), make([]byte, excerptEnd)
+	head := make([]byte, excerptEnd)
+	tail := make([]byte, excerptEnd)
 	if _, err := file.ReadAt(head, 0); err != nil {
 		return "", err
 	}

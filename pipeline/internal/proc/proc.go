@@ -1,7 +1,7 @@
-// Package proc runs child programs so that they can be stopped without losing Terraform's state.
 package proc
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,7 +30,7 @@ type Runner struct {
 	Grace       time.Duration // between the interrupt and the kill; 0 for five minutes
 	User        *User         // nil for our own
 	Folders     []string      // given to User before each program, since we put files there in between
-	RunningLock *os.File      // from NewWitness, or nil; each program inherits it
+	RunningLock *os.File      // from NewRunningLock, or nil; each program inherits it
 }
 
 // Command is one program to run, without a shell.
@@ -120,13 +120,9 @@ func (r Runner) stopWhenDone(ctx context.Context, group int, exited <-chan struc
 	case <-ctx.Done():
 	}
 	_ = syscall.Kill(-group, syscall.SIGINT) // fails only if the group is already gone
-	grace := r.Grace
-	if grace == 0 {
-		grace = defaultGrace
-	}
 	select {
 	case <-exited:
-	case <-time.After(grace):
+	case <-time.After(cmp.Or(r.Grace, defaultGrace)):
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 	}
 }

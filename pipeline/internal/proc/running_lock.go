@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-// NewRunningLock makes a locked file for Runner.Witness. The lock lasts as long as any process has the file open,
+// NewRunningLock makes a locked file for Runner.RunningLock. The lock lasts as long as any process has the file open,
 // so it tells whether a job's programs have outlived the bot, with no process ids to go stale.
 func NewRunningLock(path string) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_RDONLY, 0o600)
@@ -19,7 +19,7 @@ func NewRunningLock(path string) (*os.File, error) {
 	return file, nil
 }
 
-// StillRunning reports whether a program that was given the witness at path is still running.
+// StillRunning reports whether a program that was given the lock at path is still running.
 func StillRunning(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {

@@ -54,7 +54,8 @@ func (r Root) localPath(backend Backend) (path, key string) {
 
 // checkOutlivesCheckout refuses a backend whose state would be deleted with the workspace.
 func (r Root) checkOutlivesCheckout(backend Backend) error {
-	switch path, key := r.localPath(backend); {
+	path, key := r.localPath(backend)
+	switch {
 	case backend.Type == "":
 		return fmt.Errorf(`%w: give the root a remote backend, or backend "local" {} with an absolute %s in terraform.backend_config`,
 			ErrStateInWorkspace, key)
@@ -76,7 +77,8 @@ func leadsThrough(path, dir string) bool {
 	if err != nil {
 		return true
 	}
-	at, rest := separator, path
+	at := separator
+	rest := path
 	for links := 0; rest != ""; {
 		var name string
 		name, rest, _ = strings.Cut(rest, separator)

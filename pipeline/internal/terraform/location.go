@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -34,7 +33,7 @@ func (r Root) Location(backend Backend) string {
 	}
 	location := backend.Type
 	for _, setting := range addressSettings {
-		if value := cmp.Or(backend.Settings[setting.key], r.variable(setting.variable)); value != "" {
+		if value := cmp.Or(backend.Settings[setting.key], r.Runner.Getenv(setting.variable)); value != "" {
 			location += fmt.Sprintf(" %s=%q", setting.key, plainAddress(value))
 		}
 	}
@@ -42,15 +41,6 @@ func (r Root) Location(backend Backend) string {
 		location += fmt.Sprintf(" workspace=%q", backend.Settings["workspace_key_prefix"]+"/"+workspace)
 	}
 	return location
-}
-
-func (r Root) variable(name string) string {
-	for _, entry := range slices.Backward(r.Runner.Env) {
-		if value, found := strings.CutPrefix(entry, name+"="); found {
-			return value
-		}
-	}
-	return ""
 }
 
 // plainAddress takes the user out of a URL, and a database's options too.

@@ -47,7 +47,8 @@ type pathStep struct {
 func (r Root) State(ctx context.Context) (State, error) {
 	var file stateFile
 	err := r.query(ctx, "state pull", nil, func(text io.Reader) error {
-		switch err := json.NewDecoder(text).Decode(&file); {
+		err := json.NewDecoder(text).Decode(&file)
+		switch {
 		case errors.Is(err, io.EOF): // no state yet
 		case err != nil || file.Version != 4:
 			return errors.New("the state is not JSON of version 4, which is what plangate reads")
@@ -88,7 +89,8 @@ func follow(value json.RawMessage, path []pathStep) json.RawMessage {
 			index  int
 			list   []json.RawMessage
 		)
-		switch key := untyped(step.Value); {
+		key := untyped(step.Value)
+		switch {
 		case json.Unmarshal(key, &name) == nil && json.Unmarshal(value, &fields) == nil && fields[name] != nil:
 			value = untyped(fields[name])
 		case json.Unmarshal(key, &index) == nil && json.Unmarshal(value, &list) == nil && 0 <= index && index < len(list):

@@ -1,4 +1,3 @@
-// Package terraform runs Terraform or OpenTofu on one root module.
 package terraform
 
 import (
@@ -108,39 +107,28 @@ func (r Root) run(ctx context.Context, step string, args []string, stdout, log *
 
 // query runs a step that prints JSON, secrets and all, and hands that to read.
 func (r Root) query(ctx context.Context, step string, operands []string, read func(io.Reader) error) error {
-	stdout, err := os.CreateTemp(r.Scratch, "terraform-*.json")
+	out, err := proc.Capture(r.Scratch)
 	if err != nil {
 		return &Error{Step: step, Err: err}
 	}
-	defer discard(stdout)
-	stderr, err := os.CreateTemp(r.Scratch, "terraform-*.log")
-	if err != nil {
-		return &Error{Step: step, Err: err}
-	}
-	defer discard(stderr)
+	defer out.Discard()
 
 	args := append(strings.Fields(step), "-no-color")
 	if r.isOpenTofu() { // its backend, module sources and encryption may use variables
 		args = append(args, r.varFileFlags()...)
 	}
-	if err := r.run(ctx, step, append(args, operands...), stdout, stderr); err != nil {
+	if err := r.run(ctx, step, append(args, operands...), out.Stdout, out.Stderr); err != nil {
 		return err
 	}
-	info, err := stdout.Stat()
+	info, err := out.Stdout.Stat()
 	if err == nil && step == "show" {
 		err = planjson.CheckPlanSize(info.Size())
 	}
 	if err == nil {
-		err = read(io.NewSectionReader(stdout, 0, info.Size()))
+		err = read(io.NewSectionReader(out.Stdout, 0, info.Size()))
 	}
 	if err != nil {
 		return &Error{Step: step, Detail: err.Error(), Err: err}
 	}
 	return nil
-}
-
-// discard ignores errors because Scratch is deleted after the job in any case.
-func discard(file *os.File) {
-	_ = file.Close()
-	_ = os.Remove(file.Name())
 }

@@ -22,7 +22,8 @@ func Pack(w io.Writer, dir string) error {
 	if err != nil {
 		return err
 	}
-	p, archive := packer{dir: dir}, tar.NewWriter(compressed)
+	p := packer{dir: dir}
+	archive := tar.NewWriter(compressed)
 	// The separator makes the walk enter a dir that is itself a link.
 	err = filepath.WalkDir(dir+string(filepath.Separator), p.visit)
 	if err == nil {
@@ -62,8 +63,10 @@ func (p *packer) visit(file string, entry fs.DirEntry, err error) error {
 	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}
 	switch info.Mode().Type() {
 	case 0:
-		header.Typeflag, header.Size = tar.TypeReg, info.Size()
-		if p.size += header.Size; p.size > maxSize {
+		header.Typeflag = tar.TypeReg
+		header.Size = info.Size()
+		p.size += header.Size
+		if p.size > maxSize {
 			return fmt.Errorf("it passes 1 GB at %q: exclude large files with `watch: [\"!path\"]`, "+
 				"and have the preview write large files outside it", name)
 		}

@@ -1,4 +1,3 @@
-// Package workspace makes, saves and restores the folder in which the tools run.
 package workspace
 
 import (

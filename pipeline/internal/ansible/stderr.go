@@ -5,7 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/plangate/plangate/pipeline/internal/mask"
 )
 
 const maxMessageBytes = 4000
@@ -81,10 +82,4 @@ func withoutSource(message string) string {
 	return strings.TrimSpace(blankLines.ReplaceAllString(message, "\n"))
 }
 
-// abridge cuts between words, since the masker would not know half a secret.
-func abridge(message string) string {
-	if len(message) <= maxMessageBytes {
-		return message
-	}
-	return message[:max(0, strings.LastIndexFunc(message[:maxMessageBytes], unicode.IsSpace))] + " …"
-}
+func abridge(message string) string { return mask.Abridge(message, maxMessageBytes) }

@@ -12,7 +12,9 @@ import (
 // The leader dies of any interrupt that the group gets, and so never adds a second.
 func (r Runner) newGroup() (group int, release func(), err error) {
 	leader := exec.Command("/bin/sh", "-c", "read -r line; kill -s INT 0")
-	leader.Dir, leader.Env, leader.SysProcAttr = "/", []string{}, &syscall.SysProcAttr{Setpgid: true}
+	leader.Dir = "/"
+	leader.Env = []string{}
+	leader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if r.User != nil {
 		leader.SysProcAttr.Credential = &r.User.credential
 	}

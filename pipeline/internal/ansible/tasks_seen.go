@@ -41,9 +41,9 @@ func roster(tasks []*task) []policy.Task {
 			continue
 		}
 		listed[id] = true
-		entries = append(entries, policy.Task{
-			ID: id, Name: t.Name, Hosts: []string{}, Module: t.Module, File: t.File, Line: t.Line, Fingerprint: t.fingerprint(),
-		})
+		entry := t.entry(1)
+		entry.Key = "" // it stands for every occurrence
+		entries = append(entries, entry)
 	}
 	return entries
 }
