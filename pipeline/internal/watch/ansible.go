@@ -50,7 +50,9 @@ type context struct {
 // key tells apart the plays in which the same file reads different paths.
 func (in context) key() string { return in.playbookDir + "\x00" + strconv.FormatBool(in.local) }
 
-func byAnsible(what string, at place) claim { return claim{tools: ansibleTool, what: what, place: at} }
+func byAnsible(what string, at place) reason {
+	return reason{tools: ansibleTool, what: what, place: at}
+}
 
 func isYAML(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
 
@@ -96,14 +98,13 @@ func (a *ansible) progress() int {
 }
 
 func (a *ansible) pass() {
-	spec := a.spec
 	a.stale = false
 	a.visited = map[string]bool{}
 	a.rendering = map[string]bool{}
 	a.values = map[use]value{}
-	a.addSettings(spec)
-	if spec.Playbook != "" {
-		a.addPlaybook(spec.Playbook, byAnsible("ansible.playbook", place{}))
+	a.addSettings(a.spec)
+	if a.spec.Playbook != "" {
+		a.addPlaybook(a.spec.Playbook, byAnsible("ansible.playbook", place{}))
 	}
 }
 
@@ -123,10 +124,7 @@ func (a *ansible) document(name string) *node {
 	if !ok {
 		return nil
 	}
-	var d document
-	if e.Size <= maxCodeSize {
-		d = extract(a.resolver, &yamlFile, e)
-	}
+	d := parsed(a.resolver, &yamlFile, e)
 	if !d.parsed {
 		a.add(".", byAnsible("unreadable code", place{file: name}).around())
 		return nil
@@ -141,14 +139,14 @@ var besidePlaybook = []string{
 	"connection_plugins", "filter_plugins", "inventory_plugins", "lookup_plugins", "strategy_plugins", "test_plugins", "vars_plugins",
 }
 
-func (a *ansible) addPlaybook(name string, c claim) {
+func (a *ansible) addPlaybook(name string, c reason) {
 	if _, inside := a.add(name, c); !inside || !a.first("playbook", name) || !a.descend() {
 		return
 	}
 	defer a.ascend()
 	dir := path.Dir(name)
 	a.playbookDirs = appendNew(a.playbookDirs, dir)
-	beside := claim{tools: ansibleTool, what: "beside " + name, guess: c.guess}
+	beside := reason{tools: ansibleTool, what: "beside " + name, guess: c.guess}
 	a.addVariablesIn(dir, beside)
 	a.add(path.Join(dir, "roles"), beside)
 	for _, folder := range besidePlaybook {

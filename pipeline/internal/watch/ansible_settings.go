@@ -96,7 +96,7 @@ func (a *ansible) addArgs(words []string) {
 		case arg.key == "extra_vars" && isFile:
 			_, inside := a.add(from(a.dir, file), c)
 			a.overridden = a.overridden || !inside
-			a.readVariables(from(a.dir, file))
+			a.readVariablesIn(from(a.dir, file), a.outermost())
 		case arg.key == "extra_vars":
 			a.defineInline(arg.text)
 		case arg.key != "":
@@ -124,7 +124,7 @@ func (a *ansible) addConfig(name string) {
 }
 
 // addSetting watches the paths in the value of a key of ansible.cfg, which start at dir.
-func (a *ansible) addSetting(dir, key, text string, c claim) {
+func (a *ansible) addSetting(dir, key, text string, c reason) {
 	for _, name := range configuredPaths(key, text) {
 		name = strings.ReplaceAll(unquote(name), "{{CWD}}", ".")
 		if name == "" || name[0] == '~' || name[0] == '$' {
@@ -159,7 +159,7 @@ func (a *ansible) addRequirements(name string) {
 	})
 }
 
-func (a *ansible) addInstalled(name string, c claim) {
+func (a *ansible) addInstalled(name string, c reason) {
 	if _, inside := a.add(name, c); inside && a.first("requirement", name) {
 		a.addRequirements(name)
 		a.installed = appendNew(a.installed, name)
@@ -199,7 +199,8 @@ var inlineComment = regexp.MustCompile(`\s;.*`)
 // configValues reads each section.key in the dialect of Python's configparser, as Ansible sets it up.
 func configValues(text string) map[string]string {
 	values := map[string]string{}
-	section, key, keyIndent := "", "", 0
+	var section, key string
+	var keyIndent int
 	for line := range strings.Lines(text) {
 		indent := len(line) - len(strings.TrimLeft(line, " \t"))
 		line = strings.TrimSpace(inlineComment.ReplaceAllString(line, ""))
@@ -219,5 +220,3 @@ func configValues(text string) map[string]string {
 	}
 	return values
 }
-
-func unquote(text string) string { return strings.Trim(strings.TrimSpace(text), `"'`) }

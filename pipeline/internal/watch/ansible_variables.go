@@ -98,8 +98,6 @@ func (a *ansible) outermost() context {
 	return context{playbookDir: dir, dir: dir}
 }
 
-func (a *ansible) readVariables(name string) { a.readVariablesIn(name, a.outermost()) }
-
 func (a *ansible) readVariablesIn(name string, in context) {
 	in.scope = nil
 	if a.first("variables", name, in.playbookDir, in.role) {
@@ -108,85 +106,13 @@ func (a *ansible) readVariablesIn(name string, in context) {
 }
 
 // addVariablesIn watches and reads the variables that Ansible silently does without if they are absent.
-func (a *ansible) addVariablesIn(dir string, c claim) {
+func (a *ansible) addVariablesIn(dir string, c reason) {
 	for _, folder := range []string{"group_vars", "host_vars"} {
 		for _, file := range a.named(dir, folder, c) {
 			// A host's file is named after the host, dots and all.
 			if holdsData(file) || path.Ext(file) == "" || path.Base(path.Dir(file)) == "host_vars" && path.Ext(file) != ".md" {
-				a.readVariables(file)
+				a.readVariablesIn(file, a.outermost())
 			}
-		}
-	}
-}
-
-func (a *ansible) addInventory(name string, c claim) {
-	actual, inside := a.add(name, c)
-	if !inside {
-		a.unread = true
-		return
-	}
-	dir := name
-	if entries := a.tree.Under(actual); len(entries) == 0 || entries[0].Path == actual {
-		dir = path.Dir(name)
-	}
-	a.inventoryDirs = appendNew(a.inventoryDirs, dir)
-	a.addVariablesIn(dir, claim{tools: ansibleTool, what: "beside " + name})
-	for _, file := range a.filesUnder(name) {
-		if below := "/" + strings.TrimPrefix(file, name); !strings.Contains(below, "/group_vars/") && !strings.Contains(below, "/host_vars/") {
-			a.readInventory(file)
-		}
-	}
-}
-
-func (a *ansible) readInventory(name string) {
-	content, _ := a.text(name)
-	e, _ := a.file(name)
-	var root *node
-	if e.Size <= maxCodeSize {
-		root = extract(a.resolver, &yamlFile, e).root
-	}
-	switch {
-	case e.Size > maxCodeSize, strings.HasPrefix(content, "#!"), root.field("plugin") != nil, root != nil && root.encrypted:
-		a.unread = true
-		a.readScript(a.dir, name, ansibleTool)
-		if root.field("plugin") != nil {
-			root.eachText(func(n *node) { a.mention(a.dir, n.text, byAnsible("an inventory plugin", n.place), inValue) })
-		}
-	case root != nil && root.isMap:
-		a.readGroups(root)
-	default:
-		a.readINI(name, content)
-	}
-}
-
-func (a *ansible) readGroups(groups *node) {
-	if !a.descend() {
-		return
-	}
-	defer a.ascend()
-	for _, group := range groups.allFields() {
-		a.define(group.value.field("vars"), a.outermost())
-		for _, host := range group.value.field("hosts").allFields() {
-			a.define(host.value, a.outermost())
-		}
-		a.readGroups(group.value.field("children"))
-	}
-}
-
-func (a *ansible) readINI(name, content string) {
-	ofGroup := false
-	for i, line := range strings.Split(content, "\n") {
-		line = strings.TrimSpace(line)
-		key, text, assigns := strings.Cut(line, "=")
-		switch {
-		case strings.HasPrefix(line, "["):
-			ofGroup = strings.Contains(line, ":vars]")
-		case !assigns || line[0] == '#' || line[0] == ';':
-		default:
-			if ofGroup {
-				line = strings.TrimSpace(key) + `="` + unquote(text) + `"`
-			}
-			a.define(a.split(&node{isText: true, text: line, place: place{file: name, line: i + 1}}), a.outermost())
 		}
 	}
 }
@@ -246,11 +172,8 @@ func (a *ansible) variable(name string, in context) value {
 		return unknownName
 	}
 	key := use{name: name, playbookDir: in.playbookDir, role: in.role, dir: in.dir}
-	if _, ok := a.values[key]; !ok {
-		a.values[key] = unknownName // a fact is often set from its own earlier value
-		a.values[key] = a.definedValue(name, in)
-	}
-	return a.values[key]
+	// A fact is often set from its own earlier value.
+	return once(a.values, key, unknownName, func() value { return a.definedValue(name, in) })
 }
 
 func (a *ansible) definedValue(name string, in context) value {
@@ -258,7 +181,7 @@ func (a *ansible) definedValue(name string, in context) value {
 	var values []value
 	for _, d := range a.definitions[name] {
 		if v, ok := a.fixed[d]; ok {
-			a.stale = a.stale || slices.ContainsFunc(a.leaves(v).texts(), func(s string) bool { return strings.Contains(s, notYet) })
+			a.stale = a.stale || a.holds(v, notYet)
 			values = append(values, v)
 		} else {
 			values = append(values, a.evaluate(d.source, in))
@@ -276,27 +199,6 @@ func (a *ansible) definedValue(name string, in context) value {
 		values = append(values, unknown)
 	case undefined, a.unread:
 		values = append(values, unknownName)
-	}
-	return a.union(values...)
-}
-
-// environment is what the env lookup may return.
-func (a *ansible) environment(names value) value {
-	var values []value
-	for _, name := range names.keys() {
-		written, given := a.spec.Env[name]
-		switch {
-		case given:
-			values = append(values, text(written))
-		case name == "PWD":
-			values = append(values, folders(a.dir))
-		case name == "HOME" || name == "TMPDIR":
-			values = append(values, text("/"+someName))
-		case hasGap(name) || slices.Contains(a.spec.Secrets, name):
-			values = append(values, unknown)
-		default:
-			values = append(values, unknownName)
-		}
 	}
 	return a.union(values...)
 }

@@ -6,6 +6,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -15,8 +16,8 @@ type place struct {
 	line int
 }
 
-// claim is why a path is watched.
-type claim struct {
+// reason is why a path is watched.
+type reason struct {
 	tools tools
 	what  string // that names the path: a setting, a function, an argument
 	place
@@ -24,24 +25,24 @@ type claim struct {
 	holds bool // it is a folder around a path that could not be worked out
 }
 
-func (c claim) guessed() claim {
+func (c reason) guessed() reason {
 	c.guess = true
 	return c
 }
 
-func (c claim) around() claim {
+func (c reason) around() reason {
 	c.holds = true
 	return c.guessed()
 }
 
-func (c claim) marks() tools {
+func (c reason) marks() tools {
 	if c.guess {
 		return c.tools
 	}
 	return c.tools | needed
 }
 
-func (c claim) String() string {
+func (c reason) String() string {
 	why := c.what
 	if c.file != "" {
 		why += " in " + c.file
@@ -59,9 +60,9 @@ func (c claim) String() string {
 // The user's exclusions are listed with their "!", for no tool.
 func (s *Set) Explain() []policy.WatchedPath {
 	var list []policy.WatchedPath
-	for p, claims := range s.claims {
+	for p, reasons := range s.reasons {
 		covered := s.above(p)
-		for _, c := range claims {
+		for _, c := range reasons {
 			if c.tools&^covered == 0 || s.excludes(p.base) {
 				continue
 			}
@@ -88,4 +89,28 @@ func (s *Set) above(p pattern) (covered tools) {
 		}
 	}
 	return covered
+}
+
+const maxReferences = 20
+
+// Reference is a watched File that names a Path which the user has excluded. Both are relative to the repository's root.
+type Reference struct{ File, Path string }
+
+func (r *resolver) noteIfHidden(name string, c reason) {
+	if c.file != "" && r.set.excludes(name) {
+		r.set.hidden[Reference{File: c.file, Path: name}] = true
+	}
+}
+
+// Unwatched returns the first few paths of tree that the code names, but that an exclusion keeps out of the workspace.
+func (s *Set) Unwatched(tree *git.Tree) ([]Reference, error) {
+	r := &resolver{tree: tree, set: &Set{}} // which follows excluded links too
+	var found []Reference
+	for reference := range s.hidden {
+		if actual, ok := r.locate(reference.Path, 0); ok && len(tree.Under(actual)) > 0 {
+			found = append(found, reference)
+		}
+	}
+	slices.SortFunc(found, func(a, b Reference) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Path, b.Path)) })
+	return found[:min(len(found), maxReferences)], r.err
 }

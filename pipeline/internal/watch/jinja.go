@@ -25,9 +25,10 @@ var (
 )
 
 func splitJinja(source string) (pieces []piece) {
-	done, line := 0, 0
+	var done, line int
 	for _, at := range jinjaTag.FindAllStringIndex(source, -1) {
-		before, tag := source[done:at[0]], source[at[0]:at[1]]
+		before := source[done:at[0]]
+		tag := source[at[0]:at[1]]
 		if tag[2] == '-' {
 			before = strings.TrimRight(before, " \t\n")
 		}
@@ -35,7 +36,8 @@ func splitJinja(source string) (pieces []piece) {
 		if before != "" {
 			pieces = append(pieces, piece{text: before})
 		}
-		if tokens := jinjaToken.FindAllString(strings.Trim(tag[2:len(tag)-2], "-+"), -1); tag[1] != '#' && len(tokens) > 0 {
+		tokens := jinjaToken.FindAllString(strings.Trim(tag[2:len(tag)-2], "-+"), -1)
+		if tag[1] != '#' && len(tokens) > 0 {
 			pieces = append(pieces, piece{tokens: tokens, statement: tag[1] == '%', line: line})
 		}
 		line += strings.Count(tag, "\n")
@@ -76,7 +78,8 @@ func (a *ansible) render(n *node, in context) value {
 		}
 		v := a.tag(p, &in, n.place)
 		last := len(open) - 1
-		switch word := p.tokens[0]; {
+		word := p.tokens[0]
+		switch {
 		case !p.statement:
 			parts = append(parts, v)
 		case word == "if" || word == "for":
@@ -125,7 +128,8 @@ func (a *ansible) tag(p piece, in *context, start place) value {
 	if !p.statement {
 		return j.rest()
 	}
-	switch word := j.next(); word {
+	word := j.next()
+	switch word {
 	case "include", "import", "from", "extends":
 		a.read(asTemplate, a.flatten(j.expression()), *in, byAnsible(word, start))
 	case "set", "for":
@@ -165,298 +169,4 @@ func (a *ansible) loopItems(v value) value {
 		}
 	}
 	return a.union(found...)
-}
-
-// jinja evaluates the tokens of a tag as it reads them. It takes any input, and what it cannot read is unknown.
-type jinja struct {
-	*ansible
-	tokens []string
-	in     context
-	place  place
-}
-
-func (j *jinja) peek() string {
-	if len(j.tokens) == 0 {
-		return ""
-	}
-	return j.tokens[0]
-}
-
-func (j *jinja) next() string {
-	token := j.peek()
-	j.tokens = j.tokens[min(1, len(j.tokens)):]
-	return token
-}
-
-func (j *jinja) take(token string) bool {
-	if j.peek() != token {
-		return false
-	}
-	j.next()
-	return true
-}
-
-// rest evaluates all the tokens that are left.
-func (j *jinja) rest() value {
-	v := j.expression()
-	for len(j.tokens) > 0 {
-		v = j.derived(j.union(v, j.expression()), someText)
-	}
-	return v
-}
-
-var pathTests = []string{"exists", "file", "directory", "link", "is_file", "is_dir", "link_exists"}
-
-func (j *jinja) expression() value {
-	if !j.descend() {
-		j.tokens = nil
-		return unknown
-	}
-	defer j.ascend()
-	v := j.sum()
-	for {
-		switch j.peek() {
-		case "if":
-			j.next()
-			j.expression()
-			if j.take("else") {
-				v = j.union(v, j.expression())
-			}
-		case "or", "and":
-			j.next()
-			v = j.union(v, j.sum())
-		case "==", "!=", "<", ">", "<=", ">=", "in", "not", "-", "*", "/":
-			j.next()
-			j.sum()
-			v = unknownName
-		default:
-			return v
-		}
-	}
-}
-
-func (j *jinja) sum() value {
-	v := j.filtered()
-	for {
-		switch {
-		case j.take("~"):
-			v = j.concat(v, j.filtered())
-		case j.take("+"):
-			other := j.filtered()
-			sum := anyOf(j.items(j.union(v, other)))
-			if len(v.texts()) > 0 && len(other.texts()) > 0 {
-				sum = j.union(j.concat(v, other), sum)
-			}
-			v = sum
-		case j.take("%"):
-			v = j.format(v, j.flatten(j.filtered()))
-		default:
-			return v
-		}
-	}
-}
-
-// filtered reads a value with its attributes, indexes, methods and filters.
-func (j *jinja) filtered() value {
-	v := j.primary()
-	for {
-		switch {
-		case j.take("["):
-			keys, _ := j.arguments("]")
-			if len(keys) == 1 && !strings.HasPrefix(keys[0].keys()[0], "-") {
-				v = j.get(v, keys[0].keys()...)
-			} else { // a slice
-				v = j.union(anyOf(j.items(v)), j.mapTexts(v, func(s string) string { return j.derived(text(s), someName)[0].text }))
-			}
-		case j.take("."):
-			if name := j.next(); j.take("(") {
-				args, named := j.arguments(")")
-				v = j.filter(name, v, args, named)
-			} else {
-				v = j.get(v, name)
-			}
-		case j.take("is"):
-			j.take("not")
-			if test := j.next(); slices.Contains(pathTests, test) {
-				j.mentionAll(v, j.in, byAnsible("the "+test+" test", j.place), inValue)
-			}
-			if j.take("(") {
-				j.arguments(")")
-			}
-			v = unknownName
-		case j.take("|"):
-			name := j.next()
-			for j.take(".") {
-				name = j.next()
-			}
-			var args []value
-			var named value
-			if j.take("(") {
-				args, named = j.arguments(")")
-			}
-			v = j.filter(name, v, args, named)
-		default:
-			return v
-		}
-	}
-}
-
-// arguments reads up to a closing bracket. Those written name=value come as a map.
-func (j *jinja) arguments(closing string) (args []value, named value) {
-	var entries []entry
-	for len(j.tokens) > 0 && !j.take(closing) {
-		switch {
-		case j.take(","):
-		case j.take(":"):
-			args = append(args, nil, nil)
-		case len(j.tokens) > 1 && j.tokens[1] == "=":
-			name := j.next()
-			j.next()
-			entries = append(entries, entry{key: name, value: j.expression()})
-		default:
-			args = append(args, j.expression())
-		}
-	}
-	return args, mapOf(entries...)
-}
-
-func (j *jinja) primary() value {
-	for j.take("not") || j.take("-") {
-		j.spend(1)
-	}
-	switch token := j.next(); {
-	case token == "":
-		return nil
-	case len(token) > 1 && (token[0] == '"' || token[0] == '\''):
-		// Lookups render their terms once more.
-		return j.render(&node{text: token[1 : len(token)-1], place: j.place}, j.in)
-	case token == "(":
-		items, _ := j.arguments(")")
-		if len(items) == 1 {
-			return items[0]
-		}
-		return listOf(items...)
-	case token == "[":
-		items, _ := j.arguments("]")
-		return listOf(items...)
-	case token == "{":
-		return j.dictionary()
-	case token[0] >= '0' && token[0] <= '9':
-		return unknownName
-	case j.take("("):
-		args, named := j.arguments(")")
-		if len(args) > 0 && (token == "lookup" || token == "query" || token == "q") {
-			var results []value
-			for _, plugin := range args[0].texts() {
-				results = append(results, j.lookup(plugin, j.union(args[1:]...), named, j.in, j.place))
-			}
-			return j.union(results...)
-		}
-		return j.union(named, j.derived(j.union(args...), someName))
-	default:
-		return j.variable(token, j.in)
-	}
-}
-
-func (j *jinja) dictionary() value {
-	var entries []entry
-	for len(j.tokens) > 0 && !j.take("}") {
-		keys := j.expression()
-		j.take(":")
-		v := j.expression()
-		j.take(",")
-		for _, key := range keys.keys() {
-			entries = append(entries, entry{key: key, value: v})
-		}
-	}
-	return mapOf(entries...)
-}
-
-var placeholder = regexp.MustCompile(`%[sd]|\{\w*\}`)
-
-// format fills each placeholder with any of the arguments.
-func (j *jinja) format(templates, args value) value {
-	var results []value
-	for _, template := range templates.texts() {
-		var parts []value
-		for _, part := range placeholder.Split(template, -1) {
-			parts = append(parts, args, text(part))
-		}
-		results = append(results, j.concat(parts[min(1, len(parts)):]...))
-	}
-	return j.union(results...)
-}
-
-// filter applies a filter or a method.
-func (j *jinja) filter(name string, v value, args []value, named value) value {
-	all := j.union(args...)
-	switch name {
-	case "default", "d":
-		return j.union(v, j.union(args[:min(1, len(args))]...))
-	case "ternary":
-		return all
-	case "get":
-		return j.union(j.get(v, j.union(args[:min(1, len(args))]...).keys()...), j.union(args[min(1, len(args)):]...))
-	case "mandatory", "string", "expanduser", "quote", "safe", "normpath", "list", "indent":
-		return v
-	case "trim", "strip":
-		return j.mapTexts(v, strings.TrimSpace)
-	case "lower":
-		return j.mapTexts(v, strings.ToLower)
-	case "upper":
-		return j.mapTexts(v, strings.ToUpper)
-	case "dirname":
-		return j.mapTexts(v, dirName)
-	case "basename":
-		return j.mapTexts(v, baseName)
-	case "realpath":
-		return j.mapTexts(v, func(name string) string { return absolute(j.in.playbookDir, name) })
-	case "path_join":
-		return j.join(v, text("/"))
-	case "join":
-		return j.union(j.join(v, j.union(all, text(""))), j.join(all, v)) // the filter, or the method
-	case "format":
-		return j.format(v, j.union(all, j.items(named)))
-	case "first", "last", "random", "min", "max":
-		return j.items(v)
-	case "select", "reject", "selectattr", "rejectattr", "unique", "sort", "reverse", "values", "difference", "intersect":
-		return anyOf(j.items(v))
-	case "union":
-		return anyOf(j.items(j.union(v, all)))
-	case "flatten":
-		return anyOf(j.flatten(v))
-	case "combine":
-		return looseMap(j.entries(j.flatten(j.union(v, all)))...)
-	case "dict2items", "items", "dictsort":
-		return j.pairs(v)
-	case "from_yaml", "from_json":
-		return j.decode(v)
-	case "map":
-		if attribute := j.get(named, "attribute"); len(attribute) > 0 {
-			return anyOf(j.get(j.items(v), attribute.keys()...))
-		}
-		if len(args) > 0 {
-			return anyOf(j.filter(args[0].keys()[0], j.items(v), args[1:], named))
-		}
-	case "fileglob":
-		return j.lookup(name, v, nil, j.in, j.place)
-	case "bool", "int", "float", "length", "count", "hash", "checksum", "password_hash", "b64encode":
-		return unknownName
-	}
-	input := j.union(v, all)
-	for _, s := range j.leaves(input).texts() {
-		if strings.Contains(s, someText) {
-			return j.derived(input, someText)
-		}
-	}
-	return j.derived(input, someName)
-}
-
-// pairs is a map as a list of items, each with a key and a value.
-func (a *ansible) pairs(v value) value {
-	var items []value
-	for _, e := range a.entries(v) {
-		items = append(items, mapOf(entry{key: "key", value: text(e.key)}, entry{key: "value", value: e.value}))
-	}
-	return anyOf(a.union(items...))
 }

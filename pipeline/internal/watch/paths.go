@@ -2,7 +2,7 @@ package watch
 
 import (
 	"path"
-	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -43,7 +43,7 @@ func folderOf(base, name string) (folder string, exact bool) {
 }
 
 // addPath watches a path that the code surely reads.
-func (r *resolver) addPath(base, name string, c claim) {
+func (r *resolver) addPath(base, name string, c reason) {
 	folder, exact := folderOf(base, name)
 	if folder == "" || !r.spend(4+len(folder)/4) {
 		return
@@ -56,7 +56,7 @@ func (r *resolver) addPath(base, name string, c claim) {
 }
 
 // named watches a path that the code reads, and returns the files that it may be.
-func (r *resolver) named(base, name string, c claim) []string {
+func (r *resolver) named(base, name string, c reason) []string {
 	r.addPath(base, name, c)
 	folder, exact := folderOf(base, name)
 	if exact {
@@ -66,162 +66,53 @@ func (r *resolver) named(base, name string, c claim) []string {
 		return nil
 	}
 	ending := name[strings.LastIndexAny(name, gaps+"/")+1:]
-	var files []string
-	for _, file := range r.filesUnder(folder) {
-		if strings.HasSuffix(file, ending) {
-			files = append(files, file)
-		}
-	}
-	return files
+	return slices.DeleteFunc(r.filesUnder(folder), func(file string) bool { return !strings.HasSuffix(file, ending) })
 }
 
-// setting is the kind of text in which a path may be mentioned.
-type setting uint8
-
-const (
-	inProse   setting = iota // a folder above the base is taken for something else, such as a "cd .." on another machine
-	inValue                  // the whole text may be a path
-	inCommand                // it runs in the workspace
-)
-
-var (
-	words    = regexp.MustCompile("[^\\s\"'`;:,|&<>()=@]+")
-	quoted   = regexp.MustCompile(`"[^"\n]* [^"\n]*"|'[^'\n]* [^'\n]*'`)
-	variable = regexp.MustCompile(`\$\{[^}]*\}?|\$\w*|\{[^}]*\}?|[*?\[]`)
-	// lead is what comes before the first "..", if that is a variable or the end of a $(command).
-	lead = regexp.MustCompile(`^(?:` + someName + `?/+|-\w)(\.\.(?:/|$))`)
-)
-
-func leaves(s string) bool { return climbs(s) || strings.Contains(s, top) }
-
-// mention watches whatever in a text looks like a path that leaves base.
-func (r *resolver) mention(base, s string, c claim, in setting) {
-	if in != inCommand && !strings.Contains(s, "..") && !strings.ContainsAny(s, top+anyPath) || !r.spend(len(s)/8) {
-		return
+// absolute returns a path that starts at base as one that starts at the top.
+func absolute(base, name string) string {
+	rest, anchored := strings.CutPrefix(name, top)
+	switch {
+	case anchored:
+		base = "."
+	case path.IsAbs(name) || strings.HasPrefix(name, someText) || strings.HasPrefix(name, anyPath):
+		return name
 	}
-	if in == inValue && leaves(s) && !strings.Contains(s, "\n") && !leaves(lastWords(s)) {
-		r.mentionPath(base, s, c, true)
+	if hasGap(rest) { // cleaning could drop a gap
+		return path.Join(top, base) + "/" + rest
 	}
-	if in != inCommand {
-		c = c.guessed()
+	if name = path.Join(top, base, rest); strings.HasPrefix(name, top) {
+		return name
 	}
-	candidates := words.FindAllString(s, -1)
-	for _, phrase := range quoted.FindAllString(s, -1) {
-		if phrase = unquote(phrase); leaves(words.FindString(phrase)) && !leaves(lastWords(phrase)) {
-			candidates = append(candidates, phrase)
-		}
-	}
-	moved := false
-	for i, word := range candidates {
-		if word == ".." && moved { // back from an earlier cd
-			continue
-		}
-		if word != "cd" && i > 0 && candidates[i-1] == "cd" {
-			moved = true
-			r.mentionAfterCd(base, word, candidates[i+1:], c)
-		}
-		word = shellPath(word)
-		if leaves(word) {
-			r.mentionPath(base, word, c, in == inCommand)
-		}
-		if folder, exact := folderOf(base, word); exact && in == inCommand && strings.ContainsAny(word, "./") {
-			r.addIfOutside(base, word, c)
-			r.readScript(base, path.Clean(folder), c.tools)
-		}
-	}
+	return "/" + someText
 }
 
-// addIfOutside guesses at a path below a base that is not itself watched, such as the folder of a lone playbook.
-func (r *resolver) addIfOutside(base, name string, c claim) {
-	if r.set.above(pattern{base: path.Join(base, name)})&c.tools == 0 && !leaves(name) && !hasGap(name) && strings.Contains(name, "/") && !strings.ContainsAny(name, ": \n") {
-		r.addPath(base, name, c.guessed())
-	}
+func baseName(name string) string {
+	return strings.NewReplacer(top, someName, someText, someName, anyPath, someName).Replace(path.Base(name))
 }
 
-// mentionAfterCd watches the paths that climb out of the folder that a command has changed to.
-func (r *resolver) mentionAfterCd(base, target string, later []string, c claim) {
-	folder, exact := folderOf(base, shellPath(target))
-	if !exact || !r.spend(len(later)) {
-		return
+func dirName(name string) string {
+	if strings.ContainsAny(path.Base(name), someText+anyPath) {
+		return name // the gap may hold folders
 	}
-	for _, word := range later {
-		if word = shellPath(word); climbs(word) {
-			r.mentionPath(path.Clean(folder), word, c.guessed(), false)
-		}
+	if name == top {
+		return "/" + someText
 	}
+	return path.Dir(name)
 }
 
-// lastWords returns what follows the first space.
-func lastWords(s string) string {
-	_, rest, _ := strings.Cut(s, " ")
-	return strings.ReplaceAll(rest, " ", "/")
+// climbs reports whether a path may have a ".." in it.
+func climbs(s string) bool {
+	return strings.Contains(s, anyPath) || strings.Contains(s, "..") && strings.Contains("/"+s+"/", "/../")
 }
 
-// shellPath turns a word's variables and wildcards into gaps.
-func shellPath(word string) string {
-	if !strings.ContainsAny(word, "{[") {
-		word = strings.TrimRight(word, "}]")
+// content returns the text of the file that a name without gaps leads to.
+func (r *resolver) content(base, name string) (string, bool) {
+	if file, exact := folderOf(base, name); exact {
+		return r.text(path.Clean(file))
 	}
-	if at := strings.Index(word, top); at > 0 {
-		word = word[at:]
-	}
-	if strings.ContainsAny(word, "${*?[") {
-		word = variable.ReplaceAllString(word, someName)
-	}
-	if strings.Contains(word, "..") {
-		word = lead.ReplaceAllString(word, "$1")
-	}
-	return word
+	return "", false
 }
 
-// mentionPath watches a text that looks like a path. A folder above the base is a guess at best.
-func (r *resolver) mentionPath(base, name string, c claim, evenAbove bool) {
-	folder, exact := folderOf(base, name)
-	folder = path.Clean(folder)
-	if encloses(folder, base) {
-		if !evenAbove {
-			return
-		}
-		c = c.guessed()
-	}
-	r.addPath(base, name, c)
-	if exact {
-		r.readManifests(folder, c.tools)
-	}
-}
-
-// script is a file that a tool runs from a folder.
-type script struct {
-	tools     tools
-	dir, name string
-}
-
-// readScript watches the paths that a program names, from where it runs and from where it lies.
-func (r *resolver) readScript(dir, name string, affected tools) {
-	key := script{tools: affected, dir: dir, name: name}
-	if r.scripts[key] || !r.descend() {
-		return
-	}
-	defer r.ascend()
-	content, ok := r.text(name)
-	if !ok {
-		return
-	}
-	r.scripts[key] = true
-	in := inProse
-	if strings.HasPrefix(content, "#!") || path.Ext(name) == ".sh" {
-		in = inCommand
-	}
-	c := claim{tools: affected, what: "a path", place: place{file: name}, guess: true}
-	r.mention(dir, content, c, in)
-	if path.Dir(name) != dir {
-		r.mention(path.Dir(name), content, c, in)
-	}
-}
-
-// readManifests follows a chart or a kustomization to the folders that it builds on.
-func (r *resolver) readManifests(dir string, affected tools) {
-	for _, name := range []string{"Chart.yaml", "kustomization.yaml", "kustomization.yml"} {
-		r.readScript(dir, path.Join(dir, name), affected)
-	}
-}
+// escapes reports whether a path may lead out of the folder that it starts in.
+func escapes(s string) bool { return climbs(s) || strings.Contains(s, top) }

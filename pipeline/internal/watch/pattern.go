@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -36,10 +35,6 @@ func (p pattern) matches(name string) bool {
 		}
 	}
 	return false
-}
-
-func matchAny(patterns []pattern, name string) bool {
-	return slices.ContainsFunc(patterns, func(p pattern) bool { return p.matches(name) })
 }
 
 // readings returns what text can mean: a literal path, since folders are called "[prod]" too, and a glob.

@@ -24,9 +24,9 @@ func (s *Set) Record() *policy.WatchRecord {
 func (s *Set) RecordWithoutCode() *policy.WatchRecord {
 	record := &policy.WatchRecord{Steps: slices.Sorted(maps.Keys(s.steps)), Exclude: globsOf(s.exclude)}
 	var globs []pattern
-	for p, claims := range s.claims {
+	for p, reasons := range s.reasons {
 		switch {
-		case !slices.ContainsFunc(claims, claim.bySettings):
+		case !slices.ContainsFunc(reasons, reason.bySettings):
 			record.Steps = slices.DeleteFunc(record.Steps, func(step string) bool { return step == p.base })
 		case p.glob == "":
 			record.Trees = append(record.Trees, p.base)
@@ -39,7 +39,7 @@ func (s *Set) RecordWithoutCode() *policy.WatchRecord {
 	return record
 }
 
-func (c claim) bySettings() bool {
+func (c reason) bySettings() bool {
 	return !c.guess && (c.file == "" || path.Base(c.file) == "ansible.cfg" || strings.HasPrefix(c.what, "module "))
 }
 

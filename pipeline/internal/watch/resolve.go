@@ -39,17 +39,19 @@ type resolver struct {
 func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
 	set := &Set{
 		roots: map[string]tools{}, steps: map[string]tools{}, globs: map[pattern]tools{},
-		claims: map[pattern][]claim{}, hidden: map[Reference]bool{},
+		reasons: map[pattern][]reason{}, hidden: map[Reference]bool{},
 	}
 	r := &resolver{tree: tree, set: set, scripts: map[script]bool{}, origins: map[string]git.Entry{}}
 	if err := r.addPatterns(spec.Watch); err != nil {
 		return nil, err
 	}
 	if spec.TerraformDir != "" {
-		r.within(terraformTool, func() { r.addTerraform(spec) })
+		r.addTerraform(spec)
+		r.finish(terraformTool)
 	}
 	if spec.AnsibleDir != "" {
-		r.within(ansibleTool, func() { r.addAnsible(spec) })
+		r.addAnsible(spec)
+		r.finish(ansibleTool)
 	}
 	if r.err != nil {
 		return nil, r.err
@@ -65,13 +67,12 @@ func (s *Set) prune() {
 	maps.DeleteFunc(s.roots, covered)
 }
 
-// within follows one tool's code, as far as the bounds allow.
-func (r *resolver) within(tool tools, follow func()) {
-	r.work = 0
-	follow()
+// finish makes up for a tool's code that passed the bounds, and starts the count afresh.
+func (r *resolver) finish(tool tools) {
 	if r.work > maxWork {
-		r.add(".", claim{tools: tool, what: "code that is too large or too deep to follow"}.around())
+		r.add(".", reason{tools: tool, what: "code that is too large or too deep to follow"}.around())
 	}
+	r.work = 0
 }
 
 // spend counts work, and reports whether it may be done.
@@ -95,7 +96,7 @@ func (r *resolver) descend() bool {
 func (r *resolver) ascend() { r.depth-- }
 
 func (r *resolver) addPatterns(watch []string) error {
-	byWatch := claim{tools: bothTools, what: "watch"}
+	byWatch := reason{tools: bothTools, what: "watch"}
 	var include []pattern
 	for _, written := range watch {
 		text, removes := strings.CutPrefix(written, "!")
@@ -117,24 +118,22 @@ func (r *resolver) addPatterns(watch []string) error {
 }
 
 // addPattern watches what p matches, and returns p with the links in its base followed.
-func (r *resolver) addPattern(p pattern, c claim) (_ pattern, ok bool) {
+func (r *resolver) addPattern(p pattern, c reason) (_ pattern, ok bool) {
 	if p.glob == "" {
 		p.base, ok = r.add(p.base, c)
 		return p, ok
 	}
 	p.base, ok = r.locate(p.base, c.marks())
-	if !ok || r.set.globs[p]&c.marks() == c.marks() {
-		return p, ok
+	if ok && r.set.globs[p]&c.marks() != c.marks() {
+		r.set.globs[p] |= c.marks()
+		r.added(p, c)
 	}
-	r.set.globs[p] |= c.marks()
-	r.set.claims[p] = append(r.set.claims[p], c)
-	r.addLinks(p, c)
-	return p, true
+	return p, ok
 }
 
 // add watches a file or folder, the links on the way to it, and the targets of the links in it.
 // It returns where that really is, unless it is outside the repository.
-func (r *resolver) add(name string, c claim) (string, bool) {
+func (r *resolver) add(name string, c reason) (string, bool) {
 	actual, ok := r.locate(name, c.marks())
 	if !ok {
 		r.noteIfHidden(path.Clean(name), c)
@@ -142,18 +141,18 @@ func (r *resolver) add(name string, c claim) (string, bool) {
 	}
 	r.noteIfHidden(actual, c)
 	if r.set.roots[actual]&c.marks() != c.marks() {
-		p := pattern{base: actual}
 		r.set.roots[actual] |= c.marks()
-		r.set.claims[p] = append(r.set.claims[p], c)
-		r.addLinks(p, c)
+		r.added(pattern{base: actual}, c)
 	}
 	return actual, true
 }
 
-func (r *resolver) addLinks(p pattern, c claim) {
+// added notes why p is watched, and watches the targets of the links in it.
+func (r *resolver) added(p pattern, c reason) {
+	r.set.reasons[p] = append(r.set.reasons[p], c)
 	for _, e := range r.tree.Under(p.base) {
 		if e.Kind == git.Symlink && p.matches(e.Path) {
-			r.add(e.Path, claim{tools: c.tools, what: "the link " + e.Path, guess: c.guess})
+			r.add(e.Path, reason{tools: c.tools, what: "the link " + e.Path, guess: c.guess})
 		}
 	}
 }
@@ -164,7 +163,9 @@ func (r *resolver) locate(name string, affected tools) (string, bool) {
 	if name == "" || path.IsAbs(name) {
 		return "", false
 	}
-	at, ahead, links := ".", strings.Split(name, "/"), 0
+	at := "."
+	ahead := strings.Split(name, "/")
+	links := 0
 	for len(ahead) > 0 {
 		next := path.Join(at, ahead[0])
 		ahead = ahead[1:]
@@ -267,4 +268,12 @@ func extract[T any](r *resolver, extractor *git.Extractor[T], e git.Entry) (foun
 		found, r.err = git.Extract(r.tree, extractor, e)
 	}
 	return found
+}
+
+// parsed is extract for code, which gives nothing for a file that is too large.
+func parsed[T any](r *resolver, parser *git.Extractor[T], e git.Entry) (code T) {
+	if e.Size > maxCodeSize {
+		return code
+	}
+	return extract(r, parser, e)
 }

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"maps"
 	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/mattn/go-shellwords"
 
 	"github.com/plangate/plangate/pipeline/internal/git"
 )
@@ -37,8 +35,8 @@ type module struct {
 	children  map[string][]*module
 }
 
-func byTerraform(what string, at place) claim {
-	return claim{tools: terraformTool, what: what, place: at}
+func byTerraform(what string, at place) reason {
+	return reason{tools: terraformTool, what: what, place: at}
 }
 
 func (r *resolver) addTerraform(spec Spec) {
@@ -58,7 +56,7 @@ func (r *resolver) addTerraform(spec Spec) {
 }
 
 // load watches a module's folder, and reports whether it holds any configuration.
-func (t *terraform) load(name string, c claim) (m *module, configured bool) {
+func (t *terraform) load(name string, c reason) (m *module, configured bool) {
 	dir, ok := t.add(name, c)
 	m = &module{
 		terraform: t, dir: dir, blocks: map[string][]*block{}, locals: map[string][]hclsyntax.Expression{},
@@ -115,89 +113,14 @@ func (t *terraform) parse(name string, asJSON *git.Extractor[*block]) *block {
 	if path.Ext(name) == ".json" {
 		syntax = asJSON
 	}
-	if e.Size <= maxCodeSize {
-		if file := extract(t.resolver, syntax, e); file != nil {
-			return file
-		}
+	if file := parsed(t.resolver, syntax, e); file != nil {
+		return file
 	}
 	if content, ok := t.text(name); ok && !mayName.MatchString(content) {
 		return &block{}
 	}
 	t.add(".", byTerraform("unreadable code", place{file: name}).around())
 	return &block{}
-}
-
-// rootVariables gives the root's variables their values, in Terraform's order of precedence.
-func (m *module) rootVariables(spec Spec) func(string, value) value {
-	given := map[string]value{}
-	unread := false // whether a source that cannot be read may set any of them
-	readBlind := func() {
-		unread = true
-		for variable, v := range given {
-			given[variable] = m.union(v, unknown)
-		}
-	}
-	read := func(name string) {
-		if _, inside := m.locate(name, 0); !inside {
-			readBlind()
-		}
-		for _, a := range m.parse(name, &jsonVariables).arguments {
-			given[a.Name] = m.eval(a.Expr, nil)
-		}
-	}
-	for name, written := range spec.Env {
-		if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
-			given[variable] = m.typed(written)
-		}
-	}
-	for _, name := range spec.Secrets {
-		if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
-			given[variable] = unknown
-		}
-	}
-	read(path.Join(m.dir, "terraform.tfvars"))
-	read(path.Join(m.dir, "terraform.tfvars.json"))
-	for _, name := range m.files() {
-		if strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".auto.tfvars") {
-			read(name)
-		}
-	}
-	options, _ := shellwords.Parse(spec.Env["TF_CLI_ARGS"] + " " + spec.Env["TF_CLI_ARGS_plan"]) // the configuration has checked them
-	for i, word := range options {
-		pair, attached := strings.CutPrefix(strings.TrimLeft(word, "-"), "var=")
-		if attached || i > 0 && strings.TrimLeft(options[i-1], "-") == "var" {
-			variable, written, _ := strings.Cut(pair, "=")
-			given[variable] = m.union(given[variable], m.typed(written))
-		}
-	}
-	if slices.Contains(spec.Secrets, "TF_CLI_ARGS") || slices.Contains(spec.Secrets, "TF_CLI_ARGS_plan") {
-		readBlind()
-	}
-	for _, name := range spec.VarFiles {
-		m.add(name, byTerraform("terraform.var_files", place{}))
-		read(name)
-	}
-	return func(name string, fallback value) value {
-		v, ok := given[name]
-		switch {
-		case ok:
-			return v
-		case unread:
-			return m.union(fallback, unknown)
-		}
-		return fallback
-	}
-}
-
-// typed reads a variable's value from the environment, where a list or a map is written as an expression.
-func (m *module) typed(written string) value {
-	if start := strings.TrimSpace(written); !strings.HasPrefix(start, "[") && !strings.HasPrefix(start, "{") {
-		return text(written)
-	}
-	if expr := parseTemplate("", []byte("${"+written+"}")); expr != nil {
-		return m.union(text(written), m.eval(expr, nil))
-	}
-	return m.union(text(written), unknown)
 }
 
 // follow evaluates everything in a module, and watches the paths that come up.
@@ -243,16 +166,6 @@ func (m *module) instance(b *block) *scope {
 		})
 		return m.get(each, key)
 	}))
-}
-
-// iterator is an object with any key and any value of a collection.
-func (m *module) iterator(over value) value {
-	var keys, values []value
-	for _, e := range m.entries(over) {
-		keys = append(keys, text(e.key))
-		values = append(values, e.value)
-	}
-	return mapOf(entry{key: "key", value: m.union(keys...)}, entry{key: "value", value: m.union(values...)})
 }
 
 // body evaluates a block as an object.
@@ -302,7 +215,7 @@ func (m *module) called(name string) []*module {
 	return m.children[name]
 }
 
-func (m *module) call(name, dir string, c claim) {
+func (m *module) call(name, dir string, c reason) {
 	if hasGap(dir) {
 		// Any module there may be the one, and each may read from elsewhere.
 		var dirs []string
@@ -331,96 +244,4 @@ func (m *module) call(name, dir string, c claim) {
 		return fallback
 	}
 	m.children[name] = append(m.children[name], child)
-}
-
-// relativeDir is path.module.
-func (m *module) relativeDir() value {
-	dir, err := filepath.Rel(m.root, m.dir)
-	if err != nil {
-		return text(anyPath)
-	}
-	return text(filepath.ToSlash(dir))
-}
-
-var (
-	commandArguments = []string{"command", "commands", "program", "interpreter", "exec", "lifecycle_commands", "binary_path"}
-	// pathArgument is a path even if nothing is known of its value. Any other argument is one if it looks like one.
-	pathArgument = regexp.MustCompile(`^(source_(dir|file|path)|working_dir(ectory)?)$`)
-	fileArgument = regexp.MustCompile(`^(data\.local_(sensitive_)?file\.filename|resource\.aws_lambda_(function|layer_version)\.filename|` +
-		`resource\.\w+_(object|blob)\.source|resource\.docker_\w+\.context)$`)
-	writtenArgument = regexp.MustCompile(`^resource\.local_(sensitive_)?file\.filename$|\.output_path$`)
-)
-
-// addArguments watches the paths among what a provider or a remote module is given. Commands run in dir.
-func (m *module) addArguments(b *block, argument entry, dir string) {
-	if !m.descend() {
-		return
-	}
-	defer m.ascend()
-	for _, o := range argument.value {
-		if o.collection == nil {
-			m.addArgument(b, argument, dir, o.text)
-			continue
-		}
-		dirs := []string{dir}
-		for _, e := range o.entries {
-			if e.key == "working_dir" || e.key == "working_directory" {
-				dirs = append(dirs, m.workingDirs(e.value)...)
-			}
-		}
-		for _, e := range o.entries {
-			if o.isList() || slices.Contains(commandArguments, argument.key) || hasGap(e.key) {
-				e.key = argument.key
-			}
-			if e.file == "" {
-				e.place = argument.place
-			}
-			for i, dir := range dirs {
-				if i == 0 || slices.Contains(commandArguments, e.key) || e.key == "environment" {
-					m.addArguments(b, e, dir)
-				}
-			}
-		}
-	}
-}
-
-func (m *module) workingDirs(v value) (dirs []string) {
-	for _, name := range v.texts() {
-		if dir, _ := folderOf(m.root, name); dir != "" {
-			dirs = append(dirs, path.Clean(dir))
-		}
-	}
-	return dirs
-}
-
-func (m *module) addArgument(b *block, argument entry, dir, s string) {
-	c := byTerraform(argument.key, argument.place)
-	if slices.Contains(commandArguments, argument.key) {
-		m.mention(dir, s, c, inCommand)
-		return
-	}
-	if !strings.Contains(s, "..") && !strings.ContainsAny(s, top+gaps) && argument.key != "chart" {
-		return // it is in the root's folder, if it is a path at all
-	}
-	address := b.kind + "." + strings.Join(b.labels[:min(1, len(b.labels))], "") + "." + argument.key
-	switch {
-	case argument.key == "description":
-	case writtenArgument.MatchString(address):
-		if !hasGap(s) {
-			m.addPath(dir, s, c.guessed())
-		}
-	case pathArgument.MatchString(argument.key), fileArgument.MatchString(address):
-		m.mentionPath(dir, s, c, true)
-	case argument.key == "chart" && !leaves(s):
-		m.readManifests(path.Join(dir, s), terraformTool)
-	default:
-		m.mention(dir, s, c, inValue)
-	}
-}
-
-func appendNew(list []string, name string) []string {
-	if slices.Contains(list, name) {
-		return list
-	}
-	return append(list, name)
 }

@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,24 +12,6 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 )
-
-// scope is the names that a loop, a block or a template binds. Nil binds none.
-type scope struct {
-	name  string
-	value value
-	outer *scope
-}
-
-func (s *scope) with(name string, v value) *scope { return &scope{name: name, value: v, outer: s} }
-
-func (s *scope) find(name string) (value, bool) {
-	for ; s != nil; s = s.outer {
-		if s.name == name {
-			return s.value, true
-		}
-	}
-	return nil, false
-}
 
 // splatItem is the name of the item in a splat. No code can spell it.
 const splatItem = "*"
@@ -122,9 +105,7 @@ func (m *module) object(e *hclsyntax.ObjectConsExpr, s *scope) value {
 	var entries []entry
 	for _, item := range e.Items {
 		v := m.eval(item.ValueExpr, s)
-		for _, key := range m.eval(item.KeyExpr, s).keys() {
-			entries = append(entries, entry{key: key, value: v, place: placeOf(item.ValueExpr)})
-		}
+		entries = append(entries, keyed(m.eval(item.KeyExpr, s), v, placeOf(item.ValueExpr))...)
 	}
 	return mapOf(entries...)
 }
@@ -138,9 +119,7 @@ func (m *module) loop(e *hclsyntax.ForExpr, s *scope) value {
 		if e.Group {
 			v = anyOf(v)
 		}
-		for _, key := range m.eval(e.KeyExpr, inner).keys() {
-			entries = append(entries, entry{key: key, value: v})
-		}
+		entries = append(entries, keyed(m.eval(e.KeyExpr, inner), v, place{})...)
 	}
 	return looseMap(entries...)
 }
@@ -190,77 +169,9 @@ func (m *module) symbol(name string, s *scope) value {
 	return m.resources("resource." + name)
 }
 
-func (v value) under(key string) value { return mapOf(entry{key: key, value: v}) }
-
-// once works a value out a single time. One that depends on itself is unknown.
+// once makes a value that depends on itself unknown.
 func (m *module) once(key string, evaluate func() value) value {
-	if _, ok := m.values[key]; !ok {
-		m.values[key] = unknown
-		m.values[key] = evaluate()
-	}
-	return m.values[key]
-}
-
-func (m *module) variable(name string) value {
-	if m.variables == nil { // a var file, which may refer to nothing
-		return unknown
-	}
-	return m.once("var."+name, func() value {
-		fallback, hasDefault := m.argument("variable."+name, "default")
-		if !hasDefault {
-			fallback = unknown
-		}
-		v := m.variables(name, fallback)
-		for _, b := range m.blocks["variable."+name] {
-			if hasDefault && b.argument("nullable") != nil {
-				v = m.union(v, fallback)
-			}
-			v = m.conform(v, b.argument("type"))
-		}
-		return v
-	})
-}
-
-// conform applies what a type does to a value: it fills in optional attributes, and keys a set by its items.
-func (m *module) conform(v value, constraint hclsyntax.Expression) value {
-	if written, ok := constraint.(*hclsyntax.LiteralValueExpr); ok { // in JSON
-		if wrap, ok := parseTemplate("", []byte("${"+literalText(written)+"}")).(*hclsyntax.TemplateWrapExpr); ok {
-			constraint = wrap.Wrapped
-		}
-	}
-	call, ok := constraint.(*hclsyntax.FunctionCallExpr)
-	if !ok || len(call.Args) == 0 {
-		return v
-	}
-	if call.Name == "optional" {
-		return m.conform(v, call.Args[0])
-	}
-	attributes := map[string]hclsyntax.Expression{}
-	var defaults []entry
-	if object, ok := call.Args[0].(*hclsyntax.ObjectConsExpr); ok {
-		for _, item := range object.Items {
-			key := m.eval(item.KeyExpr, nil).keys()[0]
-			attributes[key] = item.ValueExpr
-			if optional, ok := item.ValueExpr.(*hclsyntax.FunctionCallExpr); ok && len(optional.Args) == 2 {
-				defaults = append(defaults, entry{key: key, value: m.eval(optional.Args[1], nil)})
-			}
-		}
-	}
-	conformed := slices.Clone(v)
-	for i, o := range v {
-		if o.collection == nil || o.lookup != nil {
-			continue
-		}
-		entries := append(m.entries(value{o}), defaults...)
-		for j, e := range entries {
-			entries[j].value = m.conform(e.value, cmp.Or(attributes[e.key], call.Args[0]))
-		}
-		conformed[i].collection = &collection{entries: entries, loose: o.loose}
-	}
-	if call.Name == "set" {
-		return m.toSet(conformed)
-	}
-	return conformed
+	return once(m.values, key, unknown, evaluate)
 }
 
 // argument is what the blocks at an address set an argument to, if any does.
@@ -329,4 +240,23 @@ func (m *module) outputs(call string) value {
 		}
 		return m.union(values...)
 	})
+}
+
+// iterator is an object with any key and any value of a collection.
+func (m *module) iterator(over value) value {
+	var keys, values []value
+	for _, e := range m.entries(over) {
+		keys = append(keys, text(e.key))
+		values = append(values, e.value)
+	}
+	return mapOf(entry{key: "key", value: m.union(keys...)}, entry{key: "value", value: m.union(values...)})
+}
+
+// relativeDir is path.module.
+func (m *module) relativeDir() value {
+	dir, err := filepath.Rel(m.root, m.dir)
+	if err != nil {
+		return text(anyPath)
+	}
+	return text(filepath.ToSlash(dir))
 }

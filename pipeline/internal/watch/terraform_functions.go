@@ -1,14 +1,11 @@
 package watch
 
 import (
-	"cmp"
-	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -39,12 +36,7 @@ func (m *module) function(call *hclsyntax.FunctionCallExpr, s *scope) value {
 	if call.ExpandFinal && len(args) > 0 {
 		args = append(args[:len(args)-1], m.expand(args[len(args)-1])...)
 	}
-	arg := func(i int) value {
-		if i < len(args) {
-			return args[i]
-		}
-		return nil
-	}
+	arg := func(i int) value { return nth(args, i) }
 	c := byTerraform(name+"()", placeOf(call))
 	switch name {
 	case "file":
@@ -92,7 +84,7 @@ func (m *module) function(call *hclsyntax.FunctionCallExpr, s *scope) value {
 	case "keys":
 		return anyOf(m.get(m.iterator(arg(0)), "key"))
 	case "zipmap":
-		return m.keyed(m.items(arg(0)), m.items(arg(1)))
+		return looseMap(keyed(m.items(arg(0)), m.items(arg(1)), place{})...)
 	case "join":
 		if len(args) > 2 {
 			return m.join(anyOf(m.items(m.union(args[1:]...))), arg(0))
@@ -131,14 +123,6 @@ func (m *module) expand(list value) (args []value) {
 		args = append(args, e.value)
 	}
 	return args
-}
-
-func (m *module) keyed(keys, v value) value {
-	var entries []entry
-	for _, key := range keys.keys() {
-		entries = append(entries, entry{key: key, value: v})
-	}
-	return looseMap(entries...)
 }
 
 // toSet keys each text by itself, as for_each does. It can still be indexed like a list.
@@ -219,107 +203,11 @@ func (m *module) applyTo(name string, texts []string) (cty.Value, bool) {
 	return result, err == nil
 }
 
-// contents is what file() may return.
-func (m *module) contents(names value, c claim) value {
-	var contents []value
-	for _, name := range names.texts() {
-		m.addPath(m.root, name, c)
-		content := unknown
-		if file, exact := folderOf(m.root, name); exact {
-			if s, ok := m.text(path.Clean(file)); ok {
-				content = text(s)
-			}
-		}
-		contents = append(contents, content)
-	}
-	return m.union(contents...)
-}
-
-// fileset watches the pattern, so that a file which is added later counts too, and returns what matches now.
-func (m *module) fileset(dirs, globs value, c claim) value {
-	var found value
-	for _, dir := range dirs.texts() {
-		for _, glob := range globs.texts() {
-			folder, exact := folderOf(m.root, cmp.Or(dir, "."))
-			if !exact || hasGap(glob) || !doublestar.ValidatePattern(glob) {
-				m.addPath(m.root, cmp.Or(dir, ".")+"/"+variable.ReplaceAllString(glob, someName), c)
-				found = append(found, m.derived(text(glob), someName)...)
-				continue
-			}
-			start, rest := doublestar.SplitPattern(path.Clean(glob))
-			p := pattern{base: path.Join(folder, start), glob: rest, filesOnly: true}
-			actual, inside := m.addPattern(p, c)
-			if !inside {
-				continue
-			}
-			if strings.Contains(rest, "/") || strings.Contains(rest, "**") {
-				m.add(p.base, c.around()) // a link to a folder may come to lie anywhere below
-			}
-			for _, file := range m.filesUnder(p.base) {
-				if p.matches(file) {
-					found = append(found, option{text: path.Join(start, strings.TrimPrefix(file, p.base+"/"))})
-				}
-			}
-			for _, e := range m.tree.Under(actual.base) {
-				if actual.matches(e.Path) {
-					m.noteIfHidden(e.Path, c)
-				}
-			}
-		}
-	}
-	return m.toSet(anyOf(found))
-}
-
-func (m *module) templates(names, variables value, c claim) value {
-	var results []value
-	for _, name := range names.texts() {
-		files := m.named(m.root, name, c)
-		if len(files) == 0 {
-			results = append(results, unknown)
-		}
-		for _, file := range files {
-			e, _ := m.file(file)
-			if e.Size > maxCodeSize {
-				results = append(results, unknown)
-				m.add(".", c.around())
-			} else if template := extract(m.resolver, &templateFile, e); template != nil {
-				results = append(results, m.render(template, variables))
-			} else if !hasGap(name) { // or else it is some other file of that folder
-				m.add(".", c.around())
-			}
-		}
-	}
-	return m.union(results...)
-}
-
-func (m *module) templateStrings(sources, variables value, c claim) value {
-	var results []value
-	for _, source := range sources.texts() {
-		if !m.spend(len(source)) {
-			break
-		}
-		if template := parseTemplate(c.file, []byte(source)); template != nil {
-			results = append(results, m.render(template, variables))
-		}
-	}
-	return m.union(results...)
-}
-
-func (m *module) render(template hclsyntax.Expression, variables value) value {
-	var s *scope
-	for _, reference := range template.Variables() {
-		if _, bound := s.find(reference.RootName()); m.spend(1) && !bound {
-			s = s.with(reference.RootName(), m.get(variables, reference.RootName()))
-		}
-	}
-	return m.eval(template, s)
-}
-
 // encode is a text for each path among the data, which is all of it that matters here.
 func (m *module) encode(data value) value {
 	encoded := value{{text: someText}}
 	for _, s := range m.leaves(data).texts() {
-		if leaves(s) {
+		if escapes(s) {
 			encoded = append(encoded, option{text: someText + ` "` + s + `"`})
 		}
 	}

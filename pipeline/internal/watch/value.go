@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,19 +82,38 @@ func onDemand(lookup func(key string) value) value {
 
 func hasGap(s string) bool { return strings.ContainsAny(s, gaps) }
 
-// climbs reports whether a path may have a ".." in it.
-func climbs(s string) bool {
-	return strings.Contains(s, anyPath) || strings.Contains(s, "..") && strings.Contains("/"+s+"/", "/../")
-}
-
-func (v value) texts() []string {
-	var texts []string
+func (v value) texts() (texts []string) {
 	for _, o := range v {
 		if o.collection == nil {
 			texts = append(texts, o.text)
 		}
 	}
 	return texts
+}
+
+func (v value) withoutCollections() value {
+	return slices.DeleteFunc(slices.Clone(v), func(o option) bool { return o.collection != nil })
+}
+
+func (v value) collections() value {
+	return slices.DeleteFunc(slices.Clone(v), func(o option) bool { return o.collection == nil })
+}
+
+// nth is null past the end.
+func nth(values []value, i int) value {
+	if i < len(values) {
+		return values[i]
+	}
+	return nil
+}
+
+// once works a value out a single time. While that goes on, it is the placeholder, as it may depend on itself.
+func once[Key comparable](known map[Key]value, key Key, placeholder value, evaluate func() value) value {
+	if _, ok := known[key]; !ok {
+		known[key] = placeholder
+		known[key] = evaluate()
+	}
+	return known[key]
 }
 
 // keys is texts for a value that picks an entry. Even if it seems to be null, it may pick any.
@@ -187,10 +205,7 @@ func (r *resolver) entries(v value) []entry {
 		case o.collection == nil && strings.Contains(o.text, notYet):
 			entries = append(entries, entry{key: notYet, value: text(notYet)})
 		case o.collection == nil && o.text != "" && strings.Trim(o.text, gaps) == "":
-			gap := r.derived(value{o}, someName)
-			if strings.Contains(o.text, someText) {
-				gap = r.derived(value{o}, someText)
-			}
+			gap := r.transformed(value{o})
 			entries = append(entries, entry{key: gap[0].text, value: gap})
 		case o.collection == nil:
 		case o.lookup != nil:
@@ -213,8 +228,8 @@ func (r *resolver) get(v value, keys ...string) value {
 			}
 			entries := r.entries(value{o})
 			for _, e := range entries {
-				if e.key == key || hasGap(e.key) || hasGap(key) || o.collection != nil && o.set ||
-					e.key == otherKeys && !slices.ContainsFunc(entries, func(e entry) bool { return e.key == key }) {
+				mayMatch := e.key == key || hasGap(e.key) || hasGap(key) || o.collection != nil && o.set
+				if mayMatch || e.key == otherKeys && !slices.ContainsFunc(entries, func(e entry) bool { return e.key == key }) {
 					found = append(found, e.value)
 				}
 			}
@@ -263,7 +278,10 @@ func (r *resolver) flatten(v value) value {
 }
 
 func (o option) isList() bool {
-	return o.collection != nil && o.lookup == nil && (o.set || len(o.entries) == 0 || o.entries[0].key == "0" || o.entries[0].key == someName)
+	if o.collection == nil || o.lookup != nil {
+		return false
+	}
+	return o.set || len(o.entries) == 0 || o.entries[0].key == "0" || o.entries[0].key == someName
 }
 
 // derived is the result of something that is not followed: a gap, which may climb if what went in does.
@@ -272,11 +290,24 @@ func (r *resolver) derived(from value, gap string) value {
 		if strings.Contains(s, notYet) {
 			return text(notYet)
 		}
-		if leaves(s) && !strings.Contains(s, "\n") {
+		if escapes(s) && !strings.Contains(s, "\n") {
 			return text(anyPath)
 		}
 	}
 	return text(gap)
+}
+
+// transformed is derived for something that makes no folders out of a mere name.
+func (r *resolver) transformed(from value) value {
+	if r.holds(from, someText) {
+		return r.derived(from, someText)
+	}
+	return r.derived(from, someName)
+}
+
+// holds reports whether any text in v has the mark.
+func (r *resolver) holds(v value, mark string) bool {
+	return slices.ContainsFunc(r.leaves(v), func(o option) bool { return strings.Contains(o.text, mark) })
 }
 
 func (r *resolver) mapTexts(v value, change func(string) string) value {
@@ -305,34 +336,37 @@ func (r *resolver) join(list, separator value) value {
 	return r.union(joined...)
 }
 
-// absolute returns a path that starts at base as one that starts at the top.
-func absolute(base, name string) string {
-	rest, anchored := strings.CutPrefix(name, top)
-	switch {
-	case anchored:
-		base = "."
-	case path.IsAbs(name) || strings.HasPrefix(name, someText) || strings.HasPrefix(name, anyPath):
-		return name
-	}
-	if hasGap(rest) { // cleaning could drop a gap
-		return path.Join(top, base) + "/" + rest
-	}
-	if name = path.Join(top, base, rest); strings.HasPrefix(name, top) {
-		return name
-	}
-	return "/" + someText
+// scope is the names that a loop, a block or a template binds. Nil binds none.
+type scope struct {
+	name  string
+	value value
+	outer *scope
 }
 
-func baseName(name string) string {
-	return strings.NewReplacer(top, someName, someText, someName, anyPath, someName).Replace(path.Base(name))
+func (s *scope) with(name string, v value) *scope { return &scope{name: name, value: v, outer: s} }
+
+func (s *scope) find(name string) (value, bool) {
+	for ; s != nil; s = s.outer {
+		if s.name == name {
+			return s.value, true
+		}
+	}
+	return nil, false
 }
 
-func dirName(name string) string {
-	if strings.ContainsAny(path.Base(name), someText+anyPath) {
-		return name // the gap may hold folders
+func (v value) under(key string) value { return mapOf(entry{key: key, value: v}) }
+
+func appendNew(list []string, name string) []string {
+	if slices.Contains(list, name) {
+		return list
 	}
-	if name == top {
-		return "/" + someText
+	return append(list, name)
+}
+
+// keyed puts v under each key that keys may be.
+func keyed(keys, v value, at place) (entries []entry) {
+	for _, key := range keys.keys() {
+		entries = append(entries, entry{key: key, value: v, place: at})
 	}
-	return path.Dir(name)
+	return entries
 }

@@ -1,5 +1,3 @@
-// Package watch works out which paths of a repository can affect an environment.
-// It reads Git objects only, so none of the repository's code runs.
 package watch
 
 import (
@@ -52,7 +50,7 @@ type Set struct {
 	globs   map[pattern]tools
 	exclude []pattern
 	hidden  map[Reference]bool
-	claims  map[pattern][]claim
+	reasons map[pattern][]reason
 }
 
 // Contains reports whether a file's path is watched, whether or not the file exists.
@@ -144,7 +142,9 @@ func (s *Set) affects(name string) tools {
 	return affected
 }
 
-func (s *Set) excludes(name string) bool { return matchAny(s.exclude, name) }
+func (s *Set) excludes(name string) bool {
+	return slices.ContainsFunc(s.exclude, func(p pattern) bool { return p.matches(name) })
+}
 
 // lineage yields "a/b/c", "a/b" and "a".
 func lineage(name string) iter.Seq[string] {
