@@ -45,8 +45,7 @@ func (a *ansible) read(as reading, names value, in context, c reason) (files []s
 				break // nothing more can come to be watched
 			}
 			for _, file := range a.named(base, name, c) {
-				// A gap may stand for any file, and most files are no YAML.
-				if as == asTemplate || !hasGap(name) && file == path.Clean(folder) || holdsData(file) {
+				if !hasGap(name) && file == path.Clean(folder) || a.mayBeRead(as, file) {
 					files = appendNew(files, file)
 				}
 			}
@@ -65,6 +64,15 @@ func (a *ansible) read(as reading, names value, in context, c reason) (files []s
 		}
 	}
 	return files
+}
+
+// mayBeRead sifts the files that a gap or a folder stands for. Most are no YAML, and a large one is rarely a template.
+func (a *ansible) mayBeRead(as reading, name string) bool {
+	if as != asTemplate {
+		return holdsData(name)
+	}
+	e, _ := a.file(name)
+	return e.Size <= maxCodeSize || path.Ext(name) == ".j2"
 }
 
 // lookup watches what a lookup plugin reads, and returns its results: as a list, and as the only one.

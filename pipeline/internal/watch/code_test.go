@@ -185,6 +185,8 @@ func TestWhatTerraformReads(t *testing.T) {
 
 const tasks = "- hosts: web\n  tasks:\n"
 
+var largeTemplate = "{{ lookup('file', '../key') }}" + strings.Repeat("\n", 1<<20)
+
 var ansibleCases = map[string]reads{
 	"tasks": {
 		code: tasks + `
@@ -294,10 +296,13 @@ var ansibleCases = map[string]reads{
 		code: tasks + "  - copy: src={{ key }} dest=/x",
 		more: files{"ansible/group_vars/all": "$ANSIBLE_VAULT;1.1;AES256\n00"}, reads: everything,
 	},
-	"a playbook in itself":     {code: "- import_playbook: site.yml\n- vars: {a: '{{ a }}'}\n  tasks: [{include_tasks: site.yml}]"},
-	"a file that is not whole": {code: "- tasks: [", reads: everything},
-	"deep nesting":             {code: strings.Repeat("[", 200_000), reads: everything},
-	"aliases that double":      {code: doubling("- vars:\n    a0: &a0 [x]\n", "    a%d: &a%[1]d [*a%d, *a%[2]d]\n"), reads: everything},
+	"a template that is too large": {code: tasks + "  - template: src=a.conf dest=/x", more: files{"ansible/a.conf": largeTemplate}, reads: everything},
+	"one of several templates":     {code: tasks + "  - template: src={{ x }} dest=/x", more: files{"ansible/a.j2": largeTemplate}, reads: everything},
+	"a large file beside them":     {code: tasks + "  - template: src={{ x }} dest=/x", more: files{"ansible/a.tar": largeTemplate}},
+	"a playbook in itself":         {code: "- import_playbook: site.yml\n- vars: {a: '{{ a }}'}\n  tasks: [{include_tasks: site.yml}]"},
+	"a file that is not whole":     {code: "- tasks: [", reads: everything},
+	"deep nesting":                 {code: strings.Repeat("[", 200_000), reads: everything},
+	"aliases that double":          {code: doubling("- vars:\n    a0: &a0 [x]\n", "    a%d: &a%[1]d [*a%d, *a%[2]d]\n"), reads: everything},
 }
 
 func TestWhatAnsibleReads(t *testing.T) {

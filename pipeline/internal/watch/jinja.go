@@ -107,7 +107,11 @@ func isBlank(v value) bool {
 // readTemplate follows the lookups and includes of a template.
 func (a *ansible) readTemplate(name string, in context) {
 	e, ok := a.file(name)
-	if !ok || e.Size > maxCodeSize || a.rendering[name] || !a.descend() {
+	if e.Size > maxCodeSize {
+		a.add(".", byAnsible("unreadable code", place{file: name}).around())
+		return
+	}
+	if !ok || a.rendering[name] || !a.descend() {
 		return
 	}
 	defer a.ascend()
