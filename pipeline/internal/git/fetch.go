@@ -15,7 +15,10 @@ import (
 // ErrNoBranch means that the repository answered, and has no such branch.
 var ErrNoBranch = errors.New("no such branch")
 
-const branchRefs = "refs/branches/"
+const (
+	branchRefs = "refs/branches/"
+	pullRef    = branchRefs + "pull" // exists only during a fetch
+)
 
 // fetchSettings win over the user's configuration, which a fetch needs for its keys, proxies and certificates.
 var fetchSettings = slices.Concat(retention, []setting{
@@ -33,12 +36,6 @@ var noPrompts = []string{"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_R
 // Fetch brings a branch up to date from any URL or path that git accepts, and returns its head.
 // The token is offered to that URL's host alone; without one, the user's own credentials apply.
 func (m *Mirror) Fetch(ctx context.Context, url, token, branch string) (head string, err error) {
-	unlock, err := m.lock(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-
 	// Hashed, as "release" and "release/1", or "Main" and "main", cannot be files side by side.
 	ref := fmt.Sprintf("%s%x", branchRefs, sha256.Sum256([]byte(branch)))
 	if head, err = m.fetch(ctx, newRemote(url, token), "refs/heads/"+branch, ref); err != nil {
@@ -50,25 +47,19 @@ func (m *Mirror) Fetch(ctx context.Context, url, token, branch string) (head str
 // FetchPull is Fetch for the head of a pull request. No ref holds on to it, so housekeeping removes what is never
 // merged once it is two weeks old: fetch again before each use.
 func (m *Mirror) FetchPull(ctx context.Context, url, token string, number int) (head string, err error) {
-	unlock, err := m.lock(ctx)
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
-
-	const ref = branchRefs + "pull"
-	head, err = m.fetch(ctx, newRemote(url, token), fmt.Sprintf("refs/pull/%d/head", number), ref)
-	if err == nil {
-		_, err = m.output(ctx, "update-ref", "-d", ref)
-	}
-	if err != nil {
+	if head, err = m.fetch(ctx, newRemote(url, token), fmt.Sprintf("refs/pull/%d/head", number), pullRef); err != nil {
 		return "", fmt.Errorf("cannot fetch pull request #%d of %s: %w", number, redact(url), err)
 	}
 	return head, nil
 }
 
-// fetch sets ref to the remote's source, and returns its commit. The caller holds the lock.
+// fetch sets ref to the remote's source, and returns its commit.
 func (m *Mirror) fetch(ctx context.Context, from remote, source, ref string) (string, error) {
+	unlock, err := m.lock(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
 	c := m.command(ctx, from.environment(m.reopened), "fetch", "--quiet", "--no-tags", "--no-prune", "--no-recurse-submodules",
 		"--no-write-fetch-head", "--update-shallow", "--", from.url, "+"+source+":"+ref)
 	if err := c.explain(c.Run()); err != nil {
@@ -78,6 +69,9 @@ func (m *Mirror) fetch(ctx context.Context, from remote, source, ref string) (st
 		return "", err
 	}
 	out, err := m.output(ctx, "rev-parse", "--verify", ref+"^{commit}")
+	if err == nil && ref == pullRef {
+		_, err = m.output(ctx, "update-ref", "-d", ref)
+	}
 	return strings.TrimSpace(out), err
 }
 

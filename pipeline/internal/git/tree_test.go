@@ -77,7 +77,9 @@ func TestATreeIsTheSameWhicheverWasListedBefore(t *testing.T) {
 	commits := []string{repo.Commit("one", gittest.Files{"a": "file", "b/c": "1", "d": "-> a", "e": "gone", "f\n日本": "x"})}
 	repo.Git("rm", "--quiet", "a", "b/c", "e")
 	repo.StageSubmodule("vendor")
-	commits = append(commits, repo.Commit("two", gittest.Files{"a/folder": "now", "a.b": "", "b": "a file", "d": "#!/bin/sh", "f\n日本": "longer"}))
+	commits = append(commits, repo.Commit("two", gittest.Files{
+		"a/folder": "now", "a.b": "", "b": "a file", "d": "#!/bin/sh", "f\n日本": "longer", ":(glob)*": "", "-e\u0301": "",
+	}))
 	commits = append(commits, repo.Commit("empty", nil))
 	entries := func(mirror *git.Mirror, sha string) []git.Entry {
 		tree, err := mirror.Tree(t.Context(), sha)

@@ -134,7 +134,8 @@ func (e commitFacts) origin() (origin policy.Origin, why string) {
 	}
 	for _, p := range e.all() {
 		if p.lacksLayer && e.Parents == 1 { // the commits of a merge are in Git
-			return policy.Unverified, fmt.Sprintf("GitHub does not show the pull request below #%d in its stack, so not all its authors are known", p.GetNumber())
+			return policy.Unverified, fmt.Sprintf("GitHub does not show the pull request below #%d in its stack, so not all its authors are known",
+				p.GetNumber())
 		}
 		if len(p.commits) == 0 || len(p.commits) < p.GetCommits() {
 			return policy.Unverified, fmt.Sprintf("GitHub lists only %d of the %d commits of #%d, so not all its authors are known",
