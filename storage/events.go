@@ -27,7 +27,7 @@ type Event struct {
 	Text   string        `json:"text,omitempty"`
 	// Settings is the configuration that came into force, without its secrets.
 	Settings json.RawMessage `json:"settings,omitempty"`
-	// Hash vouches for this event and all before it. Record sets it.
+	// Hash covers this event and all before it. Record sets it.
 	Hash string `json:"hash,omitempty"`
 }
 
@@ -45,7 +45,8 @@ const (
 
 // Record adds an event to the audit record, and returns its id.
 func (t *Tx) Record(ctx context.Context, e Event) (id int64, err error) {
-	if e.ID, err = t.next(ctx, "events"); err != nil {
+	e.ID, err = t.next(ctx, "events")
+	if err != nil {
 		return 0, err
 	}
 	var previous string
@@ -123,7 +124,8 @@ func (r reader) events(ctx context.Context, clauses string, args ...any) ([]*Eve
 		if err := json.Unmarshal(row.body, e); err != nil {
 			return nil, fmt.Errorf("event %d is damaged; run `plangate audit verify`: %w", row.id, err)
 		}
-		e.ID, e.Hash = row.id, row.hash
+		e.ID = row.id
+		e.Hash = row.hash
 		events[i] = e
 	}
 	return events, nil
@@ -137,18 +139,9 @@ type eventRow struct {
 }
 
 func (r reader) eventRows(ctx context.Context, clauses string, args ...any) ([]eventRow, error) {
-	rows, err := r.q.QueryContext(ctx, `SELECT id, at, env, run, hash, body FROM events `+clauses, args...)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
 	var all []eventRow
-	for rows.Next() {
-		var row eventRow
-		if err := rows.Scan(&row.id, &row.at, &row.env, &row.run, &row.hash, &row.body); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
+	var row eventRow
+	err := r.each(ctx, []any{&row.id, &row.at, &row.env, &row.run, &row.hash, &row.body}, func() { all = append(all, row) },
+		`SELECT id, at, env, run, hash, body FROM events `+clauses, args...)
+	return all, err
 }

@@ -27,12 +27,14 @@ func (s *Store) loadKey(ctx context.Context, o Options) error {
 		if err != nil {
 			return err
 		}
-		text, source := o.SealKey, "PLANGATE_SEAL_KEY"
+		text := o.SealKey
+		source := "PLANGATE_SEAL_KEY"
 		if text == "" {
 			source = filepath.Join(o.Dir, keyFile)
 			text, err = readKeyFile(source, recipient == "" && !o.Existing && o.URL == "")
 		}
-		switch missing := errors.Is(err, fs.ErrNotExist); {
+		missing := errors.Is(err, fs.ErrNotExist)
+		switch {
 		case missing && o.Existing:
 			return nil // all but the sealed files can be read without it
 		case missing && recipient == "":
@@ -40,7 +42,8 @@ func (s *Store) loadKey(ctx context.Context, o Options) error {
 		case err != nil:
 			return fmt.Errorf("%w: restore the seal key, or set PLANGATE_SEAL_KEY to it", err)
 		}
-		if s.key = parseKey(text); s.key == nil {
+		s.key = parseKey(text)
+		if s.key == nil {
 			return notAKey(source)
 		}
 		if recipient == "" && o.Existing {

@@ -23,9 +23,9 @@ func refuseLost(what, restore, dir string) error {
 		"which forgets every freeze, hold and author, and the audit record, move %s away", ErrLost, what, restore, dir)
 }
 
-// earlierLife names a file which shows that data_dir has served a database, or is empty.
-func earlierLife(o Options) (sign string, err error) {
-	w, err := readWitness(o.Dir)
+// signOfEarlierUse names a file which shows that data_dir has served a database, or is empty.
+func signOfEarlierUse(o Options) (sign string, err error) {
+	w, err := readCheckpoint(o.Dir)
 	if err != nil || w != nil && w.Starting {
 		return "", err
 	}
@@ -35,7 +35,7 @@ func earlierLife(o Options) (sign string, err error) {
 	}
 	switch {
 	case w != nil:
-		return witnessFile, nil
+		return checkpointFile, nil
 	case has(lockFile):
 		return lockFile, nil
 	case has("git/*/*.git"):
@@ -51,7 +51,7 @@ func earlierLife(o Options) (sign string, err error) {
 
 // CheckSQLite returns ErrLost if the SQLite database is not the whole one that data_dir has served. It writes nothing.
 func CheckSQLite(ctx context.Context, o Options) error {
-	sign, err := earlierLife(o)
+	sign, err := signOfEarlierUse(o)
 	if err != nil || sign == "" {
 		return err
 	}
@@ -83,7 +83,8 @@ func faultOf(ctx context.Context, path string, thorough bool) (string, error) {
 	}
 	// A log is there while it is in use, and after a crash. It may hold the pages that the file lacks.
 	_, err = os.Stat(path + "-wal")
-	logged, mode := err == nil, "immutable=1"
+	logged := err == nil
+	mode := "immutable=1"
 	if logged {
 		mode = "mode=ro&_pragma=busy_timeout(10000)"
 	}
@@ -117,7 +118,7 @@ func faultOf(ctx context.Context, path string, thorough bool) (string, error) {
 
 // checkPostgres is CheckSQLite for a database that has just been connected to.
 func (s *Store) checkPostgres(ctx context.Context, o Options) error {
-	sign, err := earlierLife(o) // first, since another node may be ending its first start
+	sign, err := signOfEarlierUse(o) // first, since another node may be ending its first start
 	if err != nil || sign == "" {
 		return err
 	}

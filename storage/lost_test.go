@@ -60,7 +60,7 @@ func TestALostDatabaseIsRefused(t *testing.T) {
 				served(t, o)
 				lose(t, o, filepath.Join(o.Dir, databaseFile))
 				wantLost(t, o)
-				must(t, os.Remove(filepath.Join(o.Dir, witnessFile))) // as the first release left it
+				must(t, os.Remove(filepath.Join(o.Dir, checkpointFile))) // as the first release left it
 				wantLost(t, o)
 			}
 		})

@@ -63,7 +63,8 @@ func (s *Store) openPostgres(ctx context.Context, o Options) error {
 	}
 	s.engine = e
 	var created bool
-	if err = s.db.QueryRowContext(ctx, `SELECT to_regclass('goose_db_version') IS NOT NULL`).Scan(&created); err != nil {
+	err = s.db.QueryRowContext(ctx, `SELECT to_regclass('goose_db_version') IS NOT NULL`).Scan(&created)
+	if err != nil {
 		err = fmt.Errorf("%w: check PLANGATE_DATABASE_URL, and that the server is up", err)
 	} else {
 		err = s.checkPostgres(ctx, o)
@@ -155,25 +156,25 @@ func (e *postgres) place(writer string) string {
 	return `concat_ws(' ', ` + writer + `, 'facts'::regclass::oid, (SELECT oid FROM pg_database WHERE datname = current_database()), ` + e.timeline + `)`
 }
 
-// copied knows a dump from the first release, which left no anchor, by one transaction having written all its events.
+// copied knows a dump from the first release, which recorded no identity, by one transaction having written all its events.
 func (e *postgres) copied(ctx context.Context, tx *Tx) (copied bool, err error) {
 	err = tx.tx.QueryRowContext(ctx, `SELECT coalesce(
 		(SELECT value <> `+e.place("facts.xmin")+` FROM facts WHERE name = $1),
 		(SELECT xmin FROM events WHERE id = 1 AND run = 0) = (SELECT xmin FROM events WHERE run <> 0 ORDER BY id DESC LIMIT 1),
-		FALSE)`, anchorFact).Scan(&copied)
+		FALSE)`, identityFact).Scan(&copied)
 	return copied, err
 }
 
-func (e *postgres) anchor(ctx context.Context, tx *Tx) error {
+func (e *postgres) recordIdentity(ctx context.Context, tx *Tx) error {
 	_, err := tx.exec(ctx, `INSERT INTO facts (name, value) VALUES ($1, `+e.place("txid_current() % 4294967296")+`)
-		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, anchorFact)
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, identityFact)
 	return err
 }
 
 // probe says nothing of a role that may only read, as that of `plangate status` may be.
 func (*postgres) probe(ctx context.Context, db reader) error {
 	const insufficientPrivilege = "42501"
-	err := db.writeProbe(ctx)
+	err := db.setFactToNow(ctx, probeFact)
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == insufficientPrivilege {
 		return nil
 	}

@@ -17,7 +17,7 @@ func (r reader) PullPreviews(ctx context.Context, repo string, pull int) ([]*pol
 }
 
 // SavePullPreview stores a pull request's preview in the place of the last.
-func (t *Tx) SavePullPreview(ctx context.Context, repo string, pull int, trial *policy.PullPreview) error {
+func (t *Tx) SavePullPreview(ctx context.Context, repo string, pull int, preview *policy.PullPreview) error {
 	return t.execBody(ctx, `INSERT INTO trials (body, repo, pull, env, saved_at) VALUES ($1, $2, $3, $4, (SELECT ms FROM clock))
-		ON CONFLICT (repo, pull, env) DO UPDATE SET body = excluded.body, saved_at = excluded.saved_at`, trial, repo, pull, trial.Env)
+		ON CONFLICT (repo, pull, env) DO UPDATE SET body = excluded.body, saved_at = excluded.saved_at`, preview, repo, pull, preview.Env)
 }

@@ -110,6 +110,13 @@ func (t *Tx) SetFact(ctx context.Context, name, value string) error {
 	return err
 }
 
+// setFactToNow stores the time by the database's clock, in milliseconds.
+func (r reader) setFactToNow(ctx context.Context, name string) error {
+	_, err := r.exec(ctx, `INSERT INTO facts (name, value) VALUES ($1, (SELECT CAST(ms AS TEXT) FROM clock))
+		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, name)
+	return err
+}
+
 // next numbers rows without gaps, in a way that both databases share.
 func (t *Tx) next(ctx context.Context, counter string) (id int64, err error) {
 	err = t.tx.QueryRowContext(ctx, `INSERT INTO counters (name, value) VALUES ($1, 1)

@@ -14,7 +14,8 @@ func (r reader) Report(ctx context.Context, id int64) (*policy.Report, error) {
 // SaveReport stores a drift report, numbering it if it is new.
 func (t *Tx) SaveReport(ctx context.Context, report *policy.Report) (err error) {
 	if report.ID == 0 {
-		if report.ID, err = t.next(ctx, "reports"); err != nil {
+		report.ID, err = t.next(ctx, "reports")
+		if err != nil {
 			return err
 		}
 	}

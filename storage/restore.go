@@ -8,7 +8,7 @@ import (
 const (
 	backupFact   = "is_backup"   // there until a serving node has dealt with the restore
 	restoredFact = "restored_at" // when the last restore was found out
-	anchorFact   = "anchor"      // the engine's own, to tell the database from a copy of it
+	identityFact = "anchor"      // the engine's own, to tell the database from a copy of it
 )
 
 // Restored reports, once, that this database is a copy, and so knows nothing of what happened after that was made.
@@ -43,9 +43,9 @@ func (s *Store) Restoring(ctx context.Context) (restoring bool, err error) {
 // findRestore holds the database against what data_dir remembers of it, and then has data_dir remember this one.
 // Each step commits before the next, so that a crash neither hides a restore nor makes one up.
 func (s *Store) findRestore(ctx context.Context) error {
-	var now witness
+	var now checkpoint
 	err := s.Update(ctx, func(tx *Tx) error {
-		behind, err := tx.behindWitness(ctx)
+		behind, err := tx.behindCheckpoint(ctx)
 		if err != nil {
 			return err
 		}
@@ -54,7 +54,7 @@ func (s *Store) findRestore(ctx context.Context) error {
 			err = tx.markRestored(ctx)
 		}
 		if err == nil {
-			now, err = tx.witness(ctx)
+			now, err = tx.checkpoint(ctx)
 		}
 		return err
 	})
@@ -64,16 +64,16 @@ func (s *Store) findRestore(ctx context.Context) error {
 	if err := now.write(s.dir); err != nil {
 		return err
 	}
-	return s.Update(ctx, func(tx *Tx) error { return s.engine.anchor(ctx, tx) })
+	return s.Update(ctx, func(tx *Tx) error { return s.engine.recordIdentity(ctx, tx) })
 }
 
-// behindWitness reports a database that lacks something which data_dir saw it hold.
-func (t *Tx) behindWitness(ctx context.Context) (bool, error) {
-	seen, err := readWitness(t.store.dir)
+// behindCheckpoint reports a database that lacks something which data_dir saw it hold.
+func (t *Tx) behindCheckpoint(ctx context.Context) (bool, error) {
+	seen, err := readCheckpoint(t.store.dir)
 	if err != nil || seen == nil {
 		return false, err
 	}
-	now, err := t.witness(ctx)
+	now, err := t.checkpoint(ctx)
 	if err != nil || now.Restored != seen.Restored { // a later restore is one that another node found first
 		return now.Restored < seen.Restored, err
 	}
@@ -84,17 +84,17 @@ func (t *Tx) behindWitness(ctx context.Context) (bool, error) {
 	return len(found) == 0, err
 }
 
-// witness is what data_dir should remember once the transaction has committed.
-func (t *Tx) witness(ctx context.Context) (w witness, err error) {
+// checkpoint is what data_dir should remember once the transaction has committed.
+func (t *Tx) checkpoint(ctx context.Context) (w checkpoint, err error) {
 	err = t.tx.QueryRowContext(ctx, `SELECT coalesce((SELECT CAST(value AS BIGINT) FROM facts WHERE name = $1), 0),
 		coalesce((SELECT max(id) FROM events), 0), coalesce((SELECT hash FROM events ORDER BY id DESC LIMIT 1), '')`,
 		restoredFact).Scan(&w.Restored, &w.Head.ID, &w.Head.Hash)
 	return w, err
 }
 
-// tellWitness keeps data_dir up with the audit record. A witness that lags can miss a restore, but never makes one up.
-func (t *Tx) tellWitness(ctx context.Context) error {
-	w, err := t.witness(ctx)
+// saveCheckpoint keeps data_dir up with the audit record. A checkpoint that lags can miss a restore, but never makes one up.
+func (t *Tx) saveCheckpoint(ctx context.Context) error {
+	w, err := t.checkpoint(ctx)
 	t.AfterCommit(func() {
 		if err := w.write(t.store.dir); err != nil {
 			t.store.log.Warn("cannot note the newest event beside the database", "error", err)
@@ -106,7 +106,5 @@ func (t *Tx) tellWitness(ctx context.Context) error {
 // markRestored drops the clicks and commands that were waiting their turn too: the original went on to act on them.
 func (t *Tx) markRestored(ctx context.Context) error {
 	t.store.log.Warn("the database was restored or copied, so history may be missing")
-	_, dateErr := t.exec(ctx, `INSERT INTO facts (name, value) VALUES ($1, (SELECT CAST(ms AS TEXT) FROM clock))
-		ON CONFLICT (name) DO UPDATE SET value = excluded.value`, restoredFact)
-	return errors.Join(dateErr, t.jobs.dropClicks(ctx), t.SetFact(ctx, backupFact, ""), t.store.engine.anchor(ctx, t))
+	return errors.Join(t.setFactToNow(ctx, restoredFact), t.jobs.dropClicks(ctx), t.SetFact(ctx, backupFact, ""), t.store.engine.recordIdentity(ctx, t))
 }

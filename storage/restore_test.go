@@ -47,9 +47,9 @@ func withAClick(t *testing.T, o Options) {
 
 func asFirstRelease(t *testing.T, o Options) {
 	s := open(t, o)
-	execute(t, s, `DELETE FROM facts WHERE name = '`+anchorFact+`'`)
+	execute(t, s, `DELETE FROM facts WHERE name = '`+identityFact+`'`)
 	must(t, s.Close())
-	must(t, os.Remove(filepath.Join(o.Dir, witnessFile)))
+	must(t, os.Remove(filepath.Join(o.Dir, checkpointFile)))
 }
 
 func shell(t *testing.T, dir, script string, args ...string) {
@@ -157,6 +157,6 @@ func testLoadedDumps(t *testing.T, empty func(*testing.T) Options) {
 func testRolledBack(t *testing.T, o Options) {
 	s := open(t, o)
 	record(t, s, Event{Kind: Configured})
-	must(t, witness{Head: Head{ID: 2, Hash: "lost"}}.write(o.Dir))
+	must(t, checkpoint{Head: Head{ID: 2, Hash: "lost"}}.write(o.Dir))
 	wantRestored(t, o, true)
 }

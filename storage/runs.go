@@ -44,7 +44,8 @@ func (r reader) History(ctx context.Context, env string, most int) ([]*policy.Ru
 // SaveRun stores a run, numbering it if it is new. A run that has ended loses its plan and workspace.
 func (t *Tx) SaveRun(ctx context.Context, run *policy.Run) (err error) {
 	if run.ID == 0 {
-		if run.ID, err = t.next(ctx, "runs"); err != nil {
+		run.ID, err = t.next(ctx, "runs")
+		if err != nil {
 			return err
 		}
 	}

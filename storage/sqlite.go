@@ -24,10 +24,10 @@ const (
 
 // sqlite is the engine for one node, which so has nobody else to wait for.
 type sqlite struct {
-	dir      string
-	db       *sql.DB
-	claim    *os.File // locked from Join until Close
-	anchored bool     // used in transactions alone
+	dir        string
+	db         *sql.DB
+	claim      *os.File // locked from Join until Close
+	identified bool     // used in transactions alone
 }
 
 func (s *Store) openSQLite(ctx context.Context, o Options) error {
@@ -62,7 +62,7 @@ func prepare(path string, existing bool) error {
 	}
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		// First, so that what a crash leaves of a new database is not taken for a lost one.
-		if err := (witness{Starting: true}).write(filepath.Dir(path)); err != nil {
+		if err := (checkpoint{Starting: true}).write(filepath.Dir(path)); err != nil {
 			return err
 		}
 	}
@@ -101,38 +101,39 @@ func (e *sqlite) admit(ctx context.Context, tx *Tx) error {
 	}
 	e.claim = file
 	_, err = tx.exec(ctx, `DELETE FROM nodes; UPDATE leases SET expires_at = 0`)
-	return errors.Join(err, tx.jobs.requeueOrphans(ctx, nil), removeUnfinishedWitnesses(e.dir))
+	return errors.Join(err, tx.jobs.requeueOrphans(ctx, nil), removeUnfinishedCheckpoints(e.dir))
 }
 
 // copied goes by the files beside the database, as they were at the start: it cannot be replaced while it is open.
 func (e *sqlite) copied(ctx context.Context, tx *Tx) (bool, error) {
-	if e.anchored {
+	if e.identified {
 		return false, nil
 	}
-	seen, seenErr := readWitness(e.dir)
-	now, nowErr := tx.witness(ctx)
-	anchor, anchorErr := tx.Fact(ctx, anchorFact)
-	switch err := errors.Join(seenErr, nowErr, anchorErr); {
+	seen, seenErr := readCheckpoint(e.dir)
+	now, nowErr := tx.checkpoint(ctx)
+	identity, identityErr := tx.Fact(ctx, identityFact)
+	err := errors.Join(seenErr, nowErr, identityErr)
+	switch {
 	case err != nil || now.Head.ID == 0: // nothing has happened in it
 		return false, err
 	case seen != nil:
 		return seen.copied || seen.Starting || seen.Restored != now.Restored, nil
-	case anchor != "":
+	case identity != "":
 		return true, nil
-	default: // the first release kept no witness, but left its lock wherever it ran
+	default: // the first release kept no checkpoint, but left its lock wherever it ran
 		_, err := os.Stat(filepath.Join(e.dir, lockFile))
 		return err != nil, nil
 	}
 }
 
-func (e *sqlite) anchor(ctx context.Context, tx *Tx) error {
-	tx.AfterCommit(func() { e.anchored = true })
-	return tx.SetFact(ctx, anchorFact, witnessFile)
+func (e *sqlite) recordIdentity(ctx context.Context, tx *Tx) error {
+	tx.AfterCommit(func() { e.identified = true })
+	return tx.SetFact(ctx, identityFact, checkpointFile)
 }
 
 // probe also takes new room on the disk, since a small write can still fit in the log of a full one.
 func (e *sqlite) probe(ctx context.Context, db reader) error {
-	if err := db.writeProbe(ctx); err != nil {
+	if err := db.setFactToNow(ctx, probeFact); err != nil {
 		return err
 	}
 	file, err := os.CreateTemp(e.dir, "probe")
@@ -155,7 +156,8 @@ func (e *sqlite) backup(ctx context.Context, path string) error {
 	} else if err != nil {
 		return fmt.Errorf("cannot create the backup: %w", err)
 	}
-	if _, err = e.db.ExecContext(ctx, `VACUUM INTO $1`, path); err == nil {
+	_, err = e.db.ExecContext(ctx, `VACUUM INTO $1`, path)
+	if err == nil {
 		err = markAsBackup(ctx, path)
 	}
 	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {

@@ -12,6 +12,7 @@ import (
 
 const (
 	stallFacts = "stall/"
+	probeFact  = "probed_at"
 	// stallTerm ends a stall that nothing tries to get past any more. Tries come every half minute.
 	stallTerm = time.Hour
 	// probeEvery keeps whoever can reach /readyz from keeping the disk busy.
@@ -112,7 +113,8 @@ func (s *Store) Unwritable(ctx context.Context) *policy.Stall {
 	}
 	err := s.engine.probe(ctx, s.reader)
 	if err == nil {
-		p.at, p.stall = time.Now(), nil
+		p.at = time.Now()
+		p.stall = nil
 		return nil
 	}
 	stall := &policy.Stall{Kind: policy.DatabaseUnwritable, Text: "The database cannot be written: " + err.Error(), Since: time.Now()}
@@ -120,14 +122,8 @@ func (s *Store) Unwritable(ctx context.Context) *policy.Stall {
 		stall.Since = p.stall.Since
 	}
 	if ctx.Err() == nil { // one caller's impatience says nothing to the next
-		p.at, p.stall = time.Now(), stall
+		p.at = time.Now()
+		p.stall = stall
 	}
 	return stall
-}
-
-// writeProbe changes one row.
-func (r reader) writeProbe(ctx context.Context) error {
-	_, err := r.exec(ctx, `INSERT INTO facts (name, value) VALUES ('probed_at', (SELECT CAST(ms AS TEXT) FROM clock))
-		ON CONFLICT (name) DO UPDATE SET value = excluded.value`)
-	return err
 }

@@ -36,7 +36,7 @@ var suite = map[string]func(*testing.T, Options){
 	"transactions run one at a time":        testUpdatesTakeTurns,
 	"exclusively":                           testExclusively,
 	"a restart is no restore":               testNoRestore,
-	"a database behind its witness":         testRolledBack,
+	"a database behind its checkpoint":      testRolledBack,
 	"stalls":                                testStalls,
 	"unwritable":                            testUnwritable,
 	"lease":                                 testLease,
@@ -290,8 +290,8 @@ func testPrune(t *testing.T, o Options) {
 	if want := []string{"1 apply.log", "1 plan.txt", "1000 plan.txt", "2 apply.log", "2 plan.txt"}; err != nil || !slices.Equal(left, want) {
 		t.Errorf("left %q, %v; want %q", left, err, want)
 	}
-	if trials, err := s.PullPreviews(ctx, "acme/infra", 7); err != nil || len(trials) != 1 || trials[0].Env != "stg" {
-		t.Errorf("trials = %v, %v; want only the one that was saved again", trials, err)
+	if left, err := s.PullPreviews(ctx, "acme/infra", 7); err != nil || len(left) != 1 || left[0].Env != "stg" {
+		t.Errorf("previews = %v, %v; want only the one that was saved again", left, err)
 	}
 	if runs, err := s.History(ctx, "prod", 10); err != nil || len(runs) != 3 {
 		t.Errorf("%d of 3 runs are left: %v", len(runs), err)

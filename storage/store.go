@@ -45,9 +45,9 @@ type engine interface {
 	lock(ctx context.Context, name string) (unlock func(), err error)
 	// admit is the first step of a node's joining.
 	admit(ctx context.Context, tx *Tx) error
-	// copied reports a database that is not the one that was last anchored, but a copy of it.
+	// copied reports a database that is not the one that was last identified, but a copy of it.
 	copied(ctx context.Context, tx *Tx) (bool, error)
-	anchor(ctx context.Context, tx *Tx) error
+	recordIdentity(ctx context.Context, tx *Tx) error
 	// probe fails if the database cannot be written.
 	probe(ctx context.Context, db reader) error
 	backup(ctx context.Context, path string) error
@@ -144,7 +144,7 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 		return err
 	}
 	if t.recorded {
-		if err := t.tellWitness(ctx); err != nil {
+		if err := t.saveCheckpoint(ctx); err != nil {
 			return err
 		}
 	}

@@ -72,7 +72,8 @@ func (v *verifier) fault(event int64, format string, args ...any) {
 
 // missingUpTo reports the events after the last one seen, up to id.
 func (v *verifier) missingUpTo(id int64) bool {
-	switch first := v.Head.ID + 1; {
+	first := v.Head.ID + 1
+	switch {
 	case id < first:
 		return false
 	case id == first:
@@ -84,7 +85,8 @@ func (v *verifier) missingUpTo(id int64) bool {
 }
 
 func (v *verifier) check(ctx context.Context, row eventRow) error {
-	gap, previous := v.missingUpTo(row.id-1), v.Head.Hash
+	gap := v.missingUpTo(row.id - 1)
+	previous := v.Head.Hash
 	v.Events++
 	v.Head = Head{row.id, row.hash}
 	if row.id == v.known.ID && !strings.HasPrefix(row.hash, v.known.Hash) {

@@ -29,7 +29,8 @@ func auditCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	cmd.AddCommand(verifyCommand())
-	file, asJSON := addConfigFlag(cmd), cmd.Flags().Bool("json", false, "print one line of JSON for each event")
+	file := addConfigFlag(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print one line of JSON for each event")
 	env := cmd.Flags().String("env", "", "print only the events of the environment `NAME`")
 	sinceText := cmd.Flags().String("since", "", "print only the events from `WHEN` on: a date in UTC, an RFC 3339 time, or an age such as 7d or 90m")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -150,19 +151,22 @@ To rule that out, give --head from the thread of the newest result in Slack.`,
 		Example: "  plangate audit verify\n  plangate audit verify --head 212:5be1c07a90d3f2e4",
 		Args:    cobra.NoArgs,
 	}
-	file, asJSON := addConfigFlag(cmd), cmd.Flags().Bool("json", false, "print JSON")
+	file := addConfigFlag(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	head := cmd.Flags().String("head", "", "an event that the record must hold, as `ID:HASH`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		var known storage.Head
 		if cmd.Flags().Changed("head") {
-			if known, err = parseHead(*head); err != nil {
+			known, err = parseHead(*head)
+			if err != nil {
 				return err
 			}
 		}
 		return file.read(cmd, func(record pipeline.Reader) error {
 			progress := terminal.StartProgress(cmd.ErrOrStderr(), "Checking every event")
 			verdict, err := record.Store.Verify(cmd.Context(), known)
-			if progress.Stop(); err != nil {
+			progress.Stop()
+			if err != nil {
 				return err
 			}
 			if *asJSON {

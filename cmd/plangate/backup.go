@@ -33,7 +33,8 @@ A restore forgets what happened since, so no run in the backup is applied: each 
 		return file.read(cmd, func(record pipeline.Reader) error {
 			progress := terminal.StartProgress(cmd.ErrOrStderr(), "Copying the database")
 			err := record.Store.Backup(cmd.Context(), args[0])
-			if progress.Stop(); err != nil {
+			progress.Stop()
+			if err != nil {
 				return err
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), afterBackup, args[0])

@@ -23,14 +23,14 @@ and queues of your configuration, and each environment's newest run. Bash needs 
   plangate completion fish > ~/.config/fish/completions/plangate.fish`,
 		ValidArgs: []string{"bash", "zsh", "fish"},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			root, out := cmd.Root(), cmd.OutOrStdout()
+			out := cmd.OutOrStdout()
 			switch strings.Join(args, " ") {
 			case "bash":
-				return root.GenBashCompletionV2(out, true)
+				return cmd.Root().GenBashCompletionV2(out, true)
 			case "zsh":
-				return root.GenZshCompletion(out)
+				return cmd.Root().GenZshCompletion(out)
 			case "fish":
-				return root.GenFishCompletion(out, true)
+				return cmd.Root().GenFishCompletion(out, true)
 			default:
 				return errors.New("name one shell, which is bash, zsh or fish: plangate completion bash")
 			}
@@ -44,6 +44,7 @@ var flagCompletions = map[string]cobra.CompletionFunc{
 	"env":        completeFromConfig((*config.Config).Names),
 	"queue":      completeFromConfig(queueNames),
 	"log-format": cobra.FixedCompletions([]string{"text", "json"}, cobra.ShellCompDirectiveNoFileComp),
+	"log-level":  cobra.FixedCompletions([]string{"debug", "info", "warn", "error"}, cobra.ShellCompDirectiveNoFileComp),
 	"since":      cobra.NoFileCompletions,
 	"head":       cobra.NoFileCompletions,
 	"listen":     cobra.NoFileCompletions,
@@ -52,7 +53,7 @@ var flagCompletions = map[string]cobra.CompletionFunc{
 // addCompletions covers cmd and the commands below it.
 func addCompletions(cmd *cobra.Command) {
 	for name, complete := range flagCompletions {
-		_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails if cmd has no such flag, or completes it already
+		_ = cmd.RegisterFlagCompletionFunc(name, complete) // fails if cmd has no such flag
 	}
 	if takesNoFile := cmd.ValidateArgs([]string{"file"}) != nil; takesNoFile && cmd.ValidArgsFunction == nil {
 		cmd.ValidArgsFunction = cobra.NoFileCompletions

@@ -47,7 +47,8 @@ temporary folder that it removes.`,
 			return demo.Serve(ctx, *listen, out, log)
 		}
 		err := demo.Tell(ctx, out, log)
-		if progress.Stop(); err != nil && ctx.Err() != nil {
+		progress.Stop()
+		if err != nil && ctx.Err() != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "\nThe demo was interrupted.")
 			return interrupted
 		}

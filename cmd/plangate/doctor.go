@@ -61,7 +61,8 @@ func diagnose(ctx context.Context, file *configFlag, queues []string, progress f
 	for _, p := range c.Placeholders() {
 		lines.About(checkup.Config, p.Key).Fail("still a placeholder: put in %s", p.Want)
 	}
-	survey, worker := config.SurveySecrets(c, os.LookupEnv, queues...), len(queues) > 0
+	survey := config.SurveySecrets(c, os.LookupEnv, queues...)
+	worker := len(queues) > 0
 	var ofSlack checkup.Lines
 	var asking sync.WaitGroup
 	if worker {

@@ -22,7 +22,8 @@ var outcomeMarks = map[checkup.Outcome]struct {
 }
 
 func printCheckup(w io.Writer, lines checkup.Lines) (failed bool) {
-	palette, counts := terminal.PaletteFor(w), map[checkup.Outcome]int{}
+	palette := terminal.PaletteFor(w)
+	counts := map[checkup.Outcome]int{}
 	lines = foldSubjects(joinSides(lines))
 	slices.SortStableFunc(lines, func(a, b checkup.Line) int {
 		if a.Topic == checkup.People && b.Topic == checkup.People {
@@ -32,7 +33,8 @@ func printCheckup(w io.Writer, lines checkup.Lines) (failed bool) {
 	})
 	for _, line := range lines {
 		counts[line.Outcome]++
-		mark, text := outcomeMarks[line.Outcome], line.Text
+		mark := outcomeMarks[line.Outcome]
+		text := line.Text
 		if line.Subject != "" {
 			text = line.Subject + ": " + text
 		}
@@ -65,7 +67,8 @@ func foldSubjects(lines checkup.Lines) (folded checkup.Lines) {
 	subjects := map[checkup.Line][]string{}
 	for _, line := range lines {
 		subject := line.Subject
-		if line.Subject = ""; subjects[line] == nil {
+		line.Subject = ""
+		if subjects[line] == nil {
 			folded = append(folded, line)
 		}
 		if !slices.Contains(subjects[line], subject) {
@@ -74,7 +77,8 @@ func foldSubjects(lines checkup.Lines) (folded checkup.Lines) {
 	}
 	for i, line := range folded {
 		all := subjects[line]
-		if folded[i].Subject = strings.Join(all, ", "); len(all) > mostNamed {
+		folded[i].Subject = strings.Join(all, ", ")
+		if len(all) > mostNamed {
 			folded[i].Subject = fmt.Sprintf("%s and %d more", strings.Join(all[:mostNamed-1], ", "), len(all)-mostNamed+1)
 		}
 	}

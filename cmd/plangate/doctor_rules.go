@@ -9,7 +9,7 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// checkRules looks for what the configuration allows, and yet would keep the gate shut or open.
+// checkRules looks for what the configuration allows, and yet would keep the gate closed or open.
 func checkRules(c *config.Config, now time.Time) (lines checkup.Lines) {
 	for _, name := range c.Names() {
 		checkApprovers(lines.About(checkup.Approvers, name), c.Environments[name].Rules)
@@ -24,8 +24,10 @@ func checkRules(c *config.Config, now time.Time) (lines checkup.Lines) {
 // checkApprovers counts how many of a commit's authors the approvers can spare, since no author counts for it.
 func checkApprovers(note checkup.Note, r policy.Rules) {
 	const fix = "add an approver"
-	have, need := len(r.Approvers), r.Approvals
-	switch spare := have - need; {
+	have := len(r.Approvers)
+	need := r.Approvals
+	spare := have - need
+	switch {
 	case r.SelfApproval:
 		note.Warn("self_approval lets authors approve their own changes: remove it once a second person can")
 	case spare == 0 && have == len(r.People):
@@ -43,7 +45,8 @@ func checkApprovers(note checkup.Note, r policy.Rules) {
 
 func checkSchedules(note checkup.Note, env *config.Environment, now time.Time) {
 	const layout = "Mon 2 Jan 2006 15:04 MST"
-	switch drift := env.Rules.Drift; {
+	drift := env.Rules.Drift
+	switch {
 	case drift.Schedule == nil:
 		note.Pass("no drift.schedule, so no regular drift check")
 	case strings.Contains(drift.ScheduleText, "@every"): // it counts from the last check

@@ -1,4 +1,3 @@
-// Command plangate is a Slack approval gate for Terraform and Ansible.
 package main
 
 import (

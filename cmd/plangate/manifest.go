@@ -67,7 +67,8 @@ func manifestMode(file *configFlag, flag string) (mode config.SlackMode, err err
 }
 
 func checkPublicURL(mode config.SlackMode, address string) error {
-	switch u, err := url.Parse(address); {
+	u, err := url.Parse(address)
+	switch {
 	case address == "" && mode == config.HTTPMode:
 		return errors.New("in HTTP mode Slack needs plangate's public address: add --url https://HOST")
 	case address == "":

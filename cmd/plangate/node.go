@@ -26,12 +26,8 @@ type nodeFlags struct {
 
 func addNodeFlags(cmd *cobra.Command) *nodeFlags {
 	f := &nodeFlags{file: addConfigFlag(cmd)}
-	choice := func(into *string, name, value, usage string, all ...string) {
-		cmd.Flags().StringVar(into, name, value, usage)
-		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(all, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
-	}
-	choice(&f.logFormat, "log-format", "text", "the log's `FORMAT`: text or json", "text", "json")
-	choice(&f.logLevel, "log-level", "info", "the least `LEVEL` that is logged: debug, info, warn or error", "debug", "info", "warn", "error")
+	cmd.Flags().StringVar(&f.logFormat, "log-format", "text", "the log's `FORMAT`: text or json")
+	cmd.Flags().StringVar(&f.logLevel, "log-level", "info", "the least `LEVEL` that is logged: debug, info, warn or error")
 	return f
 }
 
@@ -53,12 +49,16 @@ func (f *nodeFlags) logger(w io.Writer) (*slog.Logger, error) {
 
 // run runs a node until the command's context ends, and reloads it at each SIGHUP.
 func (f *nodeFlags) run(cmd *cobra.Command, o server.Options) (err error) {
-	if o.Log, err = f.logger(cmd.ErrOrStderr()); err != nil {
+	o.Log, err = f.logger(cmd.ErrOrStderr())
+	if err != nil {
 		return err
 	}
 	spareMemory()
-	o.Load, o.Lookup, o.Now = f.file.load, os.LookupEnv, time.Now
-	if err = runReloading(cmd.Context(), o); err != nil && f.logFormat == "json" { // or the last line would be the only one that is not
+	o.Load = f.file.load
+	o.Lookup = os.LookupEnv
+	o.Now = time.Now
+	err = runReloading(cmd.Context(), o)
+	if err != nil && f.logFormat == "json" { // or the last line would be the only one that is not
 		o.Log.Error("cannot run", "error", err)
 		return exitStatus(2)
 	}

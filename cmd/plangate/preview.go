@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -82,9 +81,11 @@ func newPreviewReport(p policy.Preview, err error) previewReport {
 	}
 	switch {
 	case err != nil:
-		report.Verdict, report.Error = "error", err.Error()
+		report.Verdict = "error"
+		report.Error = err.Error()
 	case p.Problem != "":
-		report.Verdict, report.Error = "error", previewProblems[p.Problem]+": "+p.Error
+		report.Verdict = "error"
+		report.Error = previewProblems[p.Problem] + ": " + p.Error
 	}
 	return report
 }
@@ -154,7 +155,8 @@ func (r previewReport) printText(out io.Writer) {
 }
 
 func printPreviewTask(out io.Writer, t policy.Task) {
-	heading, where := t.Name, fmt.Sprintf("%s:%d", t.File, t.Line)
+	heading := t.Name
+	where := fmt.Sprintf("%s:%d", t.File, t.Line)
 	if len(t.Hosts) > 0 {
 		heading += " (" + strings.Join(t.Hosts, ", ") + ")"
 	}
@@ -173,17 +175,13 @@ func printPreviewTask(out io.Writer, t policy.Task) {
 	}
 }
 
-// previewLine escapes what could move the cursor, start a line or reorder the text in a terminal.
+// previewLine is escapeUnprintable for text whose tabs stay.
 func previewLine(text string) string {
-	var line strings.Builder
-	for _, r := range text {
-		if strconv.IsGraphic(r) || r == '\t' {
-			line.WriteRune(r)
-		} else {
-			line.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
+	columns := strings.Split(text, "\t")
+	for i, column := range columns {
+		columns[i] = escapeUnprintable(column)
 	}
-	return line.String()
+	return strings.Join(columns, "\t")
 }
 
 func previewBlock(text, indent string) string {

@@ -39,7 +39,8 @@ func statusCommand() *cobra.Command {
 		Example: "  plangate status\n  plangate status --json | jq '.[] | select(.state == \"waiting\")'",
 		Args:    cobra.NoArgs,
 	}
-	file, asJSON := addConfigFlag(cmd), cmd.Flags().Bool("json", false, "print JSON")
+	file := addConfigFlag(cmd)
+	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return file.read(cmd, func(record pipeline.Reader) error {
 			statuses, err := record.Statuses(cmd.Context())
@@ -73,11 +74,13 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 	if freeze, frozen := status.Gate.Freeze(); frozen {
 		row.Freeze = &freeze
 	}
-	if row.Drift = env.Drift.Condition; report != nil {
+	row.Drift = env.Drift.Condition
+	if report != nil {
 		row.Differences = report.Differences
 	}
 	if run := status.Last; run != nil {
-		row.Run, row.State = run.ID, run.State
+		row.Run = run.ID
+		row.State = run.State
 	}
 	return row
 }

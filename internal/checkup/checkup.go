@@ -1,4 +1,3 @@
-// Package checkup is what the parts of plangate tell `plangate doctor`.
 package checkup
 
 import (

@@ -58,7 +58,8 @@ func checkTerraformArgs(variable, value string, secret bool) error {
 		if match == nil {
 			return notHarmless(fmt.Sprintf("word %d", i+1))
 		}
-		flag, attached := match[1], match[2]
+		flag := match[1]
+		attached := match[2]
 		switch {
 		case slices.Contains(harmlessSwitches, flag), flag == "refresh" && (attached == "" || attached == "=true"):
 		case slices.Contains(harmlessOptions, flag) && attached != "":

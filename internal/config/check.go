@@ -11,7 +11,8 @@ import (
 )
 
 func (c *Config) check(where lines) error {
-	switch _, _, err := net.SplitHostPort(c.Listen); {
+	_, _, err := net.SplitHostPort(c.Listen)
+	switch {
 	case c.DataDir == "":
 		return where.mistake(".data_dir", "this is required: the folder for plangate's database and workspaces")
 	case strings.HasPrefix(c.DataDir, "~"), strings.HasPrefix(c.DataDir, "$"):
@@ -35,7 +36,8 @@ func (c *Config) check(where lines) error {
 	}
 	for _, name := range c.Names() {
 		env := c.Environments[name]
-		env.Name, env.Rules = name, policy.Rules{People: people.all, Admins: admins}
+		env.Name = name
+		env.Rules = policy.Rules{People: people.all, Admins: admins}
 		if err := env.check(people, where); err != nil {
 			return err
 		}

@@ -51,10 +51,12 @@ func (e *Environment) check(people roster, where lines) error {
 
 func (e *Environment) completeRules(people roster, where lines, at string) (err error) {
 	r := &e.Rules
-	if r.Approvers, err = people.names(e.Approvers, where, at+".approvers"); err != nil {
+	r.Approvers, err = people.names(e.Approvers, where, at+".approvers")
+	if err != nil {
 		return err
 	}
-	if r.BreakGlass, err = people.names(e.BreakGlass, where, at+".break_glass"); err != nil {
+	r.BreakGlass, err = people.names(e.BreakGlass, where, at+".break_glass")
+	if err != nil {
 		return err
 	}
 	switch {
@@ -63,8 +65,11 @@ func (e *Environment) completeRules(people roster, where lines, at string) (err 
 	case e.Approvals > len(r.Approvers):
 		return where.mistake(at+".approvals", "%d approvals can never be given by %d approvers", e.Approvals, len(r.Approvers))
 	}
-	r.Approvals, r.SelfApproval, r.BarMerger = e.Approvals, e.SelfApproval, e.BarMerger
-	r.HoldUnknownAuthors, r.Expires = e.UnknownAuthors == holdUnknown, time.Duration(e.Expires)
+	r.Approvals = e.Approvals
+	r.SelfApproval = e.SelfApproval
+	r.BarMerger = e.BarMerger
+	r.HoldUnknownAuthors = e.UnknownAuthors == holdUnknown
+	r.Expires = time.Duration(e.Expires)
 	r.Destroy = policy.DestroyRules(e.Destroy)
 	return cmp.Or(checkSeparate(e.Destroy.Never, where, at+".destroy.never"), checkSeparate(e.Destroy.Allow, where, at+".destroy.allow"))
 }
@@ -76,7 +81,8 @@ func (e *Environment) checkWatch(where lines, at string) error {
 		if pattern == "" || !inside || !doublestar.ValidatePattern(cleaned) {
 			return where.mistakeIn(at+".watch", i, "%q is not a pattern from the top of the repository, such as scripts/**", written)
 		}
-		if e.Watch[i] = cleaned; excluded {
+		e.Watch[i] = cleaned
+		if excluded {
 			e.Watch[i] = "!" + cleaned
 		}
 	}
@@ -86,7 +92,8 @@ func (e *Environment) checkWatch(where lines, at string) error {
 func (e *Environment) checkVariables(where lines, at string) error {
 	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
 		_, twice := e.Secrets[name]
-		switch key := at + ".env." + name; {
+		key := at + ".env." + name
+		switch {
 		case !variableShape.MatchString(name):
 			return where.mistake(key, "that is not a name for an environment variable")
 		case twice:
@@ -95,7 +102,7 @@ func (e *Environment) checkVariables(where lines, at string) error {
 			return where.mistake(key, "${…} is read only under secrets; move it there")
 		}
 		if err := checkTerraformArgs(name, e.Env[name], false); err != nil {
-			return where.mistake(at+".env."+name, "%v", err)
+			return where.mistake(key, "%v", err)
 		}
 	}
 	return cmp.Or(checkSecrets(e.Secrets, where, at), checkSecrets(e.PullRequests.Secrets, where, at+".pull_requests"))
@@ -103,7 +110,8 @@ func (e *Environment) checkVariables(where lines, at string) error {
 
 func checkSecrets(secrets map[string]Secret, where lines, at string) error {
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		switch key := at + ".secrets." + name; {
+		key := at + ".secrets." + name
+		switch {
 		case !variableShape.MatchString(name):
 			return where.mistake(key, "that is not a name for an environment variable")
 		case strings.TrimSpace(string(secrets[name])) == "":
@@ -123,7 +131,8 @@ func (e *Environment) checkTerraform(where lines, at string) error {
 	if t == nil {
 		return nil
 	}
-	switch at += ".terraform"; {
+	at += ".terraform"
+	switch {
 	case t.Dir == "":
 		return where.mistake(at+".dir", "this is required: the root's folder in the repository")
 	case !nameShape.MatchString(t.Workspace):
@@ -138,7 +147,8 @@ func (e *Environment) checkAnsible(where lines, at string) error {
 		return nil
 	}
 	at += ".ansible"
-	switch _, inside := a.Dir.Join(a.Playbook); {
+	_, inside := a.Dir.Join(a.Playbook)
+	switch {
 	case a.Dir == "":
 		return where.mistake(at+".dir", "this is required: the folder in the repository where ansible-playbook runs")
 	case a.Playbook == "" || !inside:

@@ -1,4 +1,3 @@
-// Package config reads plangate.yaml, and the secrets that the bot takes from its environment.
 package config
 
 import (
@@ -24,10 +23,14 @@ type Config struct {
 }
 
 func (c *Config) setDefaults() {
-	c.Listen, c.Workers = "127.0.0.1:8080", 4
-	c.Drain, c.Retention = Duration(30*time.Minute), Duration(90*24*time.Hour)
-	c.Slack = Slack{Mode: SocketMode, APIURL: "https://slack.com/api/"}
-	c.GitHub = GitHub{APIURL: "https://api.github.com/", Poll: Duration(30 * time.Second)}
+	*c = Config{
+		Listen:    "127.0.0.1:8080",
+		Workers:   4,
+		Drain:     Duration(30 * time.Minute),
+		Retention: Duration(90 * 24 * time.Hour),
+		Slack:     Slack{Mode: SocketMode, APIURL: "https://slack.com/api/"},
+		GitHub:    GitHub{APIURL: "https://api.github.com/", Poll: Duration(30 * time.Second)},
+	}
 }
 
 // Names returns the environments' names, sorted.
@@ -87,9 +90,12 @@ type Environment struct {
 }
 
 func (e *Environment) setDefaults() {
-	e.Branch, e.Approvals, e.UnknownAuthors = "main", 1, holdUnknown
+	e.Branch = "main"
+	e.Approvals = 1
+	e.UnknownAuthors = holdUnknown
 	e.Queue = DefaultQueue
-	e.Expires, e.Timeout = Duration(24*time.Hour), Duration(time.Hour)
+	e.Expires = Duration(24 * time.Hour)
+	e.Timeout = Duration(time.Hour)
 	e.Drift = Drift{AfterApply: Duration(10 * time.Minute), Reconcile: ReconcileMode(policy.ReconcileByButton)}
 }
 
@@ -109,7 +115,9 @@ type Terraform struct {
 }
 
 // The wait for a lock outlasts someone else's plan, but not a lock that is stuck.
-func (t *Terraform) setDefaults() { t.Workspace, t.LockTimeout = "default", Duration(2*time.Minute) }
+func (t *Terraform) setDefaults() {
+	*t = Terraform{Workspace: "default", LockTimeout: Duration(2 * time.Minute)}
+}
 
 // Ansible is an environment's playbook. Its files are named relative to Dir, or by an absolute path on the server.
 type Ansible struct {
@@ -127,7 +135,7 @@ type Ansible struct {
 }
 
 func (a *Ansible) setDefaults() {
-	a.Binary, a.Playbook, a.Requirements, a.Recheck = "ansible-playbook", "site.yml", "requirements.yml", true
+	*a = Ansible{Binary: "ansible-playbook", Playbook: "site.yml", Requirements: "requirements.yml", Recheck: true}
 }
 
 // Destroy holds patterns over resource addresses.

@@ -129,7 +129,8 @@ func keysOf(structure reflect.Value) map[string]reflect.Value {
 func (l lines) unknownKey(at, key string, known []string) error {
 	advice := ""
 	if at == "."+key {
-		known, advice = append(known, "defaults"), " A key that only holds anchors starts with "+ignoredPrefix
+		known = append(known, "defaults")
+		advice = " A key that only holds anchors starts with " + ignoredPrefix
 	}
 	return l.mistake(at, "unknown key; did you mean %q?%s", Nearest(key, known), advice)
 }
@@ -145,7 +146,10 @@ func Nearest(word string, choices []string) string {
 	})
 }
 
-var trueWords, falseWords = []string{"true", "yes", "on"}, []string{"false", "no", "off"}
+var (
+	trueWords  = []string{"true", "yes", "on"}
+	falseWords = []string{"false", "no", "off"}
+)
 
 func decodeScalar(text string, into reflect.Value) error {
 	if u, ok := into.Addr().Interface().(encoding.TextUnmarshaler); ok {

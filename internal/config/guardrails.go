@@ -66,7 +66,8 @@ type PullRequests struct {
 func (e *Environment) checkGuardrails(where lines, at string) error {
 	for i, g := range e.Guardrails {
 		_, builtin := builtins[g.Name]
-		switch key := fmt.Sprintf("%s.guardrails[%d]", at, i); {
+		key := fmt.Sprintf("%s.guardrails[%d]", at, i)
+		switch {
 		case strings.TrimSpace(g.Name) == "":
 			return where.mistake(key, "a guardrail needs a name")
 		case slices.ContainsFunc(e.Guardrails[:i], func(other Guardrail) bool { return other.Name == g.Name }):
@@ -92,7 +93,8 @@ func (e *Environment) checkGuardrails(where lines, at string) error {
 		}
 		for k, pattern := range required.Paths {
 			cleaned, inside := RepoPath(".").Join(pattern)
-			if required.Paths[k] = cleaned; !inside || strings.HasPrefix(pattern, "!") || !doublestar.ValidatePattern(cleaned) {
+			required.Paths[k] = cleaned
+			if !inside || strings.HasPrefix(pattern, "!") || !doublestar.ValidatePattern(cleaned) {
 				return where.mistakeIn(key+".paths", k, "%q is not a pattern from the top of the repository, such as terraform/**", pattern)
 			}
 		}

@@ -133,7 +133,8 @@ func (a anchors) convert(source ast.Node) (*node, error) {
 		}
 		err = mistakeAt(n.line, "YAML reads a leading ! as a tag: put the value in quotes")
 	case *ast.SequenceNode:
-		n.kind, n.items = list, make([]*node, len(source.Values))
+		n.kind = list
+		n.items = make([]*node, len(source.Values))
 		for i := 0; i < len(n.items) && err == nil; i++ {
 			n.items[i], err = a.convert(source.Values[i])
 		}

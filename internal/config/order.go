@@ -8,9 +8,11 @@ import (
 // checkOrder makes sure that each `after` can be satisfied: commits are comparable only on one branch.
 func (c *Config) checkOrder(where lines) error {
 	for _, name := range c.Names() {
-		env, key := c.Environments[name], ".environments."+name+".after"
+		env := c.Environments[name]
+		key := ".environments." + name + ".after"
 		for i, first := range env.After {
-			switch other := c.Environments[first]; {
+			other := c.Environments[first]
+			switch {
 			case other == nil:
 				return where.mistakeIn(key, i, "there is no environment %q; did you mean %q?", first, Nearest(first, c.Names()))
 			case !strings.EqualFold(string(other.Repo), string(env.Repo)) || other.Branch != env.Branch || other.CloneURL != env.CloneURL:

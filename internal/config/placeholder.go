@@ -34,9 +34,11 @@ type Placeholder struct {
 func (c *Config) Placeholders() []Placeholder {
 	var found []Placeholder
 	for i, p := range c.People {
-		at, whose := fmt.Sprintf("people[%d]", i), string(p.GitHub[0])+"'s"
+		at := fmt.Sprintf("people[%d]", i)
+		whose := string(p.GitHub[0]) + "'s"
 		if IsPlaceholder(p.GitHub[0]) {
-			found, whose = append(found, Placeholder{at + ".github", "an approver's GitHub login, here and in approvers"}), "their"
+			found = append(found, Placeholder{at + ".github", "an approver's GitHub login, here and in approvers"})
+			whose = "their"
 		}
 		if IsPlaceholder(p.Slack) {
 			found = append(found, Placeholder{at + ".slack", whose + " Slack member id (Copy member ID, in the profile)"})

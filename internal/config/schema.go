@@ -57,7 +57,9 @@ func WriteSchema(w io.Writer) error {
 func wholeSchema() *schema {
 	known := definitions{}
 	root := known.object(withDefaults(reflect.TypeFor[Config]()), "")
-	root.Dialect, root.Title, root.Definitions = "http://json-schema.org/draft-07/schema#", "plangate.yaml", known
+	root.Dialect = "http://json-schema.org/draft-07/schema#"
+	root.Title = "plangate.yaml"
+	root.Definitions = known
 	root.Properties["defaults"] = known.property(reflect.Zero(reflect.TypeFor[*Environment]()), "defaults")
 	root.Patterned = map[string]*schema{"^" + ignoredPrefix: {Description: "Ignored: a place for anchors"}}
 	return root
@@ -87,7 +89,8 @@ var markdownLink = regexp.MustCompile(`\[([^\]]+)\]\([^)]+\)`)
 
 func (d definitions) property(value reflect.Value, key string) *schema {
 	s := d.of(value, key)
-	switch empty := (&schema{Type: []string{"null"}}); {
+	empty := &schema{Type: []string{"null"}}
+	switch {
 	case s.Ref != "": // draft 7 ignores whatever stands beside a reference
 		s = &schema{AnyOf: []*schema{s, empty}}
 	case slices.Contains(required, key):
@@ -96,7 +99,8 @@ func (d definitions) property(value reflect.Value, key string) *schema {
 	default:
 		s.Type = append(s.Type, "null")
 	}
-	s.Description, s.Default = markdownLink.ReplaceAllString(meanings[key], "$1"), defaultOf(value)
+	s.Description = markdownLink.ReplaceAllString(meanings[key], "$1")
+	s.Default = defaultOf(value)
 	return s
 }
 
@@ -159,7 +163,8 @@ func inAnyCase(words []string) *schema {
 
 // defaultOf returns a key's default as JSON, or nil if it has none.
 func defaultOf(value reflect.Value) json.RawMessage {
-	switch length, isTime := value.Interface().(Duration); {
+	length, isTime := value.Interface().(Duration)
+	switch {
 	case value.Kind() == reflect.Struct, value.IsZero() && value.Kind() != reflect.Bool:
 		return nil
 	case isTime:

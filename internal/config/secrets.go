@@ -72,7 +72,8 @@ func (lookup Lookup) read(name string) (string, error) {
 		if len(content) > maxSecretBytes {
 			return "", fmt.Errorf("%s is over the limit of %d MiB for a secret; name the file that holds only the secret", name, maxSecretBytes>>20)
 		}
-		if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+		if err != nil {
 			return "", fmt.Errorf("cannot read %s: %w", name, err)
 		}
 		value = strings.TrimRight(string(content), "\r\n")
@@ -104,7 +105,9 @@ type ownVariable struct {
 // A node that is given queues is a worker, and has no use for Slack's. Any other serves, and works the default queue.
 func newSecrets(c *Config, queues []string) (*Secrets, []ownVariable) {
 	s := &Secrets{Tools: map[string]ToolSecrets{}, Queues: queues}
-	serves, socket, app := len(queues) == 0, c.Slack.Mode == SocketMode, c.GitHub.AppID != 0
+	serves := len(queues) == 0
+	socket := c.Slack.Mode == SocketMode
+	app := c.GitHub.AppID != 0
 	if serves {
 		s.Queues = []string{string(DefaultQueue)}
 	}
@@ -158,7 +161,8 @@ func (s *Secrets) checkQueues(c *Config, asked []string) error {
 	var used []string
 	for _, name := range c.Names() {
 		queue := c.Environments[name].Queue
-		if used = append(used, string(queue)); queue != DefaultQueue && s.DatabaseURL == "" {
+		used = append(used, string(queue))
+		if queue != DefaultQueue && s.DatabaseURL == "" {
 			return fmt.Errorf("environments.%s.queue is %s, and workers need PostgreSQL: set PLANGATE_DATABASE_URL, or remove the key", name, queue)
 		}
 	}
@@ -200,18 +204,21 @@ func (e *Environment) Unexpanded() Credentials {
 }
 
 func (lookup Lookup) toolSecrets(env *Environment) (tools ToolSecrets, err error) {
-	if tools.Variables, err = lookup.expand(env.Secrets, &tools.Masked); err != nil {
+	tools.Variables, err = lookup.expand(env.Secrets, &tools.Masked)
+	if err != nil {
 		return tools, fmt.Errorf("secrets.%w", err)
 	}
 	tools.Masked = slices.AppendSeq(tools.Masked, maps.Values(tools.Variables))
 	if env.PullRequests.Enabled {
-		if tools.ForPulls.Variables, err = lookup.expand(env.PullRequests.Secrets, &tools.Masked); err != nil {
+		tools.ForPulls.Variables, err = lookup.expand(env.PullRequests.Secrets, &tools.Masked)
+		if err != nil {
 			return tools, fmt.Errorf("pull_requests.secrets.%w", err)
 		}
 		tools.Masked = slices.AppendSeq(tools.Masked, maps.Values(tools.ForPulls.Variables))
 	}
 	if env.Terraform != nil {
-		if tools.BackendConfig, err = lookup.expand(env.Terraform.BackendConfig, &tools.Masked); err != nil {
+		tools.BackendConfig, err = lookup.expand(env.Terraform.BackendConfig, &tools.Masked)
+		if err != nil {
 			return tools, fmt.Errorf("terraform.backend_config.%w", err)
 		}
 		tools.ForPulls.BackendConfig = maps.Clone(tools.BackendConfig)
@@ -227,7 +234,8 @@ func (lookup Lookup) expand(templates map[string]Secret, masked *[]string) (map[
 		var failure error
 		expanded[key] = reference.ReplaceAllStringFunc(string(templates[key]), func(match string) string {
 			value, err := lookup.forTools(reference.FindStringSubmatch(match)[1])
-			failure, *masked = cmp.Or(failure, err), append(*masked, value)
+			failure = cmp.Or(failure, err)
+			*masked = append(*masked, value)
 			return value
 		})
 		failure = cmp.Or(failure, checkTerraformArgs(key, expanded[key], true))

@@ -25,7 +25,7 @@ type Reading struct {
 // SurveySecrets reads what ReadSecrets does.
 func SurveySecrets(c *Config, lookup Lookup, queues ...string) Survey {
 	s, own := newSecrets(c, queues)
-	v, serves := Survey{Secrets: s}, len(queues) == 0
+	v := Survey{Secrets: s}
 	for _, variable := range own {
 		if err := variable.read(lookup); err != nil || *variable.into != "" {
 			v.Readings = append(v.Readings, Reading{Name: variable.name, Value: *variable.into, Err: err})
@@ -35,7 +35,7 @@ func SurveySecrets(c *Config, lookup Lookup, queues ...string) Survey {
 		v.fault(errors.New("PLANGATE_SLACK_BOT_TOKEN and PLANGATE_SLACK_APP_TOKEN are swapped: give the first the xoxb- token, and the second the xapp- token"))
 		s.SlackBotToken, s.SlackAppToken = s.SlackAppToken, s.SlackBotToken
 	}
-	v.fault(s.check(serves && c.Slack.Mode == SocketMode && s.SlackAppToken != ""))
+	v.fault(s.check(len(queues) == 0 && c.Slack.Mode == SocketMode && s.SlackAppToken != ""))
 	v.fault(s.checkQueues(c, queues))
 	for _, name := range c.Names() {
 		if env := c.Environments[name]; slices.Contains(s.Queues, string(env.Queue)) {

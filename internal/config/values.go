@@ -153,7 +153,8 @@ var queueShape = regexp.MustCompile(`^[a-z0-9]+([_-][a-z0-9]+){0,7}$`)
 
 // UnmarshalText keeps to what the job queue takes, and off the names of our own queues.
 func (q *Queue) UnmarshalText(text []byte) error {
-	if *q = Queue(text); len(text) > 60 || strings.HasPrefix(string(text), "plangate-") {
+	*q = Queue(text)
+	if len(text) > 60 || strings.HasPrefix(string(text), "plangate-") {
 		return fmt.Errorf("%q is too long, or starts with plangate-, which is reserved", text)
 	}
 	return expect(queueShape, string(text), "%q is not a queue's name: use lower-case letters and digits, with - or _ between them")

@@ -1,4 +1,3 @@
-// Package metrics holds what a node tells Prometheus. No label carries text from a repository, a tool or a person.
 package metrics
 
 import (
@@ -132,12 +131,12 @@ func (s *Set) CallFailed(service Service, fault Fault) {
 // Reloaded records how the last reload went.
 func (s *Set) Reloaded(ok bool) { s.reloaded.Set(truth(ok)) }
 
-// Handler serves the set, with the standing that read gives for each request. If that fails, the rest is served still.
+// Handler serves the set, with the snapshot that read gives for each request. If that fails, the rest is served still.
 func (s *Set) Handler(read func(*http.Request) (Snapshot, error)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		standing, err := read(r)
+		snapshot, err := read(r)
 		now := prometheus.NewRegistry()
-		now.MustRegister(collector{standing: standing, readable: err == nil})
+		now.MustRegister(collector{snapshot: snapshot, readable: err == nil})
 		promhttp.HandlerFor(prometheus.Gatherers{s.registry, now}, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(w, r)
 	})
 }

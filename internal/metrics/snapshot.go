@@ -20,7 +20,7 @@ var (
 	databaseUp = gauge("database_up", "0 if the database could not be read, so that the gauges of queues and environments are absent.")
 	queueAge   = gauge("queue_age_seconds", "How long the oldest job that is due has waited for a worker.", "queue")
 	openRun    = gauge("open_run", "1 for the state of the environment's open run; absent if it has none.", "env", "state")
-	shut       = gauge("environment_shut", "1 while an interrupted apply waits for an admin.", "env")
+	locked     = gauge("environment_shut", "1 while an interrupted apply waits for an admin.", "env")
 	stalled    = gauge("stalled", "1 while something is stuck; absent otherwise. env is empty if it is the whole installation.", "env", "kind")
 	unapplied  = gauge("unapplied_commits", "Commits on the branch that are not settled.", "env")
 	condition  = gauge("drift", "1 for what the last drift check found; absent before the first.", "env", "condition")
@@ -33,7 +33,7 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 type collector struct {
-	standing Snapshot
+	snapshot Snapshot
 	readable bool
 }
 
@@ -43,20 +43,21 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	set := func(gauge *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(gauge, prometheus.GaugeValue, value, labels...)
 	}
-	if set(databaseUp, truth(c.readable)); !c.readable {
+	set(databaseUp, truth(c.readable))
+	if !c.readable {
 		return
 	}
-	for queue, age := range c.standing.QueueAges {
+	for queue, age := range c.snapshot.QueueAges {
 		set(queueAge, age.Seconds(), queue)
 	}
-	for _, stall := range c.standing.Stalls {
+	for _, stall := range c.snapshot.Stalls {
 		set(stalled, 1, stall.Env, string(stall.Kind))
 	}
-	for _, env := range c.standing.Environments {
-		if state, open := c.standing.OpenRuns[env.Name]; open {
+	for _, env := range c.snapshot.Environments {
+		if state, open := c.snapshot.OpenRuns[env.Name]; open {
 			set(openRun, 1, env.Name, string(state))
 		}
-		set(shut, truth(env.LockedByRun != 0), env.Name)
+		set(locked, truth(env.LockedByRun != 0), env.Name)
 		set(unapplied, float64(len(env.Unapplied)), env.Name)
 		set(lastGood, float64(max(env.Drift.LastSuccessAt.Unix(), 0)), env.Name)
 		if env.Drift.Condition == "" {

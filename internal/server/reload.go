@@ -13,7 +13,8 @@ import (
 // Reload reads the configuration and the secrets' files again. Unless all of that can be put in force, none of it is.
 func (s *Server) Reload(ctx context.Context) error {
 	err := s.reload(ctx)
-	if s.metrics.Reloaded(err == nil); err != nil {
+	s.metrics.Reloaded(err == nil)
+	if err != nil {
 		err = errors.Join(err, s.ReloadRefused(ctx))
 		s.options.Log.Error("not reloaded: the old configuration stays in force", "error", err)
 		return err

@@ -22,7 +22,7 @@ func (s *Server) routes(running context.Context) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, r *http.Request) { s.serveReadiness(running, w, r) })
-	mux.Handle("GET /metrics", s.metrics.Handler(s.standing))
+	mux.Handle("GET /metrics", s.metrics.Handler(s.snapshot))
 	if s.bot == nil {
 		return mux
 	}
@@ -39,11 +39,13 @@ func (s *Server) routes(running context.Context) http.Handler {
 func (s *Server) serveReadiness(running context.Context, w http.ResponseWriter, r *http.Request) {
 	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 	defer cancel()
-	status, report := http.StatusOK, &strings.Builder{}
+	status := http.StatusOK
+	report := &strings.Builder{}
 	check := func(part string, err error) {
 		verdict := "ok"
 		if err != nil {
-			status, verdict = http.StatusServiceUnavailable, "not ready"
+			status = http.StatusServiceUnavailable
+			verdict = "not ready"
 			s.options.Log.Warn("not ready", "part", part, "error", err)
 		}
 		fmt.Fprintf(report, "%s: %s\n", part, verdict)
@@ -67,7 +69,7 @@ func (s *Server) serveReadiness(running context.Context, w http.ResponseWriter, 
 	fmt.Fprint(w, report)
 }
 
-func (s *Server) standing(r *http.Request) (now metrics.Snapshot, err error) {
+func (s *Server) snapshot(r *http.Request) (now metrics.Snapshot, err error) {
 	ctx, cancel := context.WithTimeout(r.Context(), probeTimeout)
 	defer cancel()
 	configured := s.Pipeline().Config.Environments
@@ -75,13 +77,16 @@ func (s *Server) standing(r *http.Request) (now metrics.Snapshot, err error) {
 	for _, env := range configured {
 		queues = append(queues, string(env.Queue))
 	}
-	if now.QueueAges, err = s.store.QueueAges(ctx, queues); err != nil {
+	now.QueueAges, err = s.store.QueueAges(ctx, queues)
+	if err != nil {
 		return now, err
 	}
-	if now.OpenRuns, err = s.store.OpenStates(ctx); err != nil {
+	now.OpenRuns, err = s.store.OpenStates(ctx)
+	if err != nil {
 		return now, err
 	}
-	if now.Stalls, err = s.Pipeline().Stalls(ctx); err != nil {
+	now.Stalls, err = s.Pipeline().Stalls(ctx)
+	if err != nil {
 		return now, err
 	}
 	remembered, err := s.store.Environments(ctx)

@@ -1,4 +1,3 @@
-// Package server wires a node together. `plangate serve`, `plangate worker`, the demo and the tests all run this one.
 package server
 
 import (
@@ -50,17 +49,21 @@ func New(ctx context.Context, o Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{options: o, secrets: secrets, metrics: metrics.New()}
-	address, setting := o.Listen, "--listen"
+	address := o.Listen
+	setting := "--listen"
 	if len(o.Queues) == 0 {
-		address, setting = c.Listen, "`listen`"
-		if s.bot, err = bot.New(ctx, c.Slack, secrets, o.Log); err != nil {
+		address = c.Listen
+		setting = "`listen`"
+		s.bot, err = bot.New(ctx, c.Slack, secrets, o.Log)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if address == "" && s.bot == nil {
 		return s, s.join(ctx, c)
 	}
-	if s.listener, err = net.Listen("tcp", address); err != nil {
+	s.listener, err = net.Listen("tcp", address)
+	if err != nil {
 		return nil, fmt.Errorf("%w: stop whatever is there, or change %s", err, setting)
 	}
 	if err := s.join(ctx, c); err != nil {
@@ -118,7 +121,8 @@ func (s *Server) Run(ctx context.Context) error {
 		defer hangUp()
 		return errors.Join(s.Node.Run(ctx), web.Close())
 	})
-	log, c := s.options.Log, s.Pipeline().Config
+	log := s.options.Log
+	c := s.Pipeline().Config
 	var where slog.Attr
 	if s.listener != nil {
 		where = slog.String("listen", s.listener.Addr().String())

@@ -16,7 +16,8 @@ const (
 
 	eraseLine = "\r\x1b[K"
 	// A line that wrapped could not be erased, so the terminal is told to cut it off.
-	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
+	wrapOff = "\x1b[?7l"
+	wrapOn  = "\x1b[?7h"
 )
 
 // Progress is one line that says what is being done, and for how long. It is safe for concurrent use.
@@ -36,7 +37,8 @@ func StartProgress(stderr io.Writer, label string) *Progress {
 	p := &Progress{out: stderr, stop: func() {}}
 	p.Set(label)
 	if understandsEscapes(stderr) {
-		stopping, stopped := make(chan struct{}), make(chan struct{})
+		stopping := make(chan struct{})
+		stopped := make(chan struct{})
 		go func() {
 			defer close(stopped)
 			p.animate(stopping)

@@ -1,4 +1,3 @@
-// Package terminal adds colour and progress for a person at a terminal, and nothing for a file or a pipe.
 package terminal
 
 import (

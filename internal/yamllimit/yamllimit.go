@@ -1,5 +1,3 @@
-// Package yamllimit turns away YAML that would exhaust the parser, whose time and memory grow with the square
-// of a document's depth and width.
 package yamllimit
 
 import (
@@ -141,7 +139,8 @@ func (m *measure) take(t *token.Token) error {
 	default:
 		m.word(t)
 	}
-	switch line := t.Position.Line; {
+	line := t.Position.Line
+	switch {
 	case len(m.open)-1 > MaxDepth, m.labels > MaxDepth:
 		return excess(line, "this is nested deeper than the limit of %d levels", MaxDepth)
 	case m.top().entries > MaxEntries:

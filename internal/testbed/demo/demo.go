@@ -1,5 +1,3 @@
-// Package demo shows the whole product on one machine: the real bot, Terraform and Ansible,
-// between the stand-ins for Slack and GitHub.
 package demo
 
 import (
@@ -72,10 +70,12 @@ func (d *demo) start(ctx context.Context, log *slog.Logger) (err error) {
 		return err
 	}
 	d.GitHub.SetLag(0)
-	if d.repo, err = createRepository(d.GitHub); err != nil {
+	d.repo, err = createRepository(d.GitHub)
+	if err != nil {
 		return err
 	}
-	stg, prod := filepath.Join(d.Dir, "stg.tfstate"), filepath.Join(d.Dir, "prod.tfstate")
+	stg := filepath.Join(d.Dir, "stg.tfstate")
+	prod := filepath.Join(d.Dir, "prod.tfstate")
 	settings := stage.Settings{Environments: fmt.Sprintf(environments, d.terraform, stg, prod, d.datacenter, stage.DriftChannel)}
 	if err := d.Configure(settings); err != nil {
 		return err

@@ -207,7 +207,8 @@ func (s *story) applied() {
 	s.step(func() (err error) {
 		defer s.waitsFor("the apply")()
 		run := s.current.Run
-		if s.current, err = s.AwaitCard(s.ctx, func(c stage.Card) bool { return c.Run == run && !c.State.Open() }); err != nil {
+		s.current, err = s.AwaitCard(s.ctx, func(c stage.Card) bool { return c.Run == run && !c.State.Open() })
+		if err != nil {
 			return err
 		}
 		if err := s.expect(policy.Applied); err != nil {

@@ -117,7 +117,8 @@ func (repo *Repo) listCommitPulls(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var pulls []*pull
-	if c.asked++; c.asked > repo.server.faults.lag {
+	c.asked++
+	if c.asked > repo.server.faults.lag {
 		for _, p := range c.pulls {
 			if p.merger != nil || !p.closed && !repo.branches[defaultBranch].contains(c) {
 				pulls = append(pulls, p)

@@ -18,14 +18,17 @@ func (repo *Repo) SetCheck(sha, name, conclusion string) {
 // SetAppCheck is SetCheck for any App.
 func (repo *Repo) SetAppCheck(app int64, sha, name, conclusion string) {
 	repo.report(sha, func(c *commit, id int64) delivery {
-		action, run := "created", &github.CheckRun{
+		action := "created"
+		run := &github.CheckRun{
 			ID: &id, Name: &name, HeadSHA: &sha, Status: new("in_progress"),
 			HTMLURL:    new(fmt.Sprintf("%s/runs/%d", repo.webURL(), id)),
 			App:        &github.App{ID: &app},
 			CheckSuite: &github.CheckSuite{ID: &id},
 		}
 		if conclusion != "" {
-			action, run.Status, run.Conclusion = "completed", new("completed"), &conclusion
+			action = "completed"
+			run.Status = new("completed")
+			run.Conclusion = &conclusion
 		}
 		c.runs = slices.Insert(c.runs, 0, run)
 		return newDelivery("check_run", github.CheckRunEvent{Action: &action, CheckRun: run, Repo: repo.json()})

@@ -92,7 +92,8 @@ func (repo *Repo) editComment(w http.ResponseWriter, r *http.Request, editor str
 		if c := &p.comments[i]; c.Author != editor {
 			repo.server.violate(w, r, http.StatusForbidden, "the comment is by "+c.Author)
 		} else if body, ok := repo.server.readComment(w, r); ok {
-			c.Body, c.Edits = body, c.Edits+1
+			c.Body = body
+			c.Edits++
 			writeJSON(w, http.StatusOK, c.json())
 		}
 		return
@@ -103,7 +104,8 @@ func (repo *Repo) editComment(w http.ResponseWriter, r *http.Request, editor str
 // readComment returns the text that was sent, or answers the call itself.
 func (s *Server) readComment(w http.ResponseWriter, r *http.Request) (body string, ok bool) {
 	var sent github.IssueComment
-	switch err := json.NewDecoder(r.Body).Decode(&sent); {
+	err := json.NewDecoder(r.Body).Decode(&sent)
+	switch {
 	case err != nil:
 		s.violate(w, r, http.StatusBadRequest, "Problems parsing JSON")
 	case sent.GetBody() == "":

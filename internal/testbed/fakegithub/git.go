@@ -61,7 +61,9 @@ func gitEnv() []string {
 func (s *Server) runGit(input []byte, args ...string) (string, error) {
 	var stderr bytes.Buffer
 	cmd := exec.Command(s.git, args...)
-	cmd.Env, cmd.Stdin, cmd.Stderr = gitEnv(), bytes.NewReader(input), &stderr
+	cmd.Env = gitEnv()
+	cmd.Stdin = bytes.NewReader(input)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w: %s", strings.Join(args, " "), err, bytes.TrimSpace(stderr.Bytes()))

@@ -93,7 +93,9 @@ func (repo *Repo) shortPullJSON(p *pull) *github.PullRequest {
 
 func (repo *Repo) pullJSON(p *pull) *github.PullRequest {
 	body := repo.shortPullJSON(p)
-	body.Merged, body.MergedBy, body.Commits = new(p.merger != nil), p.merger.json(), new(len(p.commits))
+	body.Merged = new(p.merger != nil)
+	body.MergedBy = p.merger.json()
+	body.Commits = new(len(p.commits))
 	return body
 }
 

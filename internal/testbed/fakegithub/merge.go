@@ -40,7 +40,7 @@ type pull struct {
 	author         *User
 	merger         *User // nil unless merged
 	commits        []*commit
-	result         *commit // merge_commit_sha, which is a trial merge or nil while open
+	result         *commit // merge_commit_sha, which is a test merge or nil while open
 	closed, draft  bool
 	fork, forkGone bool
 	comments       []Comment
@@ -101,7 +101,9 @@ func (repo *Repo) land(p *pull, request PullRequest) (move, error) {
 	if err := repo.store(refs); err != nil {
 		return move{}, err
 	}
-	p.closed, p.merger, p.result = true, merger, m.after
+	p.closed = true
+	p.merger = merger
+	p.result = m.after
 	repo.admit(p)
 	repo.pulls = append(repo.pulls, opened[1:]...)
 	for _, c := range landed {
@@ -119,11 +121,15 @@ func (repo *Repo) draftMerge(p *pull, style Style, merger *User) (m move, landed
 	case MergeCommit, Squash, Rebase:
 		landed = repo.landOn(p, base, style, merger)
 	case Queue:
-		landed, m.kind, m.actor = []*commit{repo.mergeCommit(p, base, merger, webFlow)}, queued, mergeQueue
+		landed = []*commit{repo.mergeCommit(p, base, merger, webFlow)}
+		m.kind = queued
+		m.actor = mergeQueue
 	case Indirect:
-		landed, m.kind = p.commits, pushed
+		landed = p.commits
+		m.kind = pushed
 	case IndirectMerge:
-		landed, m.kind = []*commit{repo.mergeCommit(p, base, merger, merger)}, pushed
+		landed = []*commit{repo.mergeCommit(p, base, merger, merger)}
+		m.kind = pushed
 	default:
 		return move{}, nil, fmt.Errorf("unknown merge style %d", style)
 	}
@@ -197,9 +203,11 @@ func (repo *Repo) squash(p *pull, base *commit) *commit {
 func (repo *Repo) rebase(p *pull, base *commit, merger *User) []*commit {
 	var copies []*commit
 	for _, own := range p.commits {
-		c := commit{message: own.message, author: own.author, changes: own.changes}
-		c.parents, c.committer, c.time = []*commit{base}, merger.signature(), repo.tick()
-		copies, base = append(copies, &c), &c
+		base = &commit{
+			message: own.message, author: own.author, changes: own.changes,
+			parents: []*commit{base}, committer: merger.signature(), time: repo.tick(),
+		}
+		copies = append(copies, base)
 	}
 	return copies
 }

@@ -20,7 +20,8 @@ type Pull struct {
 func (repo *Repo) Open(request PullRequest) (*Pull, error) {
 	var p *pull
 	err := repo.server.change(func() (_ []delivery, err error) {
-		if p, err = repo.draftPull(request); err != nil {
+		p, err = repo.draftPull(request)
+		if err != nil {
 			return nil, err
 		}
 		refs := map[string]*commit{p.ref(): p.head(), "refs/heads/" + p.base: repo.tip(p.base)}
@@ -66,7 +67,8 @@ func (p *Pull) Push(pusher string, c Change) (sha string, err error) {
 		if err := p.repo.store(map[string]*commit{p.pull.ref(): added[0]}); err != nil {
 			return nil, err
 		}
-		sha, added[0].pulls = added[0].sha, []*pull{p.pull}
+		sha = added[0].sha
+		added[0].pulls = []*pull{p.pull}
 		p.repo.moves = append(p.repo.moves, move{branch: p.pull.branch, before: p.pull.head(), after: added[0], kind: pushed, actor: actor})
 		p.pull.commits = append(p.pull.commits, added...)
 		return []delivery{p.repo.pullEvent("synchronize", p.pull, actor)}, nil
@@ -120,7 +122,8 @@ func (p *pull) state() string {
 }
 
 func (repo *Repo) listPulls(w http.ResponseWriter, r *http.Request) {
-	state, base := cmp.Or(r.FormValue("state"), "open"), r.FormValue("base")
+	state := cmp.Or(r.FormValue("state"), "open")
+	base := r.FormValue("base")
 	head := r.FormValue("head")
 	pulls := slices.DeleteFunc(slices.Clone(repo.pulls), func(p *pull) bool {
 		return state != "all" && state != p.state() || base != "" && base != p.base || head != "" && head != repo.owner()+":"+p.branch

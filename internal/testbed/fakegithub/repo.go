@@ -187,7 +187,8 @@ func (repo *Repo) draft(actor *User, parent *commit, changes []Change) ([]*commi
 		if parent != nil {
 			c.parents = []*commit{parent}
 		}
-		commits, parent = append(commits, c), c
+		commits = append(commits, c)
+		parent = c
 	}
 	return commits, nil
 }

@@ -1,5 +1,3 @@
-// Package fakegithub stands in for GitHub in tests and in the demo. It serves the REST API and Git's smart HTTP
-// protocol on loopback, over real repositories, and is as awkward as the original: lists are paged, lag and are capped.
 package fakegithub
 
 import (
@@ -63,7 +61,8 @@ func Start(dir string, users ...User) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the GitHub stand-in needs git: %w", err)
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return nil, err
 	}
 	s := &Server{

@@ -42,7 +42,9 @@ func (repo *Repo) MergeStack(stack Stack) (sha string, err error) {
 				m.after = c
 			}
 			for _, layer := range ended {
-				layer.closed, layer.merger, layer.result = true, merger, m.after
+				layer.closed = true
+				layer.merger = merger
+				layer.result = m.after
 			}
 		}
 		if len(stack.Listed) == 0 {

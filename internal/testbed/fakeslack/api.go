@@ -97,7 +97,8 @@ func (s *Server) Calls(method string) int {
 func (s *Server) RateLimit(method string, times int, retryAfter time.Duration) {
 	s.change(func() {
 		m := s.method(method)
-		m.limitsLeft, m.retryAfter = times, (retryAfter + time.Second - 1).Truncate(time.Second)
+		m.limitsLeft = times
+		m.retryAfter = (retryAfter + time.Second - 1).Truncate(time.Second)
 	})
 }
 
@@ -105,7 +106,8 @@ func (s *Server) RateLimit(method string, times int, retryAfter time.Duration) {
 func (s *Server) Fail(method, slackError string, times int) {
 	s.change(func() {
 		m := s.method(method)
-		m.failuresLeft, m.failure = times, refusal(slackError)
+		m.failuresLeft = times
+		m.failure = refusal(slackError)
 	})
 }
 
@@ -158,7 +160,8 @@ func (s *Server) serveCall(w http.ResponseWriter, r *http.Request, name string, 
 	}
 	var reply any
 	s.change(func() {
-		if err = cmp.Or(s.admit(name), err); err == nil {
+		err = cmp.Or(s.admit(name), err)
+		if err == nil {
 			reply, err = run(args)
 		}
 		if err == nil {
@@ -195,7 +198,8 @@ func (s *Server) serveCall(w http.ResponseWriter, r *http.Request, name string, 
 func (s *Server) admit(name string) error {
 	m := s.method(name)
 	m.calls++
-	switch early := m.blockedUntil.Sub(s.now()); {
+	early := m.blockedUntil.Sub(s.now())
+	switch {
 	case early > 0:
 		s.violate("%s: called %v before Retry-After had passed", name, early)
 		return rateLimited(early)

@@ -146,7 +146,9 @@ func (s *Server) place(m *Message, c *channel, threadTS string) error {
 			return fault("cannot_reply_to_message", "thread_ts names a reply, not its parent")
 		}
 	}
-	m.Channel, m.ThreadTS, m.TS = c.ID, threadTS, s.newTS()
+	m.Channel = c.ID
+	m.ThreadTS = threadTS
+	m.TS = s.newTS()
 	return nil
 }
 
@@ -162,8 +164,11 @@ func (s *Server) edit(old *Message, args url.Values) error {
 	if old.hasRichText && !m.hasRichText {
 		return fault("block_mismatch", "the edit drops the message's rich_text")
 	}
-	old.Text, old.text = m.Text, m.text
-	old.Blocks, old.blocks, old.hasRichText = m.Blocks, m.blocks, m.hasRichText
+	old.Text = m.Text
+	old.text = m.text
+	old.Blocks = m.Blocks
+	old.blocks = m.blocks
+	old.hasRichText = m.hasRichText
 	if m.Metadata != nil {
 		old.Metadata = m.Metadata
 	}
@@ -195,7 +200,8 @@ func (s *Server) compose(args url.Values, maxText int) (Message, error) {
 			return Message{}, err
 		}
 		if len(blocks) > 0 {
-			m.Blocks, m.blocks = json.RawMessage(raw), s.names.Draw(blocks)
+			m.Blocks = json.RawMessage(raw)
+			m.blocks = s.names.Draw(blocks)
 			m.hasRichText = slices.ContainsFunc(blocks, func(b blockkit.Block) bool { return b.Type == "rich_text" })
 		}
 	}

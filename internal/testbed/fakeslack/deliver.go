@@ -67,7 +67,8 @@ func (s *Server) reachApp(ctx context.Context) (appURL string, k *socket, err er
 	err = s.Wait(ctx, func() bool {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if appURL = s.appURL; appURL == "" && len(s.sockets) > 0 {
+		appURL = s.appURL
+		if appURL == "" && len(s.sockets) > 0 {
 			k = s.sockets[0]
 			s.sockets = append(s.sockets[1:], k)
 		}
@@ -135,7 +136,8 @@ func (r route) encode(payload []byte) (contentType string, body []byte, err erro
 	case interactions:
 		form.Set("payload", string(payload))
 	default:
-		if form, err = flatten(bytes.NewReader(payload)); err != nil {
+		form, err = flatten(bytes.NewReader(payload))
+		if err != nil {
 			return "", nil, err
 		}
 	}
@@ -151,7 +153,8 @@ func isEmptyAck(ack []byte) bool {
 // answer applies an acknowledgement under the lock, and records an invalid one as a violation.
 func (s *Server) answer(r route, apply func() error) (err error) {
 	s.change(func() {
-		if err = apply(); err != nil {
+		err = apply()
+		if err != nil {
 			s.violate("%s: acknowledgement: %v", r.envelope, err)
 		}
 	})

@@ -50,7 +50,8 @@ func (s *Server) serveUpload(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	s.change(func() {
-		switch u := s.uploads[r.PathValue("file")]; {
+		u := s.uploads[r.PathValue("file")]
+		switch {
 		case err != nil:
 		case u == nil || u.completed:
 			err = fmt.Errorf("no upload is open for %s", r.PathValue("file"))
@@ -113,7 +114,8 @@ func (s *Server) share(file File, channelID string, args url.Values) error {
 	var m Message
 	if args.Has("initial_comment") || args.Has("blocks") {
 		comment := url.Values{"text": args["initial_comment"], "blocks": args["blocks"]}
-		if m, err = s.compose(comment, maxPostedText); err != nil {
+		m, err = s.compose(comment, maxPostedText)
+		if err != nil {
 			return err
 		}
 	}

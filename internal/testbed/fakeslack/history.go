@@ -55,12 +55,14 @@ func page(messages []Message, args url.Values) (any, error) {
 		Paging   paging         `json:"response_metadata"`
 	}{status: success, Messages: []*wireMessage{}}
 	if size := min(limit, pageSize); len(messages) > size {
-		reply.HasMore, reply.Paging.NextCursor = true, "next:"+messages[size].TS
+		reply.HasMore = true
+		reply.Paging.NextCursor = "next:" + messages[size].TS
 		messages = messages[:size]
 	}
 	for _, m := range messages {
 		if m.Metadata != nil && !isSet(args, "include_all_metadata") {
-			if m.Metadata, err = withoutPayload(m.Metadata); err != nil {
+			m.Metadata, err = withoutPayload(m.Metadata)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -18,7 +18,8 @@ func (s *Server) SetDown(down bool) { s.change(func() { s.down = down }) }
 func (s *Server) Spoil(method string, how Spoiled, times int) {
 	s.change(func() {
 		m := s.method(method)
-		m.spoiledLeft, m.spoiled = times, how
+		m.spoiledLeft = times
+		m.spoiled = how
 	})
 }
 
@@ -42,7 +43,10 @@ func (s *Server) Stalled(method string) int {
 // DropSockets cuts every Socket Mode connection without a word, as a network does.
 func (s *Server) DropSockets() {
 	var sockets []*socket
-	s.change(func() { sockets, s.sockets = s.sockets, nil })
+	s.change(func() {
+		sockets = s.sockets
+		s.sockets = nil
+	})
 	for _, k := range sockets {
 		_ = k.conn.Close()
 	}
@@ -53,7 +57,9 @@ func (s *Server) reachable(name string) (up bool) {
 	var stall chan struct{}
 	s.change(func() {
 		m := s.method(name)
-		if up, stall = !s.down, m.stall; !up {
+		up = !s.down
+		stall = m.stall
+		if !up {
 			m.calls++
 		} else if stall != nil {
 			m.stalled++
@@ -74,7 +80,8 @@ func (s *Server) spoil(name string) error {
 	if m.spoiledLeft == 0 {
 		return nil
 	}
-	if m.spoiledLeft--; m.spoiled == ByHangingUp {
+	m.spoiledLeft--
+	if m.spoiled == ByHangingUp {
 		return http.ErrAbortHandler
 	}
 	return refusal("internal_error")

@@ -77,7 +77,8 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	var others int
 	s.change(func() {
 		ticket := r.PathValue("ticket")
-		valid, others = s.tickets[ticket], len(s.sockets)
+		valid = s.tickets[ticket]
+		others = len(s.sockets)
 		delete(s.tickets, ticket)
 		if !valid {
 			s.violate("socket: each connection needs a new URL from apps.connections.open")

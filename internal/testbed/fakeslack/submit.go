@@ -63,7 +63,8 @@ func (s *Server) Submit(ctx context.Context, userID string, values ...string) (f
 func checkFields(inputs []blockkit.Input, values []string) map[string]string {
 	problems := map[string]string{}
 	for i, in := range inputs {
-		switch length := utf8.RuneCountInString(values[i]); {
+		length := utf8.RuneCountInString(values[i])
+		switch {
 		case length == 0 && in.Optional:
 		case length == 0:
 			problems[in.BlockID] = "Please complete this required field."

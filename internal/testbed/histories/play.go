@@ -172,7 +172,9 @@ func (p *player) everyoneHelps() error {
 			return err
 		}
 	}
-	if now, want := p.gate.Infrastructure(), p.tree.Applied(); !p.gate.Card().Settled || !now.Equal(want) {
+	now := p.gate.Infrastructure()
+	want := p.tree.Applied()
+	if !p.gate.Card().Settled || !now.Equal(want) {
 		return fmt.Errorf("with everyone's help the infrastructure has %v, where the branch says %v", now, want)
 	}
 	return nil

@@ -1,4 +1,3 @@
-// Package stage runs the real bot between the stand-ins for Slack and GitHub, for the demo and the scenario tests.
 package stage
 
 import (
@@ -70,10 +69,12 @@ func New(dir string, others ...fakegithub.User) (s *Stage, err error) {
 		members = append(members, fakeslack.User{ID: SlackID(name), Name: name})
 		others = append(others, fakegithub.User{ID: int64(1001 + i), Login: name})
 	}
-	if s.GitHub, err = fakegithub.Start(filepath.Join(dir, "github"), others...); err != nil {
+	s.GitHub, err = fakegithub.Start(filepath.Join(dir, "github"), others...)
+	if err != nil {
 		return nil, err
 	}
-	if s.Slack, err = fakeslack.Start(fakeslack.Options{Users: members, Channels: Channels}); err != nil {
+	s.Slack, err = fakeslack.Start(fakeslack.Options{Users: members, Channels: Channels})
+	if err != nil {
 		s.GitHub.Close()
 		return nil, err
 	}
@@ -144,7 +145,8 @@ func (s *Stage) Start(ctx context.Context, log *slog.Logger) error {
 	ctx, cancel := context.WithCancel(ctx)
 	done := make(chan error, 1)
 	go func() { done <- bot.Run(ctx) }()
-	s.Server, s.stop = bot, func() error {
+	s.Server = bot
+	s.stop = func() error {
 		cancel()
 		return <-done
 	}
@@ -154,7 +156,8 @@ func (s *Stage) Start(ctx context.Context, log *slog.Logger) error {
 // Stop stops the bot as SIGTERM would, if it is running.
 func (s *Stage) Stop() error {
 	stop := s.stop
-	if s.stop = nil; stop == nil {
+	s.stop = nil
+	if stop == nil {
 		return nil
 	}
 	return stop()

@@ -74,7 +74,8 @@ type view struct {
 // serveState answers at once or, given the revision that the browser has, when there is a newer one.
 func (p page) serveState(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
-	user, channel := cmp.Or(query.Get("user"), p.Users[0].ID), cmp.Or(query.Get("channel"), p.Channels[0].ID)
+	user := cmp.Or(query.Get("user"), p.Users[0].ID)
+	channel := cmp.Or(query.Get("channel"), p.Channels[0].ID)
 	if !slices.ContainsFunc(p.Users, func(u fakeslack.User) bool { return u.ID == user }) ||
 		!slices.ContainsFunc(p.Channels, func(c fakeslack.Channel) bool { return c.ID == channel }) {
 		problem := fmt.Sprintf("The demo has no user %q in a channel %q. Remove them from the address.", user, channel)
@@ -121,7 +122,8 @@ func (p page) state(user, channel, thread string) state {
 			}
 		}
 	}
-	s.Modal, s.Home = newView(p.Slack.Modal(user)), newView(p.Slack.Home(user))
+	s.Modal = newView(p.Slack.Modal(user))
+	s.Home = newView(p.Slack.Home(user))
 	return s
 }
 

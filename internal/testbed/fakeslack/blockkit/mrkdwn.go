@@ -48,7 +48,8 @@ func (m Mrkdwn) paragraphs(text string) Layout {
 	for line := range strings.Lines(text) {
 		kind := KindParagraph
 		if mark := quoteMark.FindString(line); mark != "" {
-			kind, line = KindQuote, line[len(mark):]
+			kind = KindQuote
+			line = line[len(mark):]
 		}
 		if len(layout) == 0 || layout[len(layout)-1].Kind != kind {
 			layout = append(layout, Node{Kind: kind})
