@@ -1,84 +1,160 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
-	"os"
+	"sync/atomic"
 	"time"
 
-	"github.com/plangate/plangate/internal/config"
-	"github.com/plangate/plangate/pipeline/internal/workspace"
+	"github.com/plangate/plangate/internal/metrics"
+	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/lease"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
+	"github.com/plangate/plangate/pipeline/internal/periodic"
+	"github.com/plangate/plangate/pipeline/internal/runner"
+	"github.com/plangate/plangate/pipeline/internal/source"
 	"github.com/plangate/plangate/policy"
-	"github.com/plangate/plangate/storage"
 )
 
-// vouchedFor is how long Slack's word at the last approval stands in, when Slack is down or this node is a worker.
-const vouchedFor = 15 * time.Minute
-
+// outcomePatience outlasts a database that is away or full for a while: an outcome that is lost locks the environment.
 const outcomePatience = 5 * time.Minute
+
+type applier struct {
+	db      *envtx.DB
+	catalog *catalog.Catalog
+	notices *noticer
+	checks  *requiredChecks
+	members *members
+	tools   *tools
+	leases  *lease.Keeper
+	drained *atomic.Bool
+}
 
 // apply takes an approved run to its end. Up to the claim nothing is touched, and all of it can be tried again.
 // After the claim nothing is ever tried again.
-func (p *Pipeline) apply(ctx context.Context, env *config.Environment, run *policy.Run) error {
+func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *policy.Run) error {
+	defer a.db.Metrics.Time(metrics.Apply)()
 	if run.Delay != "" { // spare the backend another init for as long as GitHub is away
-		if err := p.askGitHub(ctx, run); err != nil {
+		if err := a.askGitHub(ctx, run); err != nil {
 			return err
 		}
 	}
-	j, err := p.newJob(ctx, env, run)
+	session, err := a.tools.open(ctx, env, run)
 	if err != nil {
 		return err
 	}
-	defer p.closeJob(j)
-	if run.NodeFingerprint != p.site(env) {
-		return j.stale(policy.LayerGate, "This node has other secrets, or another data_dir, than the one that made the preview.", "")
-	}
-	if err := j.restore(ctx, p.settings[env.Name]); err != nil {
+	defer session.Close()
+	if err := session.Restore(ctx); err != nil {
 		return err
 	}
-	if why, err := p.retrace(ctx, j); err != nil {
-		return err
-	} else if why != "" {
-		return j.stale(policy.LayerGate, why, "")
-	}
-	if err := p.checkServerFiles(j); err != nil { // before the recheck runs them
+	if err := a.retrace(ctx, env, run, session); err != nil {
 		return err
 	}
-	if err := j.prepare(ctx); err != nil {
+	if err := session.Recheck(ctx); err != nil {
 		return err
 	}
-	if err := j.recheck(ctx); err != nil {
-		return err
-	}
-	if err := p.checkServerFiles(j); err != nil {
-		return err
-	}
-	if claimed, err := p.claim(ctx, run); err != nil || !claimed {
+	if claimed, err := a.claim(ctx, run); err != nil || !claimed {
 		return err
 	}
 
-	state, result := p.execute(ctx, j)
-	p.closeJob(j) // before the result shows, so that "applied" also means that the keys are gone
-	p.node.drainedApply.Store(p.node.stopping.Load() != nil)
-	return p.recordOutcome(context.WithoutCancel(ctx), run, state, result)
+	record := applyRecord{db: a.db, run: run}
+	state, result := session.Apply(ctx, record)
+	session.Close() // before the result shows, so that "applied" also means that the keys are gone
+	a.drained.Store(a.leases.ShuttingDown(ctx) != nil)
+	return record.end(context.WithoutCancel(ctx), state, result)
 }
 
-func (p *Pipeline) checkServerFiles(j *job) error {
-	edited, err := p.editedServerFiles(j.env, j.run)
-	if err == nil && edited != "" {
-		return j.stale(policy.LayerGate, edited, "")
+// retrace is for a run of the first release, whose range followed paths and whose workspace had only what the settings named.
+func (a *applier) retrace(ctx context.Context, env *catalog.Environment, run *policy.Run, session *runner.Session) error {
+	if run.Watched != nil {
+		return nil
 	}
-	return err
+	history, err := a.db.Store.Environment(ctx, run.Env)
+	if err != nil {
+		return err
+	}
+	checkout, err := a.tools.checkout(ctx, env, run.Commit)
+	if err != nil {
+		return err
+	}
+	defer checkout.Close()
+	why, err := checkout.Retrace(ctx, run, history)
+	if lacked := session.Lacks(checkout.Watched.Files(checkout.Tree)); lacked != "" {
+		why = cmp.Or(why, "The code may read "+lacked+", which this run was previewed without.")
+	}
+	if why == "" {
+		return err
+	}
+	return outcome.Stale(run, policy.LayerGate, why, "")
 }
 
-// recordOutcome outlasts a database that is away or full for a while: an outcome that is lost shuts the environment.
-func (p *Pipeline) recordOutcome(ctx context.Context, run *policy.Run, state policy.State, result policy.Result) (err error) {
+// claim fetches the branch, asks Slack about the approvers, and checks every rule again.
+// Its transaction is the only way to Applying, so of any number of jobs at most one gets true.
+func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed bool, err error) {
+	current, err := a.db.Store.Run(ctx, run.ID) // Slack may have been asked again during the recheck
+	if err != nil {
+		return false, err
+	}
+	unverified, _ := a.members.unverified(ctx, current)
+	if err := a.askGitHub(ctx, run); err != nil {
+		return false, err
+	}
+	err = a.db.UpdateRun(ctx, run, policy.Approved, func(tx *envtx.Tx, run *policy.Run) (err error) {
+		switch {
+		case tx.Catalog != a.catalog: // it was prepared, and the branch read, under settings that may be gone
+			return outcome.Soon("The configuration was reloaded.")
+		case tx.Env.BranchError != nil:
+			return source.WaitForGitHub(errors.New(tx.Env.BranchError.Text))
+		case a.leases.ShuttingDown(ctx) != nil:
+			return lease.ErrShutdown
+		}
+		claimed, err = tx.Claim(run, unverified)
+		return err
+	})
+	return claimed && err == nil, err
+}
+
+func (a *applier) askGitHub(ctx context.Context, run *policy.Run) error {
+	if err := errors.Join(a.notices.notice(ctx, run.Env), a.checks.refresh(ctx, run)); err != nil {
+		return source.WaitForGitHub(err)
+	}
+	return nil
+}
+
+// applyRecord stores how an apply is going, so that after a crash it is known how far it got.
+type applyRecord struct {
+	db  *envtx.DB
+	run *policy.Run
+}
+
+func (r applyRecord) Reached(ctx context.Context, result policy.Result) error {
+	ended := outcome.ErrRunEnded // if this node was taken for dead
+	err := r.db.UpdateRun(ctx, r.run, policy.Applying, func(_ *envtx.Tx, run *policy.Run) error {
+		run.Result = result
+		ended = nil
+		return nil
+	})
+	return cmp.Or(err, ended)
+}
+
+func (r applyRecord) Progress(ctx context.Context, text string) {
+	err := r.db.UpdateRun(ctx, r.run, policy.Applying, func(_ *envtx.Tx, run *policy.Run) error {
+		run.Progress = text
+		return nil
+	})
+	if err != nil {
+		r.db.Warn("storing progress")(err)
+	}
+}
+
+func (r applyRecord) end(ctx context.Context, state policy.State, result policy.Result) (err error) {
 	trying, stop := context.WithTimeout(ctx, outcomePatience)
 	defer stop()
-	p.every(trying, time.Second, "recording an apply's outcome", func(context.Context) error {
-		err = p.changeRun(ctx, run, policy.Applying, func(c *change, run *policy.Run) error {
-			return c.follow(c.End(run, state, result))
+	periodic.Every(trying, time.Second, r.db.Warn("recording an apply's outcome"), func(context.Context) error {
+		err = r.db.UpdateRun(ctx, r.run, policy.Applying, func(tx *envtx.Tx, run *policy.Run) error {
+			return tx.Add(tx.End(run, state, result))
 		})
 		if err == nil {
 			stop()
@@ -86,120 +162,4 @@ func (p *Pipeline) recordOutcome(ctx context.Context, run *policy.Run, state pol
 		return err
 	})
 	return err
-}
-
-// restore brings back what the preview left, and refuses it unless it is what was approved (G2).
-func (j *job) restore(ctx context.Context, settings string) (err error) {
-	var saved policy.SavedHashes
-	saved.Workspace, err = j.store.Unseal(ctx, j.run.ID, storage.WorkspaceFile, func(r io.Reader) error {
-		return workspace.Unpack(r, j.workspace)
-	})
-	if err == nil && j.run.Scope.Terraform {
-		saved.Plan, err = j.store.Unseal(ctx, j.run.ID, storage.PlanFile, func(r io.Reader) error {
-			file, err := os.OpenFile(j.planFile(), os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o600)
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(file, r)
-			return errors.Join(err, file.Close())
-		})
-	}
-	refusal := policy.Failure{Layer: policy.LayerGate, Next: "Find out what happened to plangate's storage. Plan again makes a fresh run."}
-	switch {
-	case err != nil:
-		refusal.Summary, refusal.Detail = "What was approved could not be restored, so its digest cannot be verified.", err.Error()
-	case j.run.DigestOf(saved, settings) != j.run.Digest:
-		refusal.Summary, refusal.ByDesign = "What is stored for this run no longer matches the digest that was approved.", true
-	default:
-		return nil
-	}
-	return failed(refusal)
-}
-
-// prepare gets the providers back, and teaches the masker the plan's secrets.
-func (j *job) prepare(ctx context.Context) error {
-	if j.root == nil {
-		return nil
-	}
-	log, err := j.newLog()
-	if err != nil {
-		return err
-	}
-	if err := j.root.Reinit(ctx, log); err != nil {
-		return j.terraformFailed("The root could not be initialised.", err)
-	}
-	if err := j.readState(ctx); err != nil {
-		return err
-	}
-	if j.state.Lineage != j.run.Lineage {
-		return j.stale(policy.LayerGate, "The Terraform state is not the one that this run was previewed against.", "")
-	}
-	if err := j.claimState(ctx, j); err != nil {
-		return err
-	}
-	if j.run.Scope.Terraform {
-		if err := j.root.MaskPlanSecrets(ctx, j.planFile()); err != nil {
-			return j.terraformFailed("The saved plan could not be read.", err)
-		}
-	}
-	return nil
-}
-
-// claim fetches the branch (G3), asks Slack about the approvers (G5), and checks every rule again.
-// Its transaction is the only way to Applying, so of any number of jobs at most one gets true.
-func (p *Pipeline) claim(ctx context.Context, run *policy.Run) (claimed bool, err error) {
-	current, err := p.Store.Run(ctx, run.ID) // Slack may have been asked again during the recheck
-	if err != nil {
-		return false, err
-	}
-	doubts, _ := p.doubts(ctx, current)
-	if err := p.askGitHub(ctx, run); err != nil {
-		return false, err
-	}
-	err = p.changeRun(ctx, run, policy.Approved, func(c *change, run *policy.Run) (err error) {
-		if c.p != p { // it was prepared, and the branch read, under settings that may be gone
-			return &delay{why: "The configuration was reloaded.", routine: true}
-		}
-		if c.Env.BranchError != nil {
-			return waitForGitHub(errors.New(c.Env.BranchError.Text))
-		}
-		if err := p.node.shuttingDown(ctx); err != nil {
-			return err
-		}
-		claimed, err = c.Claim(run, doubts)
-		return err
-	})
-	return claimed && err == nil, err
-}
-
-func (p *Pipeline) askGitHub(ctx context.Context, run *policy.Run) error {
-	if err := errors.Join(p.notice(ctx, p.branches[run.Env]), p.refreshChecks(ctx, run)); err != nil {
-		return waitForGitHub(err)
-	}
-	return nil
-}
-
-// doubts returns, by Slack id, why someone whose decision counts can no longer be vouched for,
-// and whether Slack answered for them all.
-func (p *Pipeline) doubts(ctx context.Context, run *policy.Run) (doubts map[string]string, answered bool) {
-	lastVouched := map[string]time.Time{}
-	for _, d := range run.ActiveDecisions() {
-		lastVouched[d.Slack] = d.At
-	}
-	doubts, answered = map[string]string{}, true
-	for user, at := range lastVouched {
-		err := errors.ErrUnsupported
-		if p.node.chat != nil {
-			err = p.node.chat.VerifyMember(ctx, user)
-		}
-		if _, refused := errors.AsType[policy.Refusal](err); refused {
-			doubts[user] = "they are no longer a full member of the workspace."
-		} else if err != nil {
-			answered = false
-			if min(p.Now().Sub(at), p.Now().Sub(run.MembersVerifiedAt)) > vouchedFor {
-				doubts[user] = "Slack has not confirmed in the last 15 minutes that they are still a member."
-			}
-		}
-	}
-	return doubts, answered
 }

@@ -1,77 +1,77 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
 
+	"github.com/plangate/plangate/pipeline/internal/envtx"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
 
-// Command stores a command, to be obeyed in its turn among the clicks.
-func (p *Pipeline) Command(ctx context.Context, job storage.CommandJob) error {
-	job.ID, job.Command.Reason = rand.Text(), p.mask.String(job.Command.Reason)
-	return p.Store.Enqueue(ctx, job)
+// Command stores a command, to be run in its turn among the clicks.
+func (d *decider) Command(ctx context.Context, job storage.CommandJob) error {
+	job.ID = rand.Text()
+	job.Command.Reason = d.db.InForce().Mask.String(job.Command.Reason)
+	return d.db.Store.Enqueue(ctx, job)
 }
 
-// obey carries out a command or refuses it. Either way it is recorded, and the person gets an answer.
-func (p *Pipeline) obey(ctx context.Context, job storage.CommandJob) error {
-	command, asker := job.Command, job.Requester
-	if p.Config.Environments[command.Env] == nil {
-		return p.Store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: command.Env + " is no longer in the configuration."})
+// runCommand carries out a command or refuses it. Either way it is audited, and the person gets an answer.
+func (d *decider) runCommand(ctx context.Context, job storage.CommandJob) error {
+	command := job.Command
+	if d.db.InForce().Env(command.Env) == nil {
+		return d.db.Store.Enqueue(ctx, storage.AnswerJob{To: job.Requester, Text: command.Env + " is no longer in the configuration."})
 	}
-	unvouched := p.VerifyMember(ctx, asker)
-	return p.changeOnce(ctx, job.ID, command.Env, func(c *change) error {
-		event := storage.Event{Action: command.Action, Slack: asker.Slack}
-		last, err := c.last()
+	refusal := d.members.verify(ctx, job.Requester)
+	return d.db.UpdateOnce(ctx, job.ID, command.Env, func(tx *envtx.Tx) error {
+		event := storage.Event{Kind: storage.Decided, Action: command.Action, Slack: job.Requester.Slack}
+		last, err := tx.LastRun()
 		if err != nil {
 			return err
 		}
-		report, err := c.tx.Report(ctx, command.Report)
-		if err != nil {
-			return err
+		report, err := tx.Store.Report(ctx, command.Report)
+		if err := cmp.Or(err, refusal); err != nil {
+			return tx.Refuse(err, job.Requester, event)
 		}
-		if unvouched != nil {
-			return c.refuse(unvouched, asker, event)
-		}
-		person, next, err := c.RunCommand(command, asker, last, report)
-		if err := c.follow(next, err); err != nil {
-			return c.refuse(err, asker, event)
+		person, next, err := tx.RunCommand(command, job.Requester, last, report)
+		if err := tx.Add(next, err); err != nil {
+			return tx.Refuse(err, job.Requester, event)
 		}
 		event.By = person.Name
-		return c.obeyed(command, asker, event)
+		var answer string
+		event.Text, answer = describeCommand(tx.Gate, command.Action, person)
+		if event.Text != "" {
+			err = tx.Announce(event)
+		} else {
+			_, err = tx.Audit(event)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Answer(job.Requester, answer)
 	})
 }
 
-// obeyed tells the channel of what concerns everyone, and the asker in any case.
-func (c *change) obeyed(command policy.Command, asker policy.Requester, event storage.Event) (err error) {
-	var answer string
-	switch command.Action {
+// describeCommand says what to tell the channel, if it concerns everyone, and what to tell whoever asked.
+func describeCommand(gate policy.Gate, action policy.Action, by policy.Person) (announcement, answer string) {
+	env := gate.Env.Name
+	switch action {
 	case policy.AskFreeze:
-		event.Text = fmt.Sprintf("%s. Nothing more is applied; an apply in progress goes on unless it is cancelled.", c.Env.Freeze)
-		answer = command.Env + " is frozen."
+		return fmt.Sprintf("%s. Nothing more is applied; an apply in progress goes on unless it is cancelled.", gate.Env.Freeze), env + " is frozen."
 	case policy.AskUnfreeze:
-		event.Text, answer = event.By+" ended the freeze.", command.Env+" is unfrozen."
-		if freeze, frozen := c.Freeze(); frozen {
+		answer = env + " is unfrozen."
+		if freeze, frozen := gate.Freeze(); frozen {
 			answer = "The manual freeze has ended, but a window is in force. " + freeze.String()
 		}
+		return by.Name + " ended the freeze.", answer
 	case policy.AskClear:
-		event.Text = event.By + " looked at the state, and cleared the interrupted apply. The next run covers both tools."
-		answer = fmt.Sprintf("%s is cleared. If it has no open run, /plangate plan %[1]s starts one.", command.Env)
+		return by.Name + " looked at the state, and cleared the interrupted apply. The next run covers both tools.",
+			fmt.Sprintf("%s is cleared. If it has no open run, /plangate plan %[1]s starts one.", env)
 	case policy.AskDrift:
-		answer = fmt.Sprintf("Checking %s for drift. I will tell you how it goes.", command.Env)
+		return "", fmt.Sprintf("Checking %s for drift. I will tell you how it goes.", env)
 	default:
-		answer = fmt.Sprintf("Planning %s. Its card is on the way.", command.Env)
+		return "", fmt.Sprintf("Planning %s. Its card is on the way.", env)
 	}
-	if event.Text != "" {
-		err = c.announce(event)
-	} else {
-		event.Kind = storage.Decided
-		_, err = c.record(event)
-	}
-	if err != nil {
-		return err
-	}
-	return c.answer(asker, answer)
 }

@@ -7,118 +7,139 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/metrics"
+	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/lease"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
+	"github.com/plangate/plangate/pipeline/internal/source"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
 
 var errGiveWay = errors.New("a run needs the environment")
 
-// checkDrift compares reality with the settled commit, if a check is pending. It stores nothing with any run,
+type driftChecker struct {
+	db      *envtx.DB
+	notices *noticer
+	tools   *tools
+	leases  *lease.Keeper
+}
+
+// check compares reality with the settled commit, if a check is pending. It stores nothing with any run,
 // so a waiting card is none the wiser. It gives way to a run that has work to do, and stays pending.
-func (p *Pipeline) checkDrift(ctx context.Context, env *config.Environment, lease storage.Lease) error {
-	gate, err := p.gate(ctx, p.Store, env.Name)
+func (d *driftChecker) check(ctx context.Context, env *catalog.Environment, held storage.Lease) error {
+	gate, err := d.db.Gate(ctx, env.Name)
 	if err != nil || !gate.Env.Drift.Pending {
 		return err
 	}
+	giveWay := func(ctx context.Context) error { return d.reasonToGiveWay(ctx, env) }
 	// Just after a restart with other settings, the run that they start comes first.
-	if gate.Env.Noticed.Settings != p.settings[env.Name] && p.notice(ctx, p.branches[env.Name]) == nil && p.giveWay(ctx, env) != nil {
-		return p.change(ctx, env.Name, (*change).resumeWork)
+	if gate.Env.Noticed.Settings != env.SettingsHash && d.notices.notice(ctx, env.Name) == nil && giveWay(ctx) != nil {
+		return nil
 	}
-	settled := gate.Env.Settled
-	var evidence policy.PreviewResult
+	var found policy.PreviewResult
 	result := policy.Result{Failure: gate.DriftCheckBlocker()}
 	if result.Failure == nil {
-		attended, stop := p.attend(ctx, lease, func(ctx context.Context) error { return p.giveWay(ctx, env) })
-		began := time.Now()
-		evidence, err = p.examineSettled(attended, env, gate.Env)
-		blamed := p.blameMirror(attended, env, began, err)
-		stopped := attended.Err() != nil
-		if stop(); stopped {
+		cutShort, err := d.leases.KeepAlive(ctx, held, giveWay, func(ctx context.Context) (err error) {
+			began := time.Now()
+			found, err = d.previewSettled(ctx, env, gate.Env)
+			return d.tools.branches[env.Name].BlameMirror(ctx, began, err)
+		})
+		switch {
+		case cutShort:
 			return ctx.Err()
-		}
-		if errors.Is(blamed, errMirrorDamaged) {
+		case errors.Is(err, source.ErrMirrorDamaged):
 			return storage.RetryAfter(time.Second)
-		}
-		if err != nil {
-			if _, result = outcome(err, p.mask); !result.Unknown {
+		case err != nil:
+			result = outcome.Of(err, d.db.InForce().Mask).Result
+			if !result.Unknown {
 				result.Failure.Next = policy.AfterFailedCheck
 			}
 		}
 	}
-	return p.change(ctx, env.Name, func(c *change) error {
+	return d.db.Update(ctx, env.Name, func(tx *envtx.Tx) error {
 		if result.Unknown {
-			c.Env.LockedByRun = c.Env.LastRun
+			tx.Env.LockedByRun = tx.Env.LastRun
 		}
-		if c.Env.Settled != settled || c.p.settings[env.Name] != p.settings[env.Name] {
-			return c.resumeWork()
+		if tx.Env.Settled != gate.Env.Settled || tx.Config == nil || tx.Config.SettingsHash != env.SettingsHash {
+			return nil // it stays pending
 		}
-		return c.checked(evidence, result.Failure)
+		return d.record(tx, found, result.Failure)
 	})
 }
 
-func (p *Pipeline) giveWay(ctx context.Context, env *config.Environment) error {
-	run, err := p.Store.OpenRun(ctx, env.Name)
-	if err != nil { // one may be waiting, and the check stays pending
-		p.log.Warn("a drift check gives way, since the database cannot be read", "env", env.Name, "error", err)
+func (d *driftChecker) reasonToGiveWay(ctx context.Context, env *catalog.Environment) error {
+	switch run, err := d.db.Store.OpenRun(ctx, env.Name); {
+	case err != nil: // one may be waiting, and the check stays pending
+		d.db.Log.Warn("a drift check gives way, since the database cannot be read", "env", env.Name, "error", err)
 		return err
-	}
-	if run != nil && run.NeedsWork() {
+	case run != nil && run.NeedsWork():
 		return errGiveWay
+	default:
+		return d.leases.ShuttingDown(ctx)
 	}
-	return p.node.shuttingDown(ctx)
 }
 
-func (p *Pipeline) examineSettled(ctx context.Context, env *config.Environment, history *policy.Environment) (policy.PreviewResult, error) {
-	if history.Settled.Settings != p.settings[env.Name] {
-		return policy.PreviewResult{}, errors.New("the settings changed, and the branch has not been read since")
+func (d *driftChecker) previewSettled(ctx context.Context, env *catalog.Environment, history *policy.Environment) (found policy.PreviewResult, err error) {
+	if history.Settled.Settings != env.SettingsHash {
+		return found, errors.New("the settings changed, and the branch has not been read since")
 	}
-	defer p.node.metrics.Time(metrics.DriftCheck)()
-	c, err := p.checkout(ctx, env, history.Settled.Commit)
+	defer d.db.Metrics.Time(metrics.DriftCheck)()
+	checkout, err := d.tools.checkout(ctx, env, history.Settled.Commit)
 	if err != nil {
-		return policy.PreviewResult{}, err
+		return found, err
 	}
-	defer c.close()
-	tools := env.Tools()
-	j, err := p.newJob(ctx, env, &policy.Run{ID: history.LastRun, Scope: policy.Scope{Terraform: tools.Terraform, Ansible: tools.Ansible}})
+	defer checkout.Close()
+	has := env.Tools()
+	session, err := d.tools.open(ctx, env, &policy.Run{ID: history.LastRun, Scope: policy.Scope{Terraform: has.Terraform, Ansible: has.Ansible}})
 	if err != nil {
-		return policy.PreviewResult{}, err
+		return found, err
 	}
-	defer p.closeJob(j)
-	return j.examine(ctx, c)
+	defer session.Close()
+	return session.Preview(ctx, checkout.Tree, checkout.Watched)
 }
 
-func (c *change) checked(evidence policy.PreviewResult, failure *policy.Failure) error {
-	last, err := c.tx.Report(c.ctx, c.Env.Drift.Report)
+// record stores what a check found, starts any repair, and answers those who asked.
+func (d *driftChecker) record(tx *envtx.Tx, found policy.PreviewResult, failure *policy.Failure) error {
+	drift := &tx.Env.Drift
+	last, err := tx.Store.Report(tx.Ctx, drift.Report)
 	if err != nil {
 		return err
 	}
-	report, repair := c.RecordDriftCheck(last, evidence, failure)
+	report, repair := tx.RecordDriftCheck(last, found, failure)
 	if repair {
-		open, err := c.open()
-		if err := c.follow(c.Repair(report, open), err); err != nil {
+		open, err := tx.OpenRun()
+		if err := tx.Add(tx.Repair(report, open), err); err != nil {
 			return err
 		}
 	}
-	for _, asker := range c.Env.Drift.Requesters {
-		if err := c.answer(asker, fmt.Sprintf("%s: %s", c.Env.Name, summary(c.Env.Drift, report))); err != nil {
+	for _, requester := range drift.Requesters {
+		if err := tx.Answer(requester, tx.Env.Name+": "+describeDrift(*drift, report)); err != nil {
 			return err
 		}
 	}
-	c.Env.Drift.Requesters = nil
-	c.p.log.Info("checked for drift", "env", c.Env.Name, "found", c.Env.Drift.Condition)
+	drift.Requesters = nil
+	d.db.Log.Info("checked for drift", "env", tx.Env.Name, "found", drift.Condition)
 	if report == nil {
 		return nil
 	}
-	if err := c.publish(report); err != nil {
-		return err
-	}
-	c.Env.Drift.Report = report.ID
-	return nil
+	err = publishReport(tx, report)
+	drift.Report = report.ID
+	return err
 }
 
-func summary(drift policy.Drift, report *policy.Report) string {
+func publishReport(tx *envtx.Tx, report *policy.Report) error {
+	if report.ID == 0 {
+		report.Channel = string(cmp.Or(tx.Config.Drift.Channel, tx.Config.Channel))
+	}
+	if err := tx.Store.SaveReport(tx.Ctx, report); err != nil {
+		return err
+	}
+	return tx.Enqueue(storage.ReportJob{Report: report.ID})
+}
+
+func describeDrift(drift policy.Drift, report *policy.Report) string {
 	switch {
 	case drift.Condition == policy.Clean && drift.Unchecked > 0:
 		return fmt.Sprintf("the check found no drift. Not checked: %d of Ansible's tasks, which check mode cannot predict.", drift.Unchecked)
@@ -131,30 +152,4 @@ func summary(drift policy.Drift, report *policy.Report) string {
 	default:
 		return "there is drift. The report in its drift channel says what."
 	}
-}
-
-func (c *change) remind() error {
-	last, err := c.tx.Report(c.ctx, c.Env.Drift.Report)
-	if err != nil {
-		return err
-	}
-	return c.publish(c.Reminder(last))
-}
-
-func (c *change) publish(report *policy.Report) error {
-	if report.ID == 0 {
-		env := c.p.Config.Environments[c.Env.Name]
-		report.Channel = string(cmp.Or(env.Drift.Channel, env.Channel))
-	}
-	if err := c.tx.SaveReport(c.ctx, report); err != nil {
-		return err
-	}
-	return c.showReport(report.ID)
-}
-
-func (c *change) showReport(id int64) error {
-	if id == 0 {
-		return nil
-	}
-	return c.tx.Enqueue(c.ctx, storage.ReportJob{Report: id})
 }

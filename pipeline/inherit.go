@@ -1,55 +1,43 @@
 package pipeline
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 
-	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
 
-// target is a hash of the infrastructure that the settings point at, as far as they tell.
-func (p *Pipeline) target(env *config.Environment) string {
-	if t := env.Terraform; t != nil {
-		return p.Store.KeyedHash(fmt.Appendf(nil, "%q %q %q %q", repoKey(env), t.Dir, t.Workspace, env.Unexpanded().BackendConfig))
-	}
-	a := env.Ansible
-	return p.Store.KeyedHash(fmt.Appendf(nil, "%q %q %q %q %q", repoKey(env), a.Dir, a.Playbook, a.Inventory, a.Args))
-}
-
 // followRenames hands each environment the guards of whichever managed its infrastructure under the last configuration.
 // A rename that the settings do not give away is found by the state, in claimState.
-func (p *Pipeline) followRenames(ctx context.Context, tx *storage.Tx) error {
-	stored, err := tx.Environments(ctx)
+func followRenames(b envtx.Batch) error {
+	stored, err := b.Store.Environments(b.Ctx)
 	if err != nil {
 		return err
 	}
-	formerOf := p.formerOwners(stored)
+	formerOf := b.Catalog.FormerOwners(stored)
 	for _, former := range formerOf {
-		if !p.stillManages(former) {
-			if err := p.handOver(ctx, tx, former); err != nil {
+		if !b.Catalog.StillManages(former) {
+			if err := b.Update(former.Name, handOver); err != nil {
 				return err
 			}
 		}
 	}
-	for _, name := range p.Config.Names() {
-		err := p.changeIn(ctx, tx, name, func(c *change) error {
-			c.Env.Target = p.target(p.Config.Environments[name])
-			former := formerOf[name]
+	for _, env := range b.Catalog.Environments {
+		err := b.Update(env.Name, func(tx *envtx.Tx) error {
+			tx.Env.Target = env.Target
+			former := formerOf[env.Name]
 			if former == nil {
 				return nil
 			}
-			if err := c.inherit(former); err != nil {
-				return err
+			err := inherit(tx, former)
+			tx.Env.StateLocation = former.StateLocation
+			tx.Env.Lineage = former.Lineage
+			if b.Catalog.StillManages(former) { // a second name for it, whose state is not this one's to use
+				tx.Env.HandOver(true)
 			}
-			c.Env.StateLocation = former.StateLocation
-			c.Env.Lineage = former.Lineage
-			if p.stillManages(former) { // a second name for it, whose state is not this one's to use
-				c.Env.HandOver(true)
-			}
-			return nil
+			return err
 		})
 		if err != nil {
 			return err
@@ -58,70 +46,69 @@ func (p *Pipeline) followRenames(ctx context.Context, tx *storage.Tx) error {
 	return nil
 }
 
-// formerOwners returns, by the name of each heir, what was remembered of the environment that it inherits from.
-func (p *Pipeline) formerOwners(stored []*policy.Environment) map[string]*policy.Environment {
-	known := map[string]*policy.Environment{}
-	leftTarget := map[string]*policy.Environment{}
-	leftSettings := map[string]*policy.Environment{}
-	usesSettings := map[string]*policy.Environment{}
-	for _, env := range stored {
-		known[env.Name] = env
+// claimState makes sure that the state which a session has just read is its environment's alone.
+// verdict is why the session must not go on, and what the transaction did stands all the same.
+func claimState(tx *envtx.Tx, found *policy.StateIdentity) (verdict, err error) {
+	if tx.Env.Applied.Commit != "" && *found == (policy.StateIdentity{Location: tx.Env.StateLocation, Lineage: tx.Env.Lineage}) {
+		return nil, nil
+	}
+	others, err := tx.Store.Environments(tx.Ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, other := range others {
+		configured := tx.Catalog.Env(other.Name)
 		switch {
-		case env.First == "":
-		case p.stillManages(env):
-			usesSettings[string(p.Config.Environments[env.Name].Queue)+p.settings[env.Name]] = env
+		case other.Name == tx.Env.Name:
+		case !tx.Env.SharesState(*found, other):
+			if tx.Env.ResemblesState(*found, other) {
+				found.CopyOf = other.Name
+			}
+		case configured != nil && configured.Terraform != nil:
+			return sharedState(other), nil
 		default:
-			leftTarget[env.Target] = env
-			leftSettings[cmp.Or(env.Noticed.Settings, env.Settled.Settings)] = env
+			if err := tx.Update(other.Name, handOver); err != nil {
+				return nil, err
+			}
+			return outcome.Soon("It has taken over from " + other.Name + "."), inherit(tx, other)
 		}
 	}
-	formerOf := map[string]*policy.Environment{}
-	for name, env := range p.Config.Environments {
-		former := leftSettings[p.settings[name]]
-		if known[name] == nil || known[name].Target != "" && !p.stillManages(known[name]) {
-			former = cmp.Or(former, leftTarget[p.target(env)])
-		}
-		if known[name] == nil {
-			former = cmp.Or(former, usesSettings[string(env.Queue)+p.settings[name]])
-		}
-		if former != nil && former.Name != name {
-			formerOf[name] = former
-		}
-	}
-	return formerOf
+	tx.Env.UseState(*found)
+	return nil, nil
 }
 
-func (p *Pipeline) stillManages(stored *policy.Environment) bool {
-	env := p.Config.Environments[stored.Name]
-	return env != nil && (stored.Target == "" || stored.Target == p.target(env))
+func sharedState(owner *policy.Environment) error {
+	next := fmt.Sprintf("Give this environment a backend, key or workspace of its own. To rename %s, remove it from the configuration.", owner.Name)
+	if owner.StateLocation == "" {
+		next += fmt.Sprintf(" If this state is only a copy, /plangate plan %s lets plangate tell the two apart.", owner.Name)
+	}
+	return outcome.Stopped(fmt.Sprintf("This is the Terraform state of %s, so an approval here would change the resources of %[1]s.", owner.Name), next)
 }
 
 // handOver refuses while an apply is unaccounted for: its outcome would be recorded under the old name.
-func (p *Pipeline) handOver(ctx context.Context, tx *storage.Tx, former *policy.Environment) error {
-	return p.changeIn(ctx, tx, former.Name, func(c *change) error {
-		run, err := c.open()
-		if err != nil {
-			return err
-		}
-		if former.UninspectedRun != 0 || run != nil && run.State == policy.Applying {
-			return fmt.Errorf("another environment would take over from %s, whose apply has not ended: "+
-				"run plangate with the old name until it has, and rename it then", former.Name)
-		}
-		c.Env.HandOver(p.Config.Environments[former.Name] != nil)
-		if run != nil && p.Config.Environments[former.Name] == nil {
-			return c.Supersede(run, former.Name+" has another name now, and a new card under that name.")
-		}
-		return nil
-	})
-}
-
-func (c *change) inherit(former *policy.Environment) error {
-	text := fmt.Sprintf("%s manages what %s did, so it takes over any freeze and any unfinished apply.", c.Env.Name, former.Name)
-	if !c.Env.Inherit(*former) {
-		return c.announce(storage.Event{Text: text})
-	}
-	if err := c.replace(policy.SettingsChanged, c.Env.Name+" has taken over the history of "+former.Name+", and has a new card."); err != nil {
+func handOver(tx *envtx.Tx) error {
+	run, err := tx.OpenRun()
+	if err != nil {
 		return err
 	}
-	return c.announce(storage.Event{Text: text + " Commits that were held or not applied there are so here, with their authors."})
+	if tx.Env.UninspectedRun != 0 || run != nil && run.State == policy.Applying {
+		return fmt.Errorf("another environment would take over from %s, whose apply has not ended: "+
+			"run plangate with the old name until it has, and rename it then", tx.Env.Name)
+	}
+	tx.Env.HandOver(tx.Config != nil)
+	if run != nil && tx.Config == nil {
+		return tx.Supersede(run, tx.Env.Name+" has another name now, and a new card under that name.")
+	}
+	return nil
+}
+
+func inherit(tx *envtx.Tx, former *policy.Environment) error {
+	text := fmt.Sprintf("%s manages what %s did, so it takes over any freeze and any unfinished apply.", tx.Env.Name, former.Name)
+	if !tx.Env.Inherit(*former) {
+		return tx.Announce(storage.Event{Text: text})
+	}
+	if err := tx.Replace(policy.SettingsChanged, tx.Env.Name+" has taken over the history of "+former.Name+", and has a new card."); err != nil {
+		return err
+	}
+	return tx.Announce(storage.Event{Text: text + " Commits that were held or not applied there are so here, with their authors."})
 }

@@ -5,90 +5,95 @@ import (
 	"crypto/rand"
 	"errors"
 	"log/slog"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/metrics"
-	"github.com/plangate/plangate/pipeline/internal/github"
+	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/lease"
+	"github.com/plangate/plangate/pipeline/internal/periodic"
+	"github.com/plangate/plangate/pipeline/internal/source"
 	"github.com/plangate/plangate/storage"
 )
 
-// restAfter is when a node whose jobs have ended is taken to be idle.
-const restAfter = 5 * time.Second
+// lastWords is how long a stopping node waits for Slack to take the results of the applies that it drained.
+const lastWords = 5 * time.Second
 
 // Node is one running plangate: all that outlives a reload of the configuration.
 type Node struct {
 	id      string
-	store   *storage.Store
-	log     *slog.Logger
-	metrics *metrics.Set
-	github  *github.Client
+	db      *envtx.DB
+	source  *source.Source
+	leases  *lease.Keeper
 	chat    Chat // nil on a worker
 	current atomic.Pointer[Pipeline]
 
-	repositories sync.Map // of *repository, by its mirror's folder
-	holding      sync.Map // the environments whose lease a live job of this node has
-	queuedTrials sync.Map // the TrialJobs that this node has queued and not seen done
-
-	active       sync.RWMutex // read-locked by each job that has a lease
-	stopping     atomic.Pointer[time.Time]
-	drainedApply atomic.Bool
-	shrink       *time.Timer // hands back what the last jobs took, which Go would keep for long
+	queuedPreviews sync.Map    // the PullPreviewJobs that this node has queued and not seen done
+	drainedApply   atomic.Bool // an apply has ended since the node was told to stop
 }
 
 // New prepares a node. It makes no request and starts nothing. A worker has no chat: it only runs the tools of its queues.
-func New(record Reader, secrets *config.Secrets, chat Chat, log *slog.Logger, set *metrics.Set) (*Node, error) {
-	client, err := newGitHub(record.Config, secrets)
+func New(r Reader, secrets *config.Secrets, chat Chat, log *slog.Logger, set *metrics.Set) (*Node, error) {
+	client, err := source.NewGitHub(r.Config, secrets)
 	if err != nil {
 		return nil, err
 	}
 	client.CountFailuresIn(set)
-	n := &Node{id: rand.Text(), store: record.Store, log: log, metrics: set, github: client, chat: chat}
-	n.shrink = time.AfterFunc(restAfter, debug.FreeOSMemory)
-	p, err := n.newPipeline(record, secrets)
-	if err != nil {
-		return nil, err
-	}
+	n := &Node{id: rand.Text(), chat: chat}
+	n.db = &envtx.DB{Store: r.Store, Log: log, Metrics: set, Now: r.Now, InForce: func() *catalog.Catalog { return n.Pipeline().catalog }}
+	n.source = &source.Source{GitHub: client, Store: r.Store, Log: log, Metrics: set, Now: r.Now}
+	n.leases = &lease.Keeper{DB: n.db, Node: n.id}
+	p, err := n.newPipeline(r.Config, secrets)
 	n.current.Store(p)
-	return n, nil
+	return n, err
 }
 
 // Pipeline returns the one that is in force.
 func (n *Node) Pipeline() *Pipeline { return n.current.Load() }
 
-// update is a transaction under the pipeline in force. A reload is a transaction too, so none sees two.
-func (n *Node) update(ctx context.Context, change func(*Pipeline, *storage.Tx) error) error {
-	return n.store.Update(ctx, func(tx *storage.Tx) error { return change(n.Pipeline(), tx) })
+// Join enters this node among those that share the database, unless it disagrees with them. Call it before Run.
+func (n *Node) Join(ctx context.Context) error {
+	return n.db.Store.Join(ctx, n.db.InForce().Node(n.id))
 }
 
 // Reload puts another configuration in force, or changes nothing. Jobs that are running go on.
 // The caller sees to it that what the node was opened with is the same: data_dir, workers, GitHub and the tokens.
 func (n *Node) Reload(ctx context.Context, c *config.Config, secrets *config.Secrets) error {
-	next, err := n.newPipeline(Reader{Config: c, Store: n.store, Now: n.Pipeline().Now}, secrets)
+	next, err := n.newPipeline(c, secrets)
 	if err != nil {
 		return err
 	}
-	return n.update(ctx, func(old *Pipeline, tx *storage.Tx) error {
-		if err := tx.Rejoin(ctx, next.membership()); err != nil {
+	return n.db.Batch(ctx, func(b envtx.Batch) error {
+		if err := b.Store.Rejoin(ctx, next.catalog.Node(n.id)); err != nil {
 			return err
 		}
-		tx.AfterCommit(func() {
-			n.current.Store(next)
-			close(old.replaced)
-		})
-		return next.resume(ctx, tx)
+		b.Store.AfterCommit(func() { close(n.current.Swap(next).replaced) })
+		b.Catalog = next.catalog
+		return n.resume(b)
 	})
+}
+
+// ReloadRefused makes it known, to the other nodes and to `plangate status`, that the file is not what is in force.
+func (n *Node) ReloadRefused(ctx context.Context) error {
+	return n.db.Store.NoteRefusedReload(ctx, n.id, n.db.Now())
+}
+
+func (n *Node) resume(b envtx.Batch) error {
+	if n.chat == nil {
+		return nil
+	}
+	return resume(b, n.db.Now())
 }
 
 // Run works until ctx ends, and then drains.
 func (n *Node) Run(ctx context.Context) (err error) {
 	lasting, finish := context.WithCancel(context.WithoutCancel(ctx))
 	defer finish()
-	defer func() { err = errors.Join(err, n.store.Leave(context.WithoutCancel(ctx), n.id)) }()
-	if err := n.update(lasting, func(p *Pipeline, tx *storage.Tx) error { return p.resume(lasting, tx) }); err != nil {
+	defer func() { err = errors.Join(err, n.db.Store.Leave(context.WithoutCancel(ctx), n.id)) }()
+	if err := n.db.Batch(lasting, n.resume); err != nil {
 		return err
 	}
 	var loops sync.WaitGroup
@@ -101,8 +106,8 @@ func (n *Node) Run(ctx context.Context) (err error) {
 		}
 	})
 	loops.Go(func() {
-		n.Pipeline().every(lasting, sweepInterval, "heartbeat", func(ctx context.Context) error {
-			err := n.store.Heartbeat(ctx, n.id)
+		periodic.Every(lasting, sweepInterval, n.db.Warn("heartbeat"), func(ctx context.Context) error {
+			err := n.db.Store.Heartbeat(ctx, n.id)
 			if errors.Is(err, storage.ErrDisagree) { // it was taken for dead, and the others have moved on
 				stop(err)
 			}
@@ -121,25 +126,55 @@ func (n *Node) Run(ctx context.Context) (err error) {
 	return err
 }
 
-func (n *Node) workers() *storage.Workers {
-	p := n.Pipeline()
-	workers := n.store.Workers(storage.WorkerOptions{Node: n.id, Tools: p.Config.Workers, Queues: p.secrets.Queues, Control: n.chat != nil})
-	storage.Handle(workers, inForce(n, (*Pipeline).work))
-	storage.Handle(workers, inForce(n, (*Pipeline).try))
-	if n.chat != nil {
-		storage.Handle(workers, inForce(n, (*Pipeline).pollHinted))
-		storage.Handle(workers, inForce(n, (*Pipeline).comment))
-		storage.Handle(workers, inForce(n, (*Pipeline).decide))
-		storage.Handle(workers, inForce(n, (*Pipeline).obey))
-		storage.Handle(workers, n.chat.Show)
-		storage.Handle(workers, n.chat.ShowReport)
-		storage.Handle(workers, n.chat.Announce)
-		storage.Handle(workers, n.chat.Answer)
+// drain lets nothing new start, and returns when the jobs that use tools have ended. A running apply has `drain`
+// to finish; all else is stopped at once. Meanwhile clicks still work, so it can be cancelled.
+func (n *Node) drain(ctx context.Context) {
+	n.db.Log.Info("stopping", "drain", time.Duration(n.Pipeline().Config.Drain))
+	n.leases.Drain()
+	if !n.drainedApply.Load() {
+		return
 	}
-	return workers
+	ctx, cancel := context.WithTimeout(ctx, lastWords)
+	defer cancel()
+	periodic.Every(ctx, 50*time.Millisecond, n.db.Warn("draining"), func(ctx context.Context) error {
+		unsent, err := n.db.Store.Unsent(ctx)
+		if unsent == 0 && err == nil {
+			cancel()
+		}
+		return err
+	})
 }
 
-// inForce gives each job the pipeline that is in force when it starts.
-func inForce[J storage.Job](n *Node, handler func(*Pipeline, context.Context, J) error) func(context.Context, J) error {
-	return func(ctx context.Context, job J) error { return handler(n.Pipeline(), ctx, job) }
+// workers says which use case takes each kind of job.
+func (n *Node) workers() *storage.Workers {
+	c := n.db.InForce()
+	w := n.db.Store.Workers(storage.WorkerOptions{Node: n.id, Tools: c.Config.Workers, Queues: c.Secrets.Queues, Control: n.chat != nil})
+	handle(n, w, func(p *Pipeline) handler[storage.WorkJob] { return p.worker.work })
+	handle(n, w, func(p *Pipeline) handler[storage.PullPreviewJob] { return p.pulls.preview })
+	if n.chat != nil {
+		handle(n, w, func(p *Pipeline) handler[storage.NoticeJob] { return p.poller.pollHinted })
+		handle(n, w, func(p *Pipeline) handler[storage.CommentJob] { return p.pulls.comment })
+		handle(n, w, func(p *Pipeline) handler[storage.ClickJob] { return p.decide })
+		handle(n, w, func(p *Pipeline) handler[storage.CommandJob] { return p.runCommand })
+		storage.Handle(w, n.chat.Show)
+		storage.Handle(w, n.chat.ShowReport)
+		storage.Handle(w, n.chat.Announce)
+		storage.Handle(w, n.chat.Answer)
+	}
+	return w
+}
+
+type handler[J storage.Job] func(context.Context, J) error
+
+// handle gives each job to the pipeline that is in force when it starts. It keeps secrets out of the log and
+// the job's row, where an error ends up.
+func handle[J storage.Job](n *Node, w *storage.Workers, useCase func(*Pipeline) handler[J]) {
+	storage.Handle(w, func(ctx context.Context, job J) error {
+		p := n.Pipeline()
+		err := useCase(p)(ctx, job)
+		if _, retry := errors.AsType[storage.RetryAfter](err); err == nil || retry {
+			return err
+		}
+		return errors.New(p.catalog.Mask.String(err.Error()))
+	})
 }

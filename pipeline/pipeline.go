@@ -1,18 +1,15 @@
-// Package pipeline holds plangate's use cases: it notices merges, previews them, takes decisions and applies.
-// Each one loads the state, asks package policy, and commits the answer with the work that it causes.
 package pipeline
 
 import (
 	"context"
-	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/plangate/plangate/internal/config"
-	"github.com/plangate/plangate/pipeline/internal/github"
-	"github.com/plangate/plangate/pipeline/internal/mask"
-	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/periodic"
+	"github.com/plangate/plangate/pipeline/internal/runner"
 	"github.com/plangate/plangate/storage"
 )
 
@@ -30,53 +27,50 @@ type Chat interface {
 	IsOurTeam(team string) bool
 }
 
-// Pipeline is the gate at work under one configuration. A job keeps the one that it started with,
+// Pipeline is the use cases under one configuration. A job keeps the one that it started with,
 // but each of its transactions is judged by the one in force by then.
 type Pipeline struct {
 	Reader
-	node       *Node
-	secrets    *config.Secrets
-	log        *slog.Logger
-	github     *github.Client
-	mask       *mask.Masker          // knows every configured secret; each job has its own, which learns more
-	branches   map[string]*branch    // by environment
-	settings   map[string]string     // by environment: the hash that goes into digests
-	dependents map[string][]string   // by environment: those that have it in `after`
-	users      map[string]*proc.User // by environment: whom its tools run as, if not us
+	*decider
+	catalog *catalog.Catalog
+	db      *envtx.DB
 
-	replaced   chan struct{} // closed when another is in force
-	pinned     atomic.Bool
-	nextChores time.Time // the sweep's alone
+	poller  *poller
+	sweeper *sweeper
+	worker  *worker
+	pulls   *pullPreviewer
+
+	replaced chan struct{} // closed when another is in force
 }
 
-func (n *Node) newPipeline(record Reader, secrets *config.Secrets) (p *Pipeline, err error) {
-	p = &Pipeline{
-		Reader: record, node: n, secrets: secrets, log: n.log, github: n.github, branches: n.branchesOf(record.Config),
-		settings: map[string]string{}, dependents: map[string][]string{}, replaced: make(chan struct{}),
-	}
-	p.mask = p.newMasker()
-	if p.users, err = users(record.Config, secrets); err != nil {
+// newPipeline gives each use case what it needs.
+func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline, error) {
+	db := n.db
+	cat, err := catalog.New(c, secrets, db.Store.KeyedHash)
+	if err != nil {
 		return nil, err
 	}
-	for _, name := range record.Config.Names() {
-		env := record.Config.Environments[name]
-		for _, first := range env.After {
-			p.dependents[first] = append(p.dependents[first], name)
-		}
-		if p.settings[name], err = p.hashSettings(env); err != nil {
-			return nil, err
-		}
-	}
-	n.metrics.Expect(record.Config.Names())
-	return p, nil
-}
-
-func (p *Pipeline) newMasker() *mask.Masker {
-	m := mask.New(p.secrets.Own()...)
-	for _, tools := range p.secrets.Tools {
-		m.Add(tools.Masked...)
-	}
-	return m
+	db.Metrics.Expect(c.Names())
+	branches := n.source.Branches(cat)
+	notices := &noticer{db: db, catalog: cat, branches: branches}
+	checks := &requiredChecks{db: db, catalog: cat, branches: branches}
+	members := &members{db: db, chat: n.chat}
+	tools := &tools{db: db, branches: branches, runner: runner.Runner{Catalog: cat, Vault: db.Store, Log: db.Log}}
+	pulls := &pullPreviewer{db: db, catalog: cat, github: n.source.GitHub, tools: tools, leases: n.leases, queued: &n.queuedPreviews}
+	return &Pipeline{
+		Reader:  Reader{Config: c, Store: db.Store, Now: db.Now},
+		catalog: cat, db: db, pulls: pulls, replaced: make(chan struct{}),
+		decider: &decider{db: db, members: members, checks: checks},
+		poller:  &poller{source: n.source, branches: branches, notices: notices, checks: checks, pulls: pulls},
+		sweeper: &sweeper{db: db, catalog: cat, branches: branches, members: members, leases: n.leases},
+		worker: &worker{
+			db: db, catalog: cat, leases: n.leases, notices: notices, tools: tools,
+			previews:  &previewer{db: db, notices: notices, checks: checks, tools: tools},
+			applies:   &applier{db: db, catalog: cat, notices: notices, checks: checks, members: members, tools: tools, leases: n.leases, drained: &n.drainedApply},
+			drift:     &driftChecker{db: db, notices: notices, tools: tools, leases: n.leases},
+			inspector: &inspector{db: db, tools: tools},
+		},
+	}, nil
 }
 
 // watch polls and sweeps until ctx ends or the pipeline is replaced.
@@ -85,29 +79,23 @@ func (p *Pipeline) watch(ctx context.Context) {
 	defer loops.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	poll := time.Duration(p.Config.GitHub.Poll)
-	for _, b := range p.distinctBranches() {
-		loops.Go(func() { p.every(ctx, poll, "poll", func(ctx context.Context) error { return p.poll(ctx, b) }) })
+	interval := time.Duration(p.Config.GitHub.Poll)
+	for _, b := range p.poller.branches.Distinct() {
+		loops.Go(func() {
+			periodic.Every(ctx, interval, p.db.Warn("poll"), func(ctx context.Context) error { return p.poller.poll(ctx, b) })
+		})
 	}
-	loops.Go(func() { p.every(ctx, min(poll, sweepInterval), "sweep", p.sweep) })
+	loops.Go(func() { periodic.Every(ctx, min(interval, sweepInterval), p.db.Warn("sweep"), p.sweeper.sweep) })
 	select {
 	case <-ctx.Done():
 	case <-p.replaced:
 	}
 }
 
-// every calls step now, and then at each interval until ctx ends.
-func (p *Pipeline) every(ctx context.Context, interval time.Duration, what string, step func(context.Context) error) {
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
-	for {
-		if err := step(ctx); err != nil && ctx.Err() == nil {
-			p.log.Warn(what+" failed", "error", p.mask.String(err.Error()))
-		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-		}
+// Posted says that an environment has a new card, which the cards that wait for it can now link to.
+func (p *Pipeline) Posted(ctx context.Context, name string) error {
+	if env := p.catalog.Env(name); env == nil || len(env.Dependents) == 0 {
+		return nil
 	}
+	return p.db.Update(ctx, name, (*envtx.Tx).NotifyDependents)
 }

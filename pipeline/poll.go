@@ -5,68 +5,58 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
-	"time"
+	"sync/atomic"
 
 	"github.com/plangate/plangate/pipeline/internal/github"
+	"github.com/plangate/plangate/pipeline/internal/source"
 	"github.com/plangate/plangate/storage"
 )
 
-// poll looks for all that can change on GitHub. While a branch's head has not, that is one conditional request.
-func (p *Pipeline) poll(ctx context.Context, b *branch) (err error) {
-	if !p.unmoved(ctx, b) {
-		err = p.notice(ctx, b)
-		b.examineIfUnread(ctx)
+type poller struct {
+	source   *source.Source
+	branches source.Branches
+	notices  *noticer
+	checks   *requiredChecks
+	pulls    *pullPreviewer
+	pinned   atomic.Bool
+}
+
+// poll looks for all that can change on GitHub.
+func (p *poller) poll(ctx context.Context, b *source.Branch) (err error) {
+	if b.Moved(ctx) {
+		err = p.notices.notice(ctx, b.Environments[0].Name)
+		b.ExamineIfUnread(ctx)
 	}
 	if !p.pinned.Load() { // someone may have been added since the last run was traced
-		p.pinned.Store(p.pin(ctx, b.environments[0], nil) == nil)
+		p.pinned.Store(p.source.PinAccounts(ctx, b.Environments[0].Rules.People, nil) == nil)
 	}
-	return errors.Join(err, p.pollChecks(ctx, b), p.pollPulls(ctx, b))
-}
-
-// examineIfUnread looks for damage after a look that failed, but seldom: it reads the whole mirror.
-func (b *branch) examineIfUnread(ctx context.Context) {
-	if b.looked.Load() == nil && time.Since(b.examinedAt) > choresInterval {
-		b.examinedAt = time.Now()
-		b.merged.damagedSince(ctx, b.examinedAt, true)
-	}
-}
-
-func (p *Pipeline) unmoved(ctx context.Context, b *branch) bool {
-	last := b.looked.Load()
-	if last == nil {
-		return false
-	}
-	head, err := p.github.Head(ctx, b.repo, b.name, *last)
-	return err == nil && head == *last
+	return errors.Join(err, p.checks.poll(ctx, b), p.pulls.poll(ctx, b))
 }
 
 // hinted returns the branches that a webhook may be about.
-func (p *Pipeline) hinted(repo, name string) []*branch {
-	var found []*branch
-	for _, b := range p.distinctBranches() {
-		if strings.EqualFold(b.repo, repo) && (name == "" || b.name == name) {
-			found = append(found, b)
-		}
-	}
-	return found
+func (p *poller) hinted(repo, name string) []*source.Branch {
+	return slices.DeleteFunc(p.branches.Distinct(), func(b *source.Branch) bool {
+		return !strings.EqualFold(b.Repo, repo) || name != "" && b.Name != name
+	})
 }
 
-func (p *Pipeline) pollHinted(ctx context.Context, job storage.NoticeJob) error {
+func (p *poller) pollHinted(ctx context.Context, job storage.NoticeJob) error {
 	var errs []error
 	for _, b := range p.hinted(job.Repo, job.Branch) {
 		if job.Moved {
-			errs = append(errs, p.notice(ctx, b))
+			errs = append(errs, p.notices.notice(ctx, b.Environments[0].Name))
 		}
-		errs = append(errs, p.pollChecks(ctx, b), p.pollPulls(ctx, b))
+		errs = append(errs, p.checks.poll(ctx, b), p.pulls.poll(ctx, b))
 	}
-	return p.masked(errors.Join(errs...))
+	return errors.Join(errs...)
 }
 
 // ServeWebhook takes GitHub's deliveries. One is only a hint to look at the branch now: nothing in it is believed.
 func (n *Node) ServeWebhook(w http.ResponseWriter, r *http.Request) {
 	p := n.Pipeline()
-	hint, ok, err := github.ReadHint(w, r, string(p.secrets.WebhookSecret))
+	hint, ok, err := github.ReadHint(w, r, string(p.catalog.Secrets.WebhookSecret))
 	switch limit, tooLarge := errors.AsType[*http.MaxBytesError](err); {
 	case tooLarge:
 		http.Error(w, fmt.Sprintf("the body is longer than %d MB, which is the most that GitHub sends", limit.Limit>>20), http.StatusRequestEntityTooLarge)
@@ -74,11 +64,11 @@ func (n *Node) ServeWebhook(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusUnauthorized)
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusBadRequest)
-	case !ok || len(p.hinted(hint.Repo, hint.Branch)) == 0:
+	case !ok || len(p.poller.hinted(hint.Repo, hint.Branch)) == 0:
 		w.WriteHeader(http.StatusNoContent)
 	default:
 		if err := p.Store.Enqueue(r.Context(), storage.NoticeJob{Repo: hint.Repo, Branch: hint.Branch, Moved: hint.Kind == github.BranchMoved}); err != nil {
-			p.log.Error("cannot store a webhook", "error", err)
+			p.db.Log.Error("cannot store a webhook", "error", err)
 			http.Error(w, "the delivery could not be stored; the next poll will catch up", http.StatusServiceUnavailable)
 			return
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/metrics"
+	"github.com/plangate/plangate/pipeline/internal/envtx"
 	"github.com/plangate/plangate/storage"
 )
 
@@ -45,18 +46,18 @@ func TestReleasedSettingsKeepTheirHashes(t *testing.T) {
 		"edge": "963b54c303e4f8a09e09fa655fe24665ffbef383db6271ee14e7f8f0975334bd",
 		"prod": "5cb0afecb4b6f7e714eae040e943b04fd5d2d82749b0c2b83499b0eef6fdd8be",
 	} {
-		if got := p.settings[name]; got != want {
+		if got := p.catalog.Env(name).SettingsHash; got != want {
 			t.Errorf("settings of %s = %s", name, got)
 		}
 	}
-	if got := p.site(p.Config.Environments["prod"]); got != "4903c64b0535b5cf27dce1100e84090cada0813d606295567e37cd548c96882c" {
+	if got := p.catalog.Env("prod").NodeFingerprint; got != "4903c64b0535b5cf27dce1100e84090cada0813d606295567e37cd548c96882c" {
 		t.Errorf("site = %s", got)
 	}
 }
 
 func TestAuditedConfigurationKeepsItsReleasedFields(t *testing.T) {
 	p := releasedPipeline(t)
-	if err := p.Store.Update(t.Context(), func(tx *storage.Tx) error { return p.auditConfiguration(t.Context(), tx) }); err != nil {
+	if err := p.db.Batch(t.Context(), func(b envtx.Batch) error { return auditConfiguration(b, p.Now()) }); err != nil {
 		t.Fatal(err)
 	}
 	recorded := must(p.Store.Event(t.Context(), 1)).Settings

@@ -74,8 +74,3 @@ func oldestOfEachKind(stalls []policy.Stall, env string) (oldest []policy.Stall)
 	}
 	return oldest
 }
-
-// ReloadRefused makes it known, to the other nodes and to `plangate status`, that the file is not what is in force.
-func (n *Node) ReloadRefused(ctx context.Context) error {
-	return n.store.NoteRefusedReload(ctx, n.id, n.Pipeline().Now())
-}

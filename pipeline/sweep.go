@@ -4,8 +4,14 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"time"
 
+	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/lease"
+	"github.com/plangate/plangate/pipeline/internal/source"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
@@ -15,115 +21,143 @@ const (
 	choresInterval = 15 * time.Minute
 )
 
+type sweeper struct {
+	db         *envtx.DB
+	catalog    *catalog.Catalog
+	branches   source.Branches
+	members    *members
+	leases     *lease.Keeper
+	nextChores time.Time
+}
+
 // sweep does what falls due with time.
-func (p *Pipeline) sweep(ctx context.Context) error {
-	defer p.log.Debug("swept", "from", p.Now())
-	err := p.node.update(ctx, func(p *Pipeline, tx *storage.Tx) error {
-		if err := p.recoverRestored(ctx, tx); err != nil {
-			return err
+func (s *sweeper) sweep(ctx context.Context) error {
+	defer s.db.Log.Debug("swept", "from", s.db.Now())
+	err := s.db.Batch(ctx, func(b envtx.Batch) error {
+		for _, step := range []func(envtx.Batch) error{s.recoverRestored, s.recoverLeases, s.expireOverdue} {
+			if err := step(b); err != nil {
+				return err
+			}
 		}
-		if err := p.recoverLapsed(ctx, tx); err != nil {
-			return err
-		}
-		return p.expireOverdue(ctx, tx)
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	nodes, err := p.Store.Nodes(ctx)
+	nodes, err := s.db.Store.Nodes(ctx)
 	if err != nil {
 		return err
 	}
-	environments, err := p.Store.Environments(ctx)
-	err = errors.Join(err, p.chores(ctx, environments), p.keepVouched(ctx))
+	environments, err := s.db.Store.Environments(ctx)
+	err = errors.Join(err, s.chores(ctx, environments), s.members.keepVerified(ctx))
 	for _, history := range environments {
-		env := p.Config.Environments[history.Name]
+		env := s.catalog.Env(history.Name)
 		if env == nil {
 			continue
 		}
-		err = errors.Join(err, p.reportUnworked(ctx, history, nodes))
+		err = errors.Join(err, s.reportMissingWorker(ctx, env, nodes))
 		// Tried on this copy first, since most of the time nothing is due and no transaction is needed.
-		before := snapshot(history)
-		policy.Gate{Rules: env.Rules, Env: history, Now: p.Now()}.Tick()
-		if !bytes.Equal(before, snapshot(history)) {
-			err = errors.Join(err, p.change(ctx, env.Name, (*change).tick))
+		before := envtx.Snapshot(history)
+		policy.Gate{Rules: env.Rules, Env: history, Now: s.db.Now()}.Tick()
+		if !bytes.Equal(before, envtx.Snapshot(history)) {
+			err = errors.Join(err, s.db.Update(ctx, env.Name, tick))
 		}
 	}
 	return err
 }
 
+func tick(tx *envtx.Tx) error {
+	if tx.Config == nil { // a reload has just removed it
+		return nil
+	}
+	due := tx.Tick()
+	if due.FreezeEnded {
+		expired, err := tx.LastRun()
+		if err == nil {
+			err = tx.Add(tx.ReplanAfterFreeze(expired), nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if !due.Remind {
+		return nil
+	}
+	last, err := tx.Store.Report(tx.Ctx, tx.Env.Drift.Report)
+	if err != nil {
+		return err
+	}
+	return publishReport(tx, tx.Reminder(last))
+}
+
 // chores removes old files, and makes sure that each open run's card is still there: Slack tells nobody of a deletion.
-func (p *Pipeline) chores(ctx context.Context, environments []*policy.Environment) (err error) {
-	now := p.Now()
-	if now.Before(p.nextChores) {
+func (s *sweeper) chores(ctx context.Context, environments []*policy.Environment) (err error) {
+	now := s.db.Now()
+	if now.Before(s.nextChores) {
 		return nil
 	}
 	for _, env := range environments {
-		err = errors.Join(err, p.showAgain(ctx, env))
+		err = errors.Join(err, s.showAgain(ctx, env))
 	}
 	if err != nil { // the next sweep tries again
 		return err
 	}
-	p.nextChores = now.Add(choresInterval)
-	if p.Config.Retention > 0 {
-		return p.Store.Prune(ctx, now.Add(-time.Duration(p.Config.Retention)))
+	s.nextChores = now.Add(choresInterval)
+	if retention := time.Duration(s.catalog.Config.Retention); retention > 0 {
+		return s.db.Store.Prune(ctx, now.Add(-retention))
 	}
 	return nil
 }
 
 // showAgain queues the messages that people may act on, which also takes them to a new channel.
-func (p *Pipeline) showAgain(ctx context.Context, env *policy.Environment) error {
-	run, err := p.Store.OpenRun(ctx, env.Name)
+func (s *sweeper) showAgain(ctx context.Context, env *policy.Environment) error {
+	run, err := s.db.Store.OpenRun(ctx, env.Name)
 	if run != nil {
-		err = p.Store.Enqueue(ctx, storage.ShowJob{Run: run.ID, Verify: true})
+		err = s.db.Store.Enqueue(ctx, storage.ShowJob{Run: run.ID, Verify: true})
 	}
-	if env.Drift.Report != 0 && env.Drift.Condition != policy.Clean && p.Config.Environments[env.Name] != nil {
-		err = errors.Join(err, p.Store.Enqueue(ctx, storage.ReportJob{Report: env.Drift.Report}))
+	if env.Drift.Report != 0 && env.Drift.Condition != policy.Clean && s.catalog.Env(env.Name) != nil {
+		err = errors.Join(err, s.db.Store.Enqueue(ctx, storage.ReportJob{Report: env.Drift.Report}))
 	}
 	return err
 }
 
 // recoverRestored deals with a database that was put back under running nodes, as a start would.
-func (p *Pipeline) recoverRestored(ctx context.Context, tx *storage.Tx) error {
-	if restoring, err := tx.Restoring(ctx); err != nil || !restoring {
+func (s *sweeper) recoverRestored(b envtx.Batch) error {
+	if restoring, err := b.Store.Restoring(b.Ctx); err != nil || !restoring {
 		return err
 	}
-	tx.AfterCommit(func() {
-		for _, b := range p.distinctBranches() {
-			b.looked.Store(nil) // it may know nothing of the head
-		}
-	})
-	return p.resume(ctx, tx)
+	for _, branch := range s.branches.Distinct() {
+		b.Store.AfterCommit(branch.Forget) // the database may know nothing of its head
+	}
+	return resume(b, s.db.Now())
 }
 
-func (c *change) tick() error {
-	if c.p.Config.Environments[c.Env.Name] == nil { // a reload has just removed it
-		return nil
-	}
-	due := c.Tick()
-	if due.FreezeEnded {
-		expired, err := c.last()
-		if err != nil {
-			return err
+// recoverLeases frees the environments of jobs that died. A preview starts again; an apply never does.
+func (s *sweeper) recoverLeases(b envtx.Batch) error {
+	expired, err := b.Store.ExpiredLeases(b.Ctx)
+	for _, dead := range slices.DeleteFunc(expired, s.leases.Holds) {
+		if err == nil {
+			_, err = b.Store.ReleaseLease(b.Ctx, dead)
 		}
-		c.start(c.ReplanAfterFreeze(expired))
+		for _, step := range []func(*envtx.Tx) error{abandonApply, (*envtx.Tx).QueueWork} {
+			if err == nil {
+				err = b.Update(dead.Name, step)
+			}
+		}
 	}
-	if due.Remind {
-		return c.remind()
-	}
-	return nil
+	return err
 }
 
-func (p *Pipeline) expireOverdue(ctx context.Context, tx *storage.Tx) error {
-	environments, err := tx.Overdue(ctx, p.Now())
+func (s *sweeper) expireOverdue(b envtx.Batch) error {
+	environments, err := b.Store.Overdue(b.Ctx, s.db.Now())
 	for _, env := range environments {
 		if err != nil {
 			break
 		}
-		err = p.changeIn(ctx, tx, env, func(c *change) error {
-			run, err := c.open()
+		err = b.Update(env, func(tx *envtx.Tx) error {
+			run, err := tx.OpenRun()
 			if err == nil {
-				_, err = c.Expire(run)
+				_, err = tx.Expire(run)
 			}
 			return err
 		})
@@ -131,24 +165,29 @@ func (p *Pipeline) expireOverdue(ctx context.Context, tx *storage.Tx) error {
 	return err
 }
 
-// recoverLapsed frees the environments of jobs that died. A preview starts again; an apply never does.
-func (p *Pipeline) recoverLapsed(ctx context.Context, tx *storage.Tx) error {
-	lapsed, err := tx.ExpiredLeases(ctx)
-	if err != nil {
+// reportMissingWorker says on the card when no node takes a run's queue, which would otherwise wait in silence.
+func (s *sweeper) reportMissingWorker(ctx context.Context, env *catalog.Environment, nodes []storage.Node) error {
+	if env.RunsHere {
+		return nil
+	}
+	run, err := s.db.Store.OpenRun(ctx, env.Name)
+	if err != nil || run == nil || !run.NeedsWork() {
 		return err
 	}
-	for _, lease := range lapsed {
-		if _, alive := p.node.holding.Load(lease); alive {
-			continue
-		}
-		if _, err := tx.ReleaseLease(ctx, lease); err != nil {
-			return err
-		}
-		for _, step := range []func(*change) error{(*change).abandon, (*change).resumeWork} {
-			if err := p.changeIn(ctx, tx, lease.Name, step); err != nil {
-				return err
-			}
-		}
+	delay := fmt.Sprintf("No worker is running for the queue %s. Start one with: plangate worker --queue %[1]s", env.Queue)
+	reported := run.Delay == delay
+	if hasWorker(env, nodes) != reported {
+		return nil
 	}
-	return nil
+	if reported {
+		delay = ""
+	}
+	return s.db.UpdateRun(ctx, run, run.State, func(_ *envtx.Tx, run *policy.Run) error {
+		run.Delay = delay
+		return nil
+	})
+}
+
+func hasWorker(env *catalog.Environment, nodes []storage.Node) bool {
+	return env.RunsHere || slices.ContainsFunc(nodes, func(n storage.Node) bool { return slices.Contains(n.Queues, string(env.Queue)) })
 }

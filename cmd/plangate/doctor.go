@@ -12,7 +12,7 @@ import (
 	"github.com/plangate/plangate/internal/checkup"
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/terminal"
-	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/pipeline/doctor"
 )
 
 func doctorCommand() *cobra.Command {
@@ -71,7 +71,7 @@ func diagnose(ctx context.Context, file *configFlag, queues []string, progress f
 		asking.Go(func() { ofSlack = bot.Diagnose(ctx, c, survey.Secrets) })
 		lines = append(lines, checkRules(c, time.Now())...)
 	}
-	lines = append(lines, pipeline.Diagnose(ctx, c, survey, worker, progress)...)
+	lines = append(lines, doctor.Check(ctx, c, survey, worker, progress)...)
 	progress("Asking Slack")
 	asking.Wait()
 	return append(lines, ofSlack...)

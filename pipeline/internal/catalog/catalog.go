@@ -1,0 +1,120 @@
+package catalog
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/pipeline/internal/watch"
+	"github.com/plangate/plangate/storage"
+)
+
+// Catalog is one configuration, as this node has it.
+type Catalog struct {
+	Config       *config.Config
+	Secrets      *config.Secrets
+	Environments []*Environment // sorted by name
+	Mask         *mask.Masker   // knows every configured secret; each session has its own, which learns more
+
+	byName map[string]*Environment
+	hash   func([]byte) string
+}
+
+// Environment is a configured environment.
+type Environment struct {
+	*config.Environment
+	RepoKey    string // ignores case, as GitHub does, so that respelling a repository does not wipe its history
+	WatchSpec  watch.Spec
+	Dependents []string // the environments that have it in `after`
+
+	SettingsHash string // goes into digests; empty on a worker that cannot work it out
+	Target       string // a hash of the infrastructure that the settings point at
+
+	// These are known only on a node that runs the environment's tools.
+	RunsHere        bool
+	ToolSecrets     config.ToolSecrets
+	User            *proc.User // whom the tools run as, if not us
+	NodeFingerprint string     // a hash of what an apply has to share with its preview
+}
+
+// New works out a catalog. keyedHash is for hashes that cover secrets.
+func New(c *config.Config, secrets *config.Secrets, keyedHash func([]byte) string) (*Catalog, error) {
+	cat := &Catalog{Config: c, Secrets: secrets, byName: map[string]*Environment{}, hash: keyedHash}
+	cat.Mask = cat.NewMasker()
+	for _, name := range c.Names() {
+		env, err := cat.describe(c.Environments[name])
+		if err != nil {
+			return nil, err
+		}
+		cat.Environments = append(cat.Environments, env)
+		cat.byName[name] = env
+	}
+	for _, env := range cat.Environments {
+		for _, first := range env.After {
+			cat.byName[first].Dependents = append(cat.byName[first].Dependents, env.Name)
+		}
+	}
+	return cat, nil
+}
+
+func (c *Catalog) describe(settings *config.Environment) (env *Environment, err error) {
+	env = &Environment{Environment: settings, RepoKey: strings.ToLower(string(settings.Repo)), WatchSpec: WatchSpec(settings)}
+	env.ToolSecrets, env.RunsHere = c.Secrets.Tools[env.Name]
+	env.Target = c.hash(env.target())
+	env.NodeFingerprint = c.hash(append(plainJSON(env.ToolSecrets.Credentials), c.Config.DataDir...))
+	if env.RunsHere || env.Queue != config.DefaultQueue {
+		env.SettingsHash = c.hash(plainJSON(env.executed()))
+	}
+	if env.RunsHere {
+		env.User, err = lookupUser(settings)
+	}
+	return env, err
+}
+
+// Env returns the environment of that name, or nil if it is not configured.
+func (c *Catalog) Env(name string) *Environment { return c.byName[name] }
+
+// NewMasker returns a masker that knows every configured secret.
+func (c *Catalog) NewMasker() *mask.Masker {
+	m := mask.New(c.Secrets.Own()...)
+	for _, tools := range c.Secrets.Tools {
+		m.Add(tools.Masked...)
+	}
+	return m
+}
+
+// Node describes this node to the others, which have to agree with it.
+func (c *Catalog) Node(id string) storage.Node {
+	host, _ := os.Hostname() // only for messages
+	node := storage.Node{ID: id, Host: host, DataDir: c.Config.DataDir, Queues: c.Secrets.Queues, Secrets: map[string]string{}}
+	rules := plainJSON(config.Config{People: c.Config.People, Admins: c.Config.Admins, Environments: c.Config.Environments})
+	for _, env := range c.Environments {
+		rules = fmt.Append(rules, env.CloneURL, env.Unexpanded()) // its JSON leaves out what may be secret
+		if queue := string(env.Queue); env.RunsHere {
+			node.Secrets[queue] = c.hash([]byte(node.Secrets[queue] + env.NodeFingerprint))
+		}
+	}
+	node.Rules = c.hash(rules)
+	return node
+}
+
+// Audited returns the settings for the audit record, and a hash that changes with them or with a secret.
+func (c *Catalog) Audited() (settings json.RawMessage, hash string) {
+	shared := *c.Config
+	shared.Listen = "" // each node's own, as is the next
+	shared.Workers = 0
+	hashes := map[string]string{}
+	for _, env := range c.Environments {
+		hashes[env.Name] = env.SettingsHash
+	}
+	return plainJSON(shared), c.hash(fmt.Append(plainJSON(shared), hashes))
+}
+
+func plainJSON[T config.Config | config.Credentials | executed](value T) []byte {
+	text, _ := json.Marshal(value) // plain data cannot fail
+	return text
+}

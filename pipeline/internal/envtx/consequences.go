@@ -1,0 +1,130 @@
+package envtx
+
+import (
+	"slices"
+
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// Enqueue adds a job that starts when the transaction commits.
+func (b Batch) Enqueue(job storage.Job) error { return b.Store.Enqueue(b.Ctx, job) }
+
+func (tx *Tx) show(run int64) error {
+	if run == 0 {
+		return nil
+	}
+	return tx.Enqueue(storage.ShowJob{Run: run})
+}
+
+// QueueWork queues whatever the environment still needs from its tools, such as a drift check that gave way.
+func (tx *Tx) QueueWork() error {
+	switch run, err := tx.OpenRun(); {
+	case err != nil:
+		return err
+	case tx.Env.UninspectedRun != 0, run != nil && run.State == policy.Applying:
+		return tx.queue(storage.Applying)
+	case run != nil && run.NeedsWork():
+		return tx.queueWorkFor(run)
+	case tx.Env.Drift.Pending:
+		return tx.queue(storage.Checking)
+	default:
+		return nil
+	}
+}
+
+func (tx *Tx) queueWorkFor(run *policy.Run) error {
+	switch run.State {
+	case policy.Approved:
+		return tx.queue(storage.Applying)
+	case policy.Planning:
+		return tx.queue(storage.Planning)
+	default:
+		return nil
+	}
+}
+
+func (tx *Tx) queue(urgency storage.Urgency) error {
+	if tx.Config == nil {
+		return nil
+	}
+	return tx.Enqueue(storage.WorkJob{Env: tx.Env.Name, Queue: string(tx.Config.Queue), Urgency: urgency})
+}
+
+// releaseIfReady lets a run that needs no further approval go, whichever step it was that opened its gate.
+func (tx *Tx) releaseIfReady() error {
+	run, err := tx.OpenRun()
+	if err != nil || run == nil {
+		return err
+	}
+	if err := tx.Release(run); err != nil {
+		return err
+	}
+	return tx.saveRuns()
+}
+
+// followUp passes on a change in the environment to all that shows it.
+func (tx *Tx) followUp(before *policy.Environment) error {
+	env := tx.Env
+	if env.Drift.Pending && !before.Drift.Pending {
+		if err := tx.queue(storage.Checking); err != nil {
+			return err
+		}
+	}
+	if env.Frozen != before.Frozen || env.LockedByRun != before.LockedByRun || (env.Freeze == nil) != (before.Freeze == nil) {
+		if err := tx.show(env.LastRun); err != nil {
+			return err
+		}
+	}
+	old := before.Drift.Report
+	buttonMayHaveDied := old != env.Drift.Report || env.Settled != before.Settled || env.LastRun != before.LastRun
+	if old != 0 && buttonMayHaveDied {
+		return tx.Enqueue(storage.ReportJob{Report: old})
+	}
+	return nil
+}
+
+// NotifyDependents redraws, or plans again, the environments that have this one in `after`.
+func (tx *Tx) NotifyDependents() error {
+	if tx.Config == nil {
+		return nil
+	}
+	applied := slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.run.State == policy.Applied && t.moved })
+	for _, name := range tx.Config.Dependents {
+		err := tx.Update(name, func(dependent *Tx) error {
+			last, err := dependent.LastRun()
+			if err != nil || last == nil {
+				return err
+			}
+			if applied {
+				return dependent.Add(dependent.UpstreamApplied(last, tx.Env.Name))
+			}
+			return dependent.show(last.ID)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// saveAttributions stores the answers that were given or seconded. A new one may open another environment's gate.
+func (tx *Tx) saveAttributions(before policy.Attributions) error {
+	for id, a := range tx.Attributions {
+		if old, known := before[id]; !known || old.Seconded != a.Seconded {
+			if err := tx.Store.SaveAttribution(tx.Ctx, a); err != nil {
+				return err
+			}
+		}
+	}
+	if len(before) == len(tx.Attributions) {
+		return nil
+	}
+	states, err := tx.Store.OpenStates(tx.Ctx)
+	for env := range states {
+		if err == nil && env != tx.Env.Name {
+			err = tx.Update(env, func(other *Tx) error { return other.show(other.Env.LastRun) })
+		}
+	}
+	return err
+}

@@ -1,0 +1,58 @@
+package runner
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/outcome"
+	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/pipeline/internal/terraform"
+	"github.com/plangate/plangate/policy"
+)
+
+const (
+	fixAndMerge = "Merge a fix, or press Plan again if the cause was outside the repository."
+	timeoutHint = "If it needs longer, raise the environment's `timeout`."
+	watchHint   = "The workspace holds only watched paths: if that file is elsewhere in the repository, add it to `watch`."
+)
+
+var missingFile = regexp.MustCompile(`(?i)no such file|no file exists|could not (find|be found)|(was )?not found|unable to retrieve file`)
+
+// toolFailed explains a tool's error, masked with all that the session has learnt.
+func (s *Session) toolFailed(layer policy.Layer, summary string, err error) *outcome.Ending {
+	detail := err.Error()
+	if step, ok := errors.AsType[*terraform.Error](err); ok && step.Detail != "" {
+		detail = step.Detail + "\n(" + detail + ")"
+	}
+	f := policy.Failure{Layer: layer, Summary: summary, Detail: strings.TrimSpace(s.mask.String(detail)), Next: fixAndMerge}
+	if errors.Is(err, proc.ErrTimeout) {
+		f.Next += " " + timeoutHint
+	} else if missingFile.MatchString(f.Detail) {
+		f.Next += " " + watchHint
+	}
+	return outcome.Failed(f)
+}
+
+// terraformFailed tells the refusals that are by design from what broke.
+func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
+	e := s.toolFailed(policy.LayerTerraform, summary, err)
+	f := e.Result.Failure
+	switch {
+	case errors.Is(err, terraform.ErrStale):
+		return s.stale(policy.LayerTerraform, "Terraform refused the saved plan: things have changed since it was made.", f.Detail)
+	case terraform.Locked(err):
+		f.Summary = "Someone else holds the state's lock."
+		f.Next = "Wait for them, or free a dead lock with terraform force-unlock: plangate never does. Then press Plan again."
+	case errors.Is(err, terraform.ErrStateInWorkspace):
+		f.Layer = policy.LayerGate
+		f.ByDesign = true
+		f.Summary = "This root would keep its state in the workspace, where it would be lost."
+		f.Next = "Give the root a backend that keeps the state elsewhere, and merge that."
+	}
+	return e
+}
+
+func (s *Session) stale(layer policy.Layer, summary, detail string) *outcome.Ending {
+	return outcome.Stale(s.run, layer, summary, detail)
+}

@@ -1,0 +1,123 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/guardrail"
+	"github.com/plangate/plangate/policy"
+)
+
+// guardrails are those of one session, which run beside its preview.
+type guardrails struct {
+	session *Session
+	target  guardrail.Target
+	wanted  []config.Guardrail
+	results []policy.Guardrail // one for each that is wanted
+	running sync.WaitGroup
+	valid   atomic.Bool // the built-in validate has passed
+}
+
+// phase is how far a session has to be before a guardrail can start.
+type phase int
+
+const (
+	built phase = iota
+	initialised
+	planned
+)
+
+func phaseOf(g config.Guardrail) phase {
+	switch {
+	case g.ReadsPlan():
+		return planned
+	case g.Name == "syntax-check" && len(g.Run) == 0:
+		return built
+	default:
+		return initialised
+	}
+}
+
+// startGuardrails starts the guardrails that need only the workspace. The caller must call finish.
+func (s *Session) startGuardrails(ctx context.Context) *guardrails {
+	r := &guardrails{session: s, target: guardrail.Target{Runner: s.runner, Workspace: s.workspace, Scratch: s.scratch}}
+	if s.root != nil {
+		r.target.Terraform = &guardrail.TerraformTarget{Binary: s.root.Binary, Dir: s.root.Dir, VarFiles: s.root.VarFiles, Env: s.root.Env()}
+	}
+	if a := s.env.Ansible; a != nil {
+		playbook := s.playbook()
+		r.target.Ansible = &playbook
+		r.target.AnsiblePlaybook = s.path(a.Dir, a.Playbook)
+	}
+	if s.run.State == policy.Planning { // a drift check has no new code to judge
+		r.wanted = slices.DeleteFunc(slices.Clone(s.env.Guardrails), func(g config.Guardrail) bool { return !s.run.InScope(g.Needs()) })
+	}
+	r.results = make([]policy.Guardrail, len(r.wanted))
+	r.start(ctx, built)
+	return r
+}
+
+// planned starts the guardrails that read the plan.
+func (r *guardrails) planned(ctx context.Context) error {
+	if !slices.ContainsFunc(r.wanted, config.Guardrail.ReadsPlan) {
+		return nil
+	}
+	s := r.session
+	r.target.PlanJSON = filepath.Join(s.scratch, "plan.json")
+	if err := s.root.WriteJSON(ctx, s.planFile(), r.target.PlanJSON); err != nil {
+		return s.terraformFailed("The plan could not be read for the guardrails.", err)
+	}
+	r.start(ctx, planned)
+	return nil
+}
+
+func (r *guardrails) start(ctx context.Context, reached phase) {
+	target := r.target
+	for i, g := range r.wanted {
+		if phaseOf(g) != reached {
+			continue
+		}
+		log, err := r.newLog(g.Name)
+		if err != nil {
+			r.results[i] = policy.Guardrail{Name: g.Name, Outcome: policy.GuardrailErrored, Error: err.Error()}
+			continue
+		}
+		spec := guardrail.Spec{Name: g.Name, Run: g.Run, Dir: string(g.Dir), PlanOnStdin: g.ReadsPlan()}
+		r.running.Go(func() {
+			r.results[i] = guardrail.Run(ctx, target, spec, log)
+			if g.Name == "validate" && len(g.Run) == 0 {
+				r.valid.Store(r.results[i].Outcome == policy.GuardrailPassed)
+			}
+		})
+	}
+}
+
+func (r *guardrails) newLog(name string) (*os.File, error) {
+	log, err := r.session.newLog()
+	if err != nil {
+		return nil, err
+	}
+	r.session.guardrailLogs = append(r.session.guardrailLogs, log)
+	_, err = fmt.Fprintf(log, "\n== %s\n", name)
+	return log, err
+}
+
+// finish waits for all that were started, and masks their words with what the plan has revealed meanwhile.
+func (r *guardrails) finish() []policy.Guardrail {
+	r.running.Wait()
+	results := slices.DeleteFunc(r.results, func(g policy.Guardrail) bool { return g.Name == "" })
+	for i, g := range results {
+		results[i].Error = r.session.mask.String(g.Error)
+		for k, violation := range g.Violations {
+			g.Violations[k].Text = r.session.mask.String(violation.Text)
+			g.Violations[k].File = r.session.alias(r.session.configured, violation.File)
+		}
+	}
+	return results
+}

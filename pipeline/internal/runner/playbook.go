@@ -1,0 +1,147 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+
+	"github.com/plangate/plangate/pipeline/internal/ansible"
+	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/policy"
+)
+
+// galaxyFolder is inside the workspace, so that what was installed for the preview is sealed with it.
+const galaxyFolder = ".plangate-galaxy"
+
+func (s *Session) playbook() ansible.Playbook {
+	a := s.env.Ansible
+	pb := ansible.Playbook{
+		Runner: s.runner, Binary: a.Binary, Root: s.workspace, Dir: s.path(a.Dir, "."), Scratch: s.scratch,
+		Alias: s.hideHost, Secret: func(value string) { s.mask.Add(value) }, Diffs: a.ShowDiffs && !s.unmerged,
+		Args: []string{s.path(a.Dir, a.Playbook)},
+	}
+	if s.root != nil {
+		pb.Runner.Env = slices.Concat(pb.Runner.Env, s.root.Env())
+	}
+	if info, err := os.Stat(s.path(a.Dir, a.Requirements)); err == nil && !info.IsDir() {
+		pb.Galaxy = filepath.Join(s.workspace, galaxyFolder)
+	}
+	for _, source := range a.Inventory {
+		pb.Args = append(pb.Args, "--inventory="+source)
+	}
+	if a.VaultPasswordFile != "" && s.mayRead(a.VaultPasswordFile) {
+		file := s.path(a.Dir, a.VaultPasswordFile)
+		pb.Args = append(pb.Args, "--vault-password-file="+file)
+		s.maskPasswordIn(file)
+	}
+	pb.Args = append(pb.Args, a.Args...)
+	return pb
+}
+
+// maskPasswordIn skips a script that prints the password. A file that cannot be read is Ansible's to report.
+func (s *Session) maskPasswordIn(file string) {
+	if info, err := os.Stat(file); err == nil && info.Mode().Perm()&0o111 == 0 {
+		password, _ := os.ReadFile(file)
+		s.mask.Add(string(password))
+	}
+}
+
+func (s *Session) installRequirements(ctx context.Context) error {
+	if !s.run.Scope.Ansible {
+		return nil
+	}
+	if pb := s.playbook(); pb.Galaxy != "" {
+		if err := pb.Install(ctx, s.env.Ansible.Requirements); err != nil {
+			return s.toolFailed(policy.LayerAnsible, "The Galaxy requirements could not be installed.", err)
+		}
+	}
+	return nil
+}
+
+// previewPlaybook ends the run if the playbook cannot load. Any other problem is left in the preview.
+func (s *Session) previewPlaybook(ctx context.Context, plan *policy.Plan, check func(context.Context) (policy.Preview, error)) (*policy.Preview, error) {
+	preview, err := check(ctx)
+	absent := plan.CreatesMissingHosts(preview.Problem, s.state.Resources)
+	if lack, ok := errors.AsType[*lackingOutput](err); ok {
+		preview = policy.Preview{Problem: policy.InventoryFailed, Error: lack.Error()}
+		err = nil
+		absent = lack.empty && plan.Sets(lack.name)
+	}
+	if errors.Is(err, proc.ErrTimeout) { // a host that hangs may be what the plan repairs
+		preview.Problem = policy.PlaybookFailed
+		preview.Error = err.Error() + ". " + timeoutHint
+		err = nil
+	}
+	if err != nil {
+		return nil, s.toolFailed(policy.LayerAnsible, "The preview could not be made.", err)
+	}
+
+	// Ansible gives up on an inventory before it reads the playbook.
+	if preview.Problem == policy.InventoryFailed || preview.Problem == policy.NoHostReached {
+		if problem, err := s.playbook().Loads(ctx); err != nil {
+			return nil, s.toolFailed(policy.LayerAnsible, "The preview could not be made.", err)
+		} else if problem != "" {
+			preview.Problem = policy.PlaybookUnloadable
+			preview.Error = problem
+		}
+	}
+	switch {
+	case preview.Problem == policy.PlaybookUnloadable:
+		return nil, s.toolFailed(policy.LayerAnsible, "The playbook cannot be loaded.", errors.New(preview.Error))
+	case absent:
+		preview = policy.Preview{Absent: true, RanForReal: preview.RanForReal, Error: preview.Error}
+	case missingFile.MatchString(preview.Error):
+		preview.Error += "\n" + watchHint
+	}
+	maskPreview(&preview, s.mask)
+	s.job.Playbook.Annotate(&preview, s.stillWritten)
+	if s.checksDrift() {
+		preview.SetAsideConcealed()
+	}
+	return &preview, nil
+}
+
+// checksDrift tells a drift check by its stand-in for a run, which never enters a state.
+func (s *Session) checksDrift() bool { return s.run.State == "" }
+
+// stillWritten looks for a task's name in its file, which is all there is to go by for one that check mode never reaches.
+func (s *Session) stillWritten(task policy.Task) bool {
+	text, err := os.ReadFile(s.path(".", task.File))
+	return err == nil && namesTask(string(text), task.Name)
+}
+
+// namesTask passes over comments, and over longer names that merely contain this one.
+func namesTask(yaml, name string) bool {
+	const before, after = `(?m)^(?:[^#\n]*[:{,-])?[ \t]*["']?`, `["']?[ \t]*(?:[:,}#\r]|$)`
+	whole, err := regexp.Compile(before + regexp.QuoteMeta(name) + after)
+	return err == nil && whole.MatchString(yaml)
+}
+
+func (s *Session) check(ctx context.Context) (policy.Preview, error) {
+	return s.checkWith(ctx, s.playbook())
+}
+
+func (s *Session) checkWith(ctx context.Context, pb ansible.Playbook) (preview policy.Preview, err error) {
+	err = s.withOutputs(pb, func(pb ansible.Playbook) error {
+		preview, err = pb.Check(ctx)
+		return err
+	})
+	return preview, err
+}
+
+// maskPreview leaves the tasks' names alone: they come from Git, and hiding a word in one would give it away.
+func maskPreview(p *policy.Preview, secrets *mask.Masker) {
+	p.Error = secrets.String(p.Error)
+	for i, warning := range p.Warnings {
+		p.Warnings[i] = secrets.String(warning)
+	}
+	for _, tasks := range [][]policy.Task{p.Changed, p.Blind, p.RanForReal} {
+		for i, task := range tasks {
+			tasks[i].Diff = secrets.String(task.Diff)
+		}
+	}
+}

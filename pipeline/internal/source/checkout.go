@@ -1,0 +1,87 @@
+package source
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
+	"github.com/plangate/plangate/pipeline/internal/watch"
+	"github.com/plangate/plangate/policy"
+)
+
+// Checkout is an environment's view of one commit. It must be closed.
+type Checkout struct {
+	Tree    *git.Tree
+	Watched *watch.Set
+
+	source *Source
+	env    *catalog.Environment
+	mirror *git.Mirror
+}
+
+// Checkout reads a commit of the branch.
+func (b *Branch) Checkout(ctx context.Context, env *catalog.Environment, commit string) (*Checkout, error) {
+	mirror, err := b.mirrorWith(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	return b.source.checkout(ctx, mirror, env, commit)
+}
+
+func (s *Source) checkout(ctx context.Context, mirror *git.Mirror, env *catalog.Environment, commit string) (c *Checkout, err error) {
+	c = &Checkout{source: s, env: env, mirror: mirror}
+	if c.Tree, err = mirror.Tree(ctx, commit); err != nil {
+		return nil, err
+	}
+	if c.Watched, err = watch.Resolve(c.Tree, env.WatchSpec); err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close lets go of Git.
+func (c *Checkout) Close() { _ = c.Tree.Close() } // it was only read
+
+// watchedAt returns what the environment watches at another commit.
+func (c *Checkout) watchedAt(ctx context.Context, commit string) (*watch.Set, error) {
+	other, err := c.source.checkout(ctx, c.mirror, c.env, commit)
+	if err != nil {
+		return nil, err
+	}
+	other.Close()
+	return other.Watched, nil
+}
+
+// Vanished is the failure of a commit that has lost the root or the playbook, or nil.
+func (c *Checkout) Vanished() error {
+	if len(c.Watched.Missing) == 0 {
+		return nil
+	}
+	return outcome.Stopped(strings.Join(c.Watched.Missing, " and ")+" is gone from the repository. What it created lives on: nothing was destroyed.",
+		"If it moved, change the environment's dir. To destroy its resources, bring it back with only its backend and "+
+			"providers, and approve that plan. To leave them be, remove the environment from the configuration.")
+}
+
+// Hash covers the watched files, and so all that the commit can do to the environment.
+func (c *Checkout) Hash() string {
+	sum := sha256.New()
+	for _, file := range c.Watched.Files(c.Tree) {
+		fmt.Fprintf(sum, "%q %d %s\n", file.Path, file.Kind, file.ID)
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// changed says whose paths differ between two commits, or are among more. With nothing to compare with, both do.
+func (c *Checkout) changed(ctx context.Context, from, to string, more ...string) (tools policy.Tools, err error) {
+	if has, err := c.mirror.Has(ctx, from); err != nil || !has {
+		return policy.Tools{Terraform: true, Ansible: true}, err
+	}
+	paths, err := c.mirror.Diff(ctx, from, to)
+	tools.Terraform, tools.Ansible = c.Watched.Scope(append(paths, more...))
+	return tools, err
+}

@@ -1,0 +1,69 @@
+package source
+
+import (
+	"context"
+	"errors"
+
+	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
+	"github.com/plangate/plangate/policy"
+)
+
+// Pull is an open pull request that has been fetched, with its base branch.
+type Pull struct {
+	Head   string
+	base   string
+	branch *Branch
+	mirror *git.Mirror
+}
+
+// FetchPull fetches a pull request into the branch.
+func (b *Branch) FetchPull(ctx context.Context, number int) (*Pull, error) {
+	ctx, cancel := context.WithTimeout(ctx, FetchTimeout)
+	defer cancel()
+	address, token, err := b.remote(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := &Pull{branch: b}
+	if p.mirror, err = b.unmerged.open(ctx); err != nil {
+		return nil, err
+	}
+	if p.base, err = p.mirror.Fetch(ctx, address, token, b.Name); err != nil {
+		return nil, err
+	}
+	p.Head, err = p.mirror.FetchPull(ctx, address, token, number)
+	return p, err
+}
+
+// MirrorDamaged reports whether a failure is the mirror's, which is then cloned again.
+func (p *Pull) MirrorDamaged() bool { return p.mirror.Damaged() }
+
+// Merge returns what merging the pull request would give, and whose paths that changes. If nobody's, the Checkout is nil.
+func (p *Pull) Merge(ctx context.Context, env *catalog.Environment) (c *Checkout, changed policy.Tools, err error) {
+	base := p.base
+	merged, conflict := p.mirror.Merge(ctx, base, p.Head)
+	if errors.Is(conflict, git.ErrConflict) { // its own files still say whether this environment should care
+		merged = p.Head
+		base, err = p.mirror.MergeBase(ctx, base, p.Head)
+	} else {
+		err = conflict
+	}
+	if err == nil {
+		c, err = p.branch.source.checkout(ctx, p.mirror, env, merged)
+	}
+	if err != nil {
+		return nil, changed, err
+	}
+	changed, err = c.changed(ctx, base, merged)
+	switch {
+	case err != nil, changed == policy.Tools{}:
+	case conflict != nil:
+		err = outcome.Failed(policy.Failure{Layer: policy.LayerGitHub, Summary: "It conflicts with " + env.Branch + ".", Detail: conflict.Error()})
+	default:
+		return c, changed, nil
+	}
+	c.Close()
+	return nil, changed, err
+}

@@ -1,0 +1,195 @@
+package pipeline
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/plangate/plangate/internal/metrics"
+	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/github"
+	"github.com/plangate/plangate/pipeline/internal/lease"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
+	"github.com/plangate/plangate/pipeline/internal/prcomment"
+	"github.com/plangate/plangate/pipeline/internal/source"
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/storage"
+)
+
+// pullPatience is when a preview that has not been stored is queued again, since another node may have taken it and failed.
+const pullPatience = 5 * time.Minute
+
+type pullPreviewer struct {
+	db      *envtx.DB
+	catalog *catalog.Catalog
+	github  *github.Client
+	tools   *tools
+	leases  *lease.Keeper
+	queued  *sync.Map
+}
+
+// poll queues a preview of each open pull request whose last one is out of date.
+func (p *pullPreviewer) poll(ctx context.Context, b *source.Branch) error {
+	environments := slices.DeleteFunc(slices.Clone(b.Environments), func(env *catalog.Environment) bool { return !env.PullRequests.Enabled })
+	if len(environments) == 0 {
+		return nil
+	}
+	pulls, err := p.github.OpenPulls(ctx, b.Repo, b.Name)
+	if err != nil || len(pulls) == 0 {
+		return err
+	}
+	nodes, err := p.db.Store.Nodes(ctx)
+	errs := []error{err}
+	for _, env := range environments {
+		if !hasWorker(env, nodes) {
+			continue
+		}
+		gate, err := p.db.Gate(ctx, env.Name)
+		for _, pull := range pulls {
+			if err == nil && canPreview(gate, pull) {
+				err = p.queue(ctx, env, gate.Env, pull)
+			}
+		}
+		errs = append(errs, err)
+	}
+	return errors.Join(errs...)
+}
+
+func canPreview(gate policy.Gate, pull github.OpenPull) bool {
+	return !pull.Fork && gate.CanPreviewPull(pull.Author)
+}
+
+func (p *pullPreviewer) queue(ctx context.Context, env *catalog.Environment, history *policy.Environment, pull github.OpenPull) error {
+	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Applied, env.ToolSecrets.ForPulls.Variables)
+	job := storage.PullPreviewJob{Env: env.Name, Queue: string(env.Queue), Pull: pull.Number, Head: pull.Head, Inputs: p.db.Store.KeyedHash(inputs)}
+	last, err := p.db.Store.PullPreview(ctx, env.RepoKey, job.Pull, job.Env)
+	if err != nil || last != nil && last.Inputs == job.Inputs {
+		return err
+	}
+	if _, queued := p.queued.LoadOrStore(job, true); queued {
+		return nil
+	}
+	if err = p.db.Store.Enqueue(ctx, job); err != nil {
+		p.queued.Delete(job)
+	}
+	time.AfterFunc(pullPatience, func() { p.queued.Delete(job) })
+	return err
+}
+
+// preview takes a lease of its own, since it has a folder of its own and must never keep a real run waiting.
+// If the pull request cannot be fetched, the next poll queues it again.
+func (p *pullPreviewer) preview(ctx context.Context, job storage.PullPreviewJob) error {
+	env := p.catalog.Env(job.Env)
+	if env == nil || !env.PullRequests.Enabled || !env.RunsHere {
+		return nil
+	}
+	var err error = storage.RetryAfter(time.Second)
+	leaseErr := p.leases.Hold(ctx, env.Name+" pulls", func(held storage.Lease) error {
+		defer p.queued.Delete(job)
+		_, err = p.leases.KeepAlive(ctx, held, p.leases.ShuttingDown, func(ctx context.Context) error { return p.previewAndStore(ctx, env, job) })
+		return nil
+	})
+	return errors.Join(err, leaseErr)
+}
+
+func (p *pullPreviewer) previewAndStore(ctx context.Context, env *catalog.Environment, job storage.PullPreviewJob) error {
+	last, err := p.db.Store.PullPreview(ctx, env.RepoKey, job.Pull, job.Env)
+	if err != nil || last != nil && last.Inputs == job.Inputs {
+		return err
+	}
+	pull, err := p.tools.branches[env.Name].FetchPull(ctx, job.Pull)
+	if err != nil || pull.Head != job.Head {
+		return err
+	}
+	// Asked after the fetch: one that was merged meanwhile would seem to change nothing, and lose its comment.
+	if open, err := p.stillOpen(ctx, env, job.Pull); err != nil || !open {
+		return err
+	}
+	preview := &policy.PullPreview{Env: job.Env, Head: job.Head, Inputs: job.Inputs}
+	switch err := p.previewMerge(ctx, env, pull, preview); {
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case err != nil && pull.MirrorDamaged(): // it is cloned again, and the next poll tries once more
+		return err
+	case err != nil:
+		preview.Failure = outcome.Of(err, p.catalog.Mask).Result.Failure
+	}
+	preview.Succeed(last)
+	p.db.Log.Info("previewed a pull request", "env", env.Name, "pull", job.Pull, "head", policy.Short(pull.Head))
+	return p.db.Store.Update(ctx, func(tx *storage.Tx) error {
+		if err := tx.SavePullPreview(ctx, env.RepoKey, job.Pull, preview); err != nil {
+			return err
+		}
+		return tx.Enqueue(ctx, storage.CommentJob{Repo: env.RepoKey, Pull: job.Pull})
+	})
+}
+
+// stillOpen also judges the author again, since a job can outlive the configuration that queued it.
+func (p *pullPreviewer) stillOpen(ctx context.Context, env *catalog.Environment, number int) (bool, error) {
+	gate, err := p.db.Gate(ctx, env.Name)
+	if err != nil {
+		return false, err
+	}
+	pulls, err := p.github.OpenPulls(ctx, string(env.Repo), env.Branch)
+	return slices.ContainsFunc(pulls, func(pull github.OpenPull) bool { return pull.Number == number && canPreview(gate, pull) }), err
+}
+
+func (p *pullPreviewer) previewMerge(ctx context.Context, env *catalog.Environment, pull *source.Pull, preview *policy.PullPreview) error {
+	checkout, changed, err := pull.Merge(ctx, env)
+	if checkout == nil {
+		preview.Unaffected = err == nil
+		return err
+	}
+	defer checkout.Close()
+	if err := checkout.Vanished(); err != nil {
+		return err
+	}
+	defer p.db.Metrics.Time(metrics.PullRequest)()
+	has := env.Tools()
+	scope := policy.Scope{Terraform: has.Terraform && changed.Terraform, Ansible: has.Ansible, AnsibleChanged: has.Ansible && changed.Ansible}
+	job, err := p.tools.job(ctx, env, &policy.Run{State: policy.Planning, Scope: scope})
+	if err != nil {
+		return err
+	}
+	session, err := p.tools.runner.OpenUnmerged(job)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	result, err := session.Preview(ctx, checkout.Tree, checkout.Watched)
+	preview.Code = checkout.Hash()
+	preview.Plan = result.Plan
+	preview.Preview = result.Preview
+	preview.Guardrails = result.Guardrails
+	return err
+}
+
+// comment keeps a pull request's one comment up to date with its previews in every environment.
+func (p *pullPreviewer) comment(ctx context.Context, job storage.CommentJob) error {
+	previews, err := p.db.Store.PullPreviews(ctx, job.Repo, job.Pull)
+	if err != nil {
+		return err
+	}
+	previews = slices.DeleteFunc(previews, func(preview *policy.PullPreview) bool { return preview.Unaffected || p.catalog.Env(preview.Env) == nil })
+	name := fmt.Sprintf("pull/%s/%d", job.Repo, job.Pull)
+	post, err := p.db.Store.Post(ctx, name)
+	body := prcomment.Body(previews, p.catalog.Config)
+	hash := fmt.Sprintf("%x", sha256.Sum256([]byte(body)))
+	if err != nil || post.Hash == hash || post.TS == "" && len(previews) == 0 {
+		return err
+	}
+	id, _ := strconv.ParseInt(post.TS, 10, 64) // 0 for none yet
+	id, err = p.github.PutComment(ctx, job.Repo, job.Pull, id, prcomment.Marker, body)
+	if limit, ok := errors.AsType[*github.RateLimitError](err); ok {
+		return storage.RetryAfter(limit.RetryAfter)
+	} else if err != nil {
+		return err
+	}
+	return p.db.Store.SavePost(ctx, name, storage.Post{Channel: job.Repo, TS: strconv.FormatInt(id, 10), Hash: hash})
+}
