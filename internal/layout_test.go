@@ -50,6 +50,12 @@ var owners = map[string]string{
 	"github.com/slack-go/slack": "bot",
 }
 
+// mayNotImport keeps a package from parts that its own part may import.
+var mayNotImport = map[string][]string{
+	"pipeline/internal/runner": {"pipeline/internal/github", "pipeline/internal/source", "pipeline/internal/envtx"},
+	"pipeline/internal/source": {"pipeline/internal/runner", "pipeline/internal/envtx"},
+}
+
 // pure is all that policy may import. None of it reaches the network or the disk.
 var pure = []string{
 	"bytes", "cmp", "crypto/sha256", "encoding", "errors", "fmt", "io", "iter", "maps", "math", "path", "reflect",
@@ -92,7 +98,7 @@ func breaches(name string, source []byte) ([]string, error) {
 	var found []string
 	for _, spec := range file.Imports {
 		imported, _ := strconv.Unquote(spec.Path.Value) // the parser has checked it
-		if !allowed(part, imported) {
+		if !allowed(part, imported) || withinAny(strings.TrimPrefix(imported, module), mayNotImport[path.Dir(name)]) {
 			found = append(found, "imports "+imported)
 		}
 	}
@@ -154,13 +160,14 @@ func TestLayout(t *testing.T) {
 
 func TestLayoutCatches(t *testing.T) {
 	for name, source := range map[string]string{
-		"storage/upwards.go":         `import "` + module + `pipeline"`,
-		"bot/stand_in.go":            `import "` + module + `internal/testbed/fakeslack/blockkit"`,
-		"pipeline/internal/git/q.go": `import "github.com/riverqueue/river/rivertype"`,
-		"policy/disk.go":             `import "os"`,
-		"policy/walk.go":             `import "path/filepath"`,
-		"policy/clock.go":            `import "time"; var now = time.Now`,
-		"helpers/new.go":             ``,
+		"storage/upwards.go":               `import "` + module + `pipeline"`,
+		"bot/stand_in.go":                  `import "` + module + `internal/testbed/fakeslack/blockkit"`,
+		"pipeline/internal/git/q.go":       `import "github.com/riverqueue/river/rivertype"`,
+		"pipeline/internal/runner/gate.go": `import "` + module + `pipeline/internal/envtx"`,
+		"policy/disk.go":                   `import "os"`,
+		"policy/walk.go":                   `import "path/filepath"`,
+		"policy/clock.go":                  `import "time"; var now = time.Now`,
+		"helpers/new.go":                   ``,
 	} {
 		if found, err := breaches(name, []byte("package p;"+source)); err != nil || len(found) != 1 {
 			t.Errorf("%s: %q, %v", name, found, err)
