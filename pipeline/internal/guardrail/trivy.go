@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/policy"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 type trivyReport struct {
@@ -85,10 +87,7 @@ func (i inspection) misconfigurations(report trivyReport) []policy.Violation {
 	return violations
 }
 
-var (
-	terraformFile = regexp.MustCompile(`\.(tf|tofu)(\.json)?$`)
-	globSyntax    = regexp.MustCompile(`[\\*?\[\]{}]`)
-)
+var globSyntax = regexp.MustCompile(`[\\*?\[\]{}]`)
 
 // unusedFiles lists the code below the root that belongs to none of its modules, such as examples.
 // Trivy would take it for further roots, and download the modules that they call.
@@ -102,7 +101,7 @@ func (t TerraformTarget) unusedFiles() ([]string, error) {
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil // the plan's temporary files come and go
 		}
-		if terraformFile.MatchString(path) && !slices.Contains(used, filepath.Join(t.Dir, filepath.Dir(path))) {
+		if tfconfig.HasExtension(path) && !slices.Contains(used, filepath.Join(t.Dir, filepath.Dir(path))) {
 			unused = append(unused, path)
 		}
 		return err

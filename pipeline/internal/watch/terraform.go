@@ -12,6 +12,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/pipeline/internal/git"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 // terraform follows the code of one root.
@@ -27,9 +29,9 @@ type module struct {
 	dir    string
 	caller *module
 	// blocks are under their address, such as "data.archive_file.x". Override files add to the choices.
-	blocks    map[string][]*block
+	blocks    map[string][]*tfconfig.Block
 	locals    map[string][]hclsyntax.Expression
-	inOrder   []*block
+	inOrder   []*tfconfig.Block
 	variables func(name string, fallback value) value
 	values    map[string]value
 	children  map[string][]*module
@@ -59,23 +61,23 @@ func (r *resolver) addTerraform(spec Spec) {
 func (t *terraform) load(name string, c reason) (m *module, configured bool) {
 	dir, ok := t.add(name, c)
 	m = &module{
-		terraform: t, dir: dir, blocks: map[string][]*block{}, locals: map[string][]hclsyntax.Expression{},
+		terraform: t, dir: dir, blocks: map[string][]*tfconfig.Block{}, locals: map[string][]hclsyntax.Expression{},
 		values: map[string]value{}, children: map[string][]*module{},
 	}
 	if !ok {
 		return m, false
 	}
 	for _, name := range m.files() {
-		if !isConfiguration(name) {
+		if !tfconfig.IsFile(name) {
 			continue
 		}
 		configured = true
-		for _, b := range t.parse(name, &jsonFile).blocks {
-			address := strings.Join(append([]string{b.kind}, b.labels...), ".")
+		for _, b := range t.parse(name, &moduleFile).Blocks {
+			address := b.Address()
 			m.blocks[address] = append(m.blocks[address], b)
 			m.inOrder = append(m.inOrder, b)
-			if b.kind == "locals" {
-				for _, a := range b.arguments {
+			if b.Kind == "locals" {
+				for _, a := range b.Arguments {
 					m.locals[a.Name] = append(m.locals[a.Name], a.Expr)
 				}
 			}
@@ -100,27 +102,44 @@ func (m *module) files() (names []string) {
 	return names
 }
 
+// Each of these gives nil for a file that does not parse.
+var (
+	moduleFile    = ifWhole(tfconfig.Parse)
+	variablesFile = ifWhole(tfconfig.ParseVariables)
+	templateFile  = git.Extractor[hclsyntax.Expression](tfconfig.ParseTemplate)
+)
+
+func ifWhole(parse func(string, []byte) (*tfconfig.Block, error)) git.Extractor[*tfconfig.Block] {
+	return func(name string, content []byte) *tfconfig.Block {
+		if file, err := parse(name, content); err == nil {
+			return file
+		}
+		return nil
+	}
+}
+
+func placeOf(at hcl.Range) place { return place{file: at.Filename, line: at.Start.Line} }
+
 // mayName matches what code needs in order to name a path outside its folder: a climb, a call or a reference.
 var mayName = regexp.MustCompile(`\.\.|\(|\w\.\w|\\u`)
 
 // parse reads a file in the syntax of its name, not of a link's target. If it does not parse, it may read anything.
-func (t *terraform) parse(name string, asJSON *git.Extractor[*block]) *block {
+func (t *terraform) parse(name string, syntax *git.Extractor[*tfconfig.Block]) *tfconfig.Block {
 	e, ok := t.file(name)
 	if !ok {
-		return &block{}
+		return &tfconfig.Block{}
 	}
-	syntax := &nativeFile
-	if path.Ext(name) == ".json" {
-		syntax = asJSON
+	if (path.Ext(name) == ".json") != (path.Ext(e.Path) == ".json") {
+		e.Path = name
 	}
 	if file := parsed(t.resolver, syntax, e); file != nil {
 		return file
 	}
 	if content, ok := t.text(name); ok && !mayName.MatchString(content) {
-		return &block{}
+		return &tfconfig.Block{}
 	}
 	t.add(".", byTerraform("unreadable code", place{file: name}).around())
-	return &block{}
+	return &tfconfig.Block{}
 }
 
 // follow evaluates everything in a module, and watches the paths that come up.
@@ -132,12 +151,12 @@ func (m *module) follow() {
 	followed := map[*module]bool{}
 	for _, b := range m.inOrder {
 		arguments := m.body(b, m.instance(b))
-		switch b.kind {
+		switch b.Kind {
 		case "locals", "variable", "output", "terraform", "moved":
 			// A path in these counts where it is used.
 			continue
 		case "module":
-			children := m.called(strings.Join(b.labels, "."))
+			children := m.called(strings.Join(b.Labels, "."))
 			for _, child := range children {
 				if !followed[child] {
 					followed[child] = true
@@ -148,19 +167,19 @@ func (m *module) follow() {
 				continue
 			}
 		}
-		m.addArguments(b, entry{value: arguments, place: b.place}, m.root)
+		m.addArguments(b, entry{value: arguments, place: placeOf(b.Range)}, m.root)
 	}
 }
 
 // instance binds each and count for a block, and self for its provisioners.
-func (m *module) instance(b *block) *scope {
-	address := strings.Join(append([]string{b.kind}, b.labels...), ".")
+func (m *module) instance(b *tfconfig.Block) *scope {
+	address := b.Address()
 	s := (*scope)(nil).with("self", m.arguments(address))
 	return s.with("each", onDemand(func(key string) value {
 		each := m.once("each."+address, func() value {
 			var over []value
 			for _, b := range m.blocks[address] {
-				over = append(over, m.eval(b.argument("for_each"), nil))
+				over = append(over, m.eval(b.Argument("for_each"), nil))
 			}
 			return m.iterator(m.union(over...))
 		})
@@ -169,25 +188,25 @@ func (m *module) instance(b *block) *scope {
 }
 
 // body evaluates a block as an object.
-func (m *module) body(b *block, s *scope) value {
+func (m *module) body(b *tfconfig.Block, s *scope) value {
 	var entries []entry
-	for _, a := range b.arguments {
+	for _, a := range b.Arguments {
 		v := m.eval(a.Expr, s)
-		if a.Name != "for_each" && a.Name != "depends_on" && (a.Name != "source" || b.kind != "module") {
-			entries = append(entries, entry{key: a.Name, value: v, place: placeOf(a.Expr)})
+		if a.Name != "for_each" && a.Name != "depends_on" && (a.Name != "source" || b.Kind != "module") {
+			entries = append(entries, entry{key: a.Name, value: v, place: placeOf(a.Expr.Range())})
 		}
 	}
-	for _, inner := range b.blocks {
-		key := strings.Join(append([]string{inner.kind}, inner.labels...), ".")
+	for _, inner := range b.Blocks {
+		key := inner.Address()
 		within := s
-		if inner.kind == "dynamic" && len(inner.labels) == 1 {
-			name := inner.labels[0]
-			if iterator := inner.argument("iterator"); iterator != nil {
-				name = cmp.Or(hcl.ExprAsKeyword(iterator), literalText(iterator))
+		if inner.Kind == "dynamic" && len(inner.Labels) == 1 {
+			name := inner.Labels[0]
+			if iterator := inner.Argument("iterator"); iterator != nil {
+				name = cmp.Or(hcl.ExprAsKeyword(iterator), tfconfig.Literal(iterator))
 			}
-			within = s.with(name, m.iterator(m.eval(inner.argument("for_each"), s)))
+			within = s.with(name, m.iterator(m.eval(inner.Argument("for_each"), s)))
 		}
-		entries = append(entries, entry{key: key, value: m.body(inner, within), place: inner.place})
+		entries = append(entries, entry{key: key, value: m.body(inner, within), place: placeOf(inner.Range)})
 	}
 	return mapOf(entries...)
 }
@@ -199,8 +218,8 @@ func (m *module) called(name string) []*module {
 	}
 	m.children[name] = nil
 	for _, b := range m.blocks["module."+name] {
-		c := byTerraform("module "+name, b.place)
-		for _, source := range m.eval(b.argument("source"), nil).texts() {
+		c := byTerraform("module "+name, placeOf(b.Range))
+		for _, source := range m.eval(b.Argument("source"), nil).texts() {
 			source = strings.ReplaceAll(source, `\`, "/")
 			switch {
 			case strings.HasPrefix(source, top):
@@ -220,7 +239,7 @@ func (m *module) call(name, dir string, c reason) {
 		// Any module there may be the one, and each may read from elsewhere.
 		var dirs []string
 		for _, file := range m.named(".", "./"+dir+"/"+someText, c) {
-			if isConfiguration(file) && !hasGap(file) {
+			if tfconfig.IsFile(file) && !hasGap(file) {
 				dirs = appendNew(dirs, path.Dir(file))
 			}
 		}

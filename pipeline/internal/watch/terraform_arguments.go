@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 var (
@@ -17,7 +19,7 @@ var (
 )
 
 // addArguments watches the paths among what a provider or a remote module is given. Commands run in dir.
-func (m *module) addArguments(b *block, argument entry, dir string) {
+func (m *module) addArguments(b *tfconfig.Block, argument entry, dir string) {
 	if !m.descend() {
 		return
 	}
@@ -58,7 +60,7 @@ func (m *module) workingDirs(v value) (dirs []string) {
 	return dirs
 }
 
-func (m *module) addArgument(b *block, argument entry, dir, s string) {
+func (m *module) addArgument(b *tfconfig.Block, argument entry, dir, s string) {
 	c := byTerraform(argument.key, argument.place)
 	if slices.Contains(commandArguments, argument.key) {
 		m.mention(dir, s, c, inCommand)
@@ -67,7 +69,7 @@ func (m *module) addArgument(b *block, argument entry, dir, s string) {
 	if !strings.Contains(s, "..") && !strings.ContainsAny(s, top+gaps) && argument.key != "chart" {
 		return // it is in the root's folder, if it is a path at all
 	}
-	address := b.kind + "." + strings.Join(b.labels[:min(1, len(b.labels))], "") + "." + argument.key
+	address := b.Kind + "." + strings.Join(b.Labels[:min(1, len(b.Labels))], "") + "." + argument.key
 	switch {
 	case argument.key == "description":
 	case writtenArgument.MatchString(address):

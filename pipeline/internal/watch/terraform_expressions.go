@@ -11,6 +11,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 // splatItem is the name of the item in a splat. No code can spell it.
@@ -105,7 +107,7 @@ func (m *module) object(e *hclsyntax.ObjectConsExpr, s *scope) value {
 	var entries []entry
 	for _, item := range e.Items {
 		v := m.eval(item.ValueExpr, s)
-		entries = append(entries, keyed(m.eval(item.KeyExpr, s), v, placeOf(item.ValueExpr))...)
+		entries = append(entries, keyed(m.eval(item.KeyExpr, s), v, placeOf(item.ValueExpr.Range()))...)
 	}
 	return mapOf(entries...)
 }
@@ -176,13 +178,13 @@ func (m *module) once(key string, evaluate func() value) value {
 
 // argument is what the blocks at an address set an argument to, if any does.
 func (m *module) argument(address, name string) (value, bool) {
-	if !slices.ContainsFunc(m.blocks[address], func(b *block) bool { return b.argument(name) != nil }) {
+	if !slices.ContainsFunc(m.blocks[address], func(b *tfconfig.Block) bool { return b.Argument(name) != nil }) {
 		return nil, false
 	}
 	return m.once(address+" "+name, func() value {
 		var values []value
 		for _, b := range m.blocks[address] {
-			values = append(values, m.eval(b.argument(name), m.instance(b)))
+			values = append(values, m.eval(b.Argument(name), m.instance(b)))
 		}
 		return m.union(values...)
 	}), true
@@ -211,10 +213,10 @@ func (m *module) resources(kind string) value {
 // instances is one, or a collection of them if the block is repeated.
 func (m *module) instances(address string, one value) value {
 	for _, b := range m.blocks[address] {
-		if b.argument("count") != nil {
+		if b.Argument("count") != nil {
 			return anyOf(one)
 		}
-		if b.argument("for_each") != nil {
+		if b.Argument("for_each") != nil {
 			return looseMap(entry{key: m.derivedKey(b), value: one})
 		}
 	}
@@ -222,7 +224,7 @@ func (m *module) instances(address string, one value) value {
 }
 
 // derivedKey is a gap that stands for any key of a block's for_each.
-func (m *module) derivedKey(b *block) string {
+func (m *module) derivedKey(b *tfconfig.Block) string {
 	each, _ := m.instance(b).find("each")
 	return m.derived(m.get(each, "key"), someName)[0].text
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 // contents is what file() may return.
@@ -86,7 +88,7 @@ func (m *module) templateStrings(sources, variables value, c reason) value {
 		if !m.spend(len(source)) {
 			break
 		}
-		if template := parseTemplate(c.file, []byte(source)); template != nil {
+		if template := tfconfig.ParseTemplate(c.file, []byte(source)); template != nil {
 			results = append(results, m.render(template, variables))
 		}
 	}

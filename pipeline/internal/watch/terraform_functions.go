@@ -37,7 +37,7 @@ func (m *module) function(call *hclsyntax.FunctionCallExpr, s *scope) value {
 		args = append(args[:len(args)-1], m.expand(args[len(args)-1])...)
 	}
 	arg := func(i int) value { return nth(args, i) }
-	c := byTerraform(name+"()", placeOf(call))
+	c := byTerraform(name+"()", placeOf(call.Range()))
 	switch name {
 	case "file":
 		return m.contents(arg(0), c)

@@ -8,6 +8,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/mattn/go-shellwords"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 func (m *module) variable(name string) value {
@@ -21,10 +23,10 @@ func (m *module) variable(name string) value {
 		}
 		v := m.variables(name, fallback)
 		for _, b := range m.blocks["variable."+name] {
-			if hasDefault && b.argument("nullable") != nil {
+			if hasDefault && b.Argument("nullable") != nil {
 				v = m.union(v, fallback)
 			}
-			v = m.conform(v, b.argument("type"))
+			v = m.conform(v, b.Argument("type"))
 		}
 		return v
 	})
@@ -33,7 +35,8 @@ func (m *module) variable(name string) value {
 // conform applies what a type does to a value: it fills in optional attributes, and keys a set by its items.
 func (m *module) conform(v value, constraint hclsyntax.Expression) value {
 	if written, ok := constraint.(*hclsyntax.LiteralValueExpr); ok { // in JSON
-		if wrap, ok := parseTemplate("", []byte("${"+literalText(written)+"}")).(*hclsyntax.TemplateWrapExpr); ok {
+		template := tfconfig.ParseTemplate("", []byte("${"+tfconfig.Literal(written)+"}"))
+		if wrap, ok := template.(*hclsyntax.TemplateWrapExpr); ok {
 			constraint = wrap.Wrapped
 		}
 	}
@@ -86,7 +89,7 @@ func (m *module) rootVariables(spec Spec) func(string, value) value {
 		if _, inside := m.locate(name, 0); !inside {
 			readBlind()
 		}
-		for _, a := range m.parse(name, &jsonVariables).arguments {
+		for _, a := range m.parse(name, &variablesFile).Arguments {
 			given[a.Name] = m.eval(a.Expr, nil)
 		}
 	}
@@ -139,7 +142,7 @@ func (m *module) typed(written string) value {
 	if start := strings.TrimSpace(written); !strings.HasPrefix(start, "[") && !strings.HasPrefix(start, "{") {
 		return text(written)
 	}
-	if expr := parseTemplate("", []byte("${"+written+"}")); expr != nil {
+	if expr := tfconfig.ParseTemplate("", []byte("${"+written+"}")); expr != nil {
 		return m.union(text(written), m.eval(expr, nil))
 	}
 	return m.union(text(written), unknown)
