@@ -59,8 +59,10 @@ func TestEachScopeOfTheManifestIsNeeded(t *testing.T) {
 		"chat:write": func() error {
 			return b.whisper(ctx, policy.Requester{Channel: "C1", Slack: "U1"}, view.Answer("no"))
 		},
-		"commands":         func() error { return workspace.Command(gone, "U1", "C1", "help") },
-		"files:write":      func() error { return b.upload(ctx, 1, place{channel: "C1"}, view.Entry{Name: "plan.txt", Text: "plan"}) },
+		"commands": func() error { return workspace.Command(gone, "U1", "C1", "help") },
+		"files:write": func() error {
+			return b.upload(ctx, 1, place{channel: "C1"}, view.Entry{Name: "plan.txt", Text: "plan"})
+		},
 		"users:read":       func() error { return b.VerifyMember(ctx, "U1") },
 		"channels:history": func() error { return search("C1") },
 		"groups:history":   func() error { return search("C2") },

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
 )
 
 // Plan is what the gate keeps of a Terraform plan: addresses, actions and attribute names, never values.
@@ -53,8 +55,8 @@ const (
 
 // Terraform's actions, by whether they alter an object or the state.
 var (
-	activePlanActions = []string{"create", "update", "delete", "forget"}
-	idlePlanActions   = []string{"no-op", "read", "open"}
+	activePlanActions = tfjson.Actions{tfjson.ActionCreate, tfjson.ActionUpdate, tfjson.ActionDelete, tfjson.ActionForget}
+	idlePlanActions   = tfjson.Actions{tfjson.ActionNoop, tfjson.ActionRead, "open"} // OpenTofu opens ephemeral resources
 )
 
 // Kind returns the word for the gravest thing that c does.
@@ -62,15 +64,15 @@ func (c Change) Kind() Kind {
 	switch {
 	case !c.understood():
 		return Unknown
-	case c.has("delete") && c.has("create"):
+	case c.has(tfjson.ActionDelete) && c.has(tfjson.ActionCreate):
 		return Replace
-	case c.has("delete"):
+	case c.has(tfjson.ActionDelete):
 		return Delete
-	case c.has("forget"):
+	case c.has(tfjson.ActionForget):
 		return Forget
-	case c.has("create"):
+	case c.has(tfjson.ActionCreate):
 		return Create
-	case c.has("update"):
+	case c.has(tfjson.ActionUpdate):
 		return Update
 	case c.Importing:
 		return Import
@@ -82,7 +84,7 @@ func (c Change) Kind() Kind {
 }
 
 // Destructive reports whether c deletes an object, or does something that we do not know and so might.
-func (c Change) Destructive() bool { return c.has("delete") || !c.understood() }
+func (c Change) Destructive() bool { return c.has(tfjson.ActionDelete) || !c.understood() }
 
 // Key identifies c in its plan, where an address appears again for each of its deposed objects.
 func (c Change) Key() string {
@@ -92,12 +94,13 @@ func (c Change) Key() string {
 	return c.Address + " (deposed " + c.Deposed + ")"
 }
 
-func (c Change) has(action string) bool { return slices.Contains(c.Actions, action) }
+func (c Change) has(action tfjson.Action) bool { return slices.Contains(c.Actions, string(action)) }
 
 func (c Change) moved() bool { return c.PreviousAddress != "" && c.PreviousAddress != c.Address }
 
 func (c Change) understood() bool {
-	return len(c.Actions) > 0 && !slices.ContainsFunc(c.Actions, func(action string) bool {
+	return len(c.Actions) > 0 && !slices.ContainsFunc(c.Actions, func(word string) bool {
+		action := tfjson.Action(word)
 		return !slices.Contains(activePlanActions, action) && !slices.Contains(idlePlanActions, action)
 	})
 }
@@ -122,10 +125,10 @@ func (p Plan) Counts() Counts {
 		}
 	}
 	for _, c := range p.Changes {
-		count(&n.Add, c.has("create"))
-		count(&n.Change, c.has("update"))
-		count(&n.Destroy, c.has("delete"))
-		count(&n.Forget, c.has("forget"))
+		count(&n.Add, c.has(tfjson.ActionCreate))
+		count(&n.Change, c.has(tfjson.ActionUpdate))
+		count(&n.Destroy, c.has(tfjson.ActionDelete))
+		count(&n.Forget, c.has(tfjson.ActionForget))
 		count(&n.Import, c.Importing)
 		count(&n.Move, c.moved())
 		count(&n.Unknown, !c.understood())
@@ -145,14 +148,16 @@ func (p Plan) Totals() string {
 	}
 	c := p.Counts()
 	parts := []string{fmt.Sprintf("+%d ~%d -%d", c.Add, c.Change, c.Destroy)}
-	for _, other := range []struct {
-		n    int
-		what string
-	}{{c.Forget, "to forget"}, {c.Import, "to import"}, {c.Move, "to move"}, {len(p.Invocations), "to invoke"}, {c.Unknown, "with an unknown action"}} {
-		if other.n > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", other.n, other.what))
+	also := func(n int, what string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", n, what))
 		}
 	}
+	also(c.Forget, "to forget")
+	also(c.Import, "to import")
+	also(c.Move, "to move")
+	also(len(p.Invocations), "to invoke")
+	also(c.Unknown, "with an unknown action")
 	return strings.Join(parts, ", ")
 }
 
@@ -166,6 +171,6 @@ func (p *Plan) WritesFiles() bool {
 // Sets reports whether the plan gives the output a first or a new value.
 func (p *Plan) Sets(output string) bool {
 	return p != nil && slices.ContainsFunc(p.Outputs, func(o OutputChange) bool {
-		return o.Name == output && o.Action != "delete"
+		return o.Name == output && o.Action != string(tfjson.ActionDelete)
 	})
 }

@@ -24,7 +24,8 @@ func inspection(a *policy.Inspection) Message {
 		case a.Running:
 			p.line(plain(a.Advice))
 		case a.Elsewhere != "":
-			p.line(plain("Its folder is not on the node that looked. If it ran on another, check there for a running tool and an errored.tfstate, under "), code(a.Elsewhere))
+			p.line(plain("Its folder is not on the node that looked. "+
+				"If it ran on another, check there for a running tool and an errored.tfstate, under "), code(a.Elsewhere))
 		default:
 			p.line(plain("It left no errored.tfstate."))
 		}

@@ -16,44 +16,28 @@ import (
 )
 
 // These are terraform-json's types, except that values stay as text until one is needed: they are nearly all of a plan.
-// A field that nothing reads is here so that a wrong type in it is refused.
+// The fields declared here hide the embedded ones of the same name.
 type (
 	planResource struct {
-		Address         string      `json:"address"`
-		PreviousAddress string      `json:"previous_address"`
-		ModuleAddress   string      `json:"module_address"`
-		Mode            string      `json:"mode"`
-		Type            string      `json:"type"`
-		Name            string      `json:"name"`
-		ProviderName    string      `json:"provider_name"`
-		Deposed         string      `json:"deposed"`
-		Change          *planChange `json:"change"`
-		ActionReason    string      `json:"action_reason"`
+		tfjson.ResourceChange
+		Change *planChange `json:"change"`
 	}
+	// planChange cannot embed tfjson.Change, whose tag `before,` the decoder refuses.
 	planChange struct {
-		Actions         []string         `json:"actions"`
-		Before          jsontext.Value   `json:"before"`
-		After           jsontext.Value   `json:"after"`
-		AfterUnknown    jsontext.Value   `json:"after_unknown"`
-		BeforeSensitive jsontext.Value   `json:"before_sensitive"`
-		AfterSensitive  jsontext.Value   `json:"after_sensitive"`
-		Importing       *planImport      `json:"importing"`
-		GeneratedConfig string           `json:"generated_config"`
-		ReplacePaths    []jsontext.Value `json:"replace_paths"`
-	}
-	planImport struct {
-		ID      string `json:"id"`
-		Unknown bool   `json:"unknown"`
+		Actions         tfjson.Actions    `json:"actions"`
+		Importing       *tfjson.Importing `json:"importing"`
+		GeneratedConfig string            `json:"generated_config"` // only so that a wrong type is refused
+		Before          jsontext.Value    `json:"before"`
+		After           jsontext.Value    `json:"after"`
+		AfterUnknown    jsontext.Value    `json:"after_unknown"`
+		BeforeSensitive jsontext.Value    `json:"before_sensitive"`
+		AfterSensitive  jsontext.Value    `json:"after_sensitive"`
+		ReplacePaths    []jsontext.Value  `json:"replace_paths"`
 	}
 	planInvocation struct {
-		Address          string                         `json:"address"`
-		Type             string                         `json:"type"`
-		Name             string                         `json:"name"`
-		ConfigValues     jsontext.Value                 `json:"config_values"`
-		ConfigSensitive  jsontext.Value                 `json:"config_sensitive"`
-		ProviderName     string                         `json:"provider_name"`
-		LifecycleTrigger *tfjson.LifecycleActionTrigger `json:"lifecycle_action_trigger"`
-		InvokeTrigger    *tfjson.InvokeActionTrigger    `json:"invoke_action_trigger"`
+		tfjson.ActionInvocation
+		ConfigValues    jsontext.Value `json:"config_values"`
+		ConfigSensitive jsontext.Value `json:"config_sensitive"`
 	}
 	// planDeferral is a change or an invocation that is left to a later plan.
 	planDeferral struct {
@@ -64,35 +48,43 @@ type (
 		Value jsontext.Value `json:"value"`
 	}
 	planDeclaration struct {
-		Default     jsontext.Value `json:"default"`
-		Description string         `json:"description"`
-		Sensitive   bool           `json:"sensitive"`
+		tfjson.ConfigVariable
+		Default jsontext.Value `json:"default"`
 	}
 )
 
-// parsePlanValue keeps numbers as they are written. What is absent, or not JSON, is nil.
-func parsePlanValue(text []byte) any {
-	value, err := newPlanStream(bytes.NewBuffer(text)).value() // a Buffer is read in place
+// parseValue keeps numbers as they are written. What is absent, or not JSON, is nil.
+func parseValue(text []byte) any {
+	value, err := newStream(bytes.NewBuffer(text)).value() // a Buffer is read in place
 	if err != nil {
 		return nil
 	}
 	return value
 }
 
-// parsePlanMarks is nil for a tree of marks that can have no true in it, as most have not.
-func parsePlanMarks(text []byte) any {
+// parseMarks is nil for a tree of marks that can have no true in it, as most have not.
+func parseMarks(text []byte) any {
 	if !bytes.Contains(text, []byte("true")) {
 		return nil
 	}
-	return parsePlanValue(text)
+	return parseValue(text)
+}
+
+// actions keeps those that terraform-json does not know too, since the gate blocks them.
+func (change *planChange) actions() []string {
+	words := make([]string, len(change.Actions))
+	for i, action := range change.Actions {
+		words[i] = string(action)
+	}
+	return words
 }
 
 // describe adds to c what only the values tell.
 func (change *planChange) describe(c *policy.Change) {
-	after := parsePlanValue(change.After)
+	after := parseValue(change.After)
 	if fields, remains := after.(map[string]any); remains && change.Before.Kind() == '{' {
-		before, _ := parsePlanValue(change.Before).(map[string]any)
-		unknown, _ := parsePlanMarks(change.AfterUnknown).(map[string]any)
+		before, _ := parseValue(change.Before).(map[string]any)
+		unknown, _ := parseMarks(change.AfterUnknown).(map[string]any)
 		c.Attributes = changedAttributes(before, fields, unknown)
 	}
 	c.ForcedBy = forcingAttributes(change.ReplacePaths)
@@ -109,20 +101,20 @@ func changedAttributes(before, after, unknown map[string]any) []string {
 		switch {
 		case unknown[name] == true:
 			computed = append(computed, name)
-		case !reflect.DeepEqual(before[name], after[name]), anyPlanMark(unknown[name]):
+		case !reflect.DeepEqual(before[name], after[name]), anyMark(unknown[name]):
 			edited = append(edited, name)
 		}
 	}
 	return append(edited, computed...)
 }
 
-// anyPlanMark reports whether a tree of marks has a true in it.
-func anyPlanMark(marks any) bool {
+// anyMark reports whether a tree of marks has a true in it.
+func anyMark(marks any) bool {
 	switch marks := marks.(type) {
 	case map[string]any:
-		return slices.ContainsFunc(slices.Collect(maps.Values(marks)), anyPlanMark)
+		return slices.ContainsFunc(slices.Collect(maps.Values(marks)), anyMark)
 	case []any:
-		return slices.ContainsFunc(marks, anyPlanMark)
+		return slices.ContainsFunc(marks, anyMark)
 	default:
 		return marks == true
 	}
@@ -132,7 +124,7 @@ func anyPlanMark(marks any) bool {
 func forcingAttributes(paths []jsontext.Value) []string {
 	var names []string
 	for _, path := range paths {
-		if steps, _ := parsePlanValue(path).([]any); len(steps) > 0 {
+		if steps, _ := parseValue(path).([]any); len(steps) > 0 {
 			if name, ok := steps[0].(string); ok {
 				names = append(names, name)
 			}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	jsonv2 "github.com/go-json-experiment/json"
@@ -15,20 +14,20 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-const planJSONAdvice = "use `terraform show -json PLANFILE`"
+const advice = "use `terraform show -json PLANFILE`"
 
 const maxPlanSize = 512 << 20
 
 var (
-	errPlanEmpty     = errors.New("the input is empty; " + planJSONAdvice)
-	errPlanNotJSON   = errors.New("not plan JSON, perhaps a binary plan file or a plan's text; " + planJSONAdvice)
-	errPlanLog       = errors.New("this is the log that `plan -json` prints, not a plan; " + planJSONAdvice)
-	errPlanIsState   = errors.New("not a plan: it has no planned_values and may be state; " + planJSONAdvice)
-	errPlanTruncated = errors.New("the plan is cut short; write it again")
-	errPlanTrailing  = errors.New("more data follows the plan; give one plan and nothing else")
-	errPlanErrored   = errors.New("the plan errored, so its changes are only a part; fix the error and plan again")
-	errPlanTooLarge  = errors.New("the plan's JSON is over 512 MB, which is the most that plangate judges; split the root")
-	errPlanVersion   = errors.New("format_version is missing or unsupported; plangate reads " + tfjson.PlanFormatVersionConstraints)
+	errEmpty     = errors.New("the input is empty; " + advice)
+	errNotJSON   = errors.New("not plan JSON, perhaps a binary plan file or a plan's text; " + advice)
+	errLog       = errors.New("this is the log that `plan -json` prints, not a plan; " + advice)
+	errIsState   = errors.New("not a plan: it has no planned_values and may be state; " + advice)
+	errTruncated = errors.New("the plan is cut short; write it again")
+	errTrailing  = errors.New("more data follows the plan; give one plan and nothing else")
+	errErrored   = errors.New("the plan errored, so its changes are only a part; fix the error and plan again")
+	errTooLarge  = errors.New("the plan's JSON is over 512 MB, which is the most that plangate judges; split the root")
+	errVersion   = errors.New("format_version is missing or unsupported; plangate reads " + tfjson.PlanFormatVersionConstraints)
 )
 
 // ReadPlan reads the output of `terraform show -json PLANFILE`, one entry at a time. It refuses whatever is not
@@ -37,7 +36,7 @@ var (
 // Unless it is nil, sensitive is called with every value that the plan marks sensitive, repeats included,
 // even if the plan errored.
 func ReadPlan(r io.Reader, sensitive func(value string)) (policy.Plan, error) {
-	return readPlanUpTo(maxPlanSize, r, sensitive)
+	return (&planReader{secrets: sensitive}).readUpTo(maxPlanSize, r)
 }
 
 // SkimPlan accepts and refuses just what [ReadPlan] does, several times faster, and keeps no change in memory.
@@ -49,49 +48,46 @@ func SkimPlan(r io.Reader, visit func(policy.Change)) (policy.Plan, error) {
 // CheckPlanSize refuses a plan that ReadPlan would find too large, for callers who know its size without reading it.
 func CheckPlanSize(size int64) error {
 	if size > maxPlanSize {
-		return errPlanTooLarge
+		return errTooLarge
 	}
 	return nil
-}
-
-func readPlanUpTo(limit int64, r io.Reader, sensitive func(value string)) (policy.Plan, error) {
-	return (&planReader{secrets: sensitive}).readUpTo(limit, r)
 }
 
 func (p *planReader) readUpTo(limit int64, r io.Reader) (policy.Plan, error) {
 	limited := &io.LimitedReader{R: r, N: limit + 1}
 	plan, err := p.read(limited)
 	if limited.N == 0 {
-		return policy.Plan{}, errPlanTooLarge
+		return policy.Plan{}, errTooLarge
 	}
 	return plan, err
 }
 
 func (p *planReader) read(r io.Reader) (policy.Plan, error) {
 	source := &planSource{Reader: r}
-	p.in, p.seen = newPlanStream(source), map[string]bool{}
+	p.in = newStream(source)
+	p.seen = map[string]bool{}
 	if err := p.in.object(p.section); err != nil {
 		return policy.Plan{}, p.explain(cmp.Or(source.failure, err))
 	}
 	if _, err := p.in.ReadToken(); !errors.Is(err, io.EOF) {
-		return policy.Plan{}, errPlanTrailing
+		return policy.Plan{}, errTrailing
 	}
 	for _, name := range p.sensitiveVariables {
-		p.secrets.all(parsePlanValue(p.variables[name].Value))
+		p.secrets.all(parseValue(p.variables[name].Value))
 	}
 	switch {
 	case p.errored:
-		return policy.Plan{}, errPlanErrored
+		return policy.Plan{}, errErrored
 	case !p.hasPlannedValues:
-		return policy.Plan{}, errPlanIsState
+		return policy.Plan{}, errIsState
 	case (&tfjson.Plan{FormatVersion: p.version}).Validate() != nil:
-		return policy.Plan{}, errPlanVersion
+		return policy.Plan{}, errVersion
 	}
 	return p.plan, nil
 }
 
 type planReader struct {
-	in      planStream
+	in      stream
 	secrets planSecrets
 	skim    func(policy.Change) // if set, it gets the changes, and plan does not
 	plan    policy.Plan
@@ -111,19 +107,19 @@ type planReader struct {
 func (p *planReader) explain(err error) error {
 	syntax, badSyntax := errors.AsType[*jsontext.SyntacticError](err)
 	if _, badType := errors.AsType[*jsonv2.SemanticError](err); badType {
-		err = errPlanShape
+		err = errShape
 	}
 	switch {
-	case errors.Is(err, errPlanLog):
+	case errors.Is(err, errLog):
 		return err
 	case errors.Is(err, io.EOF) && p.in.InputOffset() == 0:
-		return errPlanEmpty
+		return errEmpty
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return errPlanTruncated
-	case len(p.seen) == 0 && (badSyntax || errors.Is(err, errPlanShape)):
-		return errPlanNotJSON
+		return errTruncated
+	case len(p.seen) == 0 && (badSyntax || errors.Is(err, errShape)):
+		return errNotJSON
 	case badSyntax:
-		return fmt.Errorf("invalid JSON after byte %d; %s", syntax.ByteOffset, planJSONAdvice)
+		return fmt.Errorf("invalid JSON after byte %d; %s", syntax.ByteOffset, advice)
 	case len(p.seen) == 0:
 		return fmt.Errorf("cannot read the plan: %w", err)
 	default:
@@ -140,7 +136,7 @@ func (p *planReader) section(key string) error {
 
 	switch key {
 	case "@level", "@message":
-		return errPlanLog
+		return errLog
 	case "format_version":
 		return p.in.decode(&p.version)
 	case "errored":
@@ -151,15 +147,15 @@ func (p *planReader) section(key string) error {
 		p.plan.Incomplete = p.plan.Incomplete || !complete
 		return err
 	case "resource_changes":
-		return decodePlanEntries(p.in, p.resourceChange)
+		return decodeEntries(p.in, p.resourceChange)
 	case "resource_drift":
-		return decodePlanEntries(p.in, p.drift)
+		return decodeEntries(p.in, p.drift)
 	case "output_changes":
 		return p.in.object(p.outputChange)
 	case "action_invocations":
-		return decodePlanEntries(p.in, p.invocation)
+		return decodeEntries(p.in, p.invocation)
 	case "deferred_changes", "deferred_action_invocations":
-		return decodePlanEntries(p.in, p.deferral)
+		return decodeEntries(p.in, p.deferral)
 	case "variables":
 		if p.secrets == nil {
 			return p.in.SkipValue()
@@ -191,9 +187,9 @@ func (p *planReader) resourceChange(entry *planResource) error {
 	c := policy.Change{
 		Address:         entry.Address,
 		PreviousAddress: entry.PreviousAddress,
-		Deposed:         entry.Deposed,
-		Actions:         entry.Change.Actions,
-		Reason:          entry.ActionReason,
+		Deposed:         entry.DeposedKey,
+		Actions:         entry.Change.actions(),
+		Reason:          string(entry.ActionReason),
 		Importing:       entry.Change.Importing != nil,
 	}
 	switch {
@@ -214,14 +210,14 @@ func (p *planReader) drift(entry *planResource) error {
 }
 
 func (p *planReader) outputChange(name string) error {
-	return decodePlanEntry(p.in, func(change *planChange) error {
+	return decodeEntry(p.in, func(change *planChange) error {
 		p.secrets.output(change.Before, change.BeforeSensitive)
 		p.secrets.output(change.After, change.AfterSensitive)
 		if len(change.Actions) == 0 {
 			return errors.New("an entry has no actions")
 		}
-		if !slices.Equal(change.Actions, []string{"no-op"}) {
-			action := strings.Join(change.Actions, ",")
+		if !change.Actions.NoOp() {
+			action := strings.Join(change.actions(), ",")
 			p.plan.Outputs = append(p.plan.Outputs, policy.OutputChange{Name: name, Action: action})
 		}
 		return nil

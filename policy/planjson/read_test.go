@@ -152,7 +152,7 @@ func TestReadPlanRefuses(t *testing.T) {
 		{planWith(`"resource_changes":[{"address":"a.b"}]`), "no change"},
 		{planWith(`"resource_changes":[{"address":"a.b","change":{"actions":[]}}]`), "no actions"},
 		{planWith(`"resource_changes":[{"change":{"actions":["delete"]}}]`), "no address"},
-		{`{"planned_values":` + strings.Repeat(`{"root_module":`, 2*maxPlanDepth), "nesting"},
+		{`{"planned_values":` + strings.Repeat(`{"root_module":`, 2*maxDepth), "nesting"},
 	} {
 		_, err := ReadPlan(strings.NewReader(test.input), nil)
 		if err == nil || !strings.Contains(err.Error(), test.reason) || strings.Contains(err.Error(), "CANARY") {
@@ -256,8 +256,8 @@ func TestReadPlanStreams(t *testing.T) {
 func TestAPlanOfUnknownSizeIsRefusedAtTheLimit(t *testing.T) {
 	text := planWith(`"errored":false`)
 	size := int64(len(text))
-	for limit, want := range map[int64]error{size: nil, size - 1: errPlanTooLarge, 5: errPlanTooLarge} {
-		if _, err := readPlanUpTo(limit, strings.NewReader(text), nil); !errors.Is(err, want) {
+	for limit, want := range map[int64]error{size: nil, size - 1: errTooLarge, 5: errTooLarge} {
+		if _, err := new(planReader).readUpTo(limit, strings.NewReader(text)); !errors.Is(err, want) {
 			t.Errorf("%d bytes with a limit of %d: got %v, want %v", size, limit, err, want)
 		}
 	}

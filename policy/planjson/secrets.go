@@ -13,7 +13,7 @@ type planSecrets func(value string)
 // SensitiveValues calls sensitive with each secret in a JSON value that is hidden as a whole, as [ReadPlan] would.
 // What is not JSON has none.
 func SensitiveValues(value json.RawMessage, sensitive func(value string)) {
-	planSecrets(sensitive).all(parsePlanValue(value))
+	planSecrets(sensitive).all(parseValue(value))
 }
 
 func (tell planSecrets) all(value any) {
@@ -63,12 +63,12 @@ func (tell planSecrets) marked(value, marks any) {
 // parse leaves alone a value that nobody asks about, or that has nothing marked.
 func (tell planSecrets) parse(valueText, marksText jsontext.Value) (value, marks any) {
 	if tell != nil {
-		marks = parsePlanMarks(marksText)
+		marks = parseMarks(marksText)
 	}
 	if marks == nil {
 		return nil, nil
 	}
-	return parsePlanValue(valueText), marks
+	return parseValue(valueText), marks
 }
 
 func (tell planSecrets) output(value, marks jsontext.Value) { tell.marked(tell.parse(value, marks)) }
@@ -140,7 +140,7 @@ func (p *planReader) configModule() (sensitive []string, err error) {
 				err := p.in.decode(&variable)
 				if variable.Sensitive {
 					sensitive = append(sensitive, name)
-					p.secrets.all(parsePlanValue(variable.Default))
+					p.secrets.all(parseValue(variable.Default))
 				}
 				return err
 			})
@@ -167,7 +167,7 @@ func (p *planReader) moduleCall() error {
 		}
 	})
 	for _, name := range sensitive {
-		expression, _ := parsePlanValue(arguments[name]).(map[string]any)
+		expression, _ := parseValue(arguments[name]).(map[string]any)
 		p.secrets.all(expression["constant_value"])
 	}
 	return err

@@ -11,13 +11,13 @@ import (
 )
 
 var (
-	errPlanShape     = errors.New("a value of the wrong type")
-	errPlanNullEntry = errors.New("a null entry")
-	errPlanDepth     = errors.New("too much nesting")
+	errShape     = errors.New("a value of the wrong type")
+	errNullEntry = errors.New("a null entry")
+	errDepth     = errors.New("too much nesting")
 )
 
-// maxPlanDepth bounds recursion through modules, as the decoder bounds its own.
-const maxPlanDepth = 1000
+// maxDepth bounds recursion through modules, as the decoder bounds its own.
+const maxDepth = 1000
 
 // likeEncodingJSON reads names, nulls and broken UTF-8 as encoding/json does, and so as other tools read the same plan.
 var likeEncodingJSON = jsonv2.JoinOptions(
@@ -39,18 +39,18 @@ func (s *planSource) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// planStream walks the objects and arrays that grow with a plan, so that only one of their entries is in memory at a time.
+// stream walks the objects and arrays that grow with a plan, so that only one of their entries is in memory at a time.
 // Whatever it skips is still checked to be JSON.
-type planStream struct{ *jsontext.Decoder }
+type stream struct{ *jsontext.Decoder }
 
-func newPlanStream(r io.Reader) planStream {
-	return planStream{jsontext.NewDecoder(r, likeEncodingJSON)}
+func newStream(r io.Reader) stream {
+	return stream{jsontext.NewDecoder(r, likeEncodingJSON)}
 }
 
-func (s planStream) decode(into any) error { return jsonv2.UnmarshalDecode(s.Decoder, into) }
+func (s stream) decode(into any) error { return jsonv2.UnmarshalDecode(s.Decoder, into) }
 
 // object calls field for each key, and field consumes the value. Null is an object with no keys.
-func (s planStream) object(field func(key string) error) error {
+func (s stream) object(field func(key string) error) error {
 	return s.container('{', '}', func() error {
 		key, err := s.ReadToken()
 		if err != nil {
@@ -61,7 +61,7 @@ func (s planStream) object(field func(key string) error) error {
 }
 
 // field consumes an object of which only one key matters.
-func (s planStream) field(name string, read func() error) error {
+func (s stream) field(name string, read func() error) error {
 	return s.object(func(key string) error {
 		if key == name {
 			return read()
@@ -71,21 +71,22 @@ func (s planStream) field(name string, read func() error) error {
 }
 
 // array calls element until the array ends, and element consumes one value. Null is an empty array.
-func (s planStream) array(element func() error) error { return s.container('[', ']', element) }
+func (s stream) array(element func() error) error { return s.container('[', ']', element) }
 
-func (s planStream) container(opening, closing jsontext.Kind, member func() error) error {
-	switch token, err := s.ReadToken(); {
+func (s stream) container(opening, closing jsontext.Kind, member func() error) error {
+	token, err := s.ReadToken()
+	switch {
 	case err != nil || token.Kind() == 'n':
 		return err
 	case token.Kind() != opening:
-		return errPlanShape
-	case s.StackDepth() > maxPlanDepth:
-		return errPlanDepth
+		return errShape
+	case s.StackDepth() > maxDepth:
+		return errDepth
 	}
 	return s.members(closing, member)
 }
 
-func (s planStream) members(closing jsontext.Kind, member func() error) error {
+func (s stream) members(closing jsontext.Kind, member func() error) error {
 	for s.PeekKind() != closing { // member meets any error that the peek did
 		if err := member(); err != nil {
 			return err
@@ -96,7 +97,7 @@ func (s planStream) members(closing jsontext.Kind, member func() error) error {
 }
 
 // value decodes the next value whole, into what encoding/json would give with UseNumber.
-func (s planStream) value() (any, error) {
+func (s stream) value() (any, error) {
 	token, err := s.ReadToken()
 	switch token.Kind() {
 	case '"':
@@ -129,24 +130,24 @@ func (s planStream) value() (any, error) {
 }
 
 // skipEntry consumes a value that fits in memory, faster than SkipValue.
-func (s planStream) skipEntry() error {
+func (s stream) skipEntry() error {
 	_, err := s.ReadValue()
 	return err
 }
 
-// decodePlanEntry decodes the next value, which must not be null, and hands it to use.
-func decodePlanEntry[T any](s planStream, use func(*T) error) error {
+// decodeEntry decodes the next value, which must not be null, and hands it to use.
+func decodeEntry[T any](s stream, use func(*T) error) error {
 	var entry *T
 	if err := s.decode(&entry); err != nil {
 		return err
 	}
 	if entry == nil {
-		return errPlanNullEntry
+		return errNullEntry
 	}
 	return use(entry)
 }
 
-// decodePlanEntries is decodePlanEntry for each element of an array.
-func decodePlanEntries[T any](s planStream, use func(*T) error) error {
-	return s.array(func() error { return decodePlanEntry(s, use) })
+// decodeEntries is decodeEntry for each element of an array.
+func decodeEntries[T any](s stream, use func(*T) error) error {
+	return s.array(func() error { return decodeEntry(s, use) })
 }
