@@ -88,7 +88,7 @@ func (p *page) section(spans []span) *slack.RichTextSection {
 	for _, s := range spans {
 		if s.size > 0 { // Slack refuses empty text
 			section.Elements = append(section.Elements, s.element)
-			p.size = p.size + s.size
+			p.size += s.size
 		}
 	}
 	return section
