@@ -38,8 +38,9 @@ type Run struct {
 	Guardrails            []Guardrail `json:"guardrails,omitempty"`
 	Review                *Review     `json:"review,omitempty"`
 	Digest                string      `json:"digest,omitempty"`
-	NodeFingerprint       string      `json:"site,omitempty"`  // a keyed hash of the path and secrets of the node that previewed it
-	PlannedBeforeUpstream bool        `json:"early,omitempty"` // previewed while an environment in `after` had something unsettled
+	NodeFingerprint       string      `json:"site,omitempty"`        // a keyed hash of the path and secrets of the node that previewed it
+	Unsandboxed           bool        `json:"unsandboxed,omitempty"` // its tools ran with `sandbox: off`
+	PlannedBeforeUpstream bool        `json:"early,omitempty"`       // previewed while an environment in `after` had something unsettled
 
 	Checks    []Check    `json:"checks,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"`

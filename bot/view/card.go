@@ -43,13 +43,14 @@ var fullCard = []section{
 	drawWarnings,
 	drawStanding,
 	drawButtons,
+	drawSandboxOff,
 	drawFooter,
 }
 
 // These are for runs that ended with no apply and no failure.
 var (
-	unneededCard  = []section{drawUnneeded, drawBrokenGlass}
-	abandonedCard = []section{drawSmallHeader, drawSource, drawBrokenGlass, drawWhyAbandoned, drawButtons, drawFooter}
+	unneededCard  = []section{drawUnneeded, drawBrokenGlass, drawSandboxOff}
+	abandonedCard = []section{drawSmallHeader, drawSource, drawBrokenGlass, drawWhyAbandoned, drawButtons, drawSandboxOff, drawFooter}
 )
 
 // Card draws a run.

@@ -15,6 +15,7 @@ type Config struct {
 	Workers      int                     `yaml:"workers"`
 	Drain        Duration                `yaml:"drain"`
 	Retention    Duration                `yaml:"retention"`
+	Sandbox      Sandbox                 `yaml:"sandbox" json:",omitempty"`
 	Slack        Slack                   `yaml:"slack"`
 	GitHub       GitHub                  `yaml:"github"`
 	People       []Person                `yaml:"people"`
@@ -26,6 +27,7 @@ func (c *Config) setDefaults() {
 	*c = Config{
 		Listen:    "127.0.0.1:8080",
 		Workers:   4,
+		Sandbox:   SandboxOn,
 		Drain:     Duration(30 * time.Minute),
 		Retention: Duration(90 * 24 * time.Hour),
 		Slack:     Slack{Mode: SocketMode, APIURL: "https://slack.com/api/"},

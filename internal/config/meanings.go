@@ -6,6 +6,7 @@ package config
 //	go test ./internal/config -update
 var meanings = map[string]string{
 	"data_dir":       "For the database, mirrors and workspaces; relative to this file unless absolute",
+	"sandbox":        "Whether the tools run in the [sandbox](security.md)",
 	"listen":         "The address for the [routes](commands.md#routes)",
 	"workers":        "Environments worked on at once, for each queue of a node",
 	"drain":          "How long a running apply may go on after SIGTERM",

@@ -1,0 +1,7 @@
+package view
+
+func drawSandboxOff(p *page, v card) {
+	if v.Run.Unsandboxed {
+		p.small("⚠️ sandbox: off")
+	}
+}
