@@ -1,6 +1,6 @@
 #!/bin/sh
 # Installs into .tools, from conda-forge, whatever `make demo`, `make test`, `make test-all` or `make lint` needs and PATH lacks.
-# What the tests need from the system's own packages it only names.
+# What `make test-all` needs from the system's own packages it only names.
 set -eu
 prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools
 PATH=$PATH:$prefix/bin
@@ -62,16 +62,18 @@ test | test-all)
 	program terraform terraform=1.15.5
 	program tofu opentofu=1.11.5
 	program ansible-playbook ansible-core=2.20.3
-	program sshd openssh
 	program ssh openssh
-	program ssh-keygen openssh
 	program tflint tflint=0.62.1
-	program trivy trivy=0.70.0
 	program conftest conftest=0.68.0
-	program ansible-lint "ansible-lint=26.3.0 ansible-core=2.20.3"
 	provider local 2.9.0
 	provider random 3.9.0
 	provider tls 4.3.0
+	if [ "$1" = test-all ]; then
+		program sshd openssh
+		program ssh-keygen openssh
+		program trivy trivy=0.70.0
+		program ansible-lint "ansible-lint=26.3.0 ansible-core=2.20.3"
+	fi
 	;;
 lint)
 	program golangci-lint golangci-lint=2.12.2
@@ -79,6 +81,7 @@ lint)
 system)
 	program chromium chromium
 	[ "$(uname)" != Linux ] || program systemd-analyze systemd
+	[ "$(uname)" != Linux ] || [ "$(id -u)" = 0 ] || program newuidmap uidmap
 	[ -n "$missing" ] || exit 0
 	cat >&2 <<END
 make test-all needs these on PATH, and cannot install them without root. On Debian:

@@ -18,6 +18,7 @@ var quiet = slog.New(slog.DiscardHandler)
 func onto(out *strings.Builder) Terminal { return NewTerminal(out, terminal.StartProgress(out, "")) }
 
 func TestStory(t *testing.T) {
+	testtools.Slow(t)
 	testtools.Program(t, "terraform")
 	testtools.Program(t, "ansible-playbook")
 	temp := filepath.Join(t.TempDir(), "a folder")

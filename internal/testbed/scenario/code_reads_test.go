@@ -16,7 +16,7 @@ resource "terraform_data" "fn" { input = join(" ", [for name in fileset("../src/
 `,
 		"ansible/group_vars/all.yml": "release: v1\n", "policies/a.json": "{}", "src/fn/lib/main.py": "one",
 	}))
-	w.serve(prodBoth)
+	w.serve(prodBothNoRecheck)
 	w.apply(noor, w.next("prod", policy.Waiting))
 	w.inState("prod", "policies", "a.json")
 	w.inState("prod", "fn", "one")

@@ -11,6 +11,7 @@ import (
 	"github.com/plangate/plangate/internal/testbed/fakegithub"
 	"github.com/plangate/plangate/internal/testbed/histories"
 	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -19,7 +20,8 @@ var (
 	historyCount = flag.Uint64("histories", 2, "how many of them to play")
 )
 
-func TestRandomHistoriesNeedASecondPerson(t *testing.T) {
+func TestRandomHistoriesWithRealToolsNeedASecondPerson(t *testing.T) {
+	testtools.Slow(t)
 	t.Parallel()
 	for n := range *historyCount {
 		t.Run(fmt.Sprint("seed ", *historySeed+n), func(t *testing.T) {

@@ -48,7 +48,7 @@ func TestEveryKindOfDestroyIsBlockedUntilAllowed(t *testing.T) {
 		"terraform/network.tf": `resource "terraform_data" "network" { triggers_replace = 1 }`,
 		"terraform/node.tf":    machine("node", "triggers_replace = terraform_data.network.id"),
 	}))
-	w.deploy(prodBoth)
+	w.deploy(prodBothNoRecheck)
 
 	for _, step := range []struct {
 		title     string

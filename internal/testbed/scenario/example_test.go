@@ -125,6 +125,7 @@ func (e *workedExample) keepsItsSecrets() {
 }
 
 func TestTheWorkedExample(t *testing.T) {
+	testtools.Slow(t)
 	e := setUpExample(t)
 	e.merge(mika, "Add the shop", e.files)
 	e.start()

@@ -19,6 +19,8 @@ const (
     terraform: {dir: terraform}
 `
 	prodBoth = prodTerraform + "    ansible: {dir: ansible, inventory: hosts.ini}\n"
+	// The recheck is a third of Ansible's runs, so long stories about something else do without it.
+	prodBothNoRecheck = prodTerraform + "    ansible: {dir: ansible, inventory: hosts.ini, recheck: false}\n"
 )
 
 // backend keeps an environment's state in $STATE.
@@ -70,6 +72,7 @@ func (w *world) deploy(environments string) {
 
 // tfstate is what the tests read of a state file.
 type tfstate struct {
+	Version   string `json:"terraform_version"`
 	Serial    int    `json:"serial"`
 	Lineage   string `json:"lineage"`
 	Resources []struct {

@@ -1,7 +1,9 @@
 package scenario
 
 import (
+	"encoding/json"
 	"fmt"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +17,7 @@ import (
 func TestMainPathOnTerraformWithSocketModePollingAndAToken(t *testing.T) {
 	w := newWorld(t, sample)
 	w.serve(prodBoth)
-	mainPath(w)
+	mainPath(w, "terraform", "Terraform")
 }
 
 func TestMainPathOnOpenTofuWithHTTPWebhooksAndAnApp(t *testing.T) {
@@ -29,11 +31,25 @@ func TestMainPathOnOpenTofuWithHTTPWebhooksAndAnApp(t *testing.T) {
 		Slack:        "mode: http",
 		GitHub:       fmt.Sprint("poll: 1h, app_id: ", fakegithub.AppID),
 	})
-	mainPath(w)
-	w.says(w.readIfThere(w.stateFile("prod")), `"serial":`, `"terraform_version":"1.`)
+	mainPath(w, "tofu", "OpenTofu")
 }
 
-func mainPath(w *world) {
+// versionOf is the version that an engine writes into a state.
+func (w *world) versionOf(program string) string {
+	w.t.Helper()
+	cmd := exec.CommandContext(w.patient(), testtools.Program(w.t, program), "version", "-json")
+	cmd.Env = []string{"HOME=" + w.Dir, "CHECKPOINT_DISABLE=1"}
+	printed, err := cmd.Output()
+	w.must(err)
+	var answer struct {
+		Version string `json:"terraform_version"`
+	}
+	w.must(json.Unmarshal(printed, &answer))
+	return answer.Version
+}
+
+// mainPath expects the program to plan and apply. The engine is what it calls itself in a plan.
+func mainPath(w *world, program, engine string) {
 	w.GitHub.SetLag(1)
 	w.apply(noor, w.next("prod", policy.Waiting))
 
@@ -55,6 +71,10 @@ func mainPath(w *world) {
 	w.inState("prod", "app", "v2")
 	w.onHost("web1-motd", "welcome")
 	w.threadReads(card, `"v1" -> "v2"`, "noor approved.", "Apply complete!", "Applied.", "1 predicted, 0 announced as blind, 0 not shown")
+	w.threadReads(card, engine+" will perform the following actions")
+	if got, want := w.state("prod").Version, w.versionOf(program); got != want {
+		w.t.Errorf("the state was written by version %q, but %s is %q", got, program, want)
+	}
 	if cards := w.Cards(); len(cards) != 2 {
 		w.t.Errorf("there are %d cards for two runs", len(cards))
 	}

@@ -32,7 +32,7 @@ func (w *world) runOnHost(program string, args ...string) {
 
 func TestAPlaybookThatCannotLoadIsAStop(t *testing.T) {
 	w := newWorld(t, sample.with(files{"ansible/site.yml": play("    - {name: Misspelt, ansible.builtin.cpoy: {dest: x}}\n")}))
-	w.serve(prodBoth)
+	w.serve(prodBothNoRecheck)
 	card := w.next("prod", policy.Failed)
 	w.says(card.Plain(), "(Ansible)", "The playbook cannot be loaded.", "ansible.builtin.cpoy", "Nothing was applied.", "Merge a fix")
 	if want := []string{"Plan again"}; !slices.Equal(card.Buttons(), want) {

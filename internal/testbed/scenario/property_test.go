@@ -11,10 +11,11 @@ import (
 
 	"github.com/plangate/plangate/internal/testbed/fakegithub"
 	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 // Each history costs seconds of real Terraform, so by default there are a few, and always the same ones.
-// To explore: go test ./internal/testbed/scenario -run AnyOrder -rapid.seed=0 -rapid.checks=100 -timeout=1h
+// To explore: PLANGATE_TEST_ALL=1 go test ./internal/testbed/scenario -run AnyOrder -rapid.seed=0 -rapid.checks=100 -timeout=1h
 func init() {
 	for name, value := range map[string]string{"seed": "1", "checks": "4", "nofailfile": "true"} {
 		if os.Getenv("RAPID_"+strings.ToUpper(name)) != "" {
@@ -27,6 +28,7 @@ func init() {
 }
 
 func TestAnyOrderOfEventsKeepsTheRulesAndAWayForward(t *testing.T) {
+	testtools.Slow(t)
 	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
 		approvals := rapid.IntRange(1, 2).Draw(rt, "approvals")

@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,29 +47,56 @@ func (w *world) openToAll(path string) string {
 	return copied
 }
 
+// againAsRootOfANamespace runs the test anew where an ordinary user can be both root and nobody.
+func (w *world) againAsRootOfANamespace() {
+	w.t.Helper()
+	cmd := exec.CommandContext(w.patient(), "unshare", "--map-root-user", "--map-auto", os.Args[0], "-test.v", "-test.run=^"+w.t.Name()+"$")
+	output, err := cmd.CombinedOutput()
+	if err != nil || !strings.Contains(string(output), "--- PASS: "+w.t.Name()) {
+		w.t.Fatalf("in a user namespace, which takes newuidmap and a range in /etc/subuid unless you are root: %v\n%s", err, output)
+	}
+}
+
+func TestRunAsIsRefusedUnlessTheBotIsRoot(t *testing.T) {
+	const ordinary = 4242
+	w := newWorld(t, sample)
+	w.spyOn("terraform")
+	w.configure(stage.Settings{Environments: "  prod: {approvers: [noor], run_as: daemon, terraform: {dir: terraform, binary: $HOST/bin/terraform}}"})
+	built := w.command(nil, "serve")
+	cmd := exec.CommandContext(w.patient(), built.Path, built.Args[1:]...)
+	cmd.Env = built.Env
+	if os.Geteuid() == 0 {
+		w.must(os.Chmod(filepath.Dir(w.Dir), 0o711))
+		cmd.Path = w.hostFile("plangate")
+		w.runOnHost("cp", built.Path, cmd.Path)
+		w.runOnHost("chown", "-R", fmt.Sprint(ordinary), w.Dir)
+		cmd.Dir = w.Dir
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: ordinary, Gid: ordinary}}
+	}
+	output, err := cmd.CombinedOutput()
+	if err == nil {
+		t.Error("the bot ended without an error")
+	}
+	w.says(string(output), "environments.prod.run_as: only root can run programs as daemon: start plangate as root, or remove run_as")
+}
+
 func TestToolsRunAsAnotherUserWhoCannotReadTheBotsSecrets(t *testing.T) {
+	testtools.Slow(t)
 	w := newWorld(t, sample.with(files{
 		"terraform/look.tf": runsShell("look", "$HOST/bin/look provisioner"),
 		"ansible/site.yml": play(writes("motd", "hello") +
 			"    - {name: Look, ansible.builtin.raw: $HOST/bin/look playbook, check_mode: false, changed_when: false}\n"),
 	}))
-	configure := func(ansible string) {
-		w.must(w.Configure(stage.Settings{Environments: w.places.Replace(fmt.Sprintf(prodAsNobody, ansible))}))
-	}
+	ansible := testtools.OldestAnsible(t) // it finds its Python wherever it is copied to
 	if os.Geteuid() != 0 {
-		w.spyOn("terraform")
-		configure("ansible-playbook")
-		refusal := "only root can run programs as nobody: start plangate as root, or remove run_as"
-		if os.Geteuid() == nobody {
-			refusal = "nobody can read all that plangate can"
-		}
-		w.says(fmt.Sprint(w.Start(t.Context(), slog.New(w.log))), "environments.prod.run_as: "+refusal)
+		w.againAsRootOfANamespace()
 		return
 	}
 
 	w.installOnHost("bin/look", looksAround)
 	w.installOnHost("bin/terraform", `[ "$1" != plan ] || $HOST/bin/look plan`+"\nexec '"+w.openToAll(testtools.Program(t, "terraform"))+`' "$@"`)
-	configure(filepath.Join(w.openToAll(filepath.Dir(filepath.Dir(testtools.OldestAnsible(t)))), "bin", "ansible-playbook"))
+	ansible = filepath.Join(w.openToAll(filepath.Dir(filepath.Dir(ansible))), "bin", "ansible-playbook")
+	w.configure(stage.Settings{Environments: fmt.Sprintf(prodAsNobody, ansible)})
 	w.must(os.Chmod(filepath.Dir(w.Dir), 0o711))
 	w.must(os.Chmod(w.Dir, 0o711))
 	w.runOnHost("chown", "-R", fmt.Sprint(nobody), w.hostFile(""), filepath.Dir(w.stateFile("prod")))

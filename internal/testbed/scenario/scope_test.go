@@ -15,7 +15,7 @@ const leavesFootprint = `    - name: Leave a footprint
 
 func TestARunCoversTheToolsWhosePathsChanged(t *testing.T) {
 	w := newWorld(t, sample)
-	w.adoptSample(prodBoth)
+	w.adoptSample(prodBothNoRecheck)
 
 	// Terraform alone changed. The playbook follows it all the same, and mends the host.
 	w.editByHand("web1-motd", "defaced")
@@ -81,7 +81,7 @@ func TestARevertGetsACardAfterTerraformSucceedsAndAnsibleFails(t *testing.T) {
       ansible.builtin.raw: echo the table is locked; exit 1
 `
 	w := newWorld(t, sample)
-	w.adoptSample(prodBoth)
+	w.adoptSample(prodBothNoRecheck)
 	w.merge(mika, "Release v2", files{
 		"terraform/main.tf": resource("app", "v2"),
 		"ansible/site.yml":  play(writes("motd", "v2 is out") + failsForReal + writes("migrated", "yes")),

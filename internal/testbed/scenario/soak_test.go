@@ -14,6 +14,7 @@ import (
 
 	"github.com/plangate/plangate/internal/testbed/fakeslack"
 	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -57,6 +58,7 @@ type soak struct {
 }
 
 func TestSoak(t *testing.T) {
+	testtools.Slow(t)
 	first := files{}
 	for _, env := range soakEnvs {
 		first = first.with(release(env, 0))

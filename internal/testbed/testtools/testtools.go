@@ -27,7 +27,9 @@ func Program(t testing.TB, name string) string {
 	t.Helper()
 	switch name {
 	case "git":
-	case "chromium", "systemd-analyze":
+	case "chromium", "systemd-analyze", "sshd": // these need the system's help
+		Slow(t)
+	case "ansible-lint", "trivy": // these take seconds to start
 		Slow(t)
 	default:
 		Long(t)
