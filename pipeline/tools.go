@@ -47,6 +47,7 @@ func (t *tools) job(ctx context.Context, env *catalog.Environment, run *policy.R
 	}
 	return runner.Job{
 		Env: env, Run: run, Engine: history.Engine, Playbook: history.Playbook,
+		OnActed: recordActs(t.db, env.Name, run),
 		OnState: func(ctx context.Context, found *policy.StateIdentity, engine string) error {
 			var verdict error
 			err := t.db.Update(ctx, env.Name, func(tx *envtx.Tx) (err error) {

@@ -10,12 +10,13 @@ import (
 
 const whySurprised = "changed a host last time, though the preview had not said so"
 
-// PlaybookHistory is what is remembered of an environment's playbook from its applies.
+// PlaybookHistory is what is remembered of an environment's playbook from its checks and applies.
 type PlaybookHistory struct {
 	KnownBlind  []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's tasks
 	Previewed   []Task   `json:"previewed,omitempty"`   // the tasks that the applied commit's preview saw, or would have
 	OnlyInApply []Task   `json:"unforeseen,omitempty"`  // those that only its real run did
 	Unpredicted []Task   `json:"surprises,omitempty"`
+	Acted       []Task   `json:"acted,omitempty"` // those that have really changed something in a check
 }
 
 func hasTask(tasks []Task, id string) bool {

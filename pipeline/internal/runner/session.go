@@ -47,6 +47,8 @@ type Job struct {
 	Playbook policy.PlaybookHistory
 	// OnState is told of the Terraform state, and of the engine, before anything is planned or applied. It may refuse.
 	OnState func(ctx context.Context, found *policy.StateIdentity, engine string) error
+	// OnActed is told what a check of the playbook has really changed, whatever becomes of the check.
+	OnActed func(ctx context.Context, tasks []policy.Task) error
 }
 
 // Session is one use of an environment's tools. Whoever has one holds the environment's lease.
