@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -16,6 +17,7 @@ func installs(release, setting string) string {
 }
 
 func TestASurpriseIsABlindSpotUntilItIsPredictedAndDroppedTasksAreNamed(t *testing.T) {
+	testtools.Slow(t)
 	const (
 		remembered = "Write conf (copy, ansible/site.yml:6) changed a host last time, though the preview had not said so"
 		greets     = "    - {name: Greet, ansible.builtin.raw: printf hello > $HOST/greeting}\n"

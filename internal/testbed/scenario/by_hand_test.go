@@ -25,7 +25,7 @@ func (w *world) terraformByHand(configuration string) {
 	dir := w.t.TempDir()
 	w.must(os.WriteFile(filepath.Join(dir, "main.tf"), []byte(configuration), 0o600))
 	cmd := exec.CommandContext(w.patient(), testtools.Program(w.t, "terraform"), "apply", "-auto-approve", "-no-color", "-state="+w.stateFile("prod"))
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "CHECKPOINT_DISABLE=1"}
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "CHECKPOINT_DISABLE=1", "GOGC=1000"}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		w.t.Fatalf("terraform apply: %v\n%s", err, output)
 	}

@@ -3,10 +3,12 @@ package scenario
 import (
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
 func TestWhatTheCodeReadsIsWatched(t *testing.T) {
+	testtools.Slow(t)
 	w := newWorld(t, sample.with(files{
 		"terraform/main.tf": `
 locals { top = "${path.module}/.." }
@@ -16,7 +18,7 @@ resource "terraform_data" "fn" { input = join(" ", [for name in fileset("../src/
 `,
 		"ansible/group_vars/all.yml": "release: v1\n", "policies/a.json": "{}", "src/fn/lib/main.py": "one",
 	}))
-	w.serve(prodBothNoRecheck)
+	w.serve(prodBoth)
 	w.apply(noor, w.next("prod", policy.Waiting))
 	w.inState("prod", "policies", "a.json")
 	w.inState("prod", "fn", "one")

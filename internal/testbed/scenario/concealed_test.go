@@ -3,10 +3,12 @@ package scenario
 import (
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
 func TestAChangeThatChangedWhenHidesNeedsAnApprovalAndIsNotDrift(t *testing.T) {
+	testtools.Slow(t)
 	quiet := func(line string) files {
 		return files{"ansible/site.yml": play(`    - name: Write quietly
       ansible.builtin.lineinfile: {path: "$HOST/quiet", regexp: ".", line: ` + line + `, create: true}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -40,6 +41,7 @@ func (w *world) hasIDInState(name, want string) {
 }
 
 func TestEveryKindOfDestroyIsBlockedUntilAllowed(t *testing.T) {
+	testtools.Slow(t)
 	const createFirst = "lifecycle { create_before_destroy = true }"
 	w := newWorld(t, sample.with(files{
 		"terraform/spare.tf":   machine("spare", "count = 1"),
@@ -48,7 +50,7 @@ func TestEveryKindOfDestroyIsBlockedUntilAllowed(t *testing.T) {
 		"terraform/network.tf": `resource "terraform_data" "network" { triggers_replace = 1 }`,
 		"terraform/node.tf":    machine("node", "triggers_replace = terraform_data.network.id"),
 	}))
-	w.deploy(prodBothNoRecheck)
+	w.deploy(prodBoth)
 
 	for _, step := range []struct {
 		title     string

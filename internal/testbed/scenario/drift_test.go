@@ -7,10 +7,12 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
 func TestDriftInBothToolsIsReportedRepairedAndCleared(t *testing.T) {
+	testtools.Slow(t)
 	w := newWorld(t, sample.with(files{
 		"terraform/file.tf": "resource \"local_file\" \"licence\" {\n  filename = \"$HOST/licence\"\n  content = \"paid\"\n}\n",
 		"ansible/hosts.ini": localHosts("web1", "web2", "web3"),

@@ -3,6 +3,7 @@ package scenario
 import (
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -43,6 +44,7 @@ func TestAFailingInventoryScriptIsNeverGreen(t *testing.T) {
 }
 
 func TestAnEmptyGroupIsNeverGreen(t *testing.T) {
+	testtools.Slow(t)
 	w := newWorld(t, sample.with(files{"ansible/hosts.ini": "[web]\n[db]\ndb1 ansible_connection=local\n"}))
 	w.serve(prodPlaybook)
 	card := w.next("prod", policy.Waiting)

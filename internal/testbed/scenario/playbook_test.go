@@ -31,8 +31,9 @@ func (w *world) runOnHost(program string, args ...string) {
 }
 
 func TestAPlaybookThatCannotLoadIsAStop(t *testing.T) {
+	testtools.Slow(t)
 	w := newWorld(t, sample.with(files{"ansible/site.yml": play("    - {name: Misspelt, ansible.builtin.cpoy: {dest: x}}\n")}))
-	w.serve(prodBothNoRecheck)
+	w.serve(prodBoth)
 	card := w.next("prod", policy.Failed)
 	w.says(card.Plain(), "(Ansible)", "The playbook cannot be loaded.", "ansible.builtin.cpoy", "Nothing was applied.", "Merge a fix")
 	if want := []string{"Plan again"}; !slices.Equal(card.Buttons(), want) {
@@ -71,6 +72,7 @@ func TestTheApplyUsesTheGalaxyRoleThatWasPreviewed(t *testing.T) {
 }
 
 func TestAVaultPasswordOpensTheVaultAndIsNeverShown(t *testing.T) {
+	testtools.Slow(t)
 	const password, content = "canary-vault-5d1c", "canary-vaulted-90be"
 	w := newWorld(t, sample)
 	w.putOnHost("vault-password", password+"\n")
@@ -90,6 +92,7 @@ func TestAVaultPasswordOpensTheVaultAndIsNeverShown(t *testing.T) {
 }
 
 func TestNewBlindSpotsComeFirstAndWhatRanForRealIsShown(t *testing.T) {
+	testtools.Slow(t)
 	const (
 		standing = "    - {name: Rotate logs, ansible.builtin.shell: echo rotated >> $HOST/journal}\n"
 		added    = "    - {name: Run migrations, ansible.builtin.shell: echo migrated >> $HOST/journal}\n"

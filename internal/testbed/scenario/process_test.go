@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"testing"
@@ -18,6 +19,7 @@ import (
 var binaryDir string
 
 func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // only to save time
 	var err error
 	if binaryDir, err = os.MkdirTemp("", "plangate-binary-"); err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -3,6 +3,7 @@ package scenario
 import (
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -77,11 +78,12 @@ func TestAnsibleIsNotAppliedAfterTerraformFails(t *testing.T) {
 }
 
 func TestARevertGetsACardAfterTerraformSucceedsAndAnsibleFails(t *testing.T) {
+	testtools.Slow(t)
 	const failsForReal = `    - name: Migrate
       ansible.builtin.raw: echo the table is locked; exit 1
 `
 	w := newWorld(t, sample)
-	w.adoptSample(prodBothNoRecheck)
+	w.adoptSample(prodBoth)
 	w.merge(mika, "Release v2", files{
 		"terraform/main.tf": resource("app", "v2"),
 		"ansible/site.yml":  play(writes("motd", "v2 is out") + failsForReal + writes("migrated", "yes")),

@@ -4,10 +4,12 @@ import (
 	"os"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
 func TestAStateThatChangesAfterTheCardMakesItStale(t *testing.T) {
+	testtools.Slow(t)
 	w := newWorld(t, sample)
 	w.adoptSample(prodBoth)
 	w.merge(mika, "Release v2", files{

@@ -34,7 +34,7 @@ func newFixture(t *testing.T, files map[string]string) fixture {
 	f.Playbook = Playbook{
 		Runner: proc.Runner{Env: []string{
 			"PATH=" + os.Getenv("PATH"), "HOME=" + f.home, "CASE_DIR=" + f.out, "LC_ALL=C",
-			"ANSIBLE_PIPELINING=true", "ANSIBLE_MODULE_COMPRESSION=ZIP_STORED", "PYTHONPATH=" + testtools.QuickPython(), // these only save time
+			"ANSIBLE_PIPELINING=true", "PYTHONPATH=" + testtools.QuickPython(), // these only save time
 		}},
 		Binary:  binary,
 		Root:    root,

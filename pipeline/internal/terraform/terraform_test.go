@@ -41,7 +41,7 @@ func newJob(t *testing.T, engine string) *job {
 	t.Cleanup(func() { _ = log.Close() })
 	j := &job{t: t, outside: outside, planFile: filepath.Join(scratch, "plan"), log: log, Root: Root{
 		Binary:        testtools.Program(t, engine),
-		Runner:        proc.Runner{Env: append(proc.Inherited(), "TF_CLI_CONFIG_FILE="+testtools.ProviderConfig(t))},
+		Runner:        proc.Runner{Env: append(proc.Inherited(), "GOGC=1000", "TF_CLI_CONFIG_FILE="+testtools.ProviderConfig(t))},
 		Checkout:      checkout,
 		Dir:           filepath.Join(checkout, "my root"),
 		BackendConfig: map[string]string{"path": filepath.Join(outside, `st"${a}te`)},
