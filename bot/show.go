@@ -91,6 +91,9 @@ func cardName(run int64) string { return fmt.Sprintf("run/%d", run) }
 
 // worthACard holds back a card that has nothing to say yet, or that nobody would ever need.
 func worthACard(run *policy.Run) bool {
+	if len(run.Acted.All()) > 0 {
+		return true
+	}
 	return run.State != policy.Superseded && (run.State != policy.Planning || run.Traced || run.Delay != "")
 }
 

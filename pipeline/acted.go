@@ -2,17 +2,46 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
+	"strings"
+	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/periodic"
 	"github.com/plangate/plangate/policy"
 )
 
+// actsPatience outlasts a database that is briefly away: no later check can find out what this one did.
+const actsPatience = 30 * time.Second
+
 // recordActs returns what stores the changes that a check for run has really made.
-func recordActs(db *envtx.DB, env string, _ *policy.Run) func(context.Context, []policy.Task) error {
-	return func(ctx context.Context, tasks []policy.Task) error {
-		return db.Update(ctx, env, func(tx *envtx.Tx) error {
-			tx.Env.Playbook.Remember(tasks)
-			return nil
+// A drift check's stand-in for a run has no state, and a pull request's has no id.
+func recordActs(db *envtx.DB, env string, run *policy.Run) func(context.Context, []policy.Task) error {
+	return func(ctx context.Context, acted []policy.Task) error {
+		return storeActs(ctx, db, env, acted, func(tx *envtx.Tx) error {
+			switch {
+			case run.State == "":
+				return tx.DriftCheckActed(acted)
+			case run.ID == 0:
+				return tx.AuditActs("a pull request's preview", "", acted)
+			default:
+				return tx.RunActed(run, acted)
+			}
 		})
 	}
+}
+
+func storeActs(ctx context.Context, db *envtx.DB, env string, acted []policy.Task, step func(*envtx.Tx) error) (err error) {
+	trying, stop := context.WithTimeout(ctx, actsPatience)
+	defer stop()
+	periodic.Every(trying, time.Second, db.Warn("recording what a check changed"), func(context.Context) error {
+		err = db.Update(ctx, env, step)
+		if err == nil {
+			stop()
+		} else { // the log and the error are then the only record
+			err = fmt.Errorf("%s, which could not be stored: %w", strings.Join(policy.DescribeActs(acted), "; "), err)
+		}
+		return err
+	})
+	return err
 }

@@ -149,6 +149,8 @@ func describeDrift(drift policy.Drift, report *policy.Report) string {
 		return "it is part-applied. " + report.Failure.Summary
 	case report.Failure != nil:
 		return "the check failed. " + report.Failure.Summary
+	case len(report.Acted()) > 0:
+		return "there was drift, and the check itself changed hosts. The report in its drift channel says what."
 	default:
 		return "there is drift. The report in its drift channel says what."
 	}

@@ -42,6 +42,8 @@ type Drift struct {
 	ReportedAt    time.Time            `json:"spoke_at,omitzero"`
 	Since         map[string]time.Time `json:"since,omitempty"`    // when each difference was first found
 	Repaired      bool                 `json:"repaired,omitempty"` // a repair was tried since the last clean check
+	// Acted is what checks have done for real and no report has said yet. It outlasts a check that gave way.
+	Acted []Task `json:"acted,omitempty"`
 }
 
 // Condition is what a check found.
@@ -70,6 +72,8 @@ type Report struct {
 	Failure     *Failure        `json:"failure,omitempty"`
 	Unapplied   []PendingCommit `json:"unapplied,omitempty"`
 	WhyNotAuto  string          `json:"not_auto,omitempty"` // why `auto` left it to people
+	// Overwritten is what checks put right by themselves in the report before. That it is gone is no news of a repair.
+	Overwritten []Task `json:"overwritten,omitempty"`
 
 	Checks    int       `json:"checks"`
 	CreatedAt time.Time `json:"created_at"`
@@ -85,6 +89,23 @@ type Difference struct {
 	Task   *Task     `json:"task,omitempty"`
 	Name   string    `json:"name,omitempty"` // of an output that would change, or an action that would be invoked
 	Since  time.Time `json:"since"`
+	// Overwritten: the task ran for real, so the check that found the difference has also removed it.
+	Overwritten bool `json:"overwritten,omitempty"`
+}
+
+// Standing returns the differences that are left to repair.
+func (r *Report) Standing() []Difference {
+	return filter(r.Differences, func(d Difference) bool { return !d.Overwritten })
+}
+
+// Acted returns the tasks with which the check itself changed hosts.
+func (r *Report) Acted() (acted []Task) {
+	for _, d := range r.Differences {
+		if d.Overwritten {
+			acted = append(acted, *d.Task)
+		}
+	}
+	return acted
 }
 
 // subject is what drift.ignore is matched against.
@@ -104,6 +125,8 @@ func (d Difference) key() string {
 	switch {
 	case d.Change != nil:
 		return fmt.Sprint(d.Change.Key(), d.Change.Actions, d.Change.Attributes)
+	case d.Overwritten:
+		return fmt.Sprint("overwritten ", d.Task.ID, d.Task.Hosts, d.Task.Changed)
 	case d.Task != nil:
 		return fmt.Sprint(d.Task.File, ":", d.Task.Name, slices.Sorted(slices.Values(d.Task.Hosts)))
 	default:

@@ -32,16 +32,18 @@ func (g Gate) RecordDriftCheck(last *Report, result PreviewResult, failure *Fail
 	drift := &g.Env.Drift
 	report = g.report(result, cmp.Or(failure, result.inconclusive(g.Env)))
 	drift.Pending = false
+	drift.Acted = nil
 	drift.Condition = report.Condition
 	drift.CheckedAt = g.Now
 	drift.Unchecked = report.Unchecked
 	if report.Failure == nil {
 		drift.LastSuccessAt = g.Now
 	}
-	if report.Condition == Clean {
+	standing := len(report.Standing()) > 0
+	if report.Condition == Clean || report.Condition == Drifted && !standing {
 		drift.Repaired = false
 	}
-	if report.Condition == Drifted && g.Rules.Drift.Reconcile == ReconcileAuto {
+	if report.Condition == Drifted && standing && g.Rules.Drift.Reconcile == ReconcileAuto {
 		report.WhyNotAuto = g.whyNotAuto(result)
 		repair = report.WhyNotAuto == ""
 	}
@@ -52,12 +54,26 @@ func (g Gate) RecordDriftCheck(last *Report, result PreviewResult, failure *Fail
 		report.Previous = last.Previous
 		report.CreatedAt = last.CreatedAt
 		report.Checks = last.Checks + 1
+		report.Overwritten = last.Overwritten
 	case last == nil && report.Condition == Clean:
 		return nil, false
 	default:
 		drift.ReportedAt = g.Now
+		report.recall(last)
 	}
 	return report, repair
+}
+
+// recall keeps in sight what the last report's checks overwrote, until a check has been able to tell how things stand.
+func (r *Report) recall(last *Report) {
+	if last == nil {
+		return
+	}
+	earlier := last.Acted()
+	if last.Failure != nil {
+		earlier = MergeTasks(last.Overwritten, earlier)
+	}
+	r.Overwritten = filter(earlier, func(t Task) bool { return !hasTask(r.Acted(), t.ID) })
 }
 
 func (g Gate) report(result PreviewResult, failure *Failure) *Report {
@@ -70,7 +86,11 @@ func (g Gate) report(result PreviewResult, failure *Failure) *Report {
 	if failure != nil { // a failed check forgets nothing
 		maps.Copy(since, env.Drift.Since)
 	}
-	for _, d := range differences(result.Plan, result.Preview) {
+	found := differences(result.Plan, result.Preview)
+	for _, task := range env.Drift.Acted {
+		found = append(found, Difference{Task: &task, Overwritten: true})
+	}
+	for _, d := range found {
 		if g.Rules.Drift.ignores(d) {
 			r.Ignored++
 			continue
@@ -155,7 +175,7 @@ func (g Gate) Reconcilable(report *Report) error {
 		return refuse("There is a newer report for %s. Use that one.", env.Name)
 	case g.DriftCheckBlocker() != nil:
 		return refuse("%s %s", g.DriftCheckBlocker().Summary, g.DriftCheckBlocker().Next)
-	case len(report.Differences) == 0:
+	case len(report.Standing()) == 0:
 		return refuse("That report has nothing to repair.")
 	default:
 		return nil

@@ -115,6 +115,7 @@ func narrow(tasks []Task, wanted func(t Task, host string) bool) (narrowed []Tas
 // applied remembers the playbook of the commit that now counts as applied.
 func (b *PlaybookHistory) applied(r *Run) {
 	preview := cmp.Or(r.Preview, &Preview{})
+	b.forgetActs(r.Preview)
 	b.KnownBlind = nil
 	b.Previewed = preview.Tasks
 	if preview.Absent {

@@ -54,6 +54,13 @@ type Task struct {
 	New         bool   `json:"new,omitempty"` // a blind spot that is new or edited since the applied commit
 	// Concealed is set on a change that the module predicts and the task's changed_when denies.
 	Concealed Concealment `json:"concealed,omitempty"`
+
+	// The rest is for a task that ran for real in a check. An earlier release set none of it.
+	Changed      bool     `json:"changed,omitempty"` // it reported a change, or its module did
+	ChangedHosts []string `json:"changed_hosts,omitempty"`
+	Unfinished   []string `json:"unfinished,omitempty"`   // the hosts on which it broke off, and may have changed something
+	DelegatedTo  []string `json:"delegated_to,omitempty"` // where it acted in its hosts' place
+	OnlyRead     bool     `json:"only_read,omitempty"`
 }
 
 // Concealment is the kind of change that a changed_when hides. The empty Concealment is a change in the open.

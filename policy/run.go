@@ -42,6 +42,9 @@ type Run struct {
 	Unsandboxed           bool        `json:"unsandboxed,omitempty"` // its tools ran with `sandbox: off`
 	PlannedBeforeUpstream bool        `json:"early,omitempty"`       // previewed while an environment in `after` had something unsettled
 
+	// Acted can grow after the digest is fixed, and after the run has ended, so it is no part of what Shown hashes.
+	Acted Acts `json:"acted,omitzero"`
+
 	Checks    []Check    `json:"checks,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"`
 	Delay     string     `json:"delay,omitempty"` // what keeps a planning or approved run from going on
@@ -164,6 +167,9 @@ func (r *Run) Summary() string {
 		parts = append(parts, "Ansible not previewed")
 	} else if p != nil {
 		parts = append(parts, fmt.Sprintf("Ansible %s to change, %d blind", count(len(p.Changed), "task"), len(p.Blind)))
+	}
+	if acted := r.Acted.String(); acted != "" {
+		parts = append(parts, acted)
 	}
 	return strings.Join(parts, "; ")
 }

@@ -30,6 +30,7 @@ type section func(*page, card)
 // fullCard has the verdict first, the dangerous things next, then the rest.
 var fullCard = []section{
 	drawHeader,
+	drawActed,
 	drawSource,
 	drawBrokenGlass,
 	drawCardFailure,
@@ -49,8 +50,8 @@ var fullCard = []section{
 
 // These are for runs that ended with no apply and no failure.
 var (
-	unneededCard  = []section{drawUnneeded, drawBrokenGlass, drawSandboxOff}
-	abandonedCard = []section{drawSmallHeader, drawSource, drawBrokenGlass, drawWhyAbandoned, drawButtons, drawSandboxOff, drawFooter}
+	unneededCard  = []section{drawUnneeded, drawActed, drawBrokenGlass, drawSandboxOff}
+	abandonedCard = []section{drawSmallHeader, drawActed, drawSource, drawBrokenGlass, drawWhyAbandoned, drawButtons, drawSandboxOff, drawFooter}
 )
 
 // Card draws a run.
@@ -83,6 +84,9 @@ func headline(v pipeline.View) string {
 	parts := []string{run.Env, stateWords(run, v.Verdict)}
 	if _, broken := run.Last(policy.BreakGlass); broken {
 		parts = append(parts, "glass broken")
+	}
+	if acted := actedWords(run.Acted); acted != "" {
+		parts = append(parts, acted)
 	}
 	if run.Plan != nil && run.State.Open() {
 		if n := len(slices.Concat(v.Verdict.Forbidden, v.Verdict.Blocked, v.Verdict.Allowed, v.Verdict.Preallowed)); n > 0 {
@@ -119,11 +123,16 @@ func stateWords(run *policy.Run, verdict policy.Verdict) string {
 func drawUnneeded(p *page, v card) {
 	run := v.Run
 	line := []span{bold(run.Env + " · nothing to apply"), plain(" · ")}
+	if acted := actedWords(run.Acted); acted != "" {
+		line = append(line, bold(acted), plain(" · "))
+	}
 	if sources := sourcesOf(run); len(sources) > 0 {
 		line = append(append(line, sources[0]...), plain(" · "))
 	}
 	verdict := " changes nothing."
-	if run.Preview != nil {
+	if mayHaveActed(run) {
+		verdict = " leaves no further change that could be previewed."
+	} else if run.Preview != nil {
 		verdict = " changes nothing that could be previewed."
 	}
 	line = append(line, code(policy.Short(run.Commit)), plain(verdict))
@@ -132,8 +141,8 @@ func drawUnneeded(p *page, v card) {
 	} else if run.Scope.AnsibleChanged && run.Cause == policy.CodeChanged {
 		line = append(line, plain(" Removing a line does not undo it."))
 	}
-	if preview := run.Preview; preview != nil && len(preview.Blind)+len(preview.RanForReal) > 0 {
-		line = append(line, plainf(" Ansible: %d not previewed, %d ran for real.", len(preview.Blind), len(preview.RanForReal)))
+	if preview := run.Preview; preview != nil && len(preview.Blind) > 0 {
+		line = append(line, plainf(" Ansible: %d not previewed.", len(preview.Blind)))
 	}
 	for _, f := range run.Findings {
 		if f.Topic == policy.TopicPaths || f.Topic == policy.TopicRestored { // a missing file may be the very reason
@@ -147,9 +156,9 @@ func drawWhyAbandoned(p *page, v card) {
 	d, discarded := v.Run.Last(policy.Discard, policy.Cancel)
 	switch {
 	case discarded:
-		p.line(plainf("%s %s. Nothing was applied; its commits stay on the branch and are part of the next run.", d.By, deeds[d.Action]))
+		p.line(plainf("%s %s. %s; its commits stay on the branch and are part of the next run.", d.By, deeds[d.Action], nothingApplied(v.Run)))
 	case v.Run.State == policy.Expired:
-		p.line(plain("It waited too long. Nothing was applied; its commits are part of the next run."))
+		p.line(plainf("It waited too long. %s; its commits are part of the next run.", nothingApplied(v.Run)))
 	default:
 		p.line(plain(v.Run.Result.Note))
 	}

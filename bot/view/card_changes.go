@@ -72,7 +72,7 @@ func drawPreview(p *page, v card) {
 		p.line(bold("👁 Not previewed: the whole playbook"))
 		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
 	} else {
-		words := prediction(preview)
+		words := prediction(v.Run)
 		if v.Run.Plan != nil && v.Run.Plan.Counts().Add > 0 && preview.Problem == "" {
 			words += ", before this plan"
 		}
@@ -87,11 +87,6 @@ func drawPreview(p *page, v card) {
 		p.paragraph()
 		p.line(bold(title))
 		list(p, preview.Blind, inThread, blindSpot)
-	}
-	if len(preview.RanForReal) > 0 {
-		p.paragraph()
-		p.line(bold("⚡ Ran for real during the preview: " + count(len(preview.RanForReal), "task")))
-		list(p, preview.RanForReal, inThread, taskOnHosts)
 	}
 }
 
@@ -109,7 +104,8 @@ func drawReallyChanged(p *page, v card) {
 	}
 }
 
-func prediction(preview *policy.Preview) string {
+func prediction(run *policy.Run) string {
+	preview := run.Preview
 	var hosts []string
 	for _, task := range preview.Changed {
 		hosts = append(hosts, task.Hosts...)
@@ -122,6 +118,8 @@ func prediction(preview *policy.Preview) string {
 		return fmt.Sprintf("%d tasks change %s", len(preview.Changed), changed)
 	case preview.Problem != "":
 		return "the preview did not finish"
+	case len(run.Acted.Preview) > 0:
+		return "no further change predicted on " + count(len(preview.Hosts), "host")
 	default:
 		return "no change predicted on " + count(len(preview.Hosts), "host")
 	}

@@ -93,7 +93,7 @@ func drawFailure(p *page, run *policy.Run, quoted int) {
 func extents(run *policy.Run) string {
 	result := run.Result
 	if result.Terraform == "" && result.Ansible == "" {
-		return "Nothing was applied."
+		return nothingApplied(run) + "."
 	}
 	words := map[policy.Extent]string{"": "did not run", policy.Partly: "may be partly applied", policy.Fully: "was applied in full"}
 	switch {

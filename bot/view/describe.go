@@ -19,6 +19,8 @@ func Describe(v pipeline.View) string {
 		t.line("Digest %s", run.Digest)
 	}
 	t.line("%s", run.Delay)
+	describeAll(t, "Already changed by the preview", run.Acted.Preview, describeAct)
+	describeAll(t, "Already changed by the recheck", run.Acted.Recheck, describeAct)
 	describeAll(t, "Commits", run.Range, describeCommit)
 	findings := run.Findings
 	if run.State.Open() {
@@ -35,7 +37,7 @@ func Describe(v pipeline.View) string {
 		describeAll(t, "Outputs", plan.Outputs, func(t *transcript, o policy.OutputChange) { t.line("  %s %s", o.Action, o.Name) })
 	}
 	if run.Preview != nil {
-		describePreview(t, run.Preview)
+		describePreview(t, run)
 	}
 	describeAll(t, "Guardrails", run.Guardrails, func(t *transcript, g policy.Guardrail) {
 		t.line("  %s: %s", g.Name, g.Verdict())
@@ -107,16 +109,18 @@ func describeChange(t *transcript, c policy.Change) {
 	t.line("  %s %s  %s", string(c.Kind()), c.Key(), strings.Join(notes, "; "))
 }
 
-func describePreview(t *transcript, preview *policy.Preview) {
+func describePreview(t *transcript, run *policy.Run) {
+	preview := run.Preview
 	if preview.Absent {
 		t.line("\nAnsible: the whole playbook is a blind spot, as its hosts or outputs do not exist yet")
 		t.indented(preview.Error)
 	} else {
-		t.line("\nAnsible: %s. Check mode is a prediction, and can miss things.", prediction(preview))
+		t.line("\nAnsible: %s. Check mode is a prediction, and can miss things.", prediction(run))
 	}
 	describeAll(t, "Will change", preview.Changed, describeTask)
 	describeAll(t, "Blind spots", preview.Blind, describeTask)
-	describeAll(t, "Ran for real during the preview", preview.RanForReal, describeTask)
+	describeAll(t, "Ran for real during the preview", preview.EffectUnknown(), describeTask)
+	describeAll(t, "Ran for real during the preview, and reported no change", preview.Reads(), describeTask)
 	describeAll(t, "Dropped from the playbook, and not undone on the hosts", preview.Dropped, describeTask)
 }
 

@@ -155,6 +155,9 @@ func History(env string, runs []*policy.Run, links Links) Message {
 			if d, ok := run.Last(policy.BreakGlass); ok {
 				state += ", 🚨 glass broken by " + d.By
 			}
+			if acted := actedWords(run.Acted); acted != "" {
+				state += ", ⚡ " + acted
+			}
 			line := []span{links.to(run.ID), plain(" · "), date(cmp.Or(run.EndedAt, run.CreatedAt)), plain(" · " + state + " · ")}
 			return append(line, firstSource(run)...)
 		})

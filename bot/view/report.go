@@ -11,9 +11,19 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-const reportItems = 10
+const (
+	reportItems = 10
+	inStatus    = ": plangate status --json has them all"
+)
 
 func reportHeadline(r *policy.Report) string {
+	if acted := r.Acted(); len(acted) > 0 {
+		return conditionWords(r) + " · the check itself " + madeChanges(acted)
+	}
+	return conditionWords(r)
+}
+
+func conditionWords(r *policy.Report) string {
 	switch {
 	case r.Condition == policy.Drifted && r.Previous == policy.Drifted:
 		return r.Env + " · drift changed · " + count(len(r.Differences), "difference")
@@ -27,6 +37,8 @@ func reportHeadline(r *policy.Report) string {
 		return r.Env + " · drift check works again · no drift found"
 	case r.Previous == policy.Unfinished:
 		return r.Env + " · no longer part-applied · no drift found"
+	case len(r.Overwritten) > 0:
+		return r.Env + " · no drift now · an earlier check overwrote it"
 	default:
 		return r.Env + " · drift cleared"
 	}
@@ -50,7 +62,12 @@ func Report(r *policy.Report, status pipeline.Status) Message {
 		if status.Gate.Env.Drift.Report != r.ID {
 			p.line(bold("Out of date: there is a newer report."))
 		}
-		p.line(plain(openings[r.Condition]), code(policy.Short(r.Commit)), plain("."))
+		opening := openings[r.Condition]
+		if r.Condition == policy.Drifted && len(r.Standing()) == 0 {
+			opening = "Until this check, what is deployed differed from the settled commit, "
+		}
+		p.line(plain(opening), code(policy.Short(r.Commit)), plain("."))
+		drawOverwritten(p, r)
 		if f := r.Failure; f != nil {
 			p.line(bold(fmt.Sprintf("❌ Not known to be clean (%s). ", f.Layer)), plain(f.Summary))
 			p.quote(f.Detail, 800)
@@ -67,16 +84,33 @@ func Report(r *policy.Report, status pipeline.Status) Message {
 	})}
 }
 
+func drawOverwritten(p *page, r *policy.Report) {
+	if acted := r.Acted(); len(acted) > 0 {
+		p.paragraph()
+		p.line(bold(actsTitle(acted) + " by the check itself"))
+		list(p, acted, inStatus, actLine)
+		p.line(plain("With check_mode: false a task runs for real, so the check overwrote whatever differed, and left Reconcile nothing to do there. " +
+			"If it is a command that only reads, give it changed_when: false."))
+		p.paragraph()
+	}
+	if len(r.Overwritten) > 0 {
+		p.paragraph()
+		p.line(bold("⚡ Overwritten by an earlier check, with no approval"))
+		list(p, r.Overwritten, inStatus, actLine)
+		p.paragraph()
+	}
+}
+
 func drawDifferences(p *page, r *policy.Report) {
 	for _, tool := range []struct {
 		title string
 		tasks bool
 	}{{"Terraform", false}, {"Ansible", true}} {
-		differences := slices.DeleteFunc(slices.Clone(r.Differences), func(d policy.Difference) bool { return (d.Task != nil) != tool.tasks })
+		differences := slices.DeleteFunc(r.Standing(), func(d policy.Difference) bool { return (d.Task != nil) != tool.tasks })
 		if len(differences) > 0 {
 			p.paragraph()
 			p.line(bold(tool.title+"  "), plain(count(len(differences), "difference")))
-			list(p, differences, ": plangate status --json has them all", differenceLine)
+			list(p, differences, inStatus, differenceLine)
 		}
 	}
 	p.paragraph()
@@ -143,8 +177,13 @@ func Reminder(r *policy.Report, original string) Message {
 		line := []span{bold(headline + " ")}
 		switch r.Condition {
 		case policy.Drifted:
-			oldest := slices.MinFunc(r.Differences, func(a, b policy.Difference) int { return a.Since.Compare(b.Since) })
-			line = append(line, plainf("· still %s, the oldest for %s. ", count(len(r.Differences), "difference"), age(r.CreatedAt.Sub(oldest.Since))))
+			standing := r.Standing()
+			if len(standing) == 0 {
+				line = append(line, plainf("· its last drift check itself %s. ", madeChanges(r.Acted())))
+				break
+			}
+			oldest := slices.MinFunc(standing, func(a, b policy.Difference) int { return a.Since.Compare(b.Since) })
+			line = append(line, plainf("· still %s, the oldest for %s. ", count(len(standing), "difference"), age(r.CreatedAt.Sub(oldest.Since))))
 		case policy.CheckFailed:
 			line = append(line, plain("· its drift check still fails. "))
 		case policy.Unfinished:

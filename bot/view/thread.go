@@ -30,18 +30,21 @@ type Entry struct {
 func Thread(v pipeline.View) []Entry {
 	run := v.Run
 	if run.State == policy.Unneeded {
-		return nil
+		if len(run.Preview.Reads()) == 0 {
+			return actedEntry(run)
+		}
+		return append(actedEntry(run), previewInFull(v))
 	}
 	var before, after []Entry
 	for i, d := range run.Decisions {
-		e := Entry{Name: fmt.Sprintf("decision-%d", i), Message: decision(d), Once: true}
+		e := Entry{Name: fmt.Sprintf("decision-%d", i), Message: decision(run, d), Once: true}
 		if d.Action == policy.Accept {
 			before = append(before, e)
 		} else {
 			after = append(after, e)
 		}
 	}
-	entries := slices.Concat(before, previewFiles(v), call(v), after)
+	entries := slices.Concat(before, actedEntry(run), previewFiles(v), call(v), after)
 	if !run.StartedAt.IsZero() {
 		entries = append(entries, Entry{Name: "progress", Message: progress(run)})
 	}
@@ -72,9 +75,13 @@ func previewFiles(v pipeline.View) []Entry {
 		files = append(files, Entry{Name: "guardrails.txt", Title: "What the guardrails said", Sealed: storage.GuardrailLog})
 	}
 	if run.Digest != "" {
-		files = append(files, Entry{Name: "preview.txt", Title: "The preview in full", Text: Describe(v)})
+		files = append(files, previewInFull(v))
 	}
 	return files
+}
+
+func previewInFull(v pipeline.View) Entry {
+	return Entry{Name: "preview.txt", Title: "The preview in full", Text: Describe(v)}
 }
 
 // call notifies those who are needed. The card mentions them too, but Slack tells nobody of an edit.
@@ -91,7 +98,7 @@ func call(v pipeline.View) []Entry {
 			layer = policy.LayerGuardrail
 		}
 		return []Entry{{Name: "stop-" + string(obstacle.Topic), Once: true, Message: say(headline(v), func(p *page) {
-			p.line(bold(fmt.Sprintf("🛑 Stopped by design (%s). ", layer)), plain(obstacle.Text+" Nothing was applied."))
+			p.line(bold(fmt.Sprintf("🛑 Stopped by design (%s). ", layer)), plainf("%s %s.", obstacle.Text, nothingApplied(v.Run)))
 			p.line(forAuthors(v)...)
 		})}}
 	}
@@ -121,10 +128,10 @@ func CallName(run *policy.Run) string {
 	return name
 }
 
-func decision(d policy.Decision) Message {
+func decision(run *policy.Run, d policy.Decision) Message {
 	if d.Action == policy.Reopen {
 		return say("The gate was shut at the apply", func(p *page) {
-			p.line(bold("The gate was shut when the apply was to start. "), plain("Nothing was applied, and the approvals no longer count."))
+			p.line(bold("The gate was shut when the apply was to start. "), plain(nothingApplied(run)+", and the approvals no longer count."))
 			p.line(plain(d.Reason))
 		})
 	}

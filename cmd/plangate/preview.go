@@ -23,7 +23,8 @@ func previewCommand() *cobra.Command {
 
   Will change    check mode predicts a change, even one that changed_when hides
   Blind spots    check mode could not predict the task, and it may act in the real run
-  Ran for real   the task has check_mode: false, so this preview has just executed it
+  Ran for real   the task has check_mode: false, so this preview has just executed it;
+                 one that changed something is marked, in JSON with "changed": true
 
 Lookups such as pipe run for real too. Ansible gets your environment and ansible.cfg,
 but cannot ask questions: give it passwords in files. No plangate.yaml is needed.
@@ -104,12 +105,20 @@ func previewEntries(tasks []policy.Task) []policy.Task {
 			})
 		}
 		entry := &entries[i]
-		entry.Hosts = append(entry.Hosts, t.Hosts...)
-		slices.Sort(entry.Hosts)
-		entry.Hosts = slices.Compact(entry.Hosts)
+		entry.Hosts = union(entry.Hosts, t.Hosts)
 		entry.Diff += t.Diff
+		entry.Changed = entry.Changed || t.Changed
+		entry.ChangedHosts = union(entry.ChangedHosts, t.ChangedHosts)
+		entry.Unfinished = union(entry.Unfinished, t.Unfinished)
+		entry.DelegatedTo = union(entry.DelegatedTo, t.DelegatedTo)
 	}
 	return entries
+}
+
+func union(hosts, more []string) []string {
+	hosts = append(hosts, more...)
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
 }
 
 // print returns what the command ends with.
@@ -167,11 +176,20 @@ func printPreviewTask(out io.Writer, t policy.Task) {
 		where += ", hidden by changed_when"
 	}
 	fmt.Fprintf(out, "  %s\n      %s\n", previewLine(heading), previewLine(where))
+	printHosts(out, "CHANGED", t.ChangedHosts)
+	printHosts(out, "broke off, and may have changed", t.Unfinished)
+	printHosts(out, "delegated to", t.DelegatedTo)
 	if t.Why != "" {
 		fmt.Fprintf(out, "      why:  %s\n      cure: %s\n", previewLine(t.Why), pipeline.Advice(t))
 	}
 	if t.Diff != "" {
 		fmt.Fprintln(out, previewBlock(t.Diff, "      "))
+	}
+}
+
+func printHosts(out io.Writer, label string, hosts []string) {
+	if len(hosts) > 0 {
+		fmt.Fprintf(out, "      %s: %s\n", label, previewLine(strings.Join(hosts, ", ")))
 	}
 }
 

@@ -20,6 +20,7 @@ type environmentStatus struct {
 	Env         string                 `json:"env"`
 	Run         int64                  `json:"run,omitempty"`
 	State       policy.State           `json:"state,omitempty"`
+	Acted       policy.Acts            `json:"acted,omitzero"` // in that run's checks
 	Applied     string                 `json:"applied,omitempty"`
 	Settled     string                 `json:"settled,omitempty"`
 	Unapplied   []policy.PendingCommit `json:"unapplied"`
@@ -27,6 +28,7 @@ type environmentStatus struct {
 	Freeze      *policy.Freeze         `json:"freeze,omitempty"`
 	Drift       policy.Condition       `json:"drift,omitempty"`
 	Differences []policy.Difference    `json:"differences,omitempty"`
+	Overwritten []policy.Task          `json:"overwritten,omitempty"` // by an earlier drift check
 	Notes       []string               `json:"notes"`
 	Stalls      []policy.Stall         `json:"stalls"`
 	Watched     []policy.WatchedPath   `json:"watched"`
@@ -77,10 +79,12 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 	row.Drift = env.Drift.Condition
 	if report != nil {
 		row.Differences = report.Differences
+		row.Overwritten = report.Overwritten
 	}
 	if run := status.Last; run != nil {
 		row.Run = run.ID
 		row.State = run.State
+		row.Acted = run.Acted
 	}
 	return row
 }

@@ -103,9 +103,8 @@ func TestNewBlindSpotsComeFirstAndWhatRanForRealIsShown(t *testing.T) {
 
 	w.merge(mika, "Migrate", files{"ansible/site.yml": play(forced + standing + added)})
 	card := w.next("prod", policy.Waiting)
-	blind, ranForReal, _ := strings.Cut(card.Plain(), "Ran for real during the preview: 1 task")
-	w.says(ranForReal, "Refresh the cache (web1)")
-	w.says(blind, "Not previewed: 2 tasks, 1 new")
+	top, blind, _ := strings.Cut(card.Plain(), "Not previewed: 2 tasks, 1 new")
+	w.says(top, "Already changed by the preview", "Refresh the cache (web1)")
 	_, afterTheNewOne, _ := strings.Cut(blind, "NEW Run migrations (shell, ansible/site.yml:6)")
 	w.says(afterTheNewOne, "Rotate logs")
 	w.omits(blind, "NEW Rotate logs")

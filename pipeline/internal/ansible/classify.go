@@ -11,8 +11,8 @@ import (
 
 // classifier sorts the results of a check run into the three lists.
 type classifier struct {
-	changed, blind, ranForReal list
-	warnings                   []string
+	changed, blind list
+	warnings       []string
 
 	reachedAny bool
 	rescues    rescues
@@ -47,7 +47,7 @@ func classify(events []event) policy.Preview {
 		}
 	}
 	return policy.Preview{
-		Changed: c.changed.tasks(), Blind: c.blind.tasks(), RanForReal: c.ranForReal.tasks(),
+		Changed: c.changed.tasks(), Blind: c.blind.tasks(), RanForReal: ranForReal(events),
 		Tasks: tasksSeen(events), Hosts: hosts, Warnings: c.warnings,
 	}
 }
@@ -63,8 +63,7 @@ func (c *classifier) result(e event) {
 			continue
 		case r.Status == statusUnreachable:
 			continue
-		case r.Real && !t.onController():
-			c.ranForReal.add(e.entry(), e.Host, r.Diff)
+		case r.Real && !t.onController(): // no prediction: see ranForReal
 		case r.Status == statusOK && (t.changes(r) || r.WouldRun):
 			entry := e.entry()
 			if !r.WouldRun {

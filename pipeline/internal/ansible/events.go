@@ -18,6 +18,7 @@ const (
 	kindNoHosts   kind = "no_hosts" // the play matched none
 	kindTask      kind = "task"     // once for each task, before its first result
 	kindMeta      kind = "meta"     // a meta task, which has no results
+	kindBegun     kind = "begun"    // in a check, a module that may write is about to run for real
 	kindItem      kind = "item"
 	kindResult    kind = "result"
 	kindConcealed kind = "concealed" // the module reported a change, which the coming result denies
@@ -50,6 +51,7 @@ type event struct {
 
 	items      []result // of a loop, whose own result is only a summary
 	occurrence int      // how often the host has come to this task, from 1
+	begun      bool     // a kindBegun came before this result
 }
 
 // whole reports whether a record has all that its kind needs.
@@ -59,7 +61,7 @@ func (e event) whole() bool {
 		return e.Task != nil
 	case kindHandlers:
 		return !slices.Contains(e.Handlers, nil)
-	case kindStart, kindSecret, kindNoHosts, kindItem, kindResult, kindConcealed, kindEnd, kindFault:
+	case kindStart, kindSecret, kindNoHosts, kindBegun, kindItem, kindResult, kindConcealed, kindEnd, kindFault:
 		return true
 	default:
 		return false
@@ -71,8 +73,9 @@ type result struct {
 	Status         status `json:"status"`
 	Changed        bool   `json:"changed"`
 	Ignored        bool   `json:"ignored"`         // ignore_errors
-	Hidden         bool   `json:"hidden"`          // no_log, which erases all that follows but Real
+	Hidden         bool   `json:"hidden"`          // no_log, which erases all that follows but Real and Delegate
 	Real           bool   `json:"real"`            // check mode was off for it
+	Delegate       string `json:"delegate"`        // the host that a real task was delegated to
 	Conditional    bool   `json:"conditional"`     // skipped by `when`
 	FalseCondition string `json:"false_condition"` // which entry of `when`; older Ansible does not say
 	NothingToDo    bool   `json:"nothing_to_do"`   // skipped by `creates` or `removes`

@@ -30,6 +30,7 @@ NOTHING_TO_DO = re.compile(r"^skipped, since |, matching (creates|removes) optio
 NAMES_A_FILE = {"script": "files", "include_tasks": "tasks"}
 # These report a change whenever they run, so only their changed_when can know better.
 COMMANDS = ("command", "shell", "raw", "script", "expect", "win_command", "win_shell", "win_powershell")
+READERS = ("find", "getent", "ping", "setup", "slurp", "stat", "wait_for", "wait_for_connection")
 INDEX_OPTIONS = re.compile(r"update[_-]cache.*|cache_valid_time|force_apt_get|lock_timeout")
 HOLDS_TASKS = ("pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue", "always")
 # A whole file, or a value within YAML or JSON.
@@ -278,15 +279,28 @@ def proves_a_change(task):
     return not (options and all(INDEX_OPTIONS.fullmatch(key) for key in options))
 
 
+def may_write(task):
+    """Whether the task is about to run for real in a check, and could come to count as a change."""
+    name = module(task).rpartition(".")[2]
+    if task.check_mode or not context.CLIARGS.get("check") or name in READERS or name.endswith(("_facts", "_info")):
+        return False
+    return proves_a_change(task) or "false" not in [str(test).lower() for test in listed(task.changed_when)]
+
+
+def delegate(task):
+    return str(task.delegate_to or "") if task.check_mode is False else ""
+
+
 def is_routine(task, result):
     """Whether the task would change the host again however often it ran. Only a file that exists has a size."""
     state = task.args.get("state")
     return state in ("restarted", "reloaded") or (state == "touch" and "size" in result)
 
 
-def overhear_modules(tell):
+def overhear_modules(begin, tell):
     """changed_when overwrites the module's `changed` in a worker, before any callback. Workers are forked, and inherit this.
 
+    begin gets the executor before each module runs.
     tell gets the executor, the number of the loop's item and the result, for each change that the result denies.
     """
     find_handler = TaskExecutor._get_action_handler_with_module_context
@@ -298,6 +312,7 @@ def overhear_modules(tell):
         run = found[0].run
 
         def run_and_listen(*args, **kwargs):
+            begin(executor)
             result = run(*args, **kwargs)
             executor.plangate_attempts.append(bool(result.get("changed")))
             return result
@@ -359,7 +374,7 @@ class CallbackModule(CallbackBase):
         self._interrupted = False
         self._remember_interrupts()
         poll_less()
-        overhear_modules(self._concealed)
+        overhear_modules(self._begun, self._concealed)
         self._emit("start", check=bool(context.CLIARGS.get("check")))
 
     def _remember_interrupts(self):
@@ -404,6 +419,7 @@ class CallbackModule(CallbackBase):
             ignored=bool(ignored),
             hidden=hidden,
             real=task.check_mode is False,
+            delegate=delegate(task),
             conditional="skip_reason" in data,
             false_condition=str(data.get("false_condition", "")),
             nothing_to_do=bool(NOTHING_TO_DO.search(message)),
@@ -412,6 +428,13 @@ class CallbackModule(CallbackBase):
             error=failure(data) if status in ("failed", "unreachable") and quotable else "",
             diff="\n".join(hunks(data.get("diff"))) if self._diffs and task.diff and quotable else "",
         )
+
+    @guarded
+    def _begun(self, executor):
+        """Runs in a worker. A task that is interrupted leaves no other record."""
+        task = executor._task
+        if may_write(task):
+            self._emit("begun", task_id=task._uuid, host=executor._host.get_name(), delegate=delegate(task))
 
     @guarded
     def _concealed(self, executor, item, result):

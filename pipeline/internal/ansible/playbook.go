@@ -30,6 +30,8 @@ type Playbook struct {
 	// Secret is told each value that Ansible can decrypt from the vault, before any text that
 	// could hold the value is logged or returned. It may be nil.
 	Secret func(value string)
+	// Acted is told what Check does for real, as it goes and however it ends, each task and host once. It may be nil.
+	Acted func(tasks []policy.Task) error
 }
 
 // Result is what came of a real run.
@@ -47,9 +49,13 @@ func (p Playbook) Check(ctx context.Context) (policy.Preview, error) {
 	if p.Diffs {
 		flags = append(flags, "--diff")
 	}
-	r, err := p.play(ctx, invocation{flags: flags, env: []string{fmt.Sprintf("PLANGATE_DIFFS=%t", p.Diffs)}})
+	witness := witness{tell: p.Acted, told: map[visit]bool{}}
+	r, err := p.play(ctx, invocation{flags: flags, env: []string{fmt.Sprintf("PLANGATE_DIFFS=%t", p.Diffs)}, watch: witness.watch})
 	preview := classify(r.events)
 	preview.Warnings = slices.Concat(preview.Warnings, unmatchedPatterns(r.stderr))
+	if untold := witness.report(preview.RanForReal); untold != nil {
+		return preview, untold
+	}
 	if err != nil {
 		return preview, err
 	}

@@ -40,6 +40,9 @@ func (w workspace) shorten(text string) string {
 	return text
 }
 
+// interrupted is the error of a task that the run ended in.
+const interrupted = "interrupted"
+
 // visit is a host at a task, which is named by its ID or its route.
 type visit struct{ host, task string }
 
@@ -61,6 +64,7 @@ type reader struct {
 	tasks       map[string]*task
 	loops       map[visit][]result // the items of loops that have not ended
 	concealed   map[visit][]event  // of tasks that have not ended
+	begun       map[visit]event    // likewise
 	occurrences map[visit]int
 	events      []event
 }
@@ -69,7 +73,7 @@ func newReader(in io.Reader, w workspace, l listeners) *reader {
 	return &reader{
 		in: bufio.NewReader(in), workspace: w, listeners: l,
 		play: &task{}, tasks: map[string]*task{}, loops: map[visit][]result{}, occurrences: map[visit]int{},
-		concealed: map[visit][]event{},
+		concealed: map[visit][]event{}, begun: map[visit]event{},
 	}
 }
 
@@ -104,6 +108,9 @@ func (r *reader) aliased(e event) event {
 	if e.Host != "" {
 		e.Host = r.alias(e.Host)
 	}
+	if e.Delegate != "" {
+		e.Delegate = r.alias(e.Delegate)
+	}
 	recap := map[string]tally{}
 	for host, counts := range e.Recap {
 		recap[r.alias(host)] = counts
@@ -115,9 +122,13 @@ func (r *reader) aliased(e event) event {
 // finish returns all the events, once the program has ended.
 func (r *reader) finish() []event {
 	r.catchUp()
+	for at, begun := range r.begun {
+		broken := result{Status: statusFailed, Error: interrupted, Real: true, Delegate: begun.Delegate}
+		r.accept(event{Kind: kindResult, Host: at.host, TaskID: at.task, result: broken})
+	}
 	// What an interrupted loop changed stays changed.
 	for loop := range r.loops {
-		r.accept(event{Kind: kindResult, Host: loop.host, TaskID: loop.task, result: result{Status: statusFailed, Error: "interrupted"}})
+		r.accept(event{Kind: kindResult, Host: loop.host, TaskID: loop.task, result: result{Status: statusFailed, Error: interrupted}})
 	}
 	return r.events
 }
@@ -141,6 +152,9 @@ func (r *reader) accept(e event) {
 		for _, handler := range e.Handlers {
 			r.locate(r.play.route, handler)
 		}
+	case kindBegun:
+		r.begun[visit{e.Host, e.TaskID}] = e
+		return
 	case kindConcealed:
 		at := visit{e.Host, e.TaskID}
 		r.concealed[at] = append(r.concealed[at], e)
@@ -162,6 +176,8 @@ func (r *reader) accept(e event) {
 		for _, concealed := range r.concealed[loop] {
 			e.reveal(concealed)
 		}
+		_, e.begun = r.begun[loop]
+		delete(r.begun, loop)
 		delete(r.loops, loop)
 		delete(r.concealed, loop)
 	case kindStart, kindEnd, kindFault:

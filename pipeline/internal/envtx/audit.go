@@ -76,6 +76,9 @@ func (tx *Tx) auditState(run *policy.Run) error {
 	e := storage.Event{Kind: storage.Moved, State: run.State}
 	if run.Result.Failure != nil {
 		e.Text = run.Result.Failure.Summary
+		if acted := run.Acted.String(); acted != "" {
+			e.Text += " Before that, " + acted + "."
+		}
 	}
 	_, err := tx.auditRun(run, e)
 	return err

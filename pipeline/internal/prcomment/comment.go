@@ -95,6 +95,7 @@ func (l *listing) quote(text string) {
 }
 
 func (l *listing) pullPreview(t *policy.PullPreview, rules policy.DestroyRules) {
+	listed(l, "ALREADY CHANGED by previewing this pull request", policy.DescribeActs(policy.MergeTasks(t.Preview.Acted())), strings.TrimSpace)
 	if f := t.Failure; f != nil {
 		l.line("The preview failed (%s). %s", f.Layer, f.Summary)
 		l.quote(f.Detail)
@@ -146,7 +147,8 @@ func (l *listing) preview(p *policy.Preview) {
 	inFile := func(t policy.Task) string { return fmt.Sprintf("%s (%s:%d)", t.Name, t.File, t.Line) }
 	listed(l, "Ansible tasks that will change", p.Changed, onHosts)
 	listed(l, "Blind spots", p.Blind, inFile)
-	listed(l, "Ran for real during the preview", p.RanForReal, onHosts)
+	listed(l, "Ran for real during the preview", p.EffectUnknown(), onHosts)
+	listed(l, "Ran for real during the preview, and reported no change", p.Reads(), onHosts)
 	listed(l, "Dropped, and not undone on the hosts", p.Dropped, inFile)
 	listed(l, "Warnings", p.Warnings, strings.TrimSpace)
 }

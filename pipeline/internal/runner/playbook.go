@@ -126,6 +126,10 @@ func (s *Session) check(ctx context.Context) (policy.Preview, error) {
 }
 
 func (s *Session) checkWith(ctx context.Context, pb ansible.Playbook) (preview policy.Preview, err error) {
+	pb.Acted = func(tasks []policy.Task) error {
+		maskTasks(tasks, s.mask)
+		return s.job.OnActed(context.WithoutCancel(ctx), tasks)
+	}
 	err = s.withOutputs(pb, func(pb ansible.Playbook) error {
 		preview, err = pb.Check(ctx)
 		return err
@@ -140,8 +144,16 @@ func maskPreview(p *policy.Preview, secrets *mask.Masker) {
 		p.Warnings[i] = secrets.String(warning)
 	}
 	for _, tasks := range [][]policy.Task{p.Changed, p.Blind, p.RanForReal} {
-		for i, task := range tasks {
-			tasks[i].Diff = secrets.String(task.Diff)
+		maskTasks(tasks, secrets)
+	}
+}
+
+func maskTasks(tasks []policy.Task, secrets *mask.Masker) {
+	for i, task := range tasks {
+		tasks[i].Diff = secrets.String(task.Diff)
+		tasks[i].DelegatedTo = nil
+		for _, host := range task.DelegatedTo { // rendered, so it may come from the vault
+			tasks[i].DelegatedTo = append(tasks[i].DelegatedTo, secrets.String(host))
 		}
 	}
 }

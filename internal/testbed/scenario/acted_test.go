@@ -1,0 +1,52 @@
+package scenario
+
+import (
+	"testing"
+
+	"github.com/plangate/plangate/policy"
+)
+
+func TestWhatACheckReallyChangedIsNeverHidden(t *testing.T) {
+	w := newWorld(t, sample.with(files{"ansible/site.yml": play(`    - name: Pin the release
+      ansible.builtin.lineinfile: {path: "$HOST/pin", regexp: ".", line: v1, create: true}
+      check_mode: false
+      changed_when: false
+    - name: Wait for the lock
+      ansible.builtin.raw: "[ ! -p $HOST/barrier ] || cat $HOST/barrier"
+      register: lock
+      check_mode: false
+      changed_when: "'taken' in lock.stdout"
+    - {name: Migrate, ansible.builtin.raw: "true"}
+`)}))
+	barrier := w.raiseBarrier()
+	w.serve(prodPlaybook + driftRules("reconcile: auto"))
+	barrier.reached()
+	card := w.reads(w.next("prod", policy.Planning), "Already changed by the preview", "Pin the release (web1)")
+	w.onHost("pin", "v1\n")
+
+	// What became of the second task is known only after the run has ended.
+	w.click(noor, card, "Discard")
+	card = w.reads(card, "discarded · preview made 1 change", "Pin the release (web1)", "Wait for the lock (web1) broke off")
+	w.omits(card.Plain(), "Nothing was applied")
+	barrier.deserted()
+
+	w.slash(mika, "plan prod")
+	card = w.next("prod", policy.Waiting)
+	w.omits(card.Plain(), "Pin the release", "Wait for the lock")
+	w.editByHand("pin", "edited before the apply\n")
+	w.says(w.apply(noor, card).Plain(), "Already changed by the recheck", "Pin the release (web1)")
+
+	w.editByHand("pin", "edited after the apply\n")
+	w.nextHourFinds(policy.Drifted)
+	w.omits(w.reported(1, policy.Drifted, "Already changed by the check itself", "Pin the release (web1)").Plain(), "A repair has started")
+	w.onHost("pin", "v1\n")
+	w.nextHourFinds(policy.Clean)
+	w.reported(2, policy.Clean, "an earlier check overwrote it", "Pin the release (web1)")
+
+	const pinned = `, "Pin the release" really changed web1.`
+	w.says(w.prints("audit"), "In the preview"+pinned, "In the recheck"+pinned, "In a drift check"+pinned, `"Wait for the lock" broke off`)
+	w.says(w.prints("audit", "verify"), "audit: whole")
+	if acted := w.prodAsStored().Playbook.Acted; len(acted) == 0 || acted[0].Name != "Pin the release" {
+		t.Errorf("the environment remembers %+v", acted)
+	}
+}

@@ -1,0 +1,2 @@
+- name: In an include
+  ansible.builtin.raw: "true"

@@ -1,0 +1,2 @@
+- name: In a role
+  ansible.builtin.raw: "true"
