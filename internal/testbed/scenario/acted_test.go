@@ -3,6 +3,7 @@ package scenario
 import (
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/stage"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -21,12 +22,12 @@ func TestWhatACheckReallyChangedIsNeverHidden(t *testing.T) {
 	barrier := w.raiseBarrier()
 	w.serve(prodPlaybook + driftRules("reconcile: auto"))
 	barrier.reached()
-	card := w.reads(w.next("prod", policy.Planning), "Already changed by the preview", "Pin the release (web1)")
+	card := w.reads(stage.Card{Run: 1}, "Already changed by the preview", "Pin the release (web1)")
 	w.onHost("pin", "v1\n")
 
 	// What became of the second task is known only after the run has ended.
-	w.click(noor, card, "Discard")
-	card = w.reads(card, "discarded · preview made 1 change", "Pin the release (web1)", "Wait for the lock (web1) broke off")
+	w.click(noor, card, "Cancel")
+	card = w.reads(w.next("prod", policy.Discarded), "discarded · preview made 1 change", "Pin the release (web1)", "Wait for the lock (web1) broke off")
 	w.omits(card.Plain(), "Nothing was applied")
 	barrier.deserted()
 

@@ -26,7 +26,7 @@ func TestTheCheckRunsBesideThePlanAndEndsWithItsFailure(t *testing.T) {
 	w.raiseBarrier()
 	w.serve(prodWithProviders)
 	card := w.next("prod", policy.Failed)
-	w.says(card.Plain(), "Something broke (Terraform)", "The plan failed.", "out of quota")
+	w.says(card.Plain(), "Something broke (Terraform)", "The plan failed.", "out of quota", "changed by the preview", "Linger (web1)")
 	w.onHost("footprints", "")
 }
 
