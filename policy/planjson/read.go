@@ -33,10 +33,13 @@ var (
 // ReadPlan reads the output of `terraform show -json PLANFILE`, one entry at a time. It refuses whatever is not
 // one whole plan that succeeded, and its errors quote no values.
 //
-// Unless it is nil, sensitive is called with every value that the plan marks sensitive, repeats included,
-// even if the plan errored.
-func ReadPlan(r io.Reader, sensitive func(value string)) (policy.Plan, error) {
-	return (&planReader{secrets: sensitive}).readUpTo(maxPlanSize, r)
+// Unless it is nil, the listener is told the plan's secrets and addresses, even if the plan errored.
+func ReadPlan(r io.Reader, listener Listener) (policy.Plan, error) {
+	p := &planReader{listener: listener}
+	if listener != nil {
+		p.secrets = listener.AddMarked
+	}
+	return p.readUpTo(maxPlanSize, r)
 }
 
 // SkimPlan accepts and refuses just what [ReadPlan] does, several times faster, and keeps no change in memory.
@@ -75,6 +78,9 @@ func (p *planReader) read(r io.Reader) (policy.Plan, error) {
 	for _, name := range p.sensitiveVariables {
 		p.secrets.all(parseValue(p.variables[name].Value))
 	}
+	for name, variable := range p.variables {
+		p.named(name, variable.Value)
+	}
 	switch {
 	case p.errored:
 		return policy.Plan{}, errErrored
@@ -87,10 +93,11 @@ func (p *planReader) read(r io.Reader) (policy.Plan, error) {
 }
 
 type planReader struct {
-	in      stream
-	secrets planSecrets
-	skim    func(policy.Change) // if set, it gets the changes, and plan does not
-	plan    policy.Plan
+	in       stream
+	listener Listener
+	secrets  planSecrets         // the listener's AddMarked
+	skim     func(policy.Change) // if set, it gets the changes, and plan does not
+	plan     policy.Plan
 
 	seen             map[string]bool // top-level keys
 	current          string          // the last of them
@@ -174,7 +181,7 @@ func (p *planReader) section(key string) error {
 }
 
 func (p *planReader) resourceChange(entry *planResource) error {
-	p.secrets.change(entry.Change)
+	p.tellResource(entry)
 	switch {
 	case entry.Address == "":
 		return errors.New("an entry has no address")
@@ -205,7 +212,7 @@ func (p *planReader) resourceChange(entry *planResource) error {
 
 // drift is state against reality: a delete here has already happened, and an apply would not do it.
 func (p *planReader) drift(entry *planResource) error {
-	p.secrets.change(entry.Change)
+	p.tellResource(entry)
 	return nil
 }
 
@@ -213,6 +220,8 @@ func (p *planReader) outputChange(name string) error {
 	return decodeEntry(p.in, func(change *planChange) error {
 		p.secrets.output(change.Before, change.BeforeSensitive)
 		p.secrets.output(change.After, change.AfterSensitive)
+		p.named(name, change.Before)
+		p.named(name, change.After)
 		if len(change.Actions) == 0 {
 			return errors.New("an entry has no actions")
 		}
@@ -226,6 +235,7 @@ func (p *planReader) outputChange(name string) error {
 
 func (p *planReader) invocation(entry *planInvocation) error {
 	p.secrets.attributes(entry.ConfigValues, entry.ConfigSensitive)
+	p.named("", entry.ConfigValues)
 	if entry.Address == "" {
 		return errors.New("an entry has no address")
 	}
@@ -235,7 +245,7 @@ func (p *planReader) invocation(entry *planInvocation) error {
 }
 
 func (p *planReader) deferral(entry *planDeferral) error {
-	p.secrets.change(entry.Resource.Change)
+	p.tellResource(&entry.Resource)
 	p.secrets.attributes(entry.Invocation.ConfigValues, entry.Invocation.ConfigSensitive)
 	p.plan.Incomplete = true
 	return nil

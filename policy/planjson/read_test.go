@@ -173,7 +173,7 @@ func TestReadPlanRefusesEveryTruncation(t *testing.T) {
 func TestAFailedReadIsNotBlamedOnThePlan(t *testing.T) {
 	data, broken := bytes.TrimSpace(planFixture(t, "tf--action-invocation")), errors.New("the disk failed")
 	for length := range len(data) {
-		_, err := ReadPlan(io.MultiReader(bytes.NewReader(data[:length]), iotest.ErrReader(broken)), func(string) {})
+		_, err := ReadPlan(io.MultiReader(bytes.NewReader(data[:length]), iotest.ErrReader(broken)), new(heard))
 		if !errors.Is(err, broken) || strings.Contains(err.Error(), "jsontext") {
 			t.Fatalf("after %d bytes: got %v", length, err)
 		}
@@ -181,10 +181,38 @@ func TestAFailedReadIsNotBlamedOnThePlan(t *testing.T) {
 }
 
 func planSecretsIn(input string) ([]string, error) {
-	var told []string
-	_, err := ReadPlan(strings.NewReader(input), func(value string) { told = append(told, value) })
-	slices.Sort(told)
-	return slices.Compact(told), err
+	var told heard
+	_, err := ReadPlan(strings.NewReader(input), &told)
+	slices.Sort(told.marked)
+	return slices.Compact(told.marked), err
+}
+
+type heard struct{ marked, named []string }
+
+func (h *heard) AddMarked(value string) { h.marked = append(h.marked, value) }
+func (h *heard) AddNamed(value string)  { h.named = append(h.named, value) }
+func (*heard) AddWithin(string)         {}
+func (*heard) AddAddress(string)        {}
+
+func TestReadPlanFindsNamedSecretsInEachSection(t *testing.T) {
+	const old = `{"address":"a.b","change":{"actions":["delete"],"before":{"api_token":"S","name":"plain"}}}`
+	for _, sections := range []string{
+		`"resource_changes":[` + old + `]`,
+		`"resource_changes":[{"address":"a.b","change":{"actions":["create"],"after":{"input":{"dbPassword":"S"}}}}]`,
+		`"resource_drift":[` + old + `]`,
+		`"deferred_changes":[{"resource_change":` + old + `}]`,
+		`"action_invocations":[{"address":"action.a.b","config_values":{"token":"S"}}]`,
+		`"output_changes":{"password":{"actions":["create"],"after":"S"},"host":{"actions":["create"],"after":"plain"}}`,
+		`"prior_state":{"values":{"root_module":{"resources":[{"mode":"data","values":{"token":"S"}}]}}}`,
+		`"variables":{"db_password":{"value":"S"},"password_length":{"value":16}}`,
+		`"configuration":{"root_module":{"module_calls":{"m":{"expressions":{"token":{"constant_value":"S"}}}}}}`,
+		`"configuration":{"root_module":{"module_calls":{"m":{"module":{"variables":{"token":{"default":"S"}}}}}}}`,
+	} {
+		var told heard
+		if _, err := ReadPlan(strings.NewReader(planWith(sections)), &told); err != nil || !slices.Equal(told.named, []string{"S"}) {
+			t.Errorf("%s: got %q, %v", sections, told.named, err)
+		}
+	}
 }
 
 func TestReadPlanTellsEveryMarkedValue(t *testing.T) {
@@ -245,7 +273,7 @@ func TestReadPlanStreams(t *testing.T) {
 		input = append(input, heapWatcher{&peak}, strings.NewReader(entry))
 	}
 	_, _ = heapWatcher{&before}.Read(nil)
-	if _, err := ReadPlan(io.MultiReader(append(input, strings.NewReader("]}"))...), func(string) {}); err != nil {
+	if _, err := ReadPlan(io.MultiReader(append(input, strings.NewReader("]}"))...), new(heard)); err != nil {
 		t.Fatal(err)
 	}
 	if peak > before+entries*entrySize/4 {
@@ -285,7 +313,7 @@ func readsSoundly(t *testing.T, text string) {
 	if err != nil && !reflect.DeepEqual(plan, policy.Plan{}) {
 		t.Fatalf("gave %+v along with %v for %q", plan, err, text)
 	}
-	if again, err := ReadPlan(strings.NewReader(text), func(string) {}); err == nil && !reflect.DeepEqual(plan, again) {
+	if again, err := ReadPlan(strings.NewReader(text), new(heard)); err == nil && !reflect.DeepEqual(plan, again) {
 		t.Fatalf("asking for secrets changed %+v to %+v for %q", plan, again, text)
 	}
 	var visited []policy.Change

@@ -2,10 +2,47 @@ package planjson
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/plangate/plangate/policy/secret"
 )
+
+// Listener is told what masking a plan's text takes, repeats included.
+type Listener interface {
+	secret.Listener
+	// AddMarked gets a value that Terraform marks sensitive.
+	AddMarked(value string)
+	// AddAddress gets the address of a resource.
+	AddAddress(address string)
+}
+
+// NamedValues tells the listener of the secrets that names give away in a JSON value. What is not JSON has none.
+func NamedValues(name string, value json.RawMessage, to secret.Listener) {
+	if secret.Index(name) >= 0 || secret.MayHold([]byte(value)) {
+		secret.Walk(name, parseValue(value), to)
+	}
+}
+
+func (p *planReader) named(name string, value jsontext.Value) {
+	if p.listener != nil {
+		NamedValues(name, json.RawMessage(value), p.listener)
+	}
+}
+
+func (p *planReader) tellResource(entry *planResource) {
+	if p.listener == nil || entry.Change == nil {
+		return
+	}
+	p.listener.AddAddress(entry.Address)
+	p.listener.AddAddress(entry.PreviousAddress)
+	p.secrets.attributes(entry.Change.Before, entry.Change.BeforeSensitive)
+	p.secrets.attributes(entry.Change.After, entry.Change.AfterSensitive)
+	p.named("", entry.Change.Before)
+	p.named("", entry.Change.After)
+}
 
 // planSecrets is told each sensitive value. When it is nil, nobody is asking.
 type planSecrets func(value string)
@@ -86,13 +123,6 @@ func (tell planSecrets) attributes(valueText, marksText jsontext.Value) {
 	}
 }
 
-func (tell planSecrets) change(change *planChange) {
-	if change != nil {
-		tell.attributes(change.Before, change.BeforeSensitive)
-		tell.attributes(change.After, change.AfterSensitive)
-	}
-}
-
 // stateValues reads one key of planned_values, of the prior state's values, or of a module in either.
 func (p *planReader) stateValues(key string) error {
 	switch key {
@@ -115,6 +145,8 @@ func (p *planReader) stateEntry() error {
 		return p.in.skipEntry()
 	}
 	var entry struct {
+		Mode            jsontext.Value `json:"mode"`
+		Address         jsontext.Value `json:"address"`
 		Values          jsontext.Value `json:"values"`
 		SensitiveValues jsontext.Value `json:"sensitive_values"`
 		Value           jsontext.Value `json:"value"`
@@ -123,6 +155,11 @@ func (p *planReader) stateEntry() error {
 	err := p.in.decode(&entry)
 	p.secrets.attributes(entry.Values, entry.SensitiveValues)
 	p.secrets.output(entry.Value, entry.Sensitive)
+	if string(entry.Mode) == `"data"` { // everything else is among the changes too
+		address, _ := parseValue(entry.Address).(string)
+		p.listener.AddAddress(address)
+		p.named("", entry.Values)
+	}
 	return err
 }
 
@@ -138,6 +175,7 @@ func (p *planReader) configModule() (sensitive []string, err error) {
 			return p.in.object(func(name string) error {
 				var variable planDeclaration
 				err := p.in.decode(&variable)
+				p.named(name, variable.Default)
 				if variable.Sensitive {
 					sensitive = append(sensitive, name)
 					p.secrets.all(parseValue(variable.Default))
@@ -151,7 +189,7 @@ func (p *planReader) configModule() (sensitive []string, err error) {
 	return sensitive, err
 }
 
-// moduleCall finds the literals that a caller gives to a module's sensitive variables.
+// moduleCall finds the literals that a caller gives to a module's secret variables.
 func (p *planReader) moduleCall() error {
 	var arguments map[string]jsontext.Value
 	var sensitive []string
@@ -166,9 +204,12 @@ func (p *planReader) moduleCall() error {
 			return p.in.SkipValue()
 		}
 	})
-	for _, name := range sensitive {
-		expression, _ := parseValue(arguments[name]).(map[string]any)
-		p.secrets.all(expression["constant_value"])
+	for name, argument := range arguments {
+		expression, _ := parseValue(argument).(map[string]any)
+		secret.Walk(name, expression["constant_value"], p.listener)
+		if slices.Contains(sensitive, name) {
+			p.secrets.all(expression["constant_value"])
+		}
 	}
 	return err
 }

@@ -88,7 +88,7 @@ func TestWriterPassesLinesOnAtOnce(t *testing.T) {
 	w := m.Writer(&out)
 	m.Add("hunter2")
 	_, _ = io.WriteString(w, "a: Creating hunter2\nb: hunt")
-	if want := "a: Creating ***\nb: "; out.String() != want {
+	if want := "a: Creating ***\n"; out.String() != want {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
@@ -102,8 +102,8 @@ func TestWriterHoldsLittleOfALongLine(t *testing.T) {
 	filler := strings.Repeat("secret, or not? ", 10<<20/16)[3:] // the secret straddles two chunks
 	var out strings.Builder
 	w := m.Writer(&out)
-	_, _ = io.WriteString(w, filler+"secret-4321 xoxb-"+strings.Repeat("9", 4*chunkSize)+"!")
-	if out.String() != filler+"*** ***!" {
+	_, _ = io.WriteString(w, filler+"secret-4321 xoxb-"+strings.Repeat("9", 4*chunkSize)+"!\n")
+	if out.String() != filler+"*** ***!\n" {
 		t.Errorf("got %d bytes ending in %q", out.Len(), out.String()[max(0, out.Len()-40):])
 	}
 	if held := cap(w.(*writer).scanner.pending); held > 4*chunkSize {

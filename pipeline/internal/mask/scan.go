@@ -3,54 +3,25 @@ package mask
 import (
 	"bytes"
 	"slices"
-	"strings"
 )
 
-// tokenShape is a kind of credential that can be told by its look.
-type tokenShape struct {
-	prefix  string
-	minBody int // so that advice which names the prefix, and words like highs_and_lows, stay readable
-	body    alphabet
-}
+// maxLine bounds what a writer holds back. A longer line is judged in parts.
+const maxLine = chunkSize
 
-var tokenShapes = []tokenShape{
-	{"xoxb-", 4, word},
-	{"xoxp-", 4, word},
-	{"xapp-", 4, word},
-	{"ghp_", 4, word},
-	{"github_pat_", 4, word},
-	{"ghs_", 16, dottedWord},
-	{"AGE-SECRET-KEY-", 4, word},
-}
+// span is a part of a line.
+type span struct{ start, end int }
 
-// alphabet is a set of bytes. Each includes those before it.
-type alphabet int
-
-const (
-	nothing alphabet = iota
-	word
-	dottedWord
-)
-
-func (a alphabet) has(c byte) bool {
-	if c == '.' {
-		return a == dottedWord
-	}
-	return a != nothing && ('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_' || c == '-')
-}
-
-func (a alphabet) hasAll(text []byte) bool {
-	return !slices.ContainsFunc(text, func(c byte) bool { return !a.has(c) })
-}
-
-// scanner masks one text, which may arrive in pieces. It looks for a secret at every byte,
-// even inside another secret, so that overlapping ones leave nothing showing.
+// scanner masks one text, which may arrive in pieces, a line at a time.
 type scanner struct {
 	masker  *Masker
 	ansi    ansiState
 	pending []byte   // not judged yet
-	hidden  int      // how many of the next bytes belong to a secret already replaced
-	token   alphabet // of the token being passed over, which may be of any length
+	hidden  int      // how many of the next bytes belong to a secret that began on an earlier line
+	open    bool     // that secret's *** is the last thing written
+	token   alphabet // of a token that goes on past the last part of a long line
+	key     privateKey
+	list    string // the attribute whose elements the lines are
+	marks   []mark // reused
 }
 
 // scan appends to out as much of the masked text as is certain.
@@ -58,75 +29,109 @@ func (s *scanner) scan(out, input []byte, last bool) []byte {
 	s.masker.mu.RLock()
 	defer s.masker.mu.RUnlock()
 	text := s.ansi.strip(s.pending, input)
-	i := 0
-	for ; i < len(text); i++ {
-		if s.hidden == 0 && s.token == nothing {
-			plain := s.masker.tree.plain(text[i:])
-			out = append(out, text[i:i+plain]...)
-			i += plain
-		}
-		found := s.masker.tree.match(text[i:])
-		if found.undecided && !last {
+	done := 0
+	for done < len(text) {
+		rest := text[done:]
+		length, whole := lineLength(rest)
+		if !whole && !last {
 			break
 		}
-		if !s.token.has(text[i]) {
+		found, token, undecided := s.masker.tree.find(rest, length)
+		if undecided && !last {
+			break
+		}
+		out = s.mask(out, rest[:length], found)
+		if s.token.run(rest[:length]) < length {
 			s.token = nothing
 		}
-		switch {
-		case s.hidden > 0 || s.token != nothing:
-		case found.length > 0:
-			out = append(out, replacement...)
-		default:
-			out = append(out, text[i])
-		}
-		s.hidden = max(s.hidden-1, found.length-1, 0)
-		s.token = max(s.token, found.token)
+		s.token = max(s.token, token)
+		done += length
 	}
-	s.pending = slices.Delete(text, 0, i)
+	s.pending = slices.Delete(text, 0, done)
 	return out
 }
 
-// ansiState is how far into a terminal escape sequence a text is.
-type ansiState int
+// lineLength ends a part of a long line between words, if it can.
+func lineLength(text []byte) (length int, whole bool) {
+	window := text[:min(len(text), maxLine)]
+	if end := bytes.IndexByte(window, '\n'); end >= 0 {
+		return end + 1, true
+	}
+	if len(window) < maxLine {
+		return len(window), false
+	}
+	for _, separators := range []string{",", " \t"} {
+		if end := bytes.LastIndexAny(window[maxLine/2:], separators); end >= 0 {
+			return maxLine/2 + end + 1, true
+		}
+	}
+	return maxLine, true
+}
+
+// mark is what becomes of a byte.
+type mark byte
 
 const (
-	inText ansiState = iota
-	afterEscape
-	inControl // colours and cursor movements
-	inCommand // titles and links
+	shown mark = iota
+	hidden
+	spared // it is in a secret, and is evidence too
 )
 
-const escape, bell = '\x1b', '\a'
-
-func stripANSI(text string) string {
-	if !strings.ContainsRune(text, escape) {
-		return text
+func fill(marks []mark, part span, with mark) {
+	for i := part.start; i < min(part.end, len(marks)); i++ {
+		marks[i] = with
 	}
-	return string(new(ansiState).strip(nil, []byte(text)))
 }
 
-// strip appends input to out without its escape sequences. One that is left open ends with its line.
-func (s *ansiState) strip(out, input []byte) []byte {
-	if *s == inText && bytes.IndexByte(input, escape) < 0 {
-		return append(out, input...)
+// mask appends a line, in which these known secrets were found. They may run on past its end.
+func (s *scanner) mask(out, line []byte, known []hit) []byte {
+	var secrets []span
+	carried := max(s.hidden, s.token.run(line))
+	if carried > 0 && (s.open || len(bytes.Trim(line, layout)) > 0) { // or else it closes a list of evidence
+		secrets = append(secrets, span{0, carried})
 	}
-	for _, c := range input {
+	for _, found := range known {
+		secrets = append(secrets, found.span)
+	}
+	s.hidden = max(0, s.hidden-len(line))
+	for _, secret := range secrets {
+		s.hidden = max(s.hidden, secret.end-len(line))
+	}
+	secrets = append(append(secrets, shapesIn(line)...), s.key.partsIn(line)...)
+	labelled := spelledOut(line)
+	s.followLists(line)
+	if len(secrets) == 0 && len(labelled) == 0 {
+		s.open = false
+		return append(out, line...)
+	}
+
+	s.marks = append(s.marks[:0], make([]mark, len(line))...)
+	if len(secrets) > 0 {
+		s.masker.evidenceIn(line, s.list).hideRest(s.marks, line, secrets)
+	}
+	// Where it stands as a password's value, nothing is evidence.
+	for _, value := range labelled {
+		fill(s.marks, value, hidden)
+	}
+	for i, c := range line {
 		switch {
-		case c == escape:
-			*s = afterEscape
-		case *s == inText:
+		case s.marks[i] != hidden:
 			out = append(out, c)
-		case *s == afterEscape && (c == '[' || c == '('):
-			*s = inControl
-		case *s == afterEscape && c == ']':
-			*s = inCommand
-		case *s == inControl && ' ' <= c && c <= '?', *s == inCommand && c != bell && c != '\n':
-		case *s == inControl && '@' <= c && c <= '~', *s == inCommand && c == bell, *s == afterEscape && c == '\\':
-			*s = inText
-		default:
-			*s = inText
-			out = append(out, c)
+		case !s.open:
+			out = append(out, replacement...)
 		}
+		s.open = s.marks[i] == hidden
 	}
 	return out
+}
+
+// followLists notes whose elements come next, since Terraform gives each a line of its own.
+func (s *scanner) followLists(line []byte) {
+	line = bytes.TrimSpace(bytes.TrimSuffix(bytes.TrimSpace(line), []byte("# forces replacement")))
+	if bytes.HasSuffix(line, []byte("[")) {
+		name, _, _ := bytes.Cut(line, []byte("="))
+		s.list = string(bytes.Trim(name, ` +-~":[`))
+	} else if bytes.HasPrefix(line, []byte("]")) {
+		s.list = ""
+	}
 }

@@ -25,6 +25,8 @@ type node struct {
 	initials []byte // of the children's labels
 	children []*node
 	secret   bool        // a secret ends here
+	short    bool        // one ends here that counts only as a whole word
+	inKeys   bool        // that secret is hidden in instance keys too
 	token    *tokenShape // its prefix ends here
 }
 
@@ -70,6 +72,7 @@ func (n *node) child(initial byte) *node {
 type match struct {
 	length    int      // of the longest secret, or 0
 	token     alphabet // if it is a token, which goes on while these bytes do
+	inKeys    bool     // one of the secrets is hidden in instance keys too
 	undecided bool     // more text could make it longer
 }
 
@@ -84,7 +87,7 @@ func (t *tree) plain(text []byte) (length int) {
 	return length
 }
 
-func (t *tree) match(text []byte) (found match) {
+func (t *tree) match(text []byte, startsWord bool) (found match) {
 	at := 0
 	for n := t.roots[text[0]]; n != nil; n = n.child(text[at]) {
 		length, ok := n.consume(text[at:])
@@ -93,8 +96,9 @@ func (t *tree) match(text []byte) (found match) {
 			found.undecided = found.undecided || at == len(text)
 			break
 		}
-		if n.secret {
+		if n.secret || n.short && startsWord && (at == len(text) || !isAlphanumeric(text[at])) {
 			found.length = at
+			found.inKeys = found.inKeys || n.inKeys
 		}
 		if n.token != nil {
 			body := text[at:min(at+n.token.minBody, len(text))]
@@ -103,11 +107,12 @@ func (t *tree) match(text []byte) (found match) {
 				if !found.undecided {
 					found.length = at
 					found.token = n.token.body
+					found.inKeys = true
 				}
 			}
 		}
 		if at == len(text) {
-			found.undecided = found.undecided || len(n.children) > 0
+			found.undecided = found.undecided || n.short || len(n.children) > 0
 			break
 		}
 	}
@@ -131,4 +136,32 @@ func (n *node) consume(text []byte) (length int, ok bool) {
 		}
 	}
 	return length, true
+}
+
+// hit is a known secret in a text.
+type hit struct {
+	span
+	inKeys bool
+}
+
+// find returns the secrets that start in the first length bytes of text. It looks at every byte, even inside another
+// secret, so that overlapping ones leave nothing showing. If a token reaches the end of those bytes, open is its alphabet.
+func (t *tree) find(text []byte, length int) (hits []hit, open alphabet, undecided bool) {
+	for i := 0; i < length; i++ {
+		i += t.plain(text[i:length])
+		found := t.match(text[i:], i == 0 || !isAlphanumeric(text[i-1]))
+		undecided = undecided || found.undecided
+		if found.length == 0 {
+			continue
+		}
+		end := i + found.length
+		if found.token != nothing {
+			end = max(end, i+found.token.run(text[i:length]))
+			if end >= length {
+				open = max(open, found.token)
+			}
+		}
+		hits = append(hits, hit{span{i, end}, found.inKeys})
+	}
+	return hits, open, undecided
 }

@@ -25,7 +25,7 @@ func (s *Session) toolFailed(layer policy.Layer, summary string, err error) *out
 	if step, ok := errors.AsType[*terraform.Error](err); ok && step.Detail != "" {
 		detail = step.Detail + "\n(" + detail + ")"
 	}
-	f := policy.Failure{Layer: layer, Summary: summary, Detail: strings.TrimSpace(s.mask.String(detail)), Next: fixAndMerge}
+	f := policy.Failure{Layer: layer, Summary: summary, Detail: strings.TrimSpace(s.masker().String(detail)), Next: fixAndMerge}
 	if errors.Is(err, proc.ErrTimeout) {
 		f.Next += " " + timeoutHint
 	} else if missingFile.MatchString(f.Detail) {

@@ -1,13 +1,9 @@
 package runner
 
 import (
-	"regexp"
-
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/policy"
 )
-
-var instanceKey = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // alias stands in for a name that holds a secret. It is the same every time and differs between names,
 // so hosts and instances can still be counted and matched.
@@ -15,15 +11,20 @@ func (s *Session) alias(m *mask.Masker, name string) string {
 	if m.String(name) == name {
 		return name
 	}
-	return "***" + s.vault.KeyedHash([]byte(name))[:6]
+	return s.standIn(name)
 }
 
-// hideValues keys the hashes of values, and takes configured secrets out of instance keys.
+func (s *Session) standIn(name string) string { return "***" + s.vault.KeyedHash([]byte(name))[:6] }
+
+// hideValues keys the hashes of values, and takes secrets out of instance keys.
 // A key stays if a destroy pattern spells it out: hiding it must never change the verdict.
 func (s *Session) hideValues(plan *policy.Plan) {
 	hide := func(address string) string {
-		return instanceKey.ReplaceAllStringFunc(address, func(key string) string {
-			return `"` + s.alias(s.configured, key[1:len(key)-1]) + `"`
+		return mask.ReplaceKeys(address, func(key string) string {
+			if s.mask.HidesKey(key) {
+				return s.standIn(key)
+			}
+			return key
 		})
 	}
 	for i, change := range plan.Changes {
@@ -38,6 +39,26 @@ func (s *Session) hideValues(plan *policy.Plan) {
 	for i, address := range plan.Invocations {
 		plan.Invocations[i] = hide(address)
 	}
+	s.spareAddresses(plan)
+}
+
+// spareAddresses keeps the masker from the addresses that a plan's card prints, whatever it learns later.
+func (s *Session) spareAddresses(plan *policy.Plan) {
+	for _, change := range plan.Changes {
+		s.mask.AddPrinted(change.Address)
+		s.mask.AddPrinted(change.PreviousAddress)
+	}
+	for _, address := range plan.Invocations {
+		s.mask.AddPrinted(address)
+	}
+}
+
+// masker is for a tool's words. An apply has a session of its own, which has yet to be told what the card printed.
+func (s *Session) masker() *mask.Masker {
+	if s.run != nil && s.run.Plan != nil {
+		s.spareAddresses(s.run.Plan)
+	}
+	return s.mask
 }
 
 // hideHost trusts names from an inventory in Git, unless one is a configured secret.

@@ -52,7 +52,7 @@ func (s *Session) sealLogFiles(ctx context.Context, name storage.File, paths []s
 // writeLogs cuts after masking, so that no cut leaves half a secret.
 func (s *Session) writeLogs(w io.Writer, paths []string) error {
 	kept := &ends{to: w, head: logLimit - logTail, tail: logTail}
-	masked := s.mask.Writer(kept)
+	masked := s.masker().Writer(kept)
 	for _, path := range paths {
 		if err := s.copyFile(masked, path); err != nil {
 			return err

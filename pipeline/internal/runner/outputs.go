@@ -26,6 +26,8 @@ func (l *lackingOutput) Error() string { return fmt.Sprintf("Terraform's output 
 // withOutputs gives the playbook its inventory and files from the outputs as last read, for as long as use runs.
 func (s *Session) withOutputs(pb ansible.Playbook, use func(ansible.Playbook) error) (err error) {
 	a := s.env.Ansible
+	learnVariables(s.mask, pb)
+	pb.Secret = s.mask.AddMarked // a vault holds plain settings too
 	if a.InventoryFromOutput != "" {
 		file, err := s.writeInventory(a.InventoryFromOutput)
 		if err != nil {

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/periodic"
 	"github.com/plangate/plangate/policy"
 )
@@ -78,17 +79,32 @@ func terraformSteps(log string, plan *policy.Plan) func(each func(step string, c
 	file := follower{path: log}
 	for _, change := range plan.Changes {
 		planned[change.Address] = true
+		if strings.Contains(change.Address, `"***`) {
+			planned[withoutKeys(change.Address)] = true
+		}
 	}
 	return func(each func(string, bool)) {
 		file.lines(func(line string) {
 			if !mayBeStep(line) {
 				return
 			}
-			if m := terraformStep.FindStringSubmatch(line); m != nil && planned[m[1]] {
-				each(m[1]+": "+strings.ToLower(m[2]), strings.HasSuffix(m[2], "complete"))
+			m := terraformStep.FindStringSubmatch(line)
+			if m == nil {
+				return
+			}
+			address := m[1]
+			if !planned[address] {
+				address = withoutKeys(address) // the card may have an alias for it
+			}
+			if planned[address] {
+				each(address+": "+strings.ToLower(m[2]), strings.HasSuffix(m[2], "complete"))
 			}
 		})
 	}
+}
+
+func withoutKeys(address string) string {
+	return mask.ReplaceKeys(address, func(string) string { return "***" })
 }
 
 func terraformProgress(log string, plan *policy.Plan) func() string {

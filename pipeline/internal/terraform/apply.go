@@ -10,6 +10,7 @@ import (
 
 // Apply applies a saved plan. After ErrStale nothing was applied; after any other error something may have been.
 func (r Root) Apply(ctx context.Context, planFile string, log *os.File) error {
+	r.Mask.AddEnvironment(r.Runner.Env)
 	args := []string{"apply", "-input=false", "-no-color", r.lockFlag()}
 	// A plan does not keep ephemeral variables, and OpenTofu compares the others with what it is given now.
 	// A Terraform that is too old for ephemeral variables refuses the flag.

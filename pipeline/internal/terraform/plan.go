@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/policy"
-	"github.com/plangate/plangate/policy/planjson"
 )
 
 func (r Root) lockFlag() string {
@@ -31,6 +30,7 @@ func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.P
 	if err != nil {
 		return policy.Plan{}, &Error{Step: "plan", Err: err}
 	}
+	r.learnSources()
 	args := slices.Concat([]string{"plan", "-input=false", "-no-color", r.lockFlag(), "-out=" + planFile}, r.varFileFlags())
 	planErr := r.run(ctx, "plan", args, log, log)
 	if planErr != nil {
@@ -42,7 +42,7 @@ func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.P
 	var plan policy.Plan
 	shown := false
 	showErr := r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) (err error) {
-		plan, err = planjson.ReadPlan(text, r.learnValue)
+		plan, err = r.readPlan(text)
 		shown = err == nil || planErr != nil // ReadPlan gives an errored plan's secrets before it refuses
 		return err
 	})
@@ -69,8 +69,9 @@ func withhold(log *os.File, start int64) error {
 
 // MaskPlanSecrets adds the secrets of a saved plan to Mask. Like Apply, it returns ErrStale for another version's plan.
 func (r Root) MaskPlanSecrets(ctx context.Context, planFile string) error {
+	r.learnSources()
 	return r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error {
-		_, err := planjson.ReadPlan(text, r.learnValue)
+		_, err := r.readPlan(text)
 		return err
 	})
 }

@@ -31,6 +31,8 @@ type stateFile struct {
 	Outputs   map[string]Output `json:"outputs"`
 	Resources []struct {
 		Mode      string `json:"mode"`
+		Type      string `json:"type"`
+		Name      string `json:"name"`
 		Instances []struct {
 			Attributes     json.RawMessage `json:"attributes"`
 			SensitivePaths [][]pathStep    `json:"sensitive_attributes"`
@@ -43,7 +45,7 @@ type pathStep struct {
 	Value json.RawMessage `json:"value"`
 }
 
-// State reads the current state, and adds its sensitive outputs and attributes to Mask.
+// State reads the current state, and adds its secret outputs and attributes to Mask.
 func (r Root) State(ctx context.Context) (State, error) {
 	var file stateFile
 	err := r.query(ctx, "state pull", nil, func(text io.Reader) error {
@@ -60,25 +62,26 @@ func (r Root) State(ctx context.Context) (State, error) {
 	}
 
 	state := State{Lineage: file.Lineage, Outputs: file.Outputs}
-	for _, output := range file.Outputs {
+	for name, output := range file.Outputs {
+		planjson.NamedValues(name, output.Value, r.Mask)
 		if output.Sensitive {
-			planjson.SensitiveValues(output.Value, r.learnValue)
+			planjson.SensitiveValues(output.Value, r.Mask.AddMarked)
 		}
 	}
 	for _, resource := range file.Resources {
+		r.Mask.AddAddress(resource.Type + "." + resource.Name)
 		if resource.Mode == "managed" {
 			state.Resources += len(resource.Instances)
 		}
 		for _, instance := range resource.Instances {
+			planjson.NamedValues("", instance.Attributes, r.Mask)
 			for _, path := range instance.SensitivePaths {
-				planjson.SensitiveValues(follow(instance.Attributes, path), r.learnValue)
+				planjson.SensitiveValues(follow(instance.Attributes, path), r.Mask.AddMarked)
 			}
 		}
 	}
 	return state, nil
 }
-
-func (r Root) learnValue(value string) { r.Mask.Add(value) }
 
 // follow returns the value at the end of path, or all of the last one that it could reach.
 func follow(value json.RawMessage, path []pathStep) json.RawMessage {

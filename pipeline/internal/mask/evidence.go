@@ -1,0 +1,175 @@
+package mask
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// evidence is what an approver has to see of a line. It goes by the line and not by the secret, since an author who
+// wants something hidden can declare any part of it, or more than all of it, a password.
+type evidence struct {
+	firm  []span // shown, whatever secret overlaps it
+	loose []span // among other words: shown unless it is a part of a longer secret, such as a passphrase
+}
+
+func anyOf(patterns ...string) string { return `(?:` + strings.Join(patterns, `|`) + `)` }
+
+const compass = `(?:north|south|east|west|central)`
+
+// riskValue is a value that says who can reach a thing, what they may do, where it is or what it costs.
+var riskValue = regexp.MustCompile(`^` + anyOf(
+	// Networks.
+	`\d{1,3}(?:\.\d{1,3}){3}/\d{1,2}`, `[0-9a-fA-F]{0,4}(?::[0-9a-fA-F]{0,4}){2,7}/\d{1,3}`, `0\.0\.0\.0(?::\d+)?`, `255\.255\.255\.255`,
+	`(?i:tcp|udp|icmp(?:v6)?|https?|all|any|ingress|egress|inbound|outbound|internet(?:-facing)?|internal|external)`, `-1`,
+	// Rights.
+	`\*`, `(?:\*|[a-z0-9-]+):[A-Za-z]*\*`, `arn:aws[a-z-]*:iam::(?:aws:policy/[\w/-]+|(?:\d{12}|\*):root)`, `roles/[a-z][A-Za-z.]+`,
+	`(?i:allow|deny)`, `Statement|Effect|Condition|(?:Not)?(?:Action|Resource|Principal)`, `Owner|Contributor|cluster-admin|system:masters`,
+	`(?i:public|private|public-?read(?:-?write)?|authenticated-?read|all(?:Authenticated)?Users|FULL_CONTROL)`,
+	// Switches.
+	`(?i:true|false|null|none|enabled|disabled|suspended|required|optional)`,
+	// Regions and zones of AWS, Google Cloud and Azure.
+	`[a-z]{2}(?:-gov)?-`+compass+`{1,2}-\d[a-z]?`, `(?:us|me|europe|asia|africa|australia|(?:north|south)america)-`+compass+`{1,2}\d{1,2}(?:-[a-z])?`,
+	`(?i:(?:`+compass+` ?){1,2}(?:us|europe|asia|india) ?\d?)`,
+	`(?i:(?:uk|uae|japan|korea|canada|brazil|france|germany|norway|sweden|poland|italy|spain|switzerland|australia|southafrica)(?: ?`+compass+`){1,2})`,
+	// Their machine types.
+	`(?:(?:db|cache|ml|kafka)\.)?[a-z]{1,4}\d[a-z0-9-]{0,7}\.(?:nano|micro|small|medium|metal|\d*x?large)(?:\.search)?`,
+	`(?:[a-z]\d[a-z]?|db(?:-[a-z]\d)?)-(?:micro|small|medium|standard|custom|(?:high|mega|ultra)(?:mem|cpu|gpu))(?:-\d+g?)*`,
+	`(?:Standard|Basic|Premium)_[A-Z]{1,3}\d*[a-z]{0,5}(?:_v\d)?`,
+) + `$`)
+
+// riskSettings are the values that are evidence only under some names: elsewhere, 5432 may be a PIN.
+var riskSettings = []struct{ name, value *regexp.Regexp }{
+	{
+		regexp.MustCompile(`(?i)(?:^|[_-])ports?(?:$|[_-])|(?-i:Ports?$)|size|(?:^|_)count|capacity|replicas|storage|iops|memory|cpu|days|retention|period|ttl|timeout|mode$`),
+		regexp.MustCompile(`^\d{1,6}(?:-\d{1,5})?$`),
+	},
+	{regexp.MustCompile(`(?i)actions?$|permissions$`), regexp.MustCompile(`^[a-z0-9-]+:[A-Z][A-Za-z]+$|^[a-z]+(?:\.[A-Za-z]+){2}$`)},
+	{regexp.MustCompile(`(?i)version$|ssl_policy$`), regexp.MustCompile(`^(?:v|TLSv?|ELBSecurityPolicy-(?:TLS)?)?\d[\d._-]*$`)},
+	{regexp.MustCompile(`(?i)ip_address$|address_prefix|source_ranges$|SourceIp$`), regexp.MustCompile(`^\d{1,3}(?:\.\d{1,3}){3}$`)},
+}
+
+var (
+	// terraformWords say what happens to a resource.
+	terraformWords = regexp.MustCompile(anyOf(
+		`(?:will|must) be (?:created|destroyed|replaced|imported|updated in-place|read during apply|removed from the \w+ state)`,
+		`is tainted, so|has moved to|has been deleted|has changed$|will no longer be managed by \w+|but will not be destroyed`,
+		`# forces replacement|# \((?:because|moved from|imported from|deposed object)|is not in configuration\)`,
+		`\((?:known after apply|sensitive value)\)`,
+		`: (?:Still (?:creating|modifying|destroying|reading)|Creating|Modifying|Destroying|Reading|Importing|Refreshing state)\.\.\.`,
+		`: (?:Creation|Modifications|Destruction|Read|Import) complete`,
+		`^(?:Plan:|(?:Apply|Destroy) complete! Resources:)(?: \d+ (?:to )?[a-z]+[,.])+`,
+		`^\s*[-+~/<=]+ (?:create|destroy|update in-place|destroy and then create replacement|create replacement and then destroy)\s*$`,
+		`^(?:Error|Warning): |^Changes to Outputs:|^No changes\.`,
+	))
+	// attributeName starts a line of a plan. One that is not made of words may be a key of a secret map.
+	attributeName = regexp.MustCompile(`^[\s+~-]*((?:[a-z]+\d{0,3}_)+[a-z]+\d{0,3}|[a-z]+|(?:[A-Z][a-z]+)+) +(?:= |\{)`)
+	// setting is a name up to where its value starts.
+	setting = regexp.MustCompile(`([\w-]+)"? *[=:] *(?:\[ *)?$`)
+	// wildcard ends an ARN that is hidden otherwise.
+	wildcard = regexp.MustCompile(`"arn:aws[^"]*?([:/]?\*)"`)
+	// valueOrWord is a short string in quotes, or else a word.
+	valueOrWord = regexp.MustCompile(`"[\w .:/*-]{1,24}"|[\w.:/*-]*[\w*]`)
+)
+
+// evidenceIn is told the attribute of which the line may be an element.
+func (m *Masker) evidenceIn(line []byte, list string) evidence {
+	e := evidence{firm: m.addressesIn(line)}
+	for _, at := range terraformWords.FindAllIndex(bytes.TrimRight(line, "\r\n"), -1) {
+		e.firm = append(e.firm, span{at[0], at[1]})
+	}
+	for _, pattern := range []*regexp.Regexp{attributeName, wildcard} {
+		for _, at := range pattern.FindAllSubmatchIndex(line, -1) {
+			e.firm = append(e.firm, span{at[2], at[3]})
+		}
+	}
+	e.addValues(line, span{0, len(line)}, list)
+	return e
+}
+
+func (e *evidence) addValues(line []byte, within span, name string) {
+	for _, at := range valueOrWord.FindAllIndex(line[within.start:within.end], -1) {
+		value := span{within.start + at[0], within.start + at[1]}
+		inQuotes := line[value.start] == '"'
+		name = nameBefore(line[:value.start], name)
+		if inQuotes {
+			value = span{value.start + 1, value.end - 1}
+		}
+		switch isRisk := bearsOnRisk(name, line[value.start:value.end]); {
+		case isRisk && isWhole(line, value):
+			e.firm = append(e.firm, value)
+		case isRisk:
+			e.loose = append(e.loose, value)
+		case inQuotes:
+			e.addValues(line, value, "")
+		}
+	}
+}
+
+// nameBefore returns the name whose value comes after text. An old value, or an earlier element, passes on its own.
+func nameBefore(text []byte, previous string) string {
+	const reach = 100
+	trimmed := bytes.TrimRight(text, ` "+~-[`)
+	switch {
+	case len(trimmed) == 0, bytes.HasSuffix(trimmed, []byte("->")), bytes.HasSuffix(trimmed, []byte(",")):
+		return previous
+	case bytes.HasSuffix(trimmed, []byte("=")), bytes.HasSuffix(trimmed, []byte(":")):
+		if groups := setting.FindSubmatch(trimmed[max(0, len(trimmed)-reach):]); groups != nil {
+			return string(groups[1])
+		}
+	}
+	return ""
+}
+
+func bearsOnRisk(name string, value []byte) bool {
+	for _, s := range riskSettings {
+		if name != "" && s.value.Match(value) && s.name.MatchString(name) {
+			return true
+		}
+	}
+	return riskValue.Match(value)
+}
+
+// isWhole reports whether a value is all of a string, or stands as Terraform prints numbers and booleans.
+func isWhole(line []byte, value span) bool {
+	before := line[:value.start]
+	after := bytes.TrimSpace(line[value.end:])
+	if bytes.HasSuffix(before, []byte(`"`)) {
+		return bytes.HasPrefix(after, []byte(`"`))
+	}
+	starts := slices.ContainsFunc([]string{" = ", " -> ", " + ", " - "}, func(sign string) bool { return bytes.HasSuffix(before, []byte(sign)) })
+	return starts && (len(after) == 0 || strings.ContainsRune(",-#", rune(after[0])))
+}
+
+// hideRest marks what the secrets cover, apart from the evidence.
+func (e evidence) hideRest(marks []mark, line []byte, secrets []span) {
+	for _, secret := range secrets {
+		// The last one that starts no later than the secret is the only one that can contain it.
+		next, _ := slices.BinarySearchFunc(e.loose, secret.start+1, func(s span, start int) int { return s.start - start })
+		if next == 0 || e.loose[next-1].end < secret.end {
+			fill(marks, secret, hidden)
+		}
+	}
+	for _, part := range e.firm {
+		for i := part.start; i < part.end; i++ {
+			if marks[i] == hidden {
+				marks[i] = spared
+			}
+		}
+	}
+	// The signs and quotes around evidence say what happens to it.
+	for start := 0; start < len(line); {
+		end := start + 1
+		for end < len(line) && marks[end] == marks[start] {
+			end++
+		}
+		bordersEvidence := start > 0 && marks[start-1] == spared || end < len(line) && marks[end] == spared
+		if marks[start] == hidden && bordersEvidence && len(bytes.Trim(line[start:end], layout)) == 0 {
+			fill(marks, span{start, end}, shown)
+		}
+		start = end
+	}
+}
+
+const layout = " \t\r\n\"=,#+-~/<>[]{}"

@@ -1,0 +1,114 @@
+package mask
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+	gitleaks "github.com/zricethezav/gitleaks/v8/config"
+)
+
+// shape is a kind of credential that can be told by its look.
+type shape struct {
+	keyword []byte // in lower case; a line without it cannot match
+	pattern func() *regexp.Regexp
+}
+
+type shapeRule struct {
+	ID       string
+	Regex    string
+	Path     string
+	Keywords []string
+}
+
+// byLook leaves out the rules that go by a file's name or by the words nearby. They would take keys of maps, identifiers
+// and whole commands for secrets.
+func (r shapeRule) byLook() bool {
+	return r.Path == "" && !strings.Contains(r.Regex, `[\w.-]{0,50}?`) && !strings.HasPrefix(r.ID, "curl-") && r.ID != "private-key"
+}
+
+var httpCredentials = shapeRule{Regex: `\b(?:[Bb]earer|Basic) +([\w.~+/-]{16,}=*)`, Keywords: []string{"bearer ", "basic "}}
+
+// shapes are Gitleaks's rules, by the first byte of their keywords. Each is compiled when a line first has its keyword.
+var shapes = sync.OnceValue(func() (byInitial *[256][]shape) {
+	var file struct{ Rules []shapeRule }
+	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), &file); err != nil {
+		panic(err) // the text is part of the program
+	}
+	byInitial = new([256][]shape)
+	for _, rule := range append(file.Rules, httpCredentials) {
+		if !rule.byLook() {
+			continue
+		}
+		pattern := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(rule.Regex) })
+		for _, keyword := range rule.Keywords {
+			lower := bytes.ToLower([]byte(keyword))
+			byInitial[lower[0]] = append(byInitial[lower[0]], shape{lower, pattern})
+		}
+	}
+	return byInitial
+})
+
+// shapesIn finds the cloud and API tokens in a line.
+func shapesIn(line []byte) (found []span) {
+	if !hasLongCode(line) {
+		return nil
+	}
+	for _, pattern := range patternsFor(line) {
+		for _, text := range [][]byte{line, withoutPunctuation(line)} {
+			for _, at := range pattern.FindAllSubmatchIndex(text, -1) {
+				if len(at) > 2 && at[3]-at[2] >= (at[1]-at[0])/2 { // the rest is what ends it
+					at = at[2:]
+				}
+				found = append(found, span{at[0], at[1]})
+			}
+		}
+	}
+	return found
+}
+
+// hasLongCode spares the patterns most lines: every token has a long run that is not just words in lower case.
+func hasLongCode(line []byte) bool {
+	const shortest = 16
+	length := 0
+	code := false
+	for _, c := range line {
+		switch {
+		case 'a' <= c && c <= 'z', c == '_', c == '-', c == '.', c == '/', c == '+', c == '~':
+			length++
+		case isAlphanumeric(c):
+			length++
+			code = true
+		default:
+			length = 0
+			code = false
+		}
+		if code && length >= shortest {
+			return true
+		}
+	}
+	return false
+}
+
+func patternsFor(line []byte) (patterns []*regexp.Regexp) {
+	byInitial := shapes()
+	lower := bytes.ToLower(line)
+	for i := range len(lower) - 1 {
+		for _, s := range byInitial[lower[i]] {
+			if s.keyword[1] == lower[i+1] && bytes.HasPrefix(lower[i:], s.keyword) && !slices.Contains(patterns, s.pattern()) {
+				patterns = append(patterns, s.pattern())
+			}
+		}
+	}
+	return patterns
+}
+
+var punctuation = regexp.MustCompile(`\\[nrt]?|[,:()\[\]{}<>@&?]|\.(?:\s|$)`)
+
+// withoutPunctuation blanks what ends a token in prose or a URL. The rules are for source code, and expect a quote or a space.
+func withoutPunctuation(line []byte) []byte {
+	return punctuation.ReplaceAllFunc(line, func(found []byte) []byte { return bytes.Repeat([]byte(" "), len(found)) })
+}
