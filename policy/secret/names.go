@@ -7,24 +7,35 @@ import (
 	"unicode"
 )
 
-// stems are the parts, by their first letter, of which every secret's name has one.
-var stems = [256][]string{
-	'a': {"authoriz"}, 'c': {"cred", "conn"}, 'd': {"dsn"}, 'k': {"key"}, 'p': {"pass", "pw", "psk"}, 's': {"secret"}, 't': {"token"},
-}
+// stems are the parts of which every secret's name has one. No two start with the same two letters.
+var stems = []string{"authoriz", "cred", "conn", "dsn", "key", "pass", "pw", "psk", "secret", "token"}
+
+// stemAt is one more than the place in stems, by the first two letters.
+var stemAt = func() (table [1 << 16]uint8) {
+	for i, stem := range stems {
+		table[pair(stem[0], stem[1])] = uint8(i + 1)
+	}
+	return table
+}()
+
+func pair(first, second byte) uint16 { return uint16(first|lowerCase)<<8 | uint16(second|lowerCase) }
 
 const lowerCase = 'a' - 'A'
 
 // Index returns the first place in text that may be within a secret's name, or -1. It is quick enough for whole plans and logs.
 func Index[T string | []byte](text T) int {
-	for i := range len(text) {
-		for _, stem := range stems[text[i]|lowerCase] {
-			same := 1
-			for same < len(stem) && i+same < len(text) && text[i+same]|lowerCase == stem[same] {
-				same++
-			}
-			if same == len(stem) {
-				return i
-			}
+	for i := range len(text) - 1 {
+		place := stemAt[pair(text[i], text[i+1])]
+		if place == 0 {
+			continue
+		}
+		stem := stems[place-1]
+		same := 2
+		for same < len(stem) && i+same < len(text) && text[i+same]|lowerCase == stem[same] {
+			same++
+		}
+		if same == len(stem) {
+			return i
 		}
 	}
 	return -1

@@ -10,6 +10,8 @@ import (
 // evidence is what an approver has to see of a line. It goes by the line and not by the secret, since an author who
 // wants something hidden can declare any part of it, or more than all of it, a password.
 type evidence struct {
+	line  []byte
+	marks []mark
 	firm  []span // shown, whatever secret overlaps it
 	loose []span // among other words: shown unless it is a part of a longer secret, such as a passphrase
 }
@@ -50,59 +52,107 @@ var riskSettings = []struct{ name, value *regexp.Regexp }{
 	{regexp.MustCompile(`(?i)ip_address$|address_prefix|source_ranges$|SourceIp$`), regexp.MustCompile(`^\d{1,3}(?:\.\d{1,3}){3}$`)},
 }
 
+// terraformWords say what happens to a resource.
+var terraformWords = bytes.Split([]byte(`will be created|will be destroyed|will be updated in-place|will be replaced|must be replaced|`+
+	`will be imported|will be read during apply|will be removed from the|will no longer be managed|will not be destroyed|`+
+	`is tainted, so|has moved to|has been deleted|has changed|# forces replacement|# (because|# (moved from|# (imported from|`+
+	`(deposed object|is not in configuration)|(known after apply)|(sensitive value)|: Refreshing state...|`+
+	`: Creating...|: Modifying...|: Destroying...|: Reading...|: Importing...|`+
+	`: Still creating...|: Still modifying...|: Still destroying...|: Still reading...|`+
+	`: Creation complete|: Modifications complete|: Destruction complete|: Read complete|: Import complete`), []byte("|"))
+
 var (
-	// terraformWords say what happens to a resource.
-	terraformWords = regexp.MustCompile(anyOf(
-		`(?:will|must) be (?:created|destroyed|replaced|imported|updated in-place|read during apply|removed from the \w+ state)`,
-		`is tainted, so|has moved to|has been deleted|has changed$|will no longer be managed by \w+|but will not be destroyed`,
-		`# forces replacement|# \((?:because|moved from|imported from|deposed object)|is not in configuration\)`,
-		`\((?:known after apply|sensitive value)\)`,
-		`: (?:Still (?:creating|modifying|destroying|reading)|Creating|Modifying|Destroying|Reading|Importing|Refreshing state)\.\.\.`,
-		`: (?:Creation|Modifications|Destruction|Read|Import) complete`,
-		`^(?:Plan:|(?:Apply|Destroy) complete! Resources:)(?: \d+ (?:to )?[a-z]+[,.])+`,
-		`^\s*[-+~/<=]+ (?:create|destroy|update in-place|destroy and then create replacement|create replacement and then destroy)\s*$`,
-		`^(?:Error|Warning): |^Changes to Outputs:|^No changes\.`,
-	))
-	// attributeName starts a line of a plan. One that is not made of words may be a key of a secret map.
-	attributeName = regexp.MustCompile(`^[\s+~-]*((?:[a-z]+\d{0,3}_)+[a-z]+\d{0,3}|[a-z]+|(?:[A-Z][a-z]+)+) +(?:= |\{)`)
+	// lineHeads capture what starts a line of Terraform's.
+	lineHeads = []*regexp.Regexp{
+		regexp.MustCompile(`^((?:Plan:|(?:Apply|Destroy) complete! Resources:)(?: \d+ (?:to )?[a-z]+[,.])+|Error: |Warning: |Changes to Outputs:|No changes\.)`),
+		regexp.MustCompile(`^ *([-+~/]+ (?:create|destroy|update in-place|destroy and then create replacement|create replacement and then destroy))\s*$`),
+		// An attribute's name. One that is not made of words may be a key of a secret map.
+		regexp.MustCompile(`^[ +~-]*((?:[a-z]+\d{0,3}_)+[a-z]+\d{0,3}|[a-z]+|(?:[A-Z][a-z]+)+) +(?:= |\{)`),
+	}
 	// setting is a name up to where its value starts.
-	setting = regexp.MustCompile(`([\w-]+)"? *[=:] *(?:\[ *)?$`)
+	setting = regexp.MustCompile(`([\w-]+)"? *[=:]$`)
 	// wildcard ends an ARN that is hidden otherwise.
 	wildcard = regexp.MustCompile(`"arn:aws[^"]*?([:/]?\*)"`)
-	// valueOrWord is a short string in quotes, or else a word.
-	valueOrWord = regexp.MustCompile(`"[\w .:/*-]{1,24}"|[\w.:/*-]*[\w*]`)
 )
 
-// evidenceIn is told the attribute of which the line may be an element.
-func (m *Masker) evidenceIn(line []byte, list string) evidence {
-	e := evidence{firm: m.addressesIn(line)}
-	for _, at := range terraformWords.FindAllIndex(bytes.TrimRight(line, "\r\n"), -1) {
-		e.firm = append(e.firm, span{at[0], at[1]})
+// find looks only where it matters, since a log may have a secret on every line. The line may be an element of list.
+func (e *evidence) find(m *Masker, list string) {
+	if e.mayTouchAddress() {
+		e.firm = m.addressesIn(e.line)
 	}
-	for _, pattern := range []*regexp.Regexp{attributeName, wildcard} {
-		for _, at := range pattern.FindAllSubmatchIndex(line, -1) {
+	for _, words := range terraformWords {
+		if start := bytes.Index(e.line, words); start >= 0 {
+			e.firm = append(e.firm, span{start, start + len(words)})
+		}
+	}
+	for _, pattern := range lineHeads {
+		if at := pattern.FindSubmatchIndex(e.line); at != nil {
 			e.firm = append(e.firm, span{at[2], at[3]})
 		}
 	}
-	e.addValues(line, span{0, len(line)}, list)
-	return e
+	for _, at := range wildcard.FindAllSubmatchIndex(e.line, -1) {
+		e.firm = append(e.firm, span{at[2], at[3]})
+	}
+	e.findValues(span{0, len(e.line)}, list)
 }
 
-func (e *evidence) addValues(line []byte, within span, name string) {
-	for _, at := range valueOrWord.FindAllIndex(line[within.start:within.end], -1) {
-		value := span{within.start + at[0], within.start + at[1]}
-		inQuotes := line[value.start] == '"'
-		name = nameBefore(line[:value.start], name)
-		if inQuotes {
-			value = span{value.start + 1, value.end - 1}
+func (e *evidence) touches(part span) bool {
+	return slices.Contains(e.marks[part.start:part.end], hidden)
+}
+
+func (e *evidence) mayTouchAddress() bool {
+	if bytes.Contains(e.line, []byte(`["`)) || bytes.Contains(e.line, []byte(`" "`)) {
+		return true
+	}
+	start := 0
+	for word := range bytes.SplitAfterSeq(e.line, []byte(" ")) {
+		if bytes.ContainsRune(word, '.') && e.touches(span{start, start + len(word)}) {
+			return true
 		}
-		switch isRisk := bearsOnRisk(name, line[value.start:value.end]); {
-		case isRisk && isWhole(line, value):
+		start += len(word)
+	}
+	return false
+}
+
+// nextValue returns the next word, or the inside of a short string, and where to go on. It is empty if there is none.
+func nextValue(text []byte, start int) (value span, next int) {
+	const longestPhrase = 24
+	inWord := func(c byte) bool { return dottedWord.has(c) || c == ':' || c == '/' || c == '*' }
+	for ; start < len(text); start++ {
+		inQuotes := text[start] == '"'
+		end := start
+		if inQuotes {
+			end++
+		}
+		for end < len(text) && (inWord(text[end]) || inQuotes && text[end] == ' ' && end-start < longestPhrase) {
+			end++
+		}
+		if inQuotes && end > start+1 && end < len(text) && text[end] == '"' && inWord(text[start+1]) {
+			return span{start + 1, end}, end + 1
+		}
+		if word := bytes.TrimRight(text[start:end], ".:/-"); !inQuotes && len(word) > 0 {
+			return span{start, start + len(word)}, end
+		}
+	}
+	return span{}, len(text)
+}
+
+func (e *evidence) findValues(within span, name string) {
+	for at := within.start; at < within.end; {
+		var value span
+		value, at = nextValue(e.line[:within.end], at)
+		name = nameBefore(e.line[:value.start], name)
+		if !e.touches(value) {
+			continue
+		}
+		text := e.line[value.start:value.end]
+		switch isRisk := bearsOnRisk(name, text); {
+		case isRisk && isWhole(e.line, value):
 			e.firm = append(e.firm, value)
 		case isRisk:
 			e.loose = append(e.loose, value)
-		case inQuotes:
-			e.addValues(line, value, "")
+		case bytes.ContainsRune(text, ' '):
+			e.findValues(value, "")
 		}
 	}
 }
@@ -142,8 +192,14 @@ func isWhole(line []byte, value span) bool {
 	return starts && (len(after) == 0 || strings.ContainsRune(",-#", rune(after[0])))
 }
 
-// hideRest marks what the secrets cover, apart from the evidence.
-func (e evidence) hideRest(marks []mark, line []byte, secrets []span) {
+// hide marks what the secrets cover of a line, apart from the evidence.
+func (m *Masker) hide(marks []mark, line []byte, secrets []span, list string) {
+	for _, secret := range secrets {
+		fill(marks, secret, hidden)
+	}
+	e := evidence{line: line, marks: marks}
+	e.find(m, list)
+	clear(marks)
 	for _, secret := range secrets {
 		// The last one that starts no later than the secret is the only one that can contain it.
 		next, _ := slices.BinarySearchFunc(e.loose, secret.start+1, func(s span, start int) int { return s.start - start })

@@ -107,7 +107,7 @@ func (s *scanner) mask(out, line []byte, known []hit) []byte {
 
 	s.marks = append(s.marks[:0], make([]mark, len(line))...)
 	if len(secrets) > 0 {
-		s.masker.evidenceIn(line, s.list).hideRest(s.marks, line, secrets)
+		s.masker.hide(s.marks, line, secrets, s.list)
 	}
 	// Where it stands as a password's value, nothing is evidence.
 	for _, value := range labelled {

@@ -57,8 +57,13 @@ func shapesIn(line []byte) (found []span) {
 	if !hasLongCode(line) {
 		return nil
 	}
-	for _, pattern := range patternsFor(line) {
-		for _, text := range [][]byte{line, withoutPunctuation(line)} {
+	patterns := patternsFor(line)
+	if len(patterns) == 0 {
+		return nil
+	}
+	readings := slices.CompactFunc([][]byte{line, withoutPunctuation(line)}, bytes.Equal)
+	for _, pattern := range patterns {
+		for _, text := range readings {
 			for _, at := range pattern.FindAllSubmatchIndex(text, -1) {
 				if len(at) > 2 && at[3]-at[2] >= (at[1]-at[0])/2 { // the rest is what ends it
 					at = at[2:]
@@ -73,25 +78,29 @@ func shapesIn(line []byte) (found []span) {
 // hasLongCode spares the patterns most lines: every token has a long run that is not just words in lower case.
 func hasLongCode(line []byte) bool {
 	const shortest = 16
-	length := 0
-	code := false
-	for _, c := range line {
-		switch {
-		case 'a' <= c && c <= 'z', c == '_', c == '-', c == '.', c == '/', c == '+', c == '~':
-			length++
-		case isAlphanumeric(c):
-			length++
-			code = true
-		default:
-			length = 0
-			code = false
+	for probe := shortest - 1; probe < len(line); probe += shortest { // no such run fits between two probes
+		start := probe
+		for start > 0 && inCode[line[start]] && inCode[line[start-1]] {
+			start--
 		}
-		if code && length >= shortest {
+		for probe < len(line) && inCode[line[probe]] {
+			probe++
+		}
+		if probe-start >= shortest && bytes.ContainsFunc(line[start:probe], isDigitOrCapital) {
 			return true
 		}
 	}
 	return false
 }
+
+func isDigitOrCapital(r rune) bool { return '0' <= r && r <= '9' || 'A' <= r && r <= 'Z' }
+
+var inCode = func() (table [256]bool) {
+	for c := range table {
+		table[c] = dottedWord.has(byte(c)) || c == '/' || c == '+' || c == '~'
+	}
+	return table
+}()
 
 func patternsFor(line []byte) (patterns []*regexp.Regexp) {
 	byInitial := shapes()
