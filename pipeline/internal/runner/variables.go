@@ -40,9 +40,9 @@ func learnVariables(m *mask.Masker, pb ansible.Playbook) {
 		if !filepath.IsAbs(place) {
 			place = filepath.Join(pb.Dir, place)
 		}
-		_ = filepath.WalkDir(place, func(path string, entry fs.DirEntry, err error) error {
+		_ = filepath.WalkDir(place, func(path string, entry fs.DirEntry, _ error) error {
 			switch {
-			case err != nil:
+			case entry == nil: // there is no such place
 			case entry.IsDir() && (seen[path] || path != place && holdsNoVariables(entry.Name())):
 				return fs.SkipDir
 			case !entry.IsDir() && !seen[path]:

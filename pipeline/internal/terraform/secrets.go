@@ -160,6 +160,9 @@ func variablesInForEach(module *tfconfig.Block) map[string]bool {
 func literal(expr hclsyntax.Expression) any {
 	switch expr := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
+		if !expr.Val.IsKnown() || expr.Val.IsNull() { // as after a syntax error
+			return nil
+		}
 		switch expr.Val.Type() {
 		case cty.String:
 			return expr.Val.AsString()

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/policy"
 )
@@ -50,6 +51,26 @@ resource "terraform_data" "keyed" { for_each = toset([var.db_password]) }`,
 	for key, want := range map[string]bool{"swordfish": true, "old-hunter2": true, "worker01": false} {
 		if r.Mask.HidesKey(key) != want {
 			t.Errorf("%s: want %t", key, want)
+		}
+	}
+}
+
+func TestABrokenSourceDoesNotKeepTheOthersSecrets(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, "sound.tf"), []byte(`locals { password = "CANARY" }`), 0o600))
+	seeds := []string{
+		"resource \"a_b\" \"c\" {\n  for_each = toset([var.token, var[\"a\"]])\n  token = { (k) = \"a${1}%{ if b }c%{ endif }\", n = 1e9 }\n}\n",
+		`{"variable": {"token": {"default": ["a", null, 1.5], "sensitive": true}}}`,
+	}
+	for text := range testtools.Mutants(300, seeds...) {
+		for _, name := range []string{"a.tf", "a.tf.json", "a.auto.tfvars", "a.auto.tfvars.json"} {
+			must(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+		}
+		r := Root{Dir: dir, Mask: mask.New()}
+		r.learnSources()
+		if got := r.Mask.String("CANARY"); got != "***" {
+			t.Fatalf("beside %q, got %q", text, got)
 		}
 	}
 }
