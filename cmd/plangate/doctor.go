@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/internal/checkup"
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/terminal"
+	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/pipeline/doctor"
 )
 
@@ -60,6 +61,9 @@ func diagnose(ctx context.Context, file *configFlag, queues []string, progress f
 	lines.About(checkup.Config, "").Pass("%s loads", file.resolved())
 	for _, p := range c.Placeholders() {
 		lines.About(checkup.Config, p.Key).Fail("still a placeholder: put in %s", p.Want)
+	}
+	if err := pipeline.HideFromTools(c, file.resolved(), os.LookupEnv); err != nil {
+		lines.About(checkup.Config, "").Fail("%v", err)
 	}
 	survey := config.SurveySecrets(c, os.LookupEnv, queues...)
 	worker := len(queues) > 0

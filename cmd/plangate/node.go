@@ -54,7 +54,7 @@ func (f *nodeFlags) run(cmd *cobra.Command, o server.Options) (err error) {
 		return err
 	}
 	spareMemory()
-	o.Load = f.file.load
+	o.ConfigFile = f.file.resolved()
 	o.Lookup = os.LookupEnv
 	o.Now = time.Now
 	err = runReloading(cmd.Context(), o)

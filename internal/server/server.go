@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,12 +21,12 @@ import (
 
 // Options are all that a node takes from outside.
 type Options struct {
-	Load   func() (*config.Config, error) // called again for each reload
-	Lookup config.Lookup                  // the process's environment
-	Log    *slog.Logger
-	Now    func() time.Time
-	Queues []string // for a worker, which has no bot
-	Listen string   // for a worker, which otherwise has no routes
+	ConfigFile string        // read again for each reload
+	Lookup     config.Lookup // the process's environment
+	Log        *slog.Logger
+	Now        func() time.Time
+	Queues     []string // for a worker, which has no bot
+	Listen     string   // for a worker, which otherwise has no routes
 }
 
 // Server is a node that is ready to run.
@@ -74,7 +75,7 @@ func New(ctx context.Context, o Options) (*Server, error) {
 
 // read loads a configuration that this machine has the secrets and the tools for.
 func (o Options) read() (*config.Config, *config.Secrets, error) {
-	c, err := o.Load()
+	c, err := config.Load(o.ConfigFile)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -82,8 +83,14 @@ func (o Options) read() (*config.Config, *config.Secrets, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	return c, secrets, pipeline.CheckTools(c, secrets)
+	if err := cmp.Or(pipeline.CheckTools(c, secrets), pipeline.HideFromTools(c, o.ConfigFile, o.Lookup)); err != nil {
+		return nil, nil, err
+	}
+	return c, secrets, pipeline.CheckSandbox(c, secrets, o.Log)
 }
+
+// CanSandbox reports whether a node here can start with the sandbox on.
+func CanSandbox() bool { return pipeline.CanSandbox() }
 
 func (s *Server) join(ctx context.Context, c *config.Config) (err error) {
 	log := s.options.Log

@@ -15,6 +15,7 @@ import (
 	"github.com/plangate/plangate/pipeline/internal/ansible"
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/pipeline/internal/runner"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
 )
 
@@ -43,6 +44,7 @@ func (d *diagnosis) checkTools(ctx context.Context) {
 			d.About(checkup.Tools, "").Pass("%s", v.text)
 		}
 	}
+	d.checkSandbox(ctx)
 	check("", "git", func() (string, error) { return d.gitVersion(ctx) })
 	d.hasGit = known["git"].err == nil
 	for _, env := range d.environments() {
@@ -117,12 +119,16 @@ func (d *diagnosis) ansibleVersion(ctx context.Context, binary string) (string, 
 	if err != nil {
 		return "", fmt.Errorf("%s cannot be found: install ansible-core 2.14 or newer, or give its path as ansible.binary", binary)
 	}
-	version, err := ansible.Playbook{Runner: versionRunner(), Binary: path, Root: d.scratch, Dir: d.scratch, Scratch: d.scratch}.Version(ctx)
+	version, err := ansible.Playbook{Runner: d.probeRunner(), Binary: path, Root: d.scratch, Dir: d.scratch, Scratch: d.scratch}.Version(ctx)
 	return fmt.Sprintf("ansible-core %s, at %s", version, path), err
 }
 
-func versionRunner() proc.Runner {
-	return proc.Runner{Env: proc.Inherited(), Timeout: time.Minute, Grace: time.Second}
+// probeRunner runs a program as a preview would.
+func (d *diagnosis) probeRunner() proc.Runner {
+	return proc.Runner{
+		Env: append(proc.Inherited(), "TMPDIR="+d.scratch), Timeout: time.Minute, Grace: time.Second,
+		Sandbox: runner.Sandbox(d.config).Owning(d.scratch),
+	}
 }
 
 // version returns the first line of `program version`, and where the program is.
@@ -136,7 +142,7 @@ func (d *diagnosis) version(ctx context.Context, program string, env ...string) 
 		return "", err
 	}
 	defer func() { _ = output.Close() }()
-	failure := versionRunner().Run(ctx, proc.Command{Path: path, Args: []string{"version"}, Dir: d.scratch, Env: env, Stdout: output, Stderr: output})
+	failure := d.probeRunner().Run(ctx, proc.Command{Path: path, Args: []string{"version"}, Dir: d.scratch, Env: env, Stdout: output, Stderr: output})
 	text, err := proc.Excerpt(output)
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	if failure != nil {

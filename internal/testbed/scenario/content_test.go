@@ -79,7 +79,7 @@ func TestAServerFileEditedWhileTheCardWaitsMakesItStale(t *testing.T) {
 
 func TestAnIncompletePlanSettlesNothing(t *testing.T) {
 	w := newWorld(t, sample.with(files{"terraform/more.tf": resource("queue", "q1")}))
-	wrapper := w.hostFile("terraform")
+	wrapper := w.program("terraform")
 	w.must(os.WriteFile(wrapper, []byte("#!/bin/sh\nTF_CLI_ARGS_plan=-target=terraform_data.app exec terraform \"$@\"\n"), 0o700))
 	w.serve("  prod: {approvers: [noor], terraform: {dir: terraform, binary: " + wrapper + "}}")
 	card := w.next("prod", policy.Waiting)

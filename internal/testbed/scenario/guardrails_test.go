@@ -61,15 +61,15 @@ func TestAFailingGuardrailStopsTheRunUntilAFixIsMergedOrTheGlassIsBroken(t *test
 func TestAGuardrailWhoseProgramIsMissingHasNotPassed(t *testing.T) {
 	w := newWorld(t, sample)
 	install := func() {
-		w.must(os.WriteFile(w.hostFile("audit"), []byte("#!/bin/sh\n"), 0o700)) //nolint:gosec // a program has to be executable
+		w.must(os.WriteFile(w.program("audit"), []byte("#!/bin/sh\n"), 0o700)) //nolint:gosec // a program has to be executable
 	}
 	install()
-	w.adoptSample(prodTerraform + "    guardrails: [{name: audit, run: [$HOST/audit]}]\n")
+	w.adoptSample(prodTerraform + "    guardrails: [{name: audit, run: [$BIN/audit]}]\n")
 
-	w.must(os.Remove(w.hostFile("audit")))
+	w.must(os.Remove(w.program("audit")))
 	w.merge(mika, "Upgrade", appAt("v2"))
 	card := w.next("prod", policy.Waiting)
-	w.says(card.Plain(), "Guardrail audit: could not run, so it has not passed", w.hostFile("audit"))
+	w.says(card.Plain(), "Guardrail audit: could not run, so it has not passed", w.program("audit"))
 	w.refused(noor, card, "Approve", "Mend the cause, then press Plan again.")
 	w.inState("prod", "app", "v1")
 

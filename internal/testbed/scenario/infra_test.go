@@ -114,6 +114,9 @@ func (w *world) inState(env, name, want string) {
 
 func (w *world) hostFile(name string) string { return filepath.Join(w.Dir, "host", name) }
 
+// program is in $BIN, apart from $HOST since a preview can make no file beside a program.
+func (w *world) program(name string) string { return filepath.Join(w.Dir, "bin", name) }
+
 // onHost expects the content of a file in $HOST. Empty means that there is no such file.
 func (w *world) onHost(name, want string) {
 	w.t.Helper()

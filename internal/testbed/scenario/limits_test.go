@@ -44,13 +44,13 @@ func TestWhatIsOverALimitIsRefusedAndALongLineLosesNothing(t *testing.T) {
 		"terraform/talk.tf": runsShell("talk", `echo "first $((6*7))"; { head -c 10485760 /dev/zero | tr '\0' z; echo " $DB_PASSWORD"; } >&4; echo "last $((6*7))"`),
 	}))
 	w.Environ["PLANGATE_GITHUB_WEBHOOK_SECRET"], w.Environ["PROD_DB_PASSWORD"] = fakegithub.WebhookSecret, configuredCanary
-	w.installOnHost("terraform", swellsThePlan+"\n"+swellsTheWorkspace+"\nexec '"+testtools.Program(t, "terraform")+`' "$@" 4>&1`)
+	w.install("terraform", swellsThePlan+"\n"+swellsTheWorkspace+"\nexec '"+testtools.Program(t, "terraform")+`' "$@" 4>&1`)
 	w.putOnHost("large-plan", "")
 	w.serveWith(stage.Settings{Slack: "mode: http", Environments: `
   prod:
     approvers: [mika, noor]
     secrets: {DB_PASSWORD: "${PROD_DB_PASSWORD}"}
-    terraform: {dir: terraform, binary: $HOST/terraform}
+    terraform: {dir: terraform, binary: $BIN/terraform}
 `})
 	w.says(w.tooLarge(slackRequest(fakeslack.SigningSecret, 0, ""), 2<<20+1), "longer than 2 MB")
 	w.says(w.tooLarge(webhookRequest(fakegithub.WebhookSecret, "push", ""), 25<<20+1), "longer than 25 MB")

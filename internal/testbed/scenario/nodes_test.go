@@ -39,9 +39,9 @@ exit $status`
 func newCluster(w *world, environments string) *cluster {
 	url := testtools.Postgres(w.t)
 	w.Environ["PLANGATE_DATABASE_URL"], w.Environ["PLANGATE_SEAL_KEY"] = url, w.newSealKey()
-	w.Environ["PATH"] = w.hostFile("bin") + string(os.PathListSeparator) + os.Getenv("PATH")
+	w.Environ["PATH"] = w.program("") + string(os.PathListSeparator) + os.Getenv("PATH")
 	w.spyOn("git")
-	w.installOnHost("bin/terraform", notesArguments+fmt.Sprintf(journalling, testtools.Program(w.t, "terraform")))
+	w.install("terraform", notesArguments+fmt.Sprintf(journalling, testtools.Program(w.t, "terraform")))
 	w.must(w.Configure(stage.Settings{Environments: w.places.Replace(environments), GitHub: "poll: 500ms"}))
 	db, err := sql.Open("pgx", url)
 	w.must(err)

@@ -93,9 +93,9 @@ func TestSIGHUPReloadsAtOnceAndDisturbsNoApply(t *testing.T) {
 
 func TestAnApplyThatWasBeingPreparedIsJudgedByTheReloadedConfiguration(t *testing.T) {
 	w := newWorld(t, sample)
-	w.installOnHost("terraform", fmt.Sprintf("%s\nexec '%s' \"$@\"", waitAtTheBarrier, testtools.Program(t, "terraform")))
+	w.install("terraform", fmt.Sprintf("%s\nexec '%s' \"$@\"", waitAtTheBarrier, testtools.Program(t, "terraform")))
 	prod := func(more string) string {
-		return "  prod: {terraform: {dir: terraform, binary: $HOST/terraform}, " + more + "}"
+		return "  prod: {terraform: {dir: terraform, binary: $BIN/terraform}, " + more + "}"
 	}
 	reloadDuringPreparation := func(card stage.Card, more string) {
 		barrier := w.raiseBarrier()

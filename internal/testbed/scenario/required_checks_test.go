@@ -21,11 +21,11 @@ func (b *barrier) lift() {
 func TestARequiredCheckIsAwaitedAndAskedAboutAgainAtTheApply(t *testing.T) {
 	w := newWorld(t, sample)
 	script := fmt.Sprintf("#!/bin/sh\n%s\nexec '%s' \"$@\"\n", waitAtTheBarrier, testtools.Program(t, "terraform"))
-	w.must(os.WriteFile(w.hostFile("terraform"), []byte(w.places.Replace(script)), 0o700)) //nolint:gosec // a program has to be executable
+	w.must(os.WriteFile(w.program("terraform"), []byte(w.places.Replace(script)), 0o700)) //nolint:gosec // a program has to be executable
 	w.adoptSample(`
   prod:
     approvers: [mika, noor, sam]
-    terraform: {dir: terraform, binary: $HOST/terraform}
+    terraform: {dir: terraform, binary: $BIN/terraform}
     required_checks: [unit-tests]
 `)
 	head := w.merge(mika, "Upgrade", appAt("v2"))

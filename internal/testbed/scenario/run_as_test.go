@@ -27,7 +27,7 @@ const prodAsNobody = `
     approvers: [noor]
     run_as: nobody
     env: {ANSIBLE_HOME: $HOST/ansible, ANSIBLE_REMOTE_TEMP: $HOST/ansible/tmp}
-    terraform: {dir: terraform, binary: $HOST/bin/terraform}
+    terraform: {dir: terraform, binary: $BIN/terraform}
     ansible: {dir: ansible, inventory: hosts.ini, binary: %q, recheck: false}
 `
 
@@ -61,7 +61,7 @@ func TestRunAsIsRefusedUnlessTheBotIsRoot(t *testing.T) {
 	const ordinary = 4242
 	w := newWorld(t, sample)
 	w.spyOn("terraform")
-	w.configure(stage.Settings{Environments: "  prod: {approvers: [noor], run_as: daemon, terraform: {dir: terraform, binary: $HOST/bin/terraform}}"})
+	w.configure(stage.Settings{Environments: "  prod: {approvers: [noor], run_as: daemon, terraform: {dir: terraform, binary: $BIN/terraform}}"})
 	built := w.command(nil, "serve")
 	cmd := exec.CommandContext(w.patient(), built.Path, built.Args[1:]...)
 	cmd.Env = built.Env
@@ -83,9 +83,9 @@ func TestRunAsIsRefusedUnlessTheBotIsRoot(t *testing.T) {
 func TestToolsRunAsAnotherUserWhoCannotReadTheBotsSecrets(t *testing.T) {
 	testtools.Slow(t)
 	w := newWorld(t, sample.with(files{
-		"terraform/look.tf": runsShell("look", "$HOST/bin/look provisioner"),
+		"terraform/look.tf": runsShell("look", "$BIN/look provisioner"),
 		"ansible/site.yml": play(writes("motd", "hello") +
-			"    - {name: Look, ansible.builtin.raw: $HOST/bin/look playbook, check_mode: false, changed_when: false}\n"),
+			"    - {name: Look, ansible.builtin.raw: $BIN/look playbook, check_mode: false, changed_when: false}\n"),
 	}))
 	ansible := testtools.OldestAnsible(t) // it finds its Python wherever it is copied to
 	if os.Geteuid() != 0 {
@@ -93,13 +93,13 @@ func TestToolsRunAsAnotherUserWhoCannotReadTheBotsSecrets(t *testing.T) {
 		return
 	}
 
-	w.installOnHost("bin/look", looksAround)
-	w.installOnHost("bin/terraform", `[ "$1" != plan ] || $HOST/bin/look plan`+"\nexec '"+w.openToAll(testtools.Program(t, "terraform"))+`' "$@"`)
+	w.install("look", looksAround)
+	w.install("terraform", `[ "$1" != plan ] || $BIN/look plan`+"\nexec '"+w.openToAll(testtools.Program(t, "terraform"))+`' "$@"`)
 	ansible = filepath.Join(w.openToAll(filepath.Dir(filepath.Dir(ansible))), "bin", "ansible-playbook")
 	w.configure(stage.Settings{Environments: fmt.Sprintf(prodAsNobody, ansible)})
 	w.must(os.Chmod(filepath.Dir(w.Dir), 0o711))
 	w.must(os.Chmod(w.Dir, 0o711))
-	w.runOnHost("chown", "-R", fmt.Sprint(nobody), w.hostFile(""), filepath.Dir(w.stateFile("prod")))
+	w.runOnHost("chown", "-R", fmt.Sprint(nobody), w.hostFile(""), w.program(""), filepath.Dir(w.stateFile("prod")))
 
 	cmd := w.command(nil, "serve")
 	inData := func(name string) string { return filepath.Join(w.DataDir(), name) }
@@ -113,7 +113,7 @@ func TestToolsRunAsAnotherUserWhoCannotReadTheBotsSecrets(t *testing.T) {
 	w.apply(noor, w.next("prod", policy.Waiting))
 	w.inState("prod", "app", "v1")
 	w.onHost("web1-motd", "hello")
-	w.runOnHost(w.hostFile("bin/look"), "control")
+	w.runOnHost(w.program("look"), "control")
 	w.onHost("seen", `plan: nobody reads targets
 playbook: nobody reads targets
 provisioner: nobody reads targets

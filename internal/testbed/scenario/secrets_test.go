@@ -69,17 +69,16 @@ func (w *world) showsNone(secrets ...string) {
 
 const notesArguments = `echo "${0##*/} $*" >> $HOST/arguments` + "\n"
 
-// installOnHost puts a shell script in $HOST.
-func (w *world) installOnHost(name, shell string) {
+// install puts a shell script in $BIN.
+func (w *world) install(name, shell string) {
 	w.t.Helper()
-	w.putOnHost(name, "#!/bin/sh\n"+shell+"\n")
-	w.must(os.Chmod(w.hostFile(name), 0o700))
+	w.must(os.WriteFile(w.program(name), []byte("#!/bin/sh\n"+w.places.Replace(shell)+"\n"), 0o700)) //nolint:gosec // a program has to be executable
 }
 
-// spyOn puts a program in $HOST/bin that notes its arguments, and then is the real one.
+// spyOn puts a program in $BIN that notes its arguments, and then is the real one.
 func (w *world) spyOn(program string) {
 	w.t.Helper()
-	w.installOnHost("bin/"+program, notesArguments+"exec '"+testtools.Program(w.t, program)+`' "$@"`)
+	w.install(program, notesArguments+"exec '"+testtools.Program(w.t, program)+`' "$@"`)
 }
 
 const (
@@ -93,7 +92,7 @@ const (
   prod:
     approvers: [mika, noor, sam]
     secrets: {DB_PASSWORD: "${PROD_DB_PASSWORD}", TF_VAR_db_password: "${PROD_DB_PASSWORD}", TLS_KEY: "${PROD_TLS_KEY}"}
-    terraform: {dir: terraform, binary: $HOST/bin/terraform, var_files: ["$HOST/secret.tfvars"]}
+    terraform: {dir: terraform, binary: $BIN/terraform, var_files: ["$HOST/secret.tfvars"]}
 `
 	// Terraform does not carry the mark over from input to output, so later plans print the value.
 	sensitiveVariable = `
@@ -116,8 +115,8 @@ func worldWithSecrets(t *testing.T, first files) *world {
 	w := newWorld(t, first.with(files{"terraform/token.tf": sensitiveVariable}))
 	w.Environ["PROD_DB_PASSWORD"] = configuredCanary
 	w.putOnHost("secret.tfvars", `token = "`+variableCanary+`"`)
-	w.putOnHost("tls.key", keyCanary)
-	w.Environ["PROD_TLS_KEY_FILE"] = w.hostFile("tls.key")
+	w.Environ["PROD_TLS_KEY_FILE"] = filepath.Join(w.Dir, "tls.key")
+	w.must(os.WriteFile(w.Environ["PROD_TLS_KEY_FILE"], []byte(keyCanary), 0o600))
 	w.putOnHost("tokens", strings.Join(botsTokens, " ")+"\n")
 	w.spyOn("terraform")
 	return w
@@ -170,8 +169,8 @@ resource "terraform_data" "guarded" {
 
 func TestSecretsAreMaskedInDriftReportsGuardrailsAndComments(t *testing.T) {
 	w := worldWithSecrets(t, sample.with(files{"terraform/guarded.tf": blabs}))
-	w.installOnHost("bin/probe", `echo "probing $DB_PASSWORD $TLS_KEY"; cat $HOST/tokens $HOST/secret.tfvars; test ! -e $HOST/strict`)
-	w.serve(prodWithSecrets + driftRules("") + "    guardrails: [{name: probe, run: [$HOST/bin/probe]}]\n    pull_requests: {enabled: true}\n")
+	w.install("probe", `echo "probing $DB_PASSWORD $TLS_KEY"; cat $HOST/tokens $HOST/secret.tfvars; test ! -e $HOST/strict`)
+	w.serve(prodWithSecrets + driftRules("") + "    guardrails: [{name: probe, run: [$BIN/probe]}]\n    pull_requests: {enabled: true}\n")
 	w.apply(noor, w.next("prod", policy.Waiting))
 	canaries := w.canaries()
 
@@ -218,7 +217,7 @@ func TestSecretsAreMaskedInAnsiblesDiffsAndErrors(t *testing.T) {
 	w.runOnHost("ansible-vault", "encrypt", "--vault-password-file=vault-password", "vault.yml")
 	w.merge(mika, "Add the API key", files{"ansible/group_vars/web.yml": w.readIfThere(w.hostFile("vault.yml"))})
 	w.deploy(prodWithSecrets + driftRules("") + `    ansible:
-      {dir: ansible, inventory: hosts.ini, binary: $HOST/bin/ansible-playbook, vault_password_file: $HOST/vault-password,
+      {dir: ansible, inventory: hosts.ini, binary: $BIN/ansible-playbook, vault_password_file: $HOST/vault-password,
        show_diffs: true, recheck: false, files_from_outputs: {generated: generated, token: token}}
 `)
 	canaries := append(w.canaries(), password, vaulted)

@@ -42,7 +42,7 @@ type tally struct {
 func newTally(w *world) *tally {
 	l := &tally{approved: map[int64]bool{}, unspent: map[string]int{}, plans: map[string]int{}, pids: map[string]int{}}
 	script := w.places.Replace(fmt.Sprintf(tellingTerraform, testtools.Program(w.t, "terraform")))
-	w.must(os.WriteFile(w.hostFile("terraform"), []byte(script), 0o700)) //nolint:gosec // a program has to be executable
+	w.must(os.WriteFile(w.program("terraform"), []byte(script), 0o700)) //nolint:gosec // a program has to be executable
 	w.must(syscall.Mkfifo(w.hostFile("tally"), 0o600))
 	pipe, err := os.OpenFile(w.hostFile("tally"), os.O_RDWR, 0)
 	w.must(err)

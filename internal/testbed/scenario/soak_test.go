@@ -67,7 +67,7 @@ func TestSoak(t *testing.T) {
 	s := &soak{world: w, chance: rand.New(rand.NewPCG(*soakSeed, 0)), tally: newTally(w), landed: map[phase]int{}, states: map[string]phase{}}
 	var environments string
 	for _, env := range soakEnvs {
-		environments += fmt.Sprintf("  %s: {approvers: [mika, noor, sam], terraform: {dir: %[1]s, binary: $HOST/terraform}}\n", env)
+		environments += fmt.Sprintf("  %s: {approvers: [mika, noor, sam], terraform: {dir: %[1]s, binary: $BIN/terraform}}\n", env)
 	}
 	w.configure(stage.Settings{Environments: environments, GitHub: "poll: 300ms"})
 	_, err := binary()

@@ -27,7 +27,7 @@ const (
 )
 
 // files are paths and their content. In files and settings, $STATE stands for a folder for state files,
-// $HOST for one that plays the hosts' disks, and $PROVIDERS for a CLI configuration that serves providers.
+// $HOST for one that plays the hosts' disks, $BIN for one with programs, and $PROVIDERS for a CLI configuration that serves providers.
 type files map[string]string
 
 func (f files) with(more files) files {
@@ -59,9 +59,11 @@ func build(t *testing.T, first files, others ...fakegithub.User) *world {
 	s, err := stage.New(dir, others...)
 	w := &world{Stage: s, t: t, log: newLogbook(), lastRun: map[string]int64{}}
 	w.must(err)
-	w.places = strings.NewReplacer("$STATE", filepath.Join(dir, "state"), "$HOST", filepath.Join(dir, "host"), "$PROVIDERS", testtools.ProviderConfig(t))
+	w.places = strings.NewReplacer("$STATE", filepath.Join(dir, "state"), "$HOST", filepath.Join(dir, "host"), "$BIN", w.program(""),
+		"$PROVIDERS", testtools.ProviderConfig(t))
 	w.must(os.Mkdir(filepath.Join(dir, "state"), 0o700))
 	w.must(os.Mkdir(filepath.Join(dir, "host"), 0o700))
+	w.must(os.Mkdir(w.program(""), 0o700))
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(w.transcript())

@@ -112,6 +112,9 @@ func (s *Stage) Configure(settings Settings) error {
 	if !strings.Contains(settings.More, "drain:") {
 		settings.More += "\ndrain: 0s"
 	}
+	if !server.CanSandbox() && !strings.Contains(settings.More, "sandbox:") {
+		settings.More += "\nsandbox: off"
+	}
 	text := fmt.Sprintf(`data_dir: data
 listen: 127.0.0.1:0
 slack: {api_url: %q, %s}
@@ -127,12 +130,11 @@ environments:
 
 // Start starts the bot, and points the stand-ins' deliveries at it.
 func (s *Stage) Start(ctx context.Context, log *slog.Logger) error {
-	load := func() (*config.Config, error) { return config.Load(s.ConfigFile()) }
 	lookup := func(name string) (string, bool) {
 		value, ok := s.Environ[name]
 		return value, ok
 	}
-	bot, err := server.New(ctx, server.Options{Load: load, Lookup: lookup, Log: log, Now: s.Now})
+	bot, err := server.New(ctx, server.Options{ConfigFile: s.ConfigFile(), Lookup: lookup, Log: log, Now: s.Now})
 	if err != nil {
 		return err
 	}

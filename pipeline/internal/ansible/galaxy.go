@@ -1,9 +1,11 @@
 package ansible
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -21,6 +23,11 @@ func (p Playbook) Install(ctx context.Context, requirementsFile string) error {
 		collectionsPath.variable+"="+p.collectionsDir(),
 		"GIT_TERMINAL_PROMPT=0",
 	)
+	// It would make an empty file for its token, and a preview cannot write in the home folder.
+	token := cmp.Or(p.Runner.Getenv("ANSIBLE_GALAXY_TOKEN_PATH"), filepath.Join(p.Runner.Getenv("HOME"), ".ansible", "galaxy_token"))
+	if _, err := os.Stat(token); err != nil {
+		env = append(env, "ANSIBLE_GALAXY_TOKEN_PATH="+filepath.Join(p.Scratch, "galaxy_token"))
+	}
 	end, err := p.execute(ctx, nil, proc.Command{
 		Path: p.sibling("ansible-galaxy"),
 		Args: []string{"install", "--role-file=" + requirementsFile},

@@ -49,7 +49,7 @@ func (p Playbook) baseEnv() []string {
 		"ANSIBLE_NOCOLOR=true",
 		"ANSIBLE_FORCE_COLOR=false",
 		"ANSIBLE_DEPRECATION_WARNINGS=false",
-		"ANSIBLE_LOCAL_TEMP=" + p.Scratch, // rendered templates outlive a killed run
+		"ANSIBLE_LOCAL_TEMP=" + p.temp(), // rendered templates outlive a killed run
 		// By default a broken source is a warning, and the hosts above the mistake still run.
 		"ANSIBLE_INVENTORY_ANY_UNPARSED_IS_FAILED=true",
 	}
@@ -58,6 +58,29 @@ func (p Playbook) baseEnv() []string {
 		env = append(env, "ANSIBLE_CONFIG="+config)
 	}
 	return env
+}
+
+// temp is a private folder in which Ansible may make links, as it does when it unpacks a collection.
+func (p Playbook) temp() string {
+	if p.Runner.Sandbox == nil {
+		return p.Scratch
+	}
+	return p.Runner.Getenv("TMPDIR")
+}
+
+// PrivateEnv moves into folder what Ansible would keep for later runs: with a cached fact or inventory, or an open
+// connection, a preview would decide what an apply does.
+func PrivateEnv(folder string) []string {
+	return append(ConnectionEnv(folder),
+		"ANSIBLE_CACHE_PLUGIN=memory",
+		"ANSIBLE_INVENTORY_CACHE_PLUGIN=memory",
+		"ANSIBLE_GALAXY_CACHE_DIR="+filepath.Join(folder, "galaxy"),
+	)
+}
+
+// ConnectionEnv keeps the sockets of shared connections in folder.
+func ConnectionEnv(folder string) []string {
+	return []string{"ANSIBLE_SSH_CONTROL_PATH_DIR=" + folder, "ANSIBLE_PERSISTENT_CONTROL_PATH_DIR=" + folder}
 }
 
 func isOurs(path string) bool {
@@ -117,6 +140,9 @@ func (p Playbook) mayCustomise(path searchPath) bool {
 	sets := regexp.MustCompile(`(?im)^\s*(home|` + path.key + `s?)\s*[=:]`)
 	files := []string{filepath.Join(p.Dir, "ansible.cfg"), filepath.Join(home, ".ansible.cfg"), "/etc/ansible/ansible.cfg"}
 	return slices.ContainsFunc(files, func(file string) bool {
+		if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
+			return true // only Ansible, in its sandbox, may follow it
+		}
 		text, err := os.ReadFile(file)
 		return err == nil && sets.Match(text)
 	})

@@ -81,11 +81,7 @@ func (i inspection) ansibleLint(ctx context.Context) ([]policy.Violation, error)
 
 func (i inspection) lintCommand(ctx context.Context) (proc.Command, error) {
 	pb := i.Ansible
-	if err := i.forbidFixes(); err != nil {
-		return proc.Command{}, err
-	}
-	// This marks the top of the project, where its search for a configuration ends.
-	if err := os.MkdirAll(filepath.Join(i.Workspace, ".git"), 0o700); err != nil {
+	if err := i.inTemp(i.Workspace, i.prepareForLint); err != nil {
 		return proc.Command{}, err
 	}
 	env, err := pb.Env(ctx)
@@ -100,19 +96,24 @@ func (i inspection) lintCommand(ctx context.Context) (proc.Command, error) {
 		Path: "ansible-lint",
 		Args: append(args, "--", i.AnsiblePlaybook),
 		Dir:  pb.Dir,
-		Env:  append(env, "XDG_CACHE_HOME="+i.private, "ANSIBLE_LINT_SKIP_SCHEMA_UPDATE=1", "GITHUB_ACTIONS=false"),
+		Env:  append(env, "XDG_CACHE_HOME="+i.temp, "ANSIBLE_LINT_SKIP_SCHEMA_UPDATE=1", "GITHUB_ACTIONS=false"),
 	}, nil
+}
+
+func (i inspection) prepareForLint(temp *os.Root, top string) error {
+	// This marks the top of the project, where its search for a configuration ends.
+	return errors.Join(temp.MkdirAll(filepath.Join(top, ".git"), 0o700), i.forbidFixes(temp, top))
 }
 
 var lintConfigs = []string{".ansible-lint", ".ansible-lint.yml", ".ansible-lint.yaml", ".config/ansible-lint.yml", ".config/ansible-lint.yaml"}
 
 // forbidFixes takes out of the copy's configuration what makes ansible-lint write files. No flag overrides write_list,
 // and with it ansible-lint would repair the copy and pass.
-func (i inspection) forbidFixes() error {
+func (i inspection) forbidFixes(temp *os.Root, top string) error {
 	for _, dir := range i.upwards(i.Ansible.Dir) {
 		for _, name := range lintConfigs {
-			path := filepath.Join(dir, name)
-			text, err := os.ReadFile(path)
+			path := filepath.Join(top, i.fromTop(dir, name))
+			text, err := temp.ReadFile(path)
 			if errors.Is(err, fs.ErrNotExist) {
 				continue
 			} else if err != nil {
@@ -135,7 +136,7 @@ func (i inspection) forbidFixes() error {
 				return err
 			}
 			// It may be a link, which must not be written through.
-			return errors.Join(os.Remove(path), os.WriteFile(path, text, 0o600))
+			return errors.Join(temp.Remove(path), temp.WriteFile(path, text, 0o600))
 		}
 	}
 	return nil

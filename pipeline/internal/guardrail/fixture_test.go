@@ -27,6 +27,7 @@ func newSite(t *testing.T, content files, programs ...string) Target {
 		Runner:    proc.Runner{Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "CHECKPOINT_DISABLE=1"}},
 		Workspace: filepath.Join(t.TempDir(), "work space, 作業"),
 		Scratch:   t.TempDir(),
+		Temp:      t.TempDir(),
 	}
 	must(t, os.Mkdir(site.Workspace, 0o755))
 	write(t, site.Workspace, content)

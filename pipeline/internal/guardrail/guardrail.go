@@ -16,7 +16,8 @@ import (
 type Target struct {
 	Runner          proc.Runner
 	Workspace       string
-	Scratch         string            // an existing private folder outside Workspace
+	Scratch         string            // an existing private folder outside Workspace, in which no tool can make a link
+	Temp            string            // another, in which they can
 	Terraform       *TerraformTarget  // nil if the run has none
 	Ansible         *ansible.Playbook // nil if the run has none; its requirements are installed
 	AnsiblePlaybook string            // the playbook's file
@@ -43,6 +44,7 @@ type Spec struct {
 type inspection struct {
 	Target
 	private string // a folder of its own in Scratch
+	temp    string // and one in Temp
 	log     *os.File
 }
 
@@ -81,7 +83,12 @@ func inspect(ctx context.Context, target Target, spec Spec, log *os.File) ([]pol
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(private) }() // what is left goes with Scratch
-	i := inspection{Target: target, private: private, log: log}
+	temp, err := os.MkdirTemp(target.Temp, "guardrail-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(temp) }()
+	i := inspection{Target: target, private: private, temp: temp, log: log}
 	if len(spec.Run) > 0 {
 		return i.custom(ctx, spec)
 	}

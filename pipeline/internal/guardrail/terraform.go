@@ -23,16 +23,18 @@ import (
 const dataDir = ".terraform"
 
 // modules lists the folders of the root and of every module that it uses, the root first.
-func (t TerraformTarget) modules() ([]string, error) {
+func (i inspection) modules() ([]string, error) {
+	t := i.Terraform
 	dirs := []string{filepath.Clean(t.Dir)}
-	text, err := os.ReadFile(filepath.Join(t.Dir, dataDir, "modules", "modules.json"))
+	manifestFile, err := os.OpenInRoot(i.Workspace, i.fromTop(t.Dir, filepath.Join(dataDir, "modules", "modules.json")))
 	if errors.Is(err, fs.ErrNotExist) {
 		return dirs, nil
 	} else if err != nil {
 		return nil, err
 	}
+	defer func() { _ = manifestFile.Close() }()
 	var manifest struct{ Modules []struct{ Dir string } }
-	if err := json.Unmarshal(text, &manifest); err != nil {
+	if err := json.NewDecoder(manifestFile).Decode(&manifest); err != nil {
 		return nil, fmt.Errorf("cannot read the list of modules that init made: %w", err)
 	}
 	for _, module := range manifest.Modules {
@@ -44,9 +46,9 @@ func (t TerraformTarget) modules() ([]string, error) {
 }
 
 // localModules leaves out those that init downloaded, which the repository cannot correct.
-func (t TerraformTarget) localModules() ([]string, error) {
-	dirs, err := t.modules()
-	return slices.DeleteFunc(dirs, t.downloaded), err
+func (i inspection) localModules() ([]string, error) {
+	dirs, err := i.modules()
+	return slices.DeleteFunc(dirs, i.Terraform.downloaded), err
 }
 
 func (t TerraformTarget) downloaded(path string) bool {
@@ -109,7 +111,7 @@ var (
 
 func (i inspection) format(ctx context.Context) ([]policy.Violation, error) {
 	t := i.Terraform
-	dirs, err := t.localModules()
+	dirs, err := i.localModules()
 	if err != nil {
 		return nil, err
 	}

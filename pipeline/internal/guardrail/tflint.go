@@ -13,7 +13,7 @@ import (
 
 // tflint visits each local module by itself, because through a call it checks only what the arguments affect.
 func (i inspection) tflint(ctx context.Context) ([]policy.Violation, error) {
-	dirs, err := i.Terraform.localModules()
+	dirs, err := i.localModules()
 	if err != nil {
 		return nil, err
 	}

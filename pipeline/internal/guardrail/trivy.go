@@ -32,7 +32,7 @@ var trivySkipped = regexp.MustCompile(`(?m)\tERROR\t\[terraform (?:parser|evalua
 
 func (i inspection) trivy(ctx context.Context) ([]policy.Violation, error) {
 	t := i.Terraform
-	unused, err := t.unusedFiles()
+	unused, err := i.unusedFiles()
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (i inspection) trivy(ctx context.Context) ([]policy.Violation, error) {
 		args = append(args, listFlag("--skip-files", globSyntax.ReplaceAllString(path, `\$0`)))
 	}
 	c := t.command("trivy", t.Dir, append(args, ".")...)
-	c.Env = append(c.Env, "TMPDIR="+i.private)
+	c.Env = append(c.Env, "TMPDIR="+i.temp)
 	out, err := i.execute(ctx, c)
 	if err != nil {
 		return nil, err
@@ -91,8 +91,9 @@ var globSyntax = regexp.MustCompile(`[\\*?\[\]{}]`)
 
 // unusedFiles lists the code below the root that belongs to none of its modules, such as examples.
 // Trivy would take it for further roots, and download the modules that they call.
-func (t TerraformTarget) unusedFiles() ([]string, error) {
-	used, err := t.modules()
+func (i inspection) unusedFiles() ([]string, error) {
+	t := i.Terraform
+	used, err := i.modules()
 	if err != nil {
 		return nil, err
 	}

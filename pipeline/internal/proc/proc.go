@@ -11,6 +11,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/plangate/plangate/pipeline/internal/sandbox"
 )
 
 // defaultGrace is long because an interrupted Terraform finishes the call in flight before it saves state.
@@ -25,12 +27,13 @@ var (
 
 // Runner holds what all the programs of one job share.
 type Runner struct {
-	Env         []string      // the whole environment; nothing else is inherited
-	Timeout     time.Duration // for each program; 0 for none
-	Grace       time.Duration // between the interrupt and the kill; 0 for five minutes
-	User        *User         // nil for our own
-	Folders     []string      // given to User before each program, since we put files there in between
-	RunningLock *os.File      // from NewRunningLock, or nil; each program inherits it
+	Env         []string        // the whole environment; nothing else is inherited
+	Timeout     time.Duration   // for each program; 0 for none
+	Grace       time.Duration   // between the interrupt and the kill; 0 for five minutes
+	User        *User           // nil for our own
+	Folders     []string        // given to User before each program, since we put files there in between
+	RunningLock *os.File        // from NewRunningLock, or nil; each program inherits it
+	Sandbox     *sandbox.Policy // nil for none
 }
 
 // Command is one program to run, without a shell.
@@ -87,7 +90,7 @@ func (r Runner) Run(ctx context.Context, c Command) error {
 		cmd.Stderr = c.Stderr
 	}
 
-	if err := cmd.Start(); err != nil {
+	if err := r.Sandbox.Start(cmd); err != nil {
 		return fmt.Errorf("cannot start %s: %w", name, err)
 	}
 	exited := make(chan struct{})

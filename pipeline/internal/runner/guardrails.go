@@ -46,7 +46,7 @@ func phaseOf(g config.Guardrail) phase {
 
 // startGuardrails starts the guardrails that need only the workspace. The caller must call finish.
 func (s *Session) startGuardrails(ctx context.Context) *guardrails {
-	r := &guardrails{session: s, target: guardrail.Target{Runner: s.runner, Workspace: s.workspace, Scratch: s.scratch}}
+	r := &guardrails{session: s, target: guardrail.Target{Runner: s.runner, Workspace: s.workspace, Scratch: s.scratch, Temp: s.temp}}
 	if s.root != nil {
 		r.target.Terraform = &guardrail.TerraformTarget{Binary: s.root.Binary, Dir: s.root.Dir, VarFiles: s.root.VarFiles, Env: s.root.Env()}
 	}

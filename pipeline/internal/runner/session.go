@@ -65,7 +65,8 @@ type Session struct {
 	// The path is the same for every session, because a saved plan can depend on it.
 	home      string
 	workspace string
-	scratch   string
+	scratch   string // for files that we share with the tools
+	temp      string // for the tools' own
 	cache     string
 
 	runner   proc.Runner
@@ -94,6 +95,9 @@ func (r Runner) Open(ctx context.Context, job Job) (*Session, error) {
 func (r Runner) Attach(job Job) (*Session, error) {
 	dataDir := r.Catalog.Config.DataDir
 	s := &Session{home: filepath.Join(dataDir, "work", job.Env.Name), cache: filepath.Join(dataDir, "cache", job.Env.Name)}
+	if job.Run != nil && job.Run.State == policy.Approved {
+		s.cache = applyCache(dataDir, job.Env)
+	}
 	return s, r.equip(s, job, job.Env.ToolSecrets.Credentials)
 }
 
@@ -118,17 +122,25 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	s.configured = r.Catalog.Mask
 	s.workspace = filepath.Join(s.home, "repo")
 	s.scratch = filepath.Join(s.home, "scratch")
+	s.temp = s.tempFolder()
 
+	confined, err := s.confine(r.Catalog.Config)
+	if err != nil {
+		return err
+	}
 	env := proc.Inherited()
+	if confined != nil {
+		env = append(env, s.privateEnv()...)
+	}
 	if s.env.User != nil {
 		env = append(env, s.env.User.Environ()...)
 	}
 	if s.unmerged {
-		env = append(env, "HOME="+s.scratch, "SSH_AUTH_SOCK=")
+		env = append(env, "HOME="+s.privateHome(), "SSH_AUTH_SOCK=")
 	}
 	s.runner = proc.Runner{
 		Env: slices.Concat(env, Environ(s.env.Env), Environ(credentials.Variables)), Timeout: time.Duration(s.env.Timeout),
-		User: s.env.User, Folders: []string{s.workspace, s.scratch, s.cache},
+		User: s.env.User, Folders: []string{s.workspace, s.scratch, s.cache, s.temp, s.privateHome()}, Sandbox: confined,
 	}
 	t := s.env.Terraform
 	if t == nil {
@@ -153,7 +165,10 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 }
 
 func (s *Session) makeFolders(dataDir string) (err error) {
-	if err := errors.Join(workspace.Remove(s.home), os.MkdirAll(s.scratch, 0o700), os.MkdirAll(s.cache, 0o700)); err != nil {
+	if err := errors.Join(s.removeFolders(), os.MkdirAll(s.scratch, 0o700), os.MkdirAll(s.cache, 0o700)); err != nil {
+		return err
+	}
+	if err := s.makeToolFolders(); err != nil {
 		return err
 	}
 	// Another user may pass through the folders above its own, but not list them, or replace what is in them.
@@ -178,9 +193,13 @@ func (s *Session) Close() {
 	}
 	if path, found := s.erroredState(); found {
 		s.log.Error("cannot clean up the workspace", "env", s.env.Name, "error", path+" could not be sealed, so it stays where it is")
-	} else if err := workspace.Remove(s.home); err != nil {
+	} else if err := s.removeFolders(); err != nil {
 		s.log.Error("cannot clean up the workspace", "env", s.env.Name, "error", err)
 	}
+}
+
+func (s *Session) removeFolders() error {
+	return errors.Join(workspace.Remove(s.temp), workspace.Remove(s.home))
 }
 
 // mayRead keeps the server's own files, which are there because they are secret, from unmerged code.

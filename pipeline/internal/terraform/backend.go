@@ -27,10 +27,13 @@ func (r Root) chosenBackend() (Backend, error) {
 			Config map[string]json.RawMessage `json:"config"`
 		} `json:"backend"`
 	}
-	data, err := os.ReadFile(filepath.Join(r.Dir, dataDir, "terraform.tfstate"))
-	if err == nil {
-		err = json.Unmarshal(data, &chosen)
-	}
+	err := r.inCheckout(filepath.Join(dataDir, "terraform.tfstate"), func(checkout *os.Root, path string) error {
+		data, err := checkout.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		return json.Unmarshal(data, &chosen)
+	})
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Backend{}, &Error{Step: "init", Err: fmt.Errorf("cannot tell where the state is kept: %w", err)}
 	}

@@ -1,6 +1,7 @@
 package terraform
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -31,7 +32,7 @@ var publicBackendKeys = []string{
 // It returns ErrStateInWorkspace if the state would not outlive the checkout.
 func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 	// One that was committed by mistake would choose the workspace, the backend and the modules.
-	if err := os.RemoveAll(filepath.Join(r.Dir, dataDir)); err != nil {
+	if err := r.inCheckout(dataDir, (*os.Root).RemoveAll); err != nil {
 		return false, &Error{Step: "init", Err: err}
 	}
 	var flags []string
@@ -62,8 +63,11 @@ func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 // Reinit puts the providers back into a workspace restored from a preview's.
 // The modules, the backend and the lock file stay as they were planned with.
 func (r Root) Reinit(ctx context.Context, log *os.File) error {
-	path := filepath.Join(r.Dir, lockFile)
-	planned, err := os.ReadFile(path)
+	var planned []byte
+	err := r.inCheckout(lockFile, func(checkout *os.Root, path string) (err error) {
+		planned, err = checkout.ReadFile(path)
+		return err
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return r.initialise(ctx, log, "-get=false", "-backend=false", "-lockfile=readonly")
 	} else if err != nil {
@@ -72,7 +76,23 @@ func (r Root) Reinit(ctx context.Context, log *os.File) error {
 	// With -lockfile=readonly, OpenTofu refuses even a file of its own making if it names Terraform's registry.
 	// Without the flag, versions and checksums are still those of the file, and the apply verifies them again.
 	err = r.initialise(ctx, log, "-get=false", "-backend=false")
-	return errors.Join(err, os.WriteFile(path, planned, 0o600))
+	return errors.Join(err, r.inCheckout(lockFile, func(checkout *os.Root, path string) error {
+		return checkout.WriteFile(path, planned, 0o600)
+	}))
+}
+
+// inCheckout reaches a file of the root by no link that leads out of the checkout, where we could go and a tool cannot.
+func (r Root) inCheckout(name string, use func(checkout *os.Root, path string) error) error {
+	path, err := filepath.Rel(r.Checkout, filepath.Join(r.Dir, name))
+	if err != nil {
+		return err
+	}
+	checkout, err := os.OpenRoot(r.Checkout)
+	if err != nil {
+		return err
+	}
+	defer checkout.Close()
+	return use(checkout, path)
 }
 
 func (r Root) initialise(ctx context.Context, log *os.File, flags ...string) error {
@@ -87,11 +107,15 @@ func (r Root) initialise(ctx context.Context, log *os.File, flags ...string) err
 		}
 	}
 	args := slices.Concat([]string{"init", "-input=false", "-no-color"}, flags, r.varFileFlags())
-	if err := r.run(ctx, "init", args, log, log); err != nil {
-		return err
-	}
+	initErr := r.run(ctx, "init", args, log, log)
 	backend, err := r.chosenBackend()
-	if err != nil {
+	// Of a state that is hidden from it, Terraform says only "permission denied".
+	if state := r.stateFile(backend); state != "" && r.checkOutlivesCheckout(backend) == nil {
+		if err := r.Runner.Sandbox.CheckState(state); err != nil {
+			return &Error{Step: "init", Detail: err.Error(), Err: err}
+		}
+	}
+	if err := cmp.Or(initErr, err); err != nil {
 		return err
 	}
 	return r.checkOutlivesCheckout(backend)

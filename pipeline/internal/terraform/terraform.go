@@ -98,7 +98,12 @@ func (r Root) run(ctx context.Context, step string, args []string, stdout, log *
 	if r.Cache != "" {
 		env = append(env, "TF_PLUGIN_CACHE_DIR="+r.Cache)
 	}
-	err = r.Runner.Run(ctx, proc.Command{Path: r.Binary, Args: args, Dir: r.Dir, Env: env, Stdout: stdout, Stderr: log})
+	runner, after, err := r.confine(ctx, args[0])
+	defer after()
+	if err != nil {
+		return &Error{Step: step, Detail: err.Error(), Err: err}
+	}
+	err = runner.Run(ctx, proc.Command{Path: r.Binary, Args: args, Dir: r.Dir, Env: env, Stdout: stdout, Stderr: log})
 	if err != nil {
 		return diagnose(step, err, log.Name(), start)
 	}

@@ -4,6 +4,7 @@ Every run parses the same built-in YAML, packs the same built-in modules and com
 """
 
 import atexit
+import contextlib
 import gc
 import importlib.util
 import marshal
@@ -20,7 +21,7 @@ def place_for(source):
 
 
 def keep(kept, content):
-    if os.access(KEPT, os.W_OK):
+    with contextlib.suppress(OSError):  # the sandbox lets no preview write here
         unfinished = os.path.join(KEPT, "unfinished.%d" % os.getpid())
         with open(unfinished, "wb") as file:
             file.write(content)
