@@ -32,7 +32,7 @@ func firstDeployment(s *story) {
 
 func secondPerson(s *story) {
 	s.happen(stage.Mika, (*demo).mergeRelease)
-	s.card("prod", policy.Waiting, "Render shop.conf", "Migrate the database", "Read the OS release")
+	s.card("prod", policy.Waiting, "Render shop.conf", "Migrate the database")
 	s.refused(stage.Mika, "Approve", "second person")
 	s.untouched()
 	s.click(stage.Noor, "Approve")
