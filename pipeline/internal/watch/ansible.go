@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
 )
 
 // ansible follows the code of one playbook.
@@ -53,8 +55,6 @@ func (in context) key() string { return in.playbookDir + "\x00" + strconv.Format
 func byAnsible(what string, at place) reason {
 	return reason{tools: ansibleTool, what: what, place: at}
 }
-
-func isYAML(name string) bool { return path.Ext(name) == ".yml" || path.Ext(name) == ".yaml" }
 
 func (r *resolver) addAnsible(spec Spec) {
 	dir, _ := r.locate(spec.AnsibleDir, 0)
@@ -129,7 +129,7 @@ func (a *ansible) document(name string) *node {
 		a.add(".", byAnsible("unreadable code", place{file: name}).around())
 		return nil
 	}
-	a.unread = a.unread || d.root != nil && d.root.encrypted
+	a.unread = a.unread || d.root != nil && d.root.Encrypted
 	return d.root
 }
 
@@ -153,61 +153,58 @@ func (a *ansible) addPlaybook(name string, c reason) {
 		a.add(path.Join(dir, folder), beside.guessed())
 	}
 	in := context{playbookDir: dir, dir: dir}
-	for _, play := range a.document(name).list() {
+	for _, play := range a.document(name).List() {
 		a.play(play, in)
 	}
 }
 
 func (a *ansible) play(play *node, in context) {
-	hosts := play.field("hosts")
-	in.local = play.field("connection") != nil || hosts != nil && (hosts.text == "localhost" || hosts.text == "127.0.0.1")
-	a.define(play.field("vars"), in)
-	for _, f := range play.allFields() {
-		if f.value == nil {
+	hosts := play.Field("hosts")
+	in.local = play.Field("connection") != nil || hosts != nil && (hosts.Text == "localhost" || hosts.Text == "127.0.0.1")
+	a.define(play.Field("vars"), in)
+	for _, f := range play.AllFields() {
+		if f.Value == nil {
 			continue
 		}
-		c := byAnsible(shortName(f.key), f.value.place)
+		c := byAnsible(ansiblefile.ShortName(f.Key), placeOfNode(f.Value))
 		switch c.what {
 		case "import_playbook", "include":
-			for _, name := range a.evaluate(f.value, in).texts() {
+			for _, name := range a.evaluate(f.Value, in).texts() {
 				for _, file := range a.named(in.dir, name, c) {
-					if !hasGap(name) || isYAML(file) {
+					if !hasGap(name) || ansiblefile.IsYAML(file) {
 						a.addPlaybook(file, c)
 					}
 				}
 			}
 		case "vars_files":
-			a.read(asVariables, a.flatten(a.evaluate(f.value, in)), in, c)
+			a.read(asVariables, a.flatten(a.evaluate(f.Value, in)), in, c)
 		case "vars_prompt":
-			for _, prompt := range f.value.list() {
-				if name := prompt.field("name"); name != nil {
-					a.defineOne(name.text, prompt.field("default"), in)
+			for _, prompt := range f.Value.List() {
+				if name := prompt.Field("name"); name != nil {
+					a.defineOne(name.Text, prompt.Field("default"), in)
 				}
 			}
 		case "roles":
-			a.roles(f.value, in)
+			a.roles(f.Value, in)
 		case "tasks", "pre_tasks", "post_tasks", "handlers":
-			a.tasks(f.value, in)
+			a.tasks(f.Value, in)
 		case "vars":
 		default:
-			a.mentionAll(a.evaluate(f.value, in), in, c, inValue)
+			a.mentionAll(a.evaluate(f.Value, in), in, c, inValue)
 		}
 	}
 }
 
-// shortName drops the collection from the name of a module or a plugin.
-func shortName(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
-
 // roles follows a list of roles, in a play or in another role's dependencies.
 func (a *ansible) roles(list *node, in context) {
-	for _, item := range list.list() {
-		name := cmp.Or(item.field("role"), item.field("name"), item)
+	for _, item := range list.List() {
+		name := cmp.Or(item.Field("role"), item.Field("name"), item)
 		if name == nil {
 			continue
 		}
 		a.define(item, in)
-		a.define(item.field("vars"), in)
-		a.findRoles(a.evaluate(name, in), in, name.place)
+		a.define(item.Field("vars"), in)
+		a.findRoles(a.evaluate(name, in), in, placeOfNode(name))
 	}
 }
 
@@ -260,7 +257,7 @@ func (a *ansible) role(dir string, in context) {
 			switch {
 			case !holdsData(file):
 			case part == "meta":
-				a.roles(a.document(file).field("dependencies"), in)
+				a.roles(a.document(file).Field("dependencies"), in)
 			case part == "defaults" || part == "vars":
 				a.readVariablesIn(file, in)
 			default:
@@ -272,5 +269,5 @@ func (a *ansible) role(dir string, in context) {
 
 // holdsData reports whether Ansible would load a file that it finds in a folder.
 func holdsData(name string) bool {
-	return !strings.HasPrefix(path.Base(name), ".") && (isYAML(name) || path.Ext(name) == ".json" || path.Base(name) == "main")
+	return !strings.HasPrefix(path.Base(name), ".") && (ansiblefile.IsYAML(name) || path.Ext(name) == ".json" || path.Base(name) == "main")
 }

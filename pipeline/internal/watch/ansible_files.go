@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
 )
 
 // reading is what Ansible does with a file. It is also the folder in which it looks first.
@@ -77,7 +79,7 @@ func (a *ansible) mayBeRead(as reading, name string) bool {
 
 // lookup watches what a lookup plugin reads, and returns its results: as a list, and as the only one.
 func (a *ansible) lookup(plugin string, terms, options value, in context, at place) value {
-	plugin = shortName(plugin)
+	plugin = ansiblefile.ShortName(plugin)
 	c := byAnsible("the "+plugin+" lookup", at)
 	flat := a.flatten(terms)
 	result := unknown
@@ -109,7 +111,7 @@ func (a *ansible) lookup(plugin string, terms, options value, in context, at pla
 	case "ini", "csvfile", "password":
 		files := a.get(options, "file")
 		for _, term := range flat.texts() {
-			arguments := a.evaluate(splitArguments(&node{isText: true, text: term}), in)
+			arguments := a.evaluate(ansiblefile.SplitArguments(&node{IsText: true, Text: term}), in)
 			files = a.union(files, a.get(arguments, "file"))
 			if plugin == "password" {
 				files = a.union(files, a.get(arguments, ""))

@@ -3,6 +3,9 @@ package watch
 import (
 	"path"
 	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
+	"github.com/plangate/plangate/pipeline/internal/git"
 )
 
 func (a *ansible) addInventory(name string, c reason) {
@@ -25,21 +28,25 @@ func (a *ansible) addInventory(name string, c reason) {
 	}
 }
 
+var iniFile git.Extractor[*node] = func(name string, content []byte) *node {
+	return ansiblefile.ParseInventory(name, string(content))
+}
+
 func (a *ansible) readInventory(name string) {
 	content, _ := a.text(name)
 	e, _ := a.file(name)
 	root := parsed(a.resolver, &yamlFile, e).root
 	switch {
-	case e.Size > maxCodeSize, strings.HasPrefix(content, "#!"), root.field("plugin") != nil, root != nil && root.encrypted:
+	case e.Size > maxCodeSize, strings.HasPrefix(content, "#!"), root.Field("plugin") != nil, root != nil && root.Encrypted:
 		a.unread = true
 		a.readScript(a.dir, name, ansibleTool)
-		if root.field("plugin") != nil {
-			root.eachText(func(n *node) { a.mention(a.dir, n.text, byAnsible("an inventory plugin", n.place), inValue) })
+		if root.Field("plugin") != nil {
+			root.EachText(func(n *node) { a.mention(a.dir, n.Text, byAnsible("an inventory plugin", placeOfNode(n)), inValue) })
 		}
-	case root != nil && root.isMap:
+	case root != nil && root.IsMap:
 		a.readGroups(root)
 	default:
-		a.readINI(name, content)
+		a.define(parsed(a.resolver, &iniFile, e), a.outermost())
 	}
 }
 
@@ -48,29 +55,11 @@ func (a *ansible) readGroups(groups *node) {
 		return
 	}
 	defer a.ascend()
-	for _, group := range groups.allFields() {
-		a.define(group.value.field("vars"), a.outermost())
-		for _, host := range group.value.field("hosts").allFields() {
-			a.define(host.value, a.outermost())
+	for _, group := range groups.AllFields() {
+		a.define(group.Value.Field("vars"), a.outermost())
+		for _, host := range group.Value.Field("hosts").AllFields() {
+			a.define(host.Value, a.outermost())
 		}
-		a.readGroups(group.value.field("children"))
-	}
-}
-
-func (a *ansible) readINI(name, content string) {
-	ofGroup := false
-	for i, line := range strings.Split(content, "\n") {
-		line = strings.TrimSpace(line)
-		key, text, assigns := strings.Cut(line, "=")
-		switch {
-		case strings.HasPrefix(line, "["):
-			ofGroup = strings.Contains(line, ":vars]")
-		case !assigns || line[0] == '#' || line[0] == ';':
-		default:
-			if ofGroup {
-				line = strings.TrimSpace(key) + `="` + unquote(text) + `"`
-			}
-			a.define(a.split(&node{isText: true, text: line, place: place{file: name, line: i + 1}}), a.outermost())
-		}
+		a.readGroups(group.Value.Field("children"))
 	}
 }

@@ -3,9 +3,10 @@ package watch
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
 )
 
 // readers are the modules that read from the workspace. "" is the argument that has no name.
@@ -36,44 +37,44 @@ func (a *ansible) tasks(list *node, in context) {
 		return
 	}
 	defer a.ascend()
-	for _, task := range list.list() {
+	for _, task := range list.List() {
 		a.task(task, in)
 	}
 }
 
 func (a *ansible) task(task *node, in context) {
-	a.define(task.field("vars"), in)
-	in.local = in.local || task.field("local_action") != nil || task.field("delegate_to") != nil || task.field("connection") != nil
+	a.define(task.Field("vars"), in)
+	in.local = in.local || task.Field("local_action") != nil || task.Field("delegate_to") != nil || task.Field("connection") != nil
 	in = a.loop(task, in)
-	for _, f := range task.allFields() {
-		if strings.HasPrefix(f.key, "with_") {
+	for _, f := range task.AllFields() {
+		if strings.HasPrefix(f.Key, "with_") {
 			continue
 		}
-		if f.value == nil { // its arguments may be under args
-			a.module(shortName(f.key), &node{isMap: true, place: task.place}, task, in)
+		if f.Value == nil { // its arguments may be under args
+			a.module(ansiblefile.ShortName(f.Key), &node{IsMap: true, Span: task.Span}, task, in)
 			continue
 		}
-		name := shortName(f.key)
+		name := ansiblefile.ShortName(f.Key)
 		switch name {
 		case "vars", "args", "loop", "loop_control", "tags", "notify":
 		case "block", "rescue", "always":
-			a.tasks(f.value, in)
+			a.tasks(f.Value, in)
 		case "register":
-			a.defineValue(f.value.text, f.value, a.result(task, in), in)
+			a.defineValue(f.Value.Text, f.Value, a.result(task, in), in)
 		case "when", "changed_when", "failed_when", "until":
-			a.conditions(f.value, in)
+			a.conditions(f.Value, in)
 		case "name":
-			a.evaluate(f.value, in)
+			a.evaluate(f.Value, in)
 		case "action", "local_action":
-			arguments := *f.value
-			module, rest, _ := strings.Cut(strings.TrimPrefix(f.value.text, "module="), " ")
-			arguments.text = rest
-			if named := f.value.field("module"); named != nil {
-				module = named.text
+			arguments := *f.Value
+			module, rest, _ := strings.Cut(strings.TrimPrefix(f.Value.Text, "module="), " ")
+			arguments.Text = rest
+			if named := f.Value.Field("module"); named != nil {
+				module = named.Text
 			}
-			a.module(shortName(module), &arguments, task, in)
+			a.module(ansiblefile.ShortName(module), &arguments, task, in)
 		default:
-			a.module(name, f.value, task, in)
+			a.module(name, f.Value, task, in)
 		}
 	}
 }
@@ -88,11 +89,11 @@ func (a *ansible) result(task *node, in context) value {
 	if in.scope != nil {
 		entries = append(entries, entry{key: in.scope.name, value: in.scope.value})
 	}
-	for _, f := range task.fields {
-		paths := func() value { return a.flatten(a.get(a.evaluate(a.split(f.value), in), "path", "paths")) }
-		name := shortName(f.key)
+	for _, f := range task.Fields {
+		paths := func() value { return a.flatten(a.get(a.evaluate(a.split(f.Value), in), "path", "paths")) }
+		name := ansiblefile.ShortName(f.Key)
 		switch {
-		case f.value == nil:
+		case f.Value == nil:
 		case name == "find":
 			entries = append(entries, entry{key: "files", value: anyOf(a.concat(paths(), text("/"+someName)).under("path"))})
 		case name == "stat":
@@ -106,9 +107,9 @@ func (a *ansible) result(task *node, in context) value {
 
 // conditions are Jinja without the braces.
 func (a *ansible) conditions(list *node, in context) {
-	list.eachText(func(n *node) {
-		if strings.Contains(n.text, "(") || strings.Contains(n.text, "..") || strings.Contains(n.text, " is ") {
-			a.render(&node{text: "{{ " + n.text + " }}", place: n.place}, in)
+	list.EachText(func(n *node) {
+		if strings.Contains(n.Text, "(") || strings.Contains(n.Text, "..") || strings.Contains(n.Text, " is ") {
+			a.render(&node{Text: "{{ " + n.Text + " }}", Span: n.Span}, in)
 		}
 	})
 }
@@ -116,80 +117,55 @@ func (a *ansible) conditions(list *node, in context) {
 // loop binds the item of a task's loop.
 func (a *ansible) loop(task *node, in context) context {
 	name := "item"
-	if custom := task.field("loop_control").field("loop_var"); custom != nil {
-		name = custom.text
+	if custom := task.Field("loop_control").Field("loop_var"); custom != nil {
+		name = custom.Text
 	}
-	for _, f := range task.allFields() {
-		plugin, with := strings.CutPrefix(f.key, "with_")
-		if f.value == nil || !with && f.key != "loop" {
+	for _, f := range task.AllFields() {
+		plugin, with := strings.CutPrefix(f.Key, "with_")
+		if f.Value == nil || !with && f.Key != "loop" {
 			continue
 		}
-		over := a.evaluate(f.value, in)
+		over := a.evaluate(f.Value, in)
 		if with {
-			over = a.lookup(plugin, over, nil, in, f.value.place)
+			over = a.lookup(plugin, over, nil, in, placeOfNode(f.Value))
 		}
 		item := a.union(a.items(over), over.withoutCollections())
-		if slices.ContainsFunc(task.fields, includesCode) {
+		if slices.ContainsFunc(task.Fields, includesCode) {
 			// Included code sees the item too.
-			a.defineValue(name, f.value, item, in)
+			a.defineValue(name, f.Value, item, in)
 		}
 		in.scope = in.scope.with(name, item)
 	}
 	return in
 }
 
-func includesCode(f field) bool { return strings.HasPrefix(shortName(f.key), "include") }
-
-var keyAndValue = regexp.MustCompile(`(?s)(?:^|\s)(\w+)=((?:\{\{.*?\}\}|\{%.*?%\}|"[^"]*"|'[^']*'|\S)*)`)
-
-// splitArguments reads "free form key=value" as a map, with the free form under "".
-func splitArguments(n *node) *node {
-	if !n.isText {
-		return n
-	}
-	// An "=" inside a tag starts no argument.
-	masked := jinjaTag.ReplaceAllStringFunc(n.text, func(tag string) string { return strings.Repeat("_", len(tag)) })
-	split := &node{isMap: true, place: n.place}
-	add := func(key, text string) {
-		split.fields = append(split.fields, field{key: key, value: &node{isText: true, text: text, place: n.place}})
-	}
-	var free string
-	var done int
-	for _, at := range keyAndValue.FindAllStringSubmatchIndex(masked, -1) {
-		add(n.text[at[2]:at[3]], unquote(n.text[at[4]:at[5]]))
-		free += n.text[done:at[0]]
-		done = at[1]
-	}
-	free = strings.TrimSpace(free + n.text[done:])
-	if free != "" {
-		add("", free)
-	}
-	return split
+func includesCode(f ansiblefile.Field) bool {
+	return strings.HasPrefix(ansiblefile.ShortName(f.Key), "include")
 }
 
-// split is splitArguments, with the same nodes in every pass.
+// split is ansiblefile.SplitArguments, with the same nodes in every pass.
 func (a *ansible) split(n *node) *node {
-	if !n.isText {
+	if !n.IsText {
 		return n
 	}
-	key := fmt.Sprint(n.place, n.text)
+	key := fmt.Sprint(placeOfNode(n), n.Text)
 	if a.inline[key] == nil {
-		a.inline[key] = splitArguments(n)
+		a.inline[key] = ansiblefile.SplitArguments(n)
 	}
 	return a.inline[key]
 }
 
 func (a *ansible) module(name string, written, task *node, in context) {
-	c := byAnsible(name, written.place)
+	c := byAnsible(name, placeOfNode(written))
 	if name == "set_fact" || name == "add_host" {
 		a.define(a.split(written), in)
 		return
 	}
 	if name == "assert" {
-		a.conditions(written.field("that"), in)
+		a.conditions(written.Field("that"), in)
 	}
-	arguments := a.union(a.evaluate(a.split(written), in), a.evaluate(task.field("args"), in))
-	if written.isText { // it may be a whole map in one variable
+	arguments := a.union(a.evaluate(a.split(written), in), a.evaluate(task.Field("args"), in))
+	if written.IsText { // it may be a whole map in one variable
 		arguments = a.union(arguments, a.get(arguments, "").collections())
 	}
 	argument := func(names ...string) value { return a.get(arguments, names...) }

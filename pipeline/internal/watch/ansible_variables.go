@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
 )
 
 // definition is one place that gives a variable a value.
@@ -24,9 +26,9 @@ func (a *ansible) evaluate(n *node, in context) value {
 
 // define notes the variables of a map, or of a list of maps.
 func (a *ansible) define(variables *node, in context) {
-	for _, item := range variables.list() {
-		for _, f := range item.allFields() {
-			a.defineOne(f.key, f.value, in)
+	for _, item := range variables.List() {
+		for _, f := range item.AllFields() {
+			a.defineOne(f.Key, f.Value, in)
 		}
 	}
 }
@@ -47,8 +49,8 @@ func (a *ansible) defineOne(name string, source *node, in context) {
 	v := a.evaluate(source, in)
 	if a.foreign || strings.HasPrefix(name, "ansible_") {
 		for _, s := range a.leaves(v).texts() {
-			a.mention(in.playbookDir, s, byAnsible(name, source.place), inProse)
-			a.mention(a.dir, s, byAnsible(name, source.place), inProse)
+			a.mention(in.playbookDir, s, byAnsible(name, placeOfNode(source)), inProse)
+			a.mention(a.dir, s, byAnsible(name, placeOfNode(source)), inProse)
 		}
 	}
 }
@@ -79,7 +81,7 @@ func (a *ansible) defineUnder(names value, files []string, in context) {
 // defineInline reads the value of -e: YAML, or key=value pairs.
 func (a *ansible) defineInline(written string) {
 	if a.inline[written] == nil {
-		a.inline[written] = splitArguments(&node{isText: true, text: written})
+		a.inline[written] = ansiblefile.SplitArguments(&node{IsText: true, Text: written})
 		if strings.HasPrefix(written, "{") {
 			d := parseYAML("", written)
 			a.inline[written] = d.root

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
 	"github.com/plangate/plangate/pipeline/internal/git"
 )
 
@@ -18,7 +19,6 @@ type piece struct {
 }
 
 var (
-	jinjaTag   = regexp.MustCompile(`(?s)\{#.*?#\}|\{\{(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|.)*?\}\}+|\{%.*?%\}`)
 	jinjaToken = regexp.MustCompile(`(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\w+|[=!<>]=|\S`)
 
 	jinjaFile git.Extractor[[]piece] = func(_ string, content []byte) []piece { return splitJinja(string(content)) }
@@ -26,7 +26,7 @@ var (
 
 func splitJinja(source string) (pieces []piece) {
 	var done, line int
-	for _, at := range jinjaTag.FindAllStringIndex(source, -1) {
+	for _, at := range ansiblefile.JinjaTag.FindAllStringIndex(source, -1) {
 		before := source[done:at[0]]
 		tag := source[at[0]:at[1]]
 		if tag[2] == '-' {
@@ -54,11 +54,11 @@ func splitJinja(source string) (pieces []piece) {
 
 // render is all that a text of a playbook may become.
 func (a *ansible) render(n *node, in context) value {
-	if !strings.Contains(n.text, "{{") && !strings.Contains(n.text, "{%") {
-		return text(n.text)
+	if !strings.Contains(n.Text, "{{") && !strings.Contains(n.Text, "{%") {
+		return text(n.Text)
 	}
-	if _, ok := a.pieces[n.text]; !ok {
-		a.pieces[n.text] = splitJinja(n.text)
+	if _, ok := a.pieces[n.Text]; !ok {
+		a.pieces[n.Text] = splitJinja(n.Text)
 	}
 	// Each open "if" or "for" has the text before it, and the arms that have ended.
 	type branch struct{ before, arms []value }
@@ -71,12 +71,12 @@ func (a *ansible) render(n *node, in context) value {
 		}
 		return a.concat(parts...)
 	}
-	for _, p := range a.pieces[n.text] {
+	for _, p := range a.pieces[n.Text] {
 		if p.tokens == nil {
 			parts = append(parts, text(p.text))
 			continue
 		}
-		v := a.tag(p, &in, n.place)
+		v := a.tag(p, &in, placeOfNode(n))
 		last := len(open) - 1
 		word := p.tokens[0]
 		switch {

@@ -3,6 +3,8 @@ package watch
 import (
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
 )
 
 // jinja evaluates the tokens of a tag as it reads them. It takes any input, and what it cannot read is unknown.
@@ -173,7 +175,7 @@ func (j *jinja) primary() value {
 		return nil
 	case len(token) > 1 && (token[0] == '"' || token[0] == '\''):
 		// Lookups render their terms once more.
-		return j.render(&node{text: token[1 : len(token)-1], place: j.place}, j.in)
+		return j.render(&node{Text: token[1 : len(token)-1], Span: ansiblefile.Span{File: j.place.file, Line: j.place.line}}, j.in)
 	case token == "(":
 		items, _ := j.arguments(")")
 		if len(items) == 1 {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
 )
 
 // textKind is the kind of text in which a path may be mentioned.
@@ -37,7 +39,7 @@ func (r *resolver) mention(base, s string, c reason, in textKind) {
 	}
 	candidates := words.FindAllString(s, -1)
 	for _, phrase := range quoted.FindAllString(s, -1) {
-		phrase = unquote(phrase)
+		phrase = ansiblefile.Unquote(phrase)
 		if escapes(words.FindString(phrase)) && !escapes(lastWords(phrase)) {
 			candidates = append(candidates, phrase)
 		}
@@ -158,5 +160,3 @@ func (r *resolver) readManifests(dir string, affected tools) {
 		r.readScript(dir, path.Join(dir, name), affected)
 	}
 }
-
-func unquote(text string) string { return strings.Trim(strings.TrimSpace(text), `"'`) }

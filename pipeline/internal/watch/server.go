@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
 )
 
 // OnServer returns, sorted, the files and folders outside the repository that the settings give the tools as input.
@@ -17,20 +19,20 @@ func (spec Spec) OnServer() []string {
 		case key == "config":
 			paths = append(paths, text)
 		case key == "inventory":
-			for _, name := range configuredPaths(key, text) {
+			for _, name := range ansiblefile.ConfiguredPaths(key, text) {
 				paths = append(paths, name, path.Join(path.Dir(name), "group_vars"), path.Join(path.Dir(name), "host_vars"))
 			}
 		case key == "limit", key == "library", key == "roles_path":
-			paths = append(paths, configuredPaths(key, text)...)
+			paths = append(paths, ansiblefile.ConfiguredPaths(key, text)...)
 		}
 	}
 	for _, name := range spec.Inventories {
 		add("inventory", name)
 	}
-	for _, arg := range ansibleArguments(spec.AnsibleArgs) {
-		add(arg.key, arg.text)
-		if arg.isPlaybook() {
-			paths = append(paths, arg.text)
+	for _, arg := range ansiblefile.Arguments(spec.AnsibleArgs) {
+		add(arg.Key, arg.Text)
+		if arg.IsPlaybook() {
+			paths = append(paths, arg.Text)
 		}
 	}
 	for name, text := range spec.Env {
