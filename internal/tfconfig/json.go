@@ -16,7 +16,10 @@ import (
 // parseJSON returns a JSON text as the native expression that means the same.
 func parseJSON(name string, content []byte, templates bool) (hclsyntax.Expression, error) {
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	if !json.Valid(content) { // which also bounds the depth
+	if err := json.Unmarshal(content, new(json.RawMessage)); err != nil { // which also bounds the depth
+		if strings.Contains(err.Error(), "max depth") {
+			return nil, untried(name)
+		}
 		return nil, unparsed(name)
 	}
 	expr, problems := hcljson.ParseExpression(content, name)

@@ -1,6 +1,7 @@
 package tfconfig
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -41,10 +42,15 @@ func ParseTemplate(name string, content []byte) hclsyntax.Expression {
 // unparsed leaves out the parser's words, which may quote a secret.
 func unparsed(name string) error { return fmt.Errorf("%s cannot be parsed", name) }
 
+// ErrTooDeep marks a file that is not tried here, and that Terraform may well read.
+var ErrTooDeep = errors.New("cannot be parsed")
+
+func untried(name string) error { return fmt.Errorf("%s %w", name, ErrTooDeep) }
+
 // parseTemplate gives an error only if the template is too deep to try.
 func parseTemplate(name string, content []byte, start hcl.Pos) (hclsyntax.Expression, error) {
 	if tokens, _ := hclsyntax.LexTemplate(content, name, start); tooDeep(tokens) {
-		return nil, unparsed(name)
+		return nil, untried(name)
 	}
 	if expr, problems := hclsyntax.ParseTemplate(content, name, start); !problems.HasErrors() {
 		return expr, nil
@@ -54,7 +60,7 @@ func parseTemplate(name string, content []byte, start hcl.Pos) (hclsyntax.Expres
 
 func parseNative(name string, content []byte) (*Block, error) {
 	if tokens, _ := hclsyntax.LexConfig(content, name, hcl.InitialPos); tooDeep(tokens) {
-		return &Block{}, unparsed(name)
+		return &Block{}, untried(name)
 	}
 	file, problems := hclsyntax.ParseConfig(content, name, hcl.InitialPos)
 	body, _ := file.Body.(*hclsyntax.Body) // it is never anything else
