@@ -23,6 +23,7 @@ type driftChecker struct {
 	db      *envtx.DB
 	notices *noticer
 	tools   *tools
+	screens screener
 	leases  *lease.Keeper
 }
 
@@ -49,6 +50,8 @@ func (d *driftChecker) check(ctx context.Context, env *catalog.Environment, held
 		switch {
 		case cutShort:
 			return ctx.Err()
+		case errors.Is(err, errFrozen):
+			return d.db.Update(ctx, env.Name, checkAfterFreeze)
 		case errors.Is(err, source.ErrMirrorDamaged):
 			return storage.RetryAfter(time.Second)
 		case err != nil:
@@ -91,13 +94,30 @@ func (d *driftChecker) previewSettled(ctx context.Context, env *catalog.Environm
 		return found, err
 	}
 	defer checkout.Close()
+	screen, err := d.screens.unattended(ctx, checkout, env.Name, env.Name, "/plangate plan "+env.Name+" puts it on a card.")
+	if err != nil {
+		return found, err
+	}
 	has := env.Tools()
 	session, err := d.tools.open(ctx, env, &policy.Run{ID: history.LastRun, Scope: policy.Scope{Terraform: has.Terraform, Ansible: has.Ansible}})
 	if err != nil {
 		return found, err
 	}
 	defer session.Close()
-	return session.Preview(ctx, checkout.Tree, checkout.Watched)
+	return session.Preview(ctx, checkout.Tree, checkout.Watched, screen)
+}
+
+// checkAfterFreeze puts off a check that would write to hosts.
+func checkAfterFreeze(tx *envtx.Tx) error {
+	tx.Env.Drift.Pending = false
+	tx.Env.CheckAfterFreeze = true
+	for _, requester := range tx.Env.Drift.Requesters { // they get the result too, when there is one
+		err := tx.Answer(requester, tx.Env.Name+": the check waits for the freeze to end, since its playbook may change hosts even in check mode.")
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // record stores what a check found, starts any repair, and answers those who asked.

@@ -56,7 +56,8 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 	checks := &requiredChecks{db: db, catalog: cat, branches: branches}
 	members := &members{db: db, chat: n.chat}
 	tools := &tools{db: db, branches: branches, runner: runner.Runner{Catalog: cat, Vault: db.Store, Log: db.Log}}
-	pulls := &pullPreviewer{db: db, catalog: cat, github: n.source.GitHub, tools: tools, leases: n.leases, queued: &n.queuedPreviews}
+	screens := screener{db: db, catalog: cat}
+	pulls := &pullPreviewer{screens: screens, db: db, catalog: cat, github: n.source.GitHub, tools: tools, leases: n.leases, queued: &n.queuedPreviews}
 	return &Pipeline{
 		Reader:  Reader{Config: c, Store: db.Store, Now: db.Now},
 		catalog: cat, db: db, pulls: pulls, replaced: make(chan struct{}),
@@ -65,9 +66,9 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 		sweeper: &sweeper{db: db, catalog: cat, branches: branches, members: members, leases: n.leases},
 		worker: &worker{
 			db: db, catalog: cat, leases: n.leases, notices: notices, tools: tools,
-			previews:  &previewer{db: db, notices: notices, checks: checks, tools: tools},
+			previews:  &previewer{db: db, notices: notices, checks: checks, tools: tools, screens: screens},
 			applies:   &applier{db: db, catalog: cat, notices: notices, checks: checks, members: members, tools: tools, leases: n.leases, drained: &n.drainedApply},
-			drift:     &driftChecker{db: db, notices: notices, tools: tools, leases: n.leases},
+			drift:     &driftChecker{db: db, notices: notices, tools: tools, screens: screens, leases: n.leases},
 			inspector: &inspector{db: db, tools: tools},
 		},
 	}, nil

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/plangate/plangate/internal/metrics"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/pipeline/internal/source"
 	"github.com/plangate/plangate/policy"
 )
@@ -17,6 +19,7 @@ type previewer struct {
 	notices *noticer
 	checks  *requiredChecks
 	tools   *tools
+	screens screener
 }
 
 // preview takes a run from planning to waiting, unless it turns out to be held or unneeded.
@@ -24,6 +27,9 @@ func (p *previewer) preview(ctx context.Context, env *catalog.Environment, run *
 	if run.Cause == policy.Asked && !run.Traced {
 		// Whoever asked may have just merged the fix. If the branch cannot be read, the apply still has to.
 		_ = p.notices.notice(ctx, env.Name)
+	}
+	if err := p.awaitThaw(ctx, run); err != nil {
+		return err
 	}
 	checkout, err := p.tools.checkout(ctx, env, run.Commit)
 	if err != nil {
@@ -33,7 +39,7 @@ func (p *previewer) preview(ctx context.Context, env *catalog.Environment, run *
 	if run, err = p.trace(ctx, env, run, checkout); err != nil || run.State != policy.Planning {
 		return err
 	}
-	if err := checkout.Vanished(); err != nil {
+	if err := cmp.Or(checkout.Vanished(), p.awaitThaw(ctx, run)); err != nil {
 		return err
 	}
 
@@ -43,7 +49,10 @@ func (p *previewer) preview(ctx context.Context, env *catalog.Environment, run *
 		return err
 	}
 	defer session.Close()
-	result, err := session.Preview(ctx, checkout.Tree, checkout.Watched)
+	result, err := session.Preview(ctx, checkout.Tree, checkout.Watched, p.screens.downloads(checkout, run))
+	if errors.Is(err, errHeld) || errors.Is(err, errFrozen) { // the run now says so
+		return nil
+	}
 	if err := errors.Join(err, session.SealPreviewLogs(ctx)); err != nil {
 		return err
 	}
@@ -75,7 +84,12 @@ func (p *previewer) trace(ctx context.Context, env *catalog.Environment, run *po
 	if err != nil {
 		return nil, err
 	}
+	screening, err := p.screens.repository(ctx, checkout, history, run, trace.Commits)
+	if err != nil {
+		return nil, err
+	}
 	err = p.db.UpdateRun(ctx, run, policy.Planning, func(tx *envtx.Tx, run *policy.Run) error {
+		run.Screening = screening
 		run.After = trace.After
 		run.Watched = trace.Watched
 		run.ServerFiles = serverFiles
@@ -85,6 +99,18 @@ func (p *previewer) trace(ctx context.Context, env *catalog.Environment, run *po
 		return nil, err
 	}
 	return p.db.Store.Run(ctx, run.ID)
+}
+
+// awaitThaw delays a preview that would write to hosts under a freeze.
+func (p *previewer) awaitThaw(ctx context.Context, run *policy.Run) error {
+	gate, err := p.db.Gate(ctx, run.Env)
+	if err != nil {
+		return err
+	}
+	if why := gate.WaitsForFreeze(run); why != "" {
+		return &outcome.Delay{Why: why}
+	}
+	return nil
 }
 
 // compareWithPulls sets a run's preview against what the reviewers of its pull requests were shown.

@@ -30,6 +30,7 @@ type pullPreviewer struct {
 	catalog *catalog.Catalog
 	github  *github.Client
 	tools   *tools
+	screens screener
 	leases  *lease.Keeper
 	queued  *sync.Map
 }
@@ -66,10 +67,10 @@ func canPreview(gate policy.Gate, pull github.OpenPull) bool {
 }
 
 func (p *pullPreviewer) queue(ctx context.Context, env *catalog.Environment, history *policy.Environment, pull github.OpenPull) error {
-	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Applied, env.ToolSecrets.ForPulls.Variables)
+	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Settled, history.Applied, env.ToolSecrets.ForPulls.Variables)
 	job := storage.PullPreviewJob{Env: env.Name, Queue: string(env.Queue), Pull: pull.Number, Head: pull.Head, Inputs: p.db.Store.KeyedHash(inputs)}
 	last, err := p.db.Store.PullPreview(ctx, env.RepoKey, job.Pull, job.Env)
-	if err != nil || last != nil && last.Inputs == job.Inputs {
+	if err != nil || last != nil && last.Inputs == job.Inputs && (!last.Frozen || history.Frozen) {
 		return err
 	}
 	if _, queued := p.queued.LoadOrStore(job, true); queued {
@@ -100,7 +101,7 @@ func (p *pullPreviewer) preview(ctx context.Context, job storage.PullPreviewJob)
 
 func (p *pullPreviewer) previewAndStore(ctx context.Context, env *catalog.Environment, job storage.PullPreviewJob) error {
 	last, err := p.db.Store.PullPreview(ctx, env.RepoKey, job.Pull, job.Env)
-	if err != nil || last != nil && last.Inputs == job.Inputs {
+	if err != nil || last != nil && last.Inputs == job.Inputs && !last.Frozen {
 		return err
 	}
 	pull, err := p.tools.branches[env.Name].FetchPull(ctx, job.Pull)
@@ -117,6 +118,9 @@ func (p *pullPreviewer) previewAndStore(ctx context.Context, env *catalog.Enviro
 		return context.Cause(ctx)
 	case err != nil && pull.MirrorDamaged(): // it is cloned again, and the next poll tries once more
 		return err
+	case errors.Is(err, errFrozen):
+		preview.Frozen = true
+		preview.Failure = outcome.Stopped("It may change hosts even in check mode, so it waits for the freeze to end.", "").Result.Failure
 	case err != nil:
 		preview.Failure = outcome.Of(err, p.catalog.Mask).Result.Failure
 	}
@@ -150,6 +154,11 @@ func (p *pullPreviewer) previewMerge(ctx context.Context, env *catalog.Environme
 	if err := checkout.Vanished(); err != nil {
 		return err
 	}
+	const advice = "After the merge it runs if an approver's review covers the final head, or once someone else presses Accept."
+	screen, err := p.screens.unattended(ctx, checkout, env.Name, env.Name+"@pulls", advice)
+	if err != nil {
+		return err
+	}
 	defer p.db.Metrics.Time(metrics.PullRequest)()
 	has := env.Tools()
 	scope := policy.Scope{Terraform: has.Terraform && changed.Terraform, Ansible: has.Ansible, AnsibleChanged: has.Ansible && changed.Ansible}
@@ -162,7 +171,7 @@ func (p *pullPreviewer) previewMerge(ctx context.Context, env *catalog.Environme
 		return err
 	}
 	defer session.Close()
-	result, err := session.Preview(ctx, checkout.Tree, checkout.Watched)
+	result, err := session.Preview(ctx, checkout.Tree, checkout.Watched, screen)
 	preview.Code = checkout.Hash()
 	preview.Plan = result.Plan
 	preview.Preview = result.Preview

@@ -4,19 +4,33 @@ import "slices"
 
 // CommitHold is what one rule has against some commits of a run. Nothing is planned until a second person accepts each.
 type CommitHold struct {
-	Title   string   // heads the list on the card
-	Fault   string   // completes "These …" and "2 commits …"
-	Commits []Commit // each is shown with its Why
+	Title   string    // heads the list on the card
+	Fault   string    // completes "These …" and "2 commits …"
+	Commits []Commit  // each is shown with its Why, unless there is Code
+	Code    []NewCode // what is held of those commits, if it is not the whole of them
 
 	rule string
 }
 
-// key is what an Accept remembers, so that it lifts no other rule's hold. Those of pull-request are stored bare.
-func (h CommitHold) key(c Commit) string {
-	if h.rule == "pull-request" {
-		return c.key()
+// keys are what an Accept of the commit remembers, so that it lifts no other hold. Those of pull-request are stored bare.
+func (h CommitHold) keys(c Commit) (keys []string) {
+	for _, code := range h.Code {
+		if slices.Contains(code.Commits, c.key()) {
+			keys = append(keys, h.codeKey(code, c.key()))
+		}
 	}
-	return h.rule + " " + c.key()
+	switch {
+	case len(keys) > 0:
+		return keys
+	case h.rule == "pull-request":
+		return []string{c.key()}
+	default:
+		return []string{h.rule + " " + c.key()}
+	}
+}
+
+func (h CommitHold) codeKey(code NewCode, commit string) string {
+	return h.rule + " " + commit + " " + code.Digest
 }
 
 // commitHolds returns what has yet to be accepted.
@@ -29,7 +43,10 @@ func (g Gate) commitHolds(r *Run) []CommitHold {
 		}
 		hold := rule.beforePlanning(g, r)
 		hold.rule = rule.name
-		hold.Commits = filter(hold.Commits, func(c Commit) bool { return !g.Env.accepted(hold.key(c)) })
+		hold.Commits = filter(hold.Commits, func(c Commit) bool { return !g.Env.acceptedAll(hold.keys(c)) })
+		hold.Code = filter(hold.Code, func(code NewCode) bool {
+			return slices.ContainsFunc(code.Commits, func(commit string) bool { return !g.Env.accepted(hold.codeKey(code, commit)) })
+		})
 		if len(hold.Commits) > 0 {
 			holds = append(holds, hold)
 		}
@@ -39,6 +56,10 @@ func (g Gate) commitHolds(r *Run) []CommitHold {
 
 func (e *Environment) accepted(key string) bool {
 	return slices.ContainsFunc(e.Accepted, func(d Decision) bool { return slices.Contains(d.Covers, key) })
+}
+
+func (e *Environment) acceptedAll(keys []string) bool {
+	return !slices.ContainsFunc(keys, func(key string) bool { return !e.accepted(key) })
 }
 
 // judgeHeld makes one finding of all the holds, since one button lifts them.

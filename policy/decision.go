@@ -124,7 +124,7 @@ func (g Gate) lifts(r *Run, p Person, action Action) []string {
 	case Accept:
 		for _, hold := range v.Holds {
 			for _, c := range g.coveredBy(p, hold.Commits) {
-				keys = append(keys, hold.key(c))
+				keys = append(keys, hold.keys(c)...)
 			}
 		}
 	case AllowDestroy:

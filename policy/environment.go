@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -26,6 +27,7 @@ type Environment struct {
 	Unapplied []PendingCommit `json:"unapplied,omitempty"` // after Settled and up to Noticed, oldest first
 	Rewrites  []Commit        `json:"rewrites,omitempty"`  // force pushes since Applied
 	Accepted  []Decision      `json:"accepted,omitempty"`
+	Downloads Downloads       `json:"downloads,omitzero"`
 
 	LastRun        int64 `json:"last_run,omitempty"`
 	NextRunCause   Cause `json:"due,omitempty"` // a run that has to wait for the apply in progress
@@ -43,10 +45,11 @@ type Environment struct {
 	Playbook    PlaybookHistory `json:"playbook,omitzero"`
 	BranchError *BranchError    `json:"trouble,omitempty"`
 
-	Freeze        *Freeze `json:"freeze,omitempty"`         // a manual one
-	Frozen        bool    `json:"frozen,omitempty"`         // as of the last Tick, to notice a window's beginning and end
-	ExpiredFrozen int64   `json:"expired_frozen,omitempty"` // the run to plan again when the freeze ends
-	Drift         Drift   `json:"drift,omitzero"`
+	Freeze           *Freeze `json:"freeze,omitempty"`             // a manual one
+	Frozen           bool    `json:"frozen,omitempty"`             // as of the last Tick, to notice a window's beginning and end
+	ExpiredFrozen    int64   `json:"expired_frozen,omitempty"`     // the run to plan again when the freeze ends
+	CheckAfterFreeze bool    `json:"check_after_freeze,omitempty"` // a drift check waits for its end
+	Drift            Drift   `json:"drift,omitzero"`
 }
 
 // BranchError is why an environment's branch cannot be read.
@@ -106,6 +109,7 @@ func (e *Environment) Follow(repo, branch string) {
 	e.Settled = Version{}
 	e.Unapplied = nil
 	e.Accepted = nil
+	e.Downloads.Screened = false
 	e.Drift = Drift{}
 }
 
@@ -139,3 +143,6 @@ func (e *Environment) markApplied(r *Run) {
 	}
 	e.Playbook.applied(r)
 }
+
+// Trusted is the newest commit whose preview-time code needs no second look.
+func (e *Environment) Trusted() string { return cmp.Or(e.Settled.Commit, e.Applied.Commit, e.First) }

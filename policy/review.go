@@ -18,6 +18,7 @@ type PullPreview struct {
 	Preview    *Preview    `json:"preview,omitempty"`
 	Guardrails []Guardrail `json:"guardrails,omitempty"`
 	Failure    *Failure    `json:"failure,omitempty"`
+	Frozen     bool        `json:"frozen,omitempty"` // it was skipped for a freeze, and is made when that ends
 
 	// Reviewed is the first that worked for this Head. Later ones follow the base branch, and nobody need look again.
 	Reviewed *PullPreview `json:"reviewed,omitempty"`

@@ -50,7 +50,12 @@ func (g Gate) Actions(r *Run) []Action {
 	switch r.State {
 	case Held:
 		return append([]Action{Accept, Discard, PlanAgain}, glass...)
-	case Planning, Approved, Applying:
+	case Planning:
+		if g.WaitsForFreeze(r) != "" {
+			return append([]Action{Cancel}, glass...)
+		}
+		return []Action{Cancel}
+	case Approved, Applying:
 		return []Action{Cancel}
 	case Waiting:
 		return append([]Action{Approve, AllowDestroy, Identify, Waive, Discard, PlanAgain}, glass...)

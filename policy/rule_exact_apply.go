@@ -19,7 +19,7 @@ type SavedHashes struct {
 // Seen is what a click must quote: the digest, or the commit while there is no preview yet.
 func (r *Run) Seen() string {
 	if r.Digest == "" {
-		return r.Commit
+		return r.Commit + r.heldDownloads()
 	}
 	return r.Digest
 }

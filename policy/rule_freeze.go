@@ -2,6 +2,8 @@ package policy
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -37,6 +39,33 @@ func (g Gate) judgeFreeze(r *Run, _ *Verdict) []Finding {
 		return nil
 	}
 	return []Finding{Stop.finding(TopicFreeze, "%s", freeze)}
+}
+
+// WaitsForFreeze says why the run's preview cannot be made now, or is empty. Under a freeze, nothing may write to a host.
+func (g Gate) WaitsForFreeze(r *Run) string {
+	freeze, frozen := g.Freeze()
+	if _, broken := g.glassBreaker(r); !frozen || broken || r.Screening.Writer == "" {
+		return ""
+	}
+	return fmt.Sprintf("The preview waits for the freeze to end, since %s may change hosts even in check mode. %s", r.Screening.Writer, freeze)
+}
+
+// Writer names a task of this code that would change a host in check mode, by its looks or because it has before.
+func (b PlaybookHistory) Writer(code []PreviewCode) string {
+	for _, c := range code {
+		if c.Writes || b.hasActed(c) {
+			return c.What + " (" + c.Place() + ")"
+		}
+	}
+	return ""
+}
+
+// hasActed goes by the task's file and name, since lines move.
+func (b PlaybookHistory) hasActed(c PreviewCode) bool {
+	return slices.ContainsFunc(b.Acted, func(t Task) bool {
+		named := slices.ContainsFunc(c.Lines, func(l Line) bool { return l.Number == t.Line || strings.Contains(l.Text, t.Name) })
+		return named && (c.Downloaded || t.File == c.File)
+	})
 }
 
 // Freeze returns the freeze in force: a manual one, or else the window that ends last.

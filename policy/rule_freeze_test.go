@@ -1,6 +1,7 @@
 package policy_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -30,5 +31,35 @@ func TestARunThatExpiredUnderAFreezeIsPlannedAgain(t *testing.T) {
 				t.Errorf("planned again: %t, then %t; want %t, then false", first.FreezeEnded, second.FreezeEnded, c.again)
 			}
 		})
+	}
+}
+
+func TestOnlyAPreviewThatWritesWaitsForAFreeze(t *testing.T) {
+	g := newGate()
+	g.Rules.BreakGlass = []string{"sam"}
+	writes := screened(t, g, policy.Screening{Writer: "Warm the cache"}, merged("mika"))
+	if why := g.WaitsForFreeze(writes); why != "" {
+		t.Errorf("with no freeze: %s", why)
+	}
+	g.Env.Freeze = &policy.Freeze{By: "ada", Reason: "incident"}
+	if why := g.WaitsForFreeze(screened(t, g, policy.Screening{}, merged("mika"))); why != "" {
+		t.Errorf("with no writer: %s", why)
+	}
+	if why := g.WaitsForFreeze(writes); !strings.Contains(why, "Warm the cache") || !strings.Contains(why, "incident") {
+		t.Errorf("it waits because %q", why)
+	}
+	decide(t, g, writes, policy.BreakGlass, "sam")
+	if why := g.WaitsForFreeze(writes); why != "" {
+		t.Errorf("with the glass broken: %s", why)
+	}
+}
+
+func TestATaskThatLooksLikeAReadIsAWriterOnceItHasActed(t *testing.T) {
+	code := []policy.PreviewCode{{What: "task", File: "site.yml", Lines: []policy.Line{{Number: 9, Text: "- name: Stamp"}}}}
+	for file, want := range map[string]string{"site.yml": "task (site.yml:9)", "other.yml": ""} {
+		history := policy.PlaybookHistory{Acted: []policy.Task{{Name: "Stamp", File: file, Line: 4}}}
+		if got := history.Writer(code); got != want {
+			t.Errorf("after a task of %s acted, the writer is %q, want %q", file, got, want)
+		}
 	}
 }

@@ -40,7 +40,12 @@ func (r *Run) commitsToApprove() []Commit {
 	if len(r.Range) > 0 && r.Repair == "" {
 		return r.Range
 	}
-	return append(slices.Clone(r.Range), Commit{SHA: r.Commit, Origin: Merged, Authors: []Identity{{Login: r.AskedBy}}})
+	return append(slices.Clone(r.Range), r.request())
+}
+
+// request stands for the asking, with whoever asked as its author.
+func (r *Run) request() Commit {
+	return Commit{SHA: r.Commit, Origin: Merged, Authors: []Identity{{Login: r.AskedBy}}}
 }
 
 // covers reports whether p counts as a second person for c.

@@ -31,6 +31,8 @@ var allRules = []rule{
 	{name: "recheck", summary: "Nothing is applied if Ansible's check now finds more than was shown."},
 	{name: "pull-request", summary: "Each commit came from a merged pull request, or was accepted.",
 		beforePlanning: Gate.notFromPullRequests, glass: setAside},
+	{name: "preview-code", summary: "New code that runs during a preview was reviewed or accepted by a second person.",
+		beforePlanning: Gate.newPreviewCode, glass: setAside},
 	{name: "destroy", summary: "Whatever a plan destroys has to be allowed first.",
 		live: Gate.judgeDestroy},
 	{name: "guardrails", summary: "Every guardrail has passed.",

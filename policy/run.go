@@ -29,6 +29,7 @@ type Run struct {
 	After       []Prerequisite `json:"after,omitempty"`
 	Watched     *WatchRecord   `json:"watched,omitempty"`
 	ServerFiles []ServerFile   `json:"server_files,omitempty"`
+	Screening   Screening      `json:"screening,omitzero"`
 
 	// Fixed once the run waits for approval.
 	Plan                  *Plan       `json:"plan,omitempty"`

@@ -18,6 +18,10 @@ func (g Gate) Tick() (t Tick) {
 		t.FreezeEnded = env.ExpiredFrozen == env.LastRun
 		env.ExpiredFrozen = 0
 	}
+	if !env.Frozen && env.CheckAfterFreeze {
+		env.CheckAfterFreeze = false
+		env.Drift.Pending = true
+	}
 	if g.checkDue() && env.Settled.Commit != "" {
 		env.Drift.Pending = true
 	}

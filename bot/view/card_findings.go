@@ -20,8 +20,7 @@ func drawObstacles(p *page, v card) {
 		switch f.Topic {
 		case policy.TopicProvenance:
 			for _, hold := range v.Verdict.Holds {
-				p.line(bold("✋ " + hold.Title + ": " + count(len(hold.Commits), "commit")))
-				list(p, hold.Commits, inThread, heldCommit)
+				drawHold(p, hold)
 			}
 			p.line(plain("None of this code has run. Accept lets it be planned; approval comes after."))
 		case policy.TopicNever:
@@ -51,6 +50,16 @@ func drawObstacles(p *page, v card) {
 			p.quote(f.Detail, 100*(p.most+1))
 		}
 	}
+}
+
+func drawHold(p *page, hold policy.CommitHold) {
+	if len(hold.Code) > 0 {
+		p.line(bold("✋ " + hold.Title))
+		drawHeldCode(p, hold.Code, 8)
+		return
+	}
+	p.line(bold("✋ " + hold.Title + ": " + count(len(hold.Commits), "commit")))
+	list(p, hold.Commits, inThread, heldCommit)
 }
 
 func heldCommit(c policy.Commit) []span {

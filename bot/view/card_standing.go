@@ -45,6 +45,9 @@ func passedChecks(v pipeline.View) []string {
 	case len(judged) > 0:
 		passed = append(passed, "from merged PRs")
 	}
+	if cleared := codeCleared(v); cleared != "" {
+		passed = append(passed, cleared)
+	}
 	if len(v.Verdict.Passed) > 0 && run.State.Open() {
 		passed = append(passed, few(v.Verdict.Passed, 8))
 	}

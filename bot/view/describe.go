@@ -22,6 +22,7 @@ func Describe(v pipeline.View) string {
 	describeAll(t, "Already changed by the preview", run.Acted.Preview, describeAct)
 	describeAll(t, "Already changed by the recheck", run.Acted.Recheck, describeAct)
 	describeAll(t, "Commits", run.Range, describeCommit)
+	describeAll(t, "New code that runs during a preview", run.Screening.New, describeNewCode)
 	findings := run.Findings
 	if run.State.Open() {
 		findings = v.Verdict.Findings

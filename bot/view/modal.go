@@ -19,7 +19,7 @@ const (
 	reasonInput = "reason"
 	modalItems  = 100
 
-	setAside = "It sets aside, for this run: the need for a pull request and for a second person, required checks and guardrails, " +
+	setAside = "It sets aside, for this run: the need for a pull request and for a second person, the hold on new preview-time code, required checks and guardrails, " +
 		"the order of environments, and any freeze. A destroy still has to be allowed, and destroy.never still stands."
 )
 
@@ -44,6 +44,7 @@ func Modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewR
 			for _, hold := range v.Verdict.Holds {
 				p.line(bold("These " + hold.Fault + ":"))
 				list(p, hold.Commits, inThread, func(c policy.Commit) []span { return append(heldCommit(c), name(": "+c.Subject)) })
+				drawHeldCode(p, hold.Code, 40)
 			}
 			p.line(plainf("Read them first. You accept those that you did not write, and planning then runs their code with the credentials of %s.", env))
 		case policy.Identify:

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/plangate/plangate/pipeline"
@@ -66,6 +67,10 @@ func previewFiles(v pipeline.View) []Entry {
 	if run.State == policy.Held && len(run.Range) > 1 {
 		files = append(files, Entry{Name: "commits.txt", Title: "The commits of this run", Text: Describe(v)})
 	}
+	if run.State == policy.Held && len(run.Screening.New) > 0 {
+		name := fmt.Sprintf("held-code-%d.txt", len(run.Screening.New)) // downloads may add to it
+		files = append(files, Entry{Name: name, Title: "The code that would run during the preview", Text: Describe(v)})
+	}
 	if run.State != policy.Planning && slices.Contains(v.Files, storage.PlanText) {
 		files = append(files, Entry{Name: "plan.txt", Title: "Terraform's plan", Sealed: storage.PlanText})
 	}
@@ -122,6 +127,9 @@ func forAuthors(v pipeline.View) []span {
 // CallName names the entry that notifies those who are needed now.
 func CallName(run *policy.Run) string {
 	name := "call-" + string(run.State)
+	if run.State == policy.Held { // what it downloads may hold it a second time
+		name += strings.TrimPrefix(run.Seen(), run.Commit)
+	}
 	if d, ok := run.Last(policy.Reopen); ok {
 		name += fmt.Sprint("-", d.At.UnixMilli())
 	}

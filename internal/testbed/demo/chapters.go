@@ -17,6 +17,7 @@ var chapters = []struct {
 	{"stg goes first, then prod", promotion},
 	{"Drift is reported and repaired", drift},
 	{"A contributor with no account has to be identified", unknownContributor},
+	{"Code that acts in a preview waits for a second person", previewCode},
 	{"A direct push is held", directPush},
 }
 
@@ -99,10 +100,23 @@ func unknownContributor(s *story) {
 	s.changed(disks{"web1/builds": "build 1"})
 }
 
+func previewCode(s *story) {
+	s.happen(stage.Mika, (*demo).mergeWarmUp)
+	s.card("prod", policy.Held, "New code would run during the preview", "check_mode: false")
+	s.refused(stage.Mika, "Accept", "second person")
+	s.untouched()
+	s.click(stage.Noor, "Accept")
+	s.fillIn(stage.Noor, "It only warms a cache")
+	s.edited("waiting for approval")
+	s.say("The preview has now written to a server. The card says so, whatever becomes of the run.")
+	s.changed(disks{"web1/cache": "warm 1"})
+	s.click(stage.Noor, "Discard")
+	s.edited("discarded it")
+}
+
 func directPush(s *story) {
 	s.happen(stage.Sam, (*demo).pushHotfix)
-	s.say("Its new task has check_mode: false, so even a preview would run it on the servers.")
-	s.card("prod", policy.Held, "Accept")
+	s.card("prod", policy.Held, "Not from a merged pull request", "Accept")
 	s.refused(stage.Sam, "Accept", "second person")
 	s.untouched()
 }

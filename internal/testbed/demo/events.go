@@ -26,6 +26,7 @@ var events = []struct {
 	{"Merge the fix for fmt", "A new card comes, with the guardrail passed.", (*demo).mergeTidy},
 	{"Merge a task that previews miss", "Approve it: the apply reports a change as not shown.", (*demo).mergePlugin},
 	{"Merge from an unknown laptop", "A commit has no account, and hides its change. Identify lifts the hold.", (*demo).mergeFromLaptop},
+	{"Merge a task that acts in previews", "Held until someone else accepts it; the card then says what it did.", (*demo).mergeWarmUp},
 	{"Push straight to main", "No pull request: held before any of its code runs.", (*demo).pushHotfix},
 }
 
@@ -139,14 +140,32 @@ func (d *demo) mergeFromLaptop(_ context.Context, who string) (string, error) {
 	return fmt.Sprintf("%s merges the pull request %q, whose commit is by %s.", who, subject, address), err
 }
 
-// hotfix would act even in a preview.
+// warmUp acts even in a preview.
+const warmUp = `
+    - name: Warm the cache
+      ansible.builtin.copy:
+        content: "warm 0\n"
+        dest: "{{ disk }}/cache"
+        mode: "0644"
+      run_once: true
+      check_mode: false
+`
+
+func (d *demo) mergeWarmUp(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, "ansible/site.yml", func(old string) (string, string, error) {
+		if !strings.Contains(old, "Warm the cache") {
+			old += warmUp
+		}
+		return bump(`"warm `, "Warm the cache, take %d")(old)
+	})
+}
+
 const hotfix = `
     - name: Open a debug port
       ansible.builtin.copy:
         content: "9229\n"
         dest: "{{ disk }}/debug-port"
         mode: "0644"
-      check_mode: false
 `
 
 func (d *demo) pushHotfix(_ context.Context, who string) (string, error) {

@@ -53,6 +53,7 @@ func (s *Server) routes() *http.ServeMux {
 	inRepo("/commits/{sha}/pulls", (*Repo).listCommitPulls)
 	inRepo("/pulls/{number}", (*Repo).getPull)
 	inRepo("/pulls/{number}/commits", (*Repo).listPullCommits)
+	inRepo("/pulls/{number}/reviews", (*Repo).listReviews)
 	inRepo("/pulls", (*Repo).listPulls)
 	inRepo("/commits/{sha}/check-runs", (*Repo).listCheckRuns)
 	inRepo("/commits/{sha}/status", (*Repo).getCombinedStatus)

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/google/go-github/v66/github"
 )
 
 // Style is how a pull request reaches its base.
@@ -44,6 +46,7 @@ type pull struct {
 	closed, draft  bool
 	fork, forkGone bool
 	comments       []Comment
+	reviews        []*github.PullRequestReview
 	stack          *stackJSON
 }
 

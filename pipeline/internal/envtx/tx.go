@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/policy"
 )
@@ -116,6 +117,9 @@ func (tx *Tx) saveRuns() error {
 
 func (tx *Tx) save(t *tracked) error {
 	run := t.run
+	if run.State.Open() && tx.Catalog.Config.Sandbox == config.SandboxOff {
+		run.Unsandboxed = true
+	}
 	if bytes.Equal(t.stored, Snapshot(run)) {
 		return nil
 	}

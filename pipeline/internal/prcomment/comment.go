@@ -96,7 +96,10 @@ func (l *listing) quote(text string) {
 
 func (l *listing) pullPreview(t *policy.PullPreview, rules policy.DestroyRules) {
 	listed(l, "ALREADY CHANGED by previewing this pull request", policy.DescribeActs(policy.MergeTasks(t.Preview.Acted())), strings.TrimSpace)
-	if f := t.Failure; f != nil {
+	if f := t.Failure; f != nil && f.ByDesign {
+		l.line("The preview was skipped. %s", f.Summary)
+		l.quote(f.Detail)
+	} else if f != nil {
 		l.line("The preview failed (%s). %s", f.Layer, f.Summary)
 		l.quote(f.Detail)
 		l.line("It is tried again at the next push.")

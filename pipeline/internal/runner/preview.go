@@ -14,18 +14,29 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
+// Screen is shown the workspace once all is downloaded into it, and before any of that runs. It may refuse.
+type Screen func(ctx context.Context, workspace string) error
+
 // Preview builds the workspace, and asks the tools what they would do.
-func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Set) (result policy.PreviewResult, err error) {
+func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Set, screen Screen) (result policy.PreviewResult, err error) {
 	if err := workspace.Build(tree, watched, s.workspace); err != nil {
 		return result, err
 	}
 	if err := s.installRequirements(ctx); err != nil {
 		return result, err
 	}
-	guardrails := s.startGuardrails(ctx)
-	defer func() { result.Guardrails = guardrails.finish() }()
 	if s.root != nil { // also for Ansible alone, whose inventory may come from the outputs
 		if result.Unlocked, err = s.initialise(ctx); err != nil {
+			return result, err
+		}
+	}
+	if err := screen(ctx, s.workspace); err != nil {
+		return result, err
+	}
+	guardrails := s.startGuardrails(ctx)
+	defer func() { result.Guardrails = guardrails.finish() }()
+	if s.root != nil {
+		if err := s.readState(ctx); err != nil {
 			return result, err
 		}
 		if err := s.identifyState(ctx); err != nil {
@@ -65,7 +76,7 @@ func (s *Session) initialise(ctx context.Context) (unlocked bool, err error) {
 	if err != nil {
 		return false, s.terraformFailed("The root could not be initialised.", err)
 	}
-	return !locked, s.readState(ctx)
+	return !locked, nil
 }
 
 func (s *Session) readState(ctx context.Context) error {

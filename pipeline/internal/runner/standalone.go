@@ -18,7 +18,7 @@ import (
 
 // PreviewHere runs ansible-playbook with args in check mode, for a person at a shell: in the working directory,
 // and with their environment except PLANGATE_*. What went wrong in Ansible is the preview's Problem.
-// Values from the vault are masked.
+// Secrets are masked.
 func PreviewHere(ctx context.Context, args []string, diffs bool) (policy.Preview, error) {
 	if err := refusePrompts(args); err != nil {
 		return policy.Preview{}, err
@@ -39,7 +39,7 @@ func PreviewHere(ctx context.Context, args []string, diffs bool) (policy.Preview
 
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "PLANGATE_") })
 	vault := mask.New()
-	preview, err := ansible.Playbook{
+	pb := ansible.Playbook{
 		Runner:  proc.Runner{Env: env, Grace: 10 * time.Second},
 		Binary:  binary,
 		Root:    dir,
@@ -47,8 +47,10 @@ func PreviewHere(ctx context.Context, args []string, diffs bool) (policy.Preview
 		Args:    args,
 		Scratch: scratch,
 		Diffs:   diffs,
-		Secret:  func(value string) { vault.Add(value) },
-	}.Check(ctx)
+		Secret:  vault.AddMarked,
+	}
+	learnVariables(vault, pb)
+	preview, err := pb.Check(ctx)
 	maskPreview(&preview, vault)
 	return preview, err
 }

@@ -18,6 +18,7 @@ type Checkout struct {
 	Tree    *git.Tree
 	Watched *watch.Set
 
+	commit string
 	source *Source
 	env    *catalog.Environment
 	mirror *git.Mirror
@@ -33,7 +34,7 @@ func (b *Branch) Checkout(ctx context.Context, env *catalog.Environment, commit 
 }
 
 func (s *Source) checkout(ctx context.Context, mirror *git.Mirror, env *catalog.Environment, commit string) (c *Checkout, err error) {
-	c = &Checkout{source: s, env: env, mirror: mirror}
+	c = &Checkout{commit: commit, source: s, env: env, mirror: mirror}
 	if c.Tree, err = mirror.Tree(ctx, commit); err != nil {
 		return nil, err
 	}
