@@ -89,3 +89,10 @@ func TestContainersLetAnApplyDrainAndKeepTheirData(t *testing.T) {
 		}
 	}
 }
+
+func TestTheUnitAllowsTheSandboxsSystemCalls(t *testing.T) {
+	const want = "\nSystemCallFilter=landlock_create_ruleset landlock_add_rule landlock_restrict_self\n"
+	if !strings.Contains(textOf(t, "systemd/plangate.service"), want) {
+		t.Errorf("the unit lacks %q", want)
+	}
+}

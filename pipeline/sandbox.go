@@ -43,7 +43,7 @@ func CheckSandbox(c *config.Config, secrets *config.Secrets, log *slog.Logger) e
 			return err
 		}
 	}
-	if abi, err := sandbox.ABI(); err == nil && c.Sandbox != config.SandboxOff && sandbox.Gaps(abi) != "" {
+	if abi, err := sandbox.ABI(); err == nil && c.Sandbox != config.SandboxOff && abi < sandbox.SafeABI {
 		log.Warn("the sandbox is weaker on this kernel", "landlock_abi", abi, "gaps", sandbox.Gaps(abi))
 	}
 	return nil

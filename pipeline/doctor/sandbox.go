@@ -40,8 +40,10 @@ func (d *diagnosis) checkSandbox(ctx context.Context) {
 	switch {
 	case err != nil:
 		note.Fail("the sandbox does not hold (Landlock ABI %d): %s", abi, d.words(err))
-	case sandbox.Gaps(abi) != "":
+	case abi < sandbox.SafeABI:
 		note.Warn("the sandbox (Landlock ABI %d) kept a program from reading %s, but %s: use a newer kernel", abi, tried, sandbox.Gaps(abi))
+	case sandbox.Gaps(abi) != "":
+		note.Pass("the sandbox (Landlock ABI %d) kept a program from reading %s; on this kernel %s", abi, tried, sandbox.Gaps(abi))
 	default:
 		note.Pass("the sandbox (Landlock ABI %d) kept a program from reading %s", abi, tried)
 	}

@@ -59,9 +59,11 @@ func TestAPreviewCanNeitherReadTheBotsFilesNorChangeALaterJob(t *testing.T) {
 			t.Errorf("%s was written", file)
 		}
 	}
+	report, _ := w.command(map[string]string{"HOME": home, "TOKEN_FILE": token}, "doctor").CombinedOutput() // other checks may fail
+	w.says(strings.Join(strings.Fields(string(report)), " "), "the sandbox (Landlock ABI", "kept a program from reading the seal key")
 }
 
-func TestAStateBesideDataDirWorksAndOneInsideItIsRefusedAtTheStart(t *testing.T) {
+func TestAStateBesideDataDirWorksAndWhatCannotBeKeptApartIsRefusedAtTheStart(t *testing.T) {
 	w := newWorld(t, files{"terraform/main.tf": "terraform {\n  backend \"local\" {}\n}\n" + resource("app", "v1")})
 	keptAt := func(state string) string {
 		return fmt.Sprintf("  prod: {approvers: [noor], terraform: {dir: terraform, backend_config: {path: %q}}}", state)
@@ -69,6 +71,11 @@ func TestAStateBesideDataDirWorksAndOneInsideItIsRefusedAtTheStart(t *testing.T)
 	inside := filepath.Join(w.DataDir(), "prod.tfstate")
 	w.configure(stage.Settings{Environments: keptAt(inside)})
 	w.says(fmt.Sprint(w.Start(t.Context(), slog.New(w.log))), inside+" lies in "+w.DataDir(), "move the state")
+
+	w.Environ["PASSWORD_FILE"] = w.hostFile("password")
+	w.putOnHost("password", "canary-in-a-file")
+	w.configure(stage.Settings{Environments: `  prod: {approvers: [noor], secrets: {P: "${PASSWORD}"}, ansible: {dir: ansible, vault_password_file: $HOST/password}}`})
+	w.says(fmt.Sprint(w.Start(t.Context(), slog.New(w.log))), "gives its tools "+w.hostFile("password"), "give them a copy")
 
 	beside := filepath.Join(w.Dir, "prod.tfstate")
 	w.deploy(keptAt(beside))

@@ -109,6 +109,9 @@ func (p *Policy) CheckState(file string) error {
 	return nil
 }
 
+// SafeABI is the first version of Landlock that protects a file from every change to its content.
+const SafeABI = 3
+
 // Gaps says what a version of Landlock cannot do, or is empty.
 func Gaps(abi int) string {
 	var gaps []string
@@ -117,7 +120,7 @@ func Gaps(abi int) string {
 		text     string
 	}{
 		{2, "the tools cannot move a file to another folder"},
-		{3, "a tool can empty a file that it cannot write"},
+		{SafeABI, "a tool can empty a file that it cannot write"},
 		{6, "a preview can send signals to plangate"},
 		{9, "a tool can connect to another job's sockets"},
 	} {
