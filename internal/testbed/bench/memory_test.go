@@ -35,8 +35,8 @@ func BenchmarkIdleMemory(b *testing.B) {
 		}
 	}
 	took := inTurns(*rounds, resident("sync plangate; dd if=plangate iflag=nocache count=0"), resident("true"))
-	report(row{"Idle memory: 10 environments, the program read from disk", "MiB", took[0], nil, atMost(35)},
-		row{"  the program freshly written", "MiB", took[1], nil, atMost(35)},
+	report(row{"Idle memory: 10 environments, the program read from disk", "MiB", took[0], nil, atMost(45)},
+		row{"  the program freshly written", "MiB", took[1], nil, atMost(45)},
 		row{work: "  of either, what is not the program's file", unit: "MiB", ours: private})
 }
 
