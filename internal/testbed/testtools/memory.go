@@ -12,6 +12,7 @@ import (
 // the size, and returns the work. The heap is the whole process's, so the test must not run in parallel.
 func FlatMemory(t testing.TB, prepare func(size int) (work func())) {
 	t.Helper()
+	Long(t)
 	const small, large, slack = 3 << 20, 24 << 20, 10 << 20
 	before, after := peakHeap(prepare(small)), peakHeap(prepare(large))
 	t.Logf("peak heap: %d kB for %d MB, %d kB for %d MB", before>>10, small>>20, after>>10, large>>20)
