@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -41,7 +42,7 @@ func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *poli
 			return err
 		}
 	}
-	session, err := a.tools.open(ctx, env, run)
+	session, access, err := a.tools.openWithAccess(ctx, env, run)
 	if err != nil {
 		return err
 	}
@@ -55,12 +56,13 @@ func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *poli
 	if err := session.Recheck(ctx); err != nil {
 		return err
 	}
-	if claimed, err := a.claim(ctx, run); err != nil || !claimed {
+	claimed, err := a.claim(ctx, run)
+	if err != nil || claimed == nil {
 		return err
 	}
 
 	record := applyRecord{db: a.db, run: run}
-	state, result := session.Apply(ctx, record)
+	state, result := session.Apply(ctx, access, approversOf(claimed, env), record)
 	session.Close() // before the result shows, so that "applied" also means that the keys are gone
 	a.drained.Store(a.leases.ShuttingDown(ctx) != nil)
 	return record.end(context.WithoutCancel(ctx), state, result)
@@ -91,17 +93,17 @@ func (a *applier) retrace(ctx context.Context, env *catalog.Environment, run *po
 }
 
 // claim fetches the branch, asks Slack about the approvers, and checks every rule again.
-// Its transaction is the only way to Applying, so of any number of jobs at most one gets true.
-func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed bool, err error) {
+// Its transaction is the only way to Applying, so of any number of jobs at most one gets the run back.
+func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed *policy.Run, err error) {
 	current, err := a.db.Store.Run(ctx, run.ID) // Slack may have been asked again during the recheck
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	unverified, _ := a.members.unverified(ctx, current)
 	if err := a.askGitHub(ctx, run); err != nil {
-		return false, err
+		return nil, err
 	}
-	err = a.db.UpdateRun(ctx, run, policy.Approved, func(tx *envtx.Tx, run *policy.Run) (err error) {
+	err = a.db.UpdateRun(ctx, run, policy.Approved, func(tx *envtx.Tx, run *policy.Run) error {
 		switch {
 		case tx.Catalog != a.catalog: // it was prepared, and the branch read, under settings that may be gone
 			return outcome.Soon("The configuration was reloaded.")
@@ -110,10 +112,24 @@ func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed bool, err
 		case a.leases.ShuttingDown(ctx) != nil:
 			return lease.ErrShutdown
 		}
-		claimed, err = tx.Claim(run, unverified)
+		won, err := tx.Claim(run, unverified)
+		if won {
+			claimed = run
+		}
 		return err
 	})
-	return claimed && err == nil, err
+	return claimed, err
+}
+
+// approversOf leaves out anyone who has lost the right to approve since their click.
+func approversOf(run *policy.Run, env *catalog.Environment) (names []string) {
+	entitled := slices.Concat(env.Rules.Approvers, env.Rules.BreakGlass)
+	for _, d := range run.ActiveDecisions() {
+		if d.Action == policy.Approve && slices.Contains(entitled, d.By) && !slices.Contains(names, d.By) {
+			names = append(names, d.By)
+		}
+	}
+	return names
 }
 
 func (a *applier) askGitHub(ctx context.Context, run *policy.Run) error {

@@ -3,6 +3,8 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/envtx"
@@ -24,11 +26,42 @@ func (t *tools) checkout(ctx context.Context, env *catalog.Environment, commit s
 
 // open starts a session, which the caller must close.
 func (t *tools) open(ctx context.Context, env *catalog.Environment, run *policy.Run) (*runner.Session, error) {
+	session, _, err := t.openWithAccess(ctx, env, run)
+	return session, err
+}
+
+// openWithAccess is open for an apply, which goes on to other credentials than the preview's.
+func (t *tools) openWithAccess(ctx context.Context, env *catalog.Environment, run *policy.Run) (session *runner.Session, access *runner.Access, err error) {
 	job, err := t.job(ctx, env, run)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return t.runner.Open(ctx, job)
+	judgeState := job.OnState
+	job.OnState = func(ctx context.Context, found *policy.StateIdentity, engine string) error {
+		return cmp.Or(judgeState(ctx, found, engine), session.CheckApplyVariables())
+	}
+	session, err = t.runner.Open(ctx, job)
+	if err != nil {
+		return nil, nil, err
+	}
+	access, err = t.authorise(ctx, session, env, run)
+	if err != nil {
+		session.Close()
+		return nil, nil, err
+	}
+	return session, access, nil
+}
+
+func (t *tools) authorise(ctx context.Context, session *runner.Session, env *catalog.Environment, run *policy.Run) (*runner.Access, error) {
+	commit := run.Commit
+	if commit == "" { // a drift check
+		history, err := t.db.Store.Environment(ctx, env.Name)
+		if err != nil {
+			return nil, err
+		}
+		commit = history.Settled.Commit
+	}
+	return session.Authorise(ctx, newIssuer(t.runner.Catalog.Config, t.db.Store), commit)
 }
 
 // attach returns the session that last had the environment's folder.
@@ -37,12 +70,27 @@ func (t *tools) attach(ctx context.Context, env *catalog.Environment, run *polic
 	if err != nil {
 		return nil, err
 	}
-	return t.runner.Attach(job)
+	session, err := t.runner.Attach(job)
+	if err != nil || run == nil || session.StillRunning() {
+		return session, err
+	}
+	// The state is read before an interrupted apply's log is kept. Its folder may be on another node.
+	if _, err := t.authorise(ctx, session, env, run); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		t.db.Warn("inspecting an apply")(err)
+	}
+	return session, nil
 }
 
 func (t *tools) job(ctx context.Context, env *catalog.Environment, run *policy.Run) (runner.Job, error) {
 	history, err := t.db.Store.Environment(ctx, env.Name)
 	if err != nil {
+		return runner.Job{}, err
+	}
+	rotated, err := t.runner.Catalog.ForJob(env, run != nil && run.State == policy.Approved)
+	switch {
+	case err == nil:
+		env = rotated
+	case run != nil && run.State != policy.Interrupted: // what an apply left is looked at in any case
 		return runner.Job{}, err
 	}
 	return runner.Job{

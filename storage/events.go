@@ -41,7 +41,16 @@ const (
 	Refused    EventKind = "refusal"
 	Configured EventKind = "configuration"
 	Announced  EventKind = "announcement"
+	KeyRotated EventKind = "key_rotation"
 )
+
+// RecordFromCommand is Record for a process that is no node. It leaves the checkpoint in data_dir alone,
+// since it has not looked for a restore, and a new checkpoint would hide one.
+func (t *Tx) RecordFromCommand(ctx context.Context, e Event) error {
+	_, err := t.Record(ctx, e)
+	t.recorded = false
+	return err
+}
 
 // Record adds an event to the audit record, and returns its id.
 func (t *Tx) Record(ctx context.Context, e Event) (id int64, err error) {

@@ -27,6 +27,8 @@ func (s *Store) migrate(ctx context.Context, checkOnly bool) error {
 		return err
 	case current > newest:
 		return fmt.Errorf("its schema is version %d, and this plangate knows only up to %d: upgrade plangate", current, newest)
+	case checkOnly && current == 0:
+		return fmt.Errorf("%w yet: start `plangate serve`, which creates it", ErrEmpty)
 	case checkOnly && current < newest:
 		return fmt.Errorf("%w yet, as its schema is older than this plangate's: start `plangate serve`, which migrates it", ErrUnprepared)
 	case checkOnly:

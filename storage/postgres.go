@@ -70,7 +70,7 @@ func (s *Store) openPostgres(ctx context.Context, o Options) error {
 		err = s.checkPostgres(ctx, o)
 	}
 	if err == nil && o.Existing && !created {
-		err = fmt.Errorf("%w; has `plangate serve` run with this PLANGATE_DATABASE_URL?", ErrUnprepared)
+		err = fmt.Errorf("%w; has `plangate serve` run with this PLANGATE_DATABASE_URL?", ErrEmpty)
 	}
 	if err == nil {
 		err = e.findTimeline(ctx, s.db)

@@ -56,7 +56,7 @@ func (s *Store) openSQLite(ctx context.Context, o Options) error {
 func prepare(path string, existing bool) error {
 	if existing {
 		if _, err := os.Stat(path); err != nil {
-			return fmt.Errorf("%w; has `plangate serve` run with this data_dir? %w", ErrUnprepared, err)
+			return fmt.Errorf("%w; has `plangate serve` run with this data_dir? %w", ErrEmpty, err)
 		}
 		return nil
 	}

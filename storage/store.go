@@ -19,6 +19,9 @@ var ErrNotFound = errors.New("not found")
 // ErrUnprepared is wrapped by Open, with Existing, if the database has yet to be created or migrated.
 var ErrUnprepared = errors.New("there is no record to read")
 
+// ErrEmpty is the ErrUnprepared of a database that has yet to be created.
+var ErrEmpty = fmt.Errorf("%w", ErrUnprepared)
+
 // Store is the database. Inside Update, use the Tx alone: SQLite has one connection, and the Tx holds it.
 type Store struct {
 	reader

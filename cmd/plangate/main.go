@@ -41,7 +41,7 @@ Only what a second person saw, and only when they approve it, reaches the infras
 		SilenceErrors: true,
 	}
 	addGroup(root, "Try it, with no configuration:", demoCommand(), checkCommand(), previewCommand())
-	addGroup(root, "Set up:", initCommand(), manifestCommand(), doctorCommand(), schemaCommand(), completionCommand())
+	addGroup(root, "Set up:", initCommand(), manifestCommand(), doctorCommand(), identityCommand(), schemaCommand(), completionCommand())
 	addGroup(root, "Run:", serveCommand(), workerCommand(), backupCommand())
 	addGroup(root, "Read the record:", statusCommand(), showCommand(), logsCommand(), auditCommand())
 	root.AddCommand(versionCommand())

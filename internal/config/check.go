@@ -41,6 +41,9 @@ func (c *Config) check(where lines) error {
 		if err := env.check(people, where); err != nil {
 			return err
 		}
+		if err := env.checkIdentity(c.Identity, where); err != nil {
+			return err
+		}
 	}
 	return c.checkOrder(where)
 }

@@ -90,22 +90,32 @@ func (e *Environment) checkWatch(where lines, at string) error {
 }
 
 func (e *Environment) checkVariables(where lines, at string) error {
-	for _, name := range slices.Sorted(maps.Keys(e.Env)) {
-		_, twice := e.Secrets[name]
+	return cmp.Or(
+		checkEnv(e.Env, e.Secrets, where, at),
+		checkSecrets(e.Secrets, where, at),
+		checkEnv(e.Apply.Env, e.Apply.Secrets, where, at+".apply"),
+		checkSecrets(e.Apply.Secrets, where, at+".apply"),
+		checkSecrets(e.PullRequests.Secrets, where, at+".pull_requests"),
+	)
+}
+
+func checkEnv(env map[string]string, secrets map[string]Secret, where lines, at string) error {
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		_, twice := secrets[name]
 		key := at + ".env." + name
 		switch {
 		case !variableShape.MatchString(name):
 			return where.mistake(key, "that is not a name for an environment variable")
 		case twice:
 			return where.mistake(key, "this is under secrets too; keep one")
-		case reference.MatchString(e.Env[name]):
+		case reference.MatchString(strings.ReplaceAll(env[name], TokenFileReference, "")):
 			return where.mistake(key, "${…} is read only under secrets; move it there")
 		}
-		if err := checkTerraformArgs(name, e.Env[name], false); err != nil {
+		if err := checkTerraformArgs(name, env[name], false); err != nil {
 			return where.mistake(key, "%v", err)
 		}
 	}
-	return cmp.Or(checkSecrets(e.Secrets, where, at), checkSecrets(e.PullRequests.Secrets, where, at+".pull_requests"))
+	return nil
 }
 
 func checkSecrets(secrets map[string]Secret, where lines, at string) error {
@@ -116,6 +126,8 @@ func checkSecrets(secrets map[string]Secret, where lines, at string) error {
 			return where.mistake(key, "that is not a name for an environment variable")
 		case strings.TrimSpace(string(secrets[name])) == "":
 			return where.mistake(key, "this secret is blank; give it a value or ${NAME}, or remove it")
+		case strings.Contains(string(secrets[name]), TokenFileReference):
+			return where.mistake(key, "the token file's path is no secret, and is filled in only under env; move it there")
 		case reference.MatchString(string(secrets[name])): // judged once it is filled in
 		default:
 			if err := checkTerraformArgs(name, string(secrets[name]), true); err != nil {

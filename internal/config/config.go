@@ -16,6 +16,7 @@ type Config struct {
 	Drain        Duration                `yaml:"drain"`
 	Retention    Duration                `yaml:"retention"`
 	Sandbox      Sandbox                 `yaml:"sandbox" json:",omitempty"`
+	Identity     Identity                `yaml:"identity" json:",omitzero"`
 	Slack        Slack                   `yaml:"slack"`
 	GitHub       GitHub                  `yaml:"github"`
 	People       []Person                `yaml:"people"`
@@ -81,6 +82,8 @@ type Environment struct {
 	RunAs          string            `yaml:"run_as"`
 	Env            map[string]string `yaml:"env"`
 	Secrets        map[string]Secret `yaml:"secrets"`
+	Apply          Apply             `yaml:"apply" json:",omitzero"`
+	Audience       string            `yaml:"audience"`
 	Terraform      *Terraform        `yaml:"terraform"`
 	Ansible        *Ansible          `yaml:"ansible"`
 	Destroy        Destroy           `yaml:"destroy"`
@@ -96,6 +99,7 @@ func (e *Environment) setDefaults() {
 	e.Approvals = 1
 	e.UnknownAuthors = holdUnknown
 	e.Queue = DefaultQueue
+	e.Audience = awsAudience
 	e.Expires = Duration(24 * time.Hour)
 	e.Timeout = Duration(time.Hour)
 	e.Drift = Drift{AfterApply: Duration(10 * time.Minute), Reconcile: ReconcileMode(policy.ReconcileByButton)}

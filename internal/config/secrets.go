@@ -40,8 +40,12 @@ type ToolSecrets struct {
 	Credentials
 	// ForPulls is given to unmerged code in the place of Credentials. It has no backend setting with a ${NAME}.
 	ForPulls Credentials
+	// ForApply is apply.secrets.
+	ForApply map[string]string
 	// Masked is every variable, and every value that a ${NAME} stood for.
 	Masked []string
+
+	sources map[string]string // the variables of the bot's environment that these were read through
 }
 
 // Own returns the bot's own secrets, for the masker.
@@ -204,17 +208,21 @@ func (e *Environment) Unexpanded() Credentials {
 }
 
 func (lookup Lookup) toolSecrets(env *Environment) (tools ToolSecrets, err error) {
-	tools.Variables, err = lookup.expand(env.Secrets, &tools.Masked)
+	tools.sources = map[string]string{}
+	lookup = lookup.noting(tools.sources)
+	tools.Variables, err = lookup.expandSecrets(env.Secrets, &tools.Masked)
 	if err != nil {
 		return tools, fmt.Errorf("secrets.%w", err)
 	}
-	tools.Masked = slices.AppendSeq(tools.Masked, maps.Values(tools.Variables))
+	tools.ForApply, err = lookup.expandSecrets(env.Apply.Secrets, &tools.Masked)
+	if err != nil {
+		return tools, fmt.Errorf("apply.secrets.%w", err)
+	}
 	if env.PullRequests.Enabled {
-		tools.ForPulls.Variables, err = lookup.expand(env.PullRequests.Secrets, &tools.Masked)
+		tools.ForPulls.Variables, err = lookup.expandSecrets(env.PullRequests.Secrets, &tools.Masked)
 		if err != nil {
 			return tools, fmt.Errorf("pull_requests.secrets.%w", err)
 		}
-		tools.Masked = slices.AppendSeq(tools.Masked, maps.Values(tools.ForPulls.Variables))
 	}
 	if env.Terraform != nil {
 		tools.BackendConfig, err = lookup.expand(env.Terraform.BackendConfig, &tools.Masked)
@@ -225,6 +233,13 @@ func (lookup Lookup) toolSecrets(env *Environment) (tools ToolSecrets, err error
 		maps.DeleteFunc(tools.ForPulls.BackendConfig, func(key, value string) bool { return value != string(env.Terraform.BackendConfig[key]) })
 	}
 	return tools, nil
+}
+
+// expandSecrets is expand for values that are masked whole too.
+func (lookup Lookup) expandSecrets(templates map[string]Secret, masked *[]string) (map[string]string, error) {
+	expanded, err := lookup.expand(templates, masked)
+	*masked = slices.AppendSeq(*masked, maps.Values(expanded))
+	return expanded, err
 }
 
 // expand fills in each ${NAME}, and adds the values that it read to masked.

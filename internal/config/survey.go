@@ -66,6 +66,7 @@ func (v *Survey) readTools(env *Environment, lookup Lookup) {
 		}
 	}
 	read(env.Secrets, true)
+	read(env.Apply.Secrets, true)
 	if env.PullRequests.Enabled {
 		read(env.PullRequests.Secrets, true)
 	}

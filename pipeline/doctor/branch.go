@@ -168,6 +168,9 @@ func (d *diagnosis) checkState(env *config.Environment, top string) {
 		Binary: cmp.Or(binary, t.Binary), Checkout: top, Dir: filepath.Join(top, string(t.Dir)), Workspace: t.Workspace,
 		BackendConfig: credentials.BackendConfig, Runner: proc.Runner{Env: slices.Concat(runner.Environ(env.Env), runner.Environ(credentials.Variables))},
 	}
+	if err := root.CheckApplyVariables(env.Apply.Names()); err != nil {
+		d.About(checkup.Secrets, env.Name).Fail("%v", err)
+	}
 	switch backend, err := root.ReadBackend(filepath.Join(d.config.DataDir, "work", env.Name)); {
 	case errors.Is(err, terraform.ErrStateInWorkspace):
 		note.Fail("%v", err)

@@ -30,6 +30,7 @@ type diagnosis struct {
 func Check(ctx context.Context, c *config.Config, survey config.Survey, worker bool, progress func(doing string)) checkup.Lines {
 	d := &diagnosis{config: c, secrets: survey.Secrets, worker: worker, mask: mask.New(), progress: progress, stateOwners: map[string]string{}}
 	d.checkSecrets(survey.Readings)
+	d.checkCredentials()
 	var err error
 	if d.scratch, err = os.MkdirTemp("", "plangate-doctor-"); err != nil {
 		d.About(checkup.Tools, "").Fail("%v: set TMPDIR to a folder that can be written", err)

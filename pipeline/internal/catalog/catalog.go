@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/mask"
@@ -22,6 +23,9 @@ type Catalog struct {
 
 	byName map[string]*Environment
 	hash   func([]byte) string
+
+	mu      sync.Mutex
+	rotated map[jobKind][]string // the secrets that the latest such job read
 }
 
 // Environment is a configured environment.
@@ -43,7 +47,7 @@ type Environment struct {
 
 // New works out a catalog. keyedHash is for hashes that cover secrets.
 func New(c *config.Config, secrets *config.Secrets, keyedHash func([]byte) string) (*Catalog, error) {
-	cat := &Catalog{Config: c, Secrets: secrets, byName: map[string]*Environment{}, hash: keyedHash}
+	cat := &Catalog{Config: c, Secrets: secrets, byName: map[string]*Environment{}, hash: keyedHash, rotated: map[jobKind][]string{}}
 	cat.Mask = cat.NewMasker()
 	for _, name := range c.Names() {
 		env, err := cat.describe(c.Environments[name])
@@ -65,9 +69,9 @@ func (c *Catalog) describe(settings *config.Environment) (env *Environment, err 
 	env = &Environment{Environment: settings, RepoKey: strings.ToLower(string(settings.Repo)), WatchSpec: WatchSpec(settings)}
 	env.ToolSecrets, env.RunsHere = c.Secrets.Tools[env.Name]
 	env.Target = c.hash(env.target())
-	env.NodeFingerprint = c.hash(append(plainJSON(env.ToolSecrets.Credentials), c.Config.DataDir...))
+	env.NodeFingerprint = c.hash(append(plainJSON(env.ToolSecrets.Lasting()), c.Config.DataDir...))
 	if env.RunsHere || env.Queue != config.DefaultQueue {
-		env.SettingsHash = c.hash(plainJSON(env.executed()))
+		env.SettingsHash = c.hash(plainJSON(env.executed(c.Config.Identity.Issuer)))
 	}
 	if env.RunsHere {
 		env.User, err = lookupUser(settings)
@@ -84,6 +88,11 @@ func (c *Catalog) NewMasker() *mask.Masker {
 	for _, tools := range c.Secrets.Tools {
 		m.Add(tools.Masked...)
 	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, values := range c.rotated {
+		m.Add(values...)
+	}
 	return m
 }
 
@@ -91,9 +100,9 @@ func (c *Catalog) NewMasker() *mask.Masker {
 func (c *Catalog) Node(id string) storage.Node {
 	host, _ := os.Hostname() // only for messages
 	node := storage.Node{ID: id, Host: host, DataDir: c.Config.DataDir, Queues: c.Secrets.Queues, Secrets: map[string]string{}}
-	rules := plainJSON(config.Config{People: c.Config.People, Admins: c.Config.Admins, Environments: c.Config.Environments})
+	rules := plainJSON(config.Config{Identity: c.Config.Identity, People: c.Config.People, Admins: c.Config.Admins, Environments: c.Config.Environments})
 	for _, env := range c.Environments {
-		rules = fmt.Append(rules, env.CloneURL, env.Unexpanded()) // its JSON leaves out what may be secret
+		rules = fmt.Append(rules, env.CloneURL, env.Unexpanded().Lasting()) // its JSON leaves out what may be secret
 		if queue := string(env.Queue); env.RunsHere {
 			node.Secrets[queue] = c.hash([]byte(node.Secrets[queue] + env.NodeFingerprint))
 		}

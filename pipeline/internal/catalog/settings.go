@@ -3,6 +3,8 @@ package catalog
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/plangate/plangate/internal/config"
 )
@@ -18,6 +20,11 @@ type executed struct {
 	Secrets    map[string]string  `json:"secrets,omitempty"`
 	RunAs      string             `json:"run_as,omitempty"`
 	Guardrails []config.Guardrail `json:"guardrails,omitempty"`
+
+	ApplyEnv     map[string]string `json:"apply_env,omitempty"`
+	ApplySecrets []string          `json:"apply_secrets,omitempty"` // only their names
+	Issuer       config.Issuer     `json:"issuer,omitempty"`
+	Audience     string            `json:"audience,omitempty"`
 
 	TerraformDir    config.RepoPath   `json:"terraform_dir,omitempty"`
 	TerraformBinary string            `json:"terraform_binary,omitempty"`
@@ -36,18 +43,24 @@ type executed struct {
 	Args                []string          `json:"args,omitempty"`
 }
 
-// executed covers the secrets' values too: another value is another change than the one that was seen.
+// executed covers the secrets' values too, but for providers' credentials: another value is another change than the one that was seen.
 // The nodes that serve lack those of a worker's environment, so there it is the node's fingerprint that covers them.
-func (env *Environment) executed() executed {
-	secrets := env.ToolSecrets.Credentials
+func (env *Environment) executed(issuer config.Issuer) executed {
+	secrets := env.ToolSecrets.Lasting()
 	if env.Queue != config.DefaultQueue {
-		secrets = env.Unexpanded()
+		secrets = env.Unexpanded().Lasting()
+	}
+	var audience string
+	if issuer != "" {
+		audience = env.Audience
 	}
 	t := cmp.Or(env.Terraform, &config.Terraform{})
 	a := cmp.Or(env.Ansible, &config.Ansible{})
 	return executed{
 		Repo: env.RepoKey, Branch: env.Branch, CloneURL: env.CloneURL, Watch: env.Watch,
 		RunAs: env.RunAs, Guardrails: env.Guardrails, Env: env.Env, Secrets: secrets.Variables,
+
+		ApplyEnv: env.Apply.Env, ApplySecrets: slices.Sorted(maps.Keys(env.Apply.Secrets)), Issuer: issuer, Audience: audience,
 
 		TerraformDir: t.Dir, TerraformBinary: t.Binary, Workspace: t.Workspace, VarFiles: t.VarFiles, BackendConfig: secrets.BackendConfig,
 

@@ -35,11 +35,11 @@ type execution struct {
 	output   []*os.File
 }
 
-// Apply runs the saved plan and then the playbook, and says what became of them.
-func (s *Session) Apply(ctx context.Context, recorder Recorder) (policy.State, policy.Result) {
+// Apply runs the saved plan and then the playbook, with the apply's credentials, and says what became of them.
+func (s *Session) Apply(ctx context.Context, access *Access, approvers []string, recorder Recorder) (policy.State, policy.Result) {
 	x := &execution{Session: s, recorder: recorder}
-	var err error
-	if s.run.Scope.Terraform {
+	err := access.raise(ctx, approvers)
+	if err == nil && s.run.Scope.Terraform {
 		err = x.terraform(ctx)
 	}
 	if err == nil && s.run.Scope.Ansible {

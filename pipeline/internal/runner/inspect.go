@@ -56,8 +56,8 @@ func (s *Session) salvageLog(ctx context.Context) {
 		_, err := os.Stat(path)
 		return err != nil
 	})
-	var err error
-	if s.root != nil {
+	err := s.recallCredentials()
+	if err == nil && s.root != nil {
 		err = s.readState(ctx)
 	}
 	if err == nil && s.root != nil && s.run.Scope.Terraform {
