@@ -6,6 +6,7 @@ prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools
 PATH=$PATH:$prefix/bin
 oldest=$prefix/ansible-2.14
 postgresql=$prefix/postgresql
+minio=$prefix/minio
 missing=
 
 program() {
@@ -129,5 +130,10 @@ or link an installation of version 16 or later there:
 
   mkdir -p .tools && ln -s /usr/lib/postgresql/17 .tools/postgresql
 END
+	exit 1
+fi
+
+if [ "$1" = test-all ] && [ ! -x "$minio/bin/minio" ] && ! from_conda_forge "$minio" minio-server=2025.01.20.14.49.07; then
+	echo "make test-all needs MinIO's server as .tools/minio/bin/minio. Put micromamba, mamba or conda on PATH and run it again." >&2
 	exit 1
 fi

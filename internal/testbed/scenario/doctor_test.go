@@ -99,8 +99,12 @@ func (w *world) dataDirListing() (listing []string) {
 	return listing
 }
 
+// writerForApply is for a world's Defaults.
+const writerForApply = ", apply: {env: {AWS_PROFILE: writer}}"
+
 func TestDoctorOnAHealthySetUp(t *testing.T) {
 	w := newWorld(t, sample)
+	w.Defaults += writerForApply
 	w.Environ["DB_PASSWORD"] = "correct-horse"
 	w.configureForDoctor(stage.Settings{Environments: prodBoth + `
     secrets: {TF_VAR_password: "${DB_PASSWORD}"}
@@ -112,6 +116,7 @@ func TestDoctorOnAHealthySetUp(t *testing.T) {
 	w.doctor(0, nil).says(
 		"ok config …plangate.yaml loads",
 		"ok secrets PLANGATE_SLACK_BOT_TOKEN, …DB_PASSWORD: set",
+		"ok secrets prod: the apply has credentials of its own",
 		"ok tools git version 2.", "ok tools Terraform v1.", "ok tools ansible-core 2.", "ok tools true, for a guardrail",
 		"ok storage data_dir …will be made",
 		"ok slack signed in as @plangate", "ok slack the bot has every scope", "ok slack the app-level token",
@@ -151,6 +156,7 @@ func TestDoctorOnAHealthySetUp(t *testing.T) {
 
 func TestDoctorBesideARunningBot(t *testing.T) {
 	w := newWorld(t, sample)
+	w.Defaults += writerForApply
 	w.serve(prodTerraform)
 	card := w.next("prod", policy.Waiting)
 	w.doctor(0, nil).says("ok storage the SQLite database").andNo("warn", "FAIL", "skip")
@@ -232,6 +238,7 @@ func TestDoctorNamesEveryFaultAtOnce(t *testing.T) {
 		"FAIL people noor: …a guest…full member", "FAIL people smm: GitHub has no account smm", "FAIL people smm: Slack has no member U0NOBODY",
 		"warn approvers bare: …one of them…add an approver", "warn approvers broken: …two of them", "FAIL approvers moved: …add an approver",
 		"warn approvers …admins", `warn schedules moved: freeze "Always" is in force, and another of its windows starts`,
+		"warn secrets bare, broken, …previews with the credentials that it applies with",
 	).andNo("warn", "FAIL", "skip", "ok state")
 }
 
@@ -273,6 +280,7 @@ func TestDoctorSaysOnceWhatItCannotReach(t *testing.T) {
 
 func TestDoctorForAWorker(t *testing.T) {
 	w := newWorld(t, sample)
+	w.Defaults += writerForApply
 	key, err := age.GenerateX25519Identity()
 	w.must(err)
 	w.Environ["PLANGATE_DATABASE_URL"], w.Environ["PLANGATE_SEAL_KEY"] = testtools.Postgres(t), key.String()

@@ -22,7 +22,7 @@ func (r Root) CheckApplyVariables(names []string) error {
 		case !ephemeral:
 			return fmt.Errorf("%s under apply cannot work, because a saved plan keeps the value that the variable %q was planned with: "+
 				"declare it with `ephemeral = true`, or use the provider's own environment variables", name, variable)
-		case r.Runner.Getenv(name) == "":
+		case !r.isOpenTofu() && r.Runner.Getenv(name) == "":
 			return fmt.Errorf("%s under apply cannot work, because an apply takes only the ephemeral variables that its plan was given: "+
 				"give it a value for the preview too, under env or secrets", name)
 		}

@@ -1,0 +1,78 @@
+package scenario
+
+import (
+	"encoding/base64"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
+	"github.com/plangate/plangate/policy"
+)
+
+const notesCredentials = `echo "$1 $VAULT_TOKEN $AWS_ROLE_ARN $AWS_ROLE_SESSION_NAME $(cut -d. -f2 "$TOKEN_PATH")" >> $HOST/journal`
+
+// claimsIn decodes the middle part of a token.
+func (w *world) claimsIn(part string) string {
+	w.t.Helper()
+	claims, err := base64.RawURLEncoding.DecodeString(part)
+	w.must(err)
+	return string(claims)
+}
+
+func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
+	w := newWorld(t, files{"terraform/main.tf": backend("prod") + `variable "size" { default = 1 }` + "\n" +
+		runsShell("talk", `echo "key $VAULT_TOKEN"; tee $HOST/token < $AWS_WEB_IDENTITY_TOKEN_FILE`)})
+	w.install("terraform", fmt.Sprintf("%s\nexec '%s' \"$@\"", notesCredentials, testtools.Program(t, "terraform")))
+	secrets := t.TempDir()
+	rotate := func(name, value string) { w.must(os.WriteFile(filepath.Join(secrets, name), []byte(value), 0o600)) }
+	for _, name := range []string{"READ", "WRITE"} {
+		rotate(name, "canary-first-"+name)
+		w.Environ[name+"_FILE"] = filepath.Join(secrets, name)
+	}
+	prod := func(forApply string) stage.Settings {
+		return stage.Settings{More: `identity: {issuer: "https://id.example"}`, Environments: `
+  prod:
+    approvers: [noor]
+    terraform: {dir: terraform, binary: $BIN/terraform}
+    env: {AWS_ROLE_ARN: reader, TOKEN_PATH: "${PLANGATE_IDENTITY_TOKEN_FILE}"}
+    secrets: {VAULT_TOKEN: "${READ}"}
+    apply: {secrets: {VAULT_TOKEN: "${WRITE}"}, env: {` + forApply + `}}`}
+	}
+	w.configure(prod("TF_VAR_size: 2"))
+	w.says(w.prints("identity", "export", filepath.Join(w.Dir, "public")), "jwks.json")
+	w.serveWith(prod("TF_VAR_size: 2"))
+	w.says(w.next("prod", policy.Failed).Plain(), "TF_VAR_size under apply cannot work")
+
+	w.putOnHost("journal", "")
+	w.configure(prod("AWS_ROLE_ARN: writer"))
+	w.must(w.Server.Reload(w.patient()))
+	card := w.next("prod", policy.Waiting)
+	rotate("READ", "canary-second-READ")
+	rotate("WRITE", "canary-second-WRITE")
+	w.must(w.Server.Reload(w.patient()))
+	rotate("WRITE", "canary-third-WRITE")
+	w.says(w.prints("identity", "rotate"), "now signed with")
+	w.threadReads(w.apply(noor, card), "key ***")
+
+	applying := false
+	for line := range strings.Lines(w.readIfThere(w.hostFile("journal"))) {
+		words := strings.Fields(line)
+		claims := w.claimsIn(words[len(words)-1])
+		applying = applying || words[0] == "apply"
+		if applying {
+			w.says(line, " canary-third-WRITE writer plangate-run-2-apply-prod ")
+			w.says(claims, `"sub":"env:prod:phase:apply"`, `"approvers":["noor"]`, `"run":"2"`, `"commit":"`, `"aud":"sts.amazonaws.com"`)
+		} else {
+			w.says(line, "-READ reader plangate-run-2-preview-prod ")
+			w.says(claims, `"sub":"env:prod:phase:preview"`)
+		}
+	}
+	w.says(w.readIfThere(w.hostFile("journal")), "\nplan canary-first-READ", "\ninit canary-second-READ", "\napply ")
+	w.says(w.prints("audit"), "key_rotation")
+	w.prints("audit", "verify")
+	w.keepsSecret("canary-", w.readIfThere(w.hostFile("token")))
+}

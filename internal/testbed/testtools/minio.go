@@ -1,0 +1,77 @@
+package testtools
+
+import (
+	"bufio"
+	"crypto/rand"
+	"io"
+	"net"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+var minioAddress = regexp.MustCompile(`API: (http://127\.0\.0\.1:\d+)`)
+
+// Minio is an S3 server on loopback, and its root account.
+type Minio struct{ URL, User, Password string }
+
+// StartMinio starts a server with these further variables for the length of the test. It is [Slow].
+func StartMinio(t testing.TB, env ...string) Minio {
+	t.Helper()
+	Slow(t)
+	m := Minio{User: "root", Password: rand.Text()}
+	dir := t.TempDir()
+	binary := Program(t, filepath.Join(Root(), ".tools", "minio", "bin", "minio"))
+	server := exec.Command(binary, "server", "--address", freeAddress(t), filepath.Join(dir, "data"))
+	server.Env = append(env, "HOME="+dir, "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_ROOT_USER="+m.User, "MINIO_ROOT_PASSWORD="+m.Password)
+	server.SysProcAttr = &syscall.SysProcAttr{}
+	quitWithParent(server.SysProcAttr)
+	log, err := server.StderrPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var said strings.Builder
+	ready := make(chan string, 1)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		runtime.LockOSThread() // to Linux, the parent is the thread
+		if err := server.Start(); err != nil {
+			said.WriteString(err.Error())
+			return
+		}
+		for lines := bufio.NewScanner(log); lines.Scan(); {
+			said.WriteString(lines.Text() + "\n")
+			if match := minioAddress.FindStringSubmatch(lines.Text()); match != nil {
+				ready <- match[1]
+				break
+			}
+		}
+		_, _ = io.Copy(io.Discard, log)
+		_ = server.Wait() // it ends by our signal
+	}()
+	select {
+	case m.URL = <-ready:
+	case <-stopped:
+		t.Fatalf("minio did not start:\n%s", &said)
+	}
+	t.Cleanup(func() {
+		_ = server.Process.Kill()
+		<-stopped
+	})
+	return m
+}
+
+func freeAddress(t testing.TB) string {
+	t.Helper()
+	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = free.Close() }()
+	return free.Addr().String()
+}
