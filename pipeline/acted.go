@@ -15,18 +15,24 @@ import (
 const actsPatience = 30 * time.Second
 
 // recordActs returns what stores the changes that a check for run has really made.
-// A drift check's stand-in for a run has no state, and a pull request's has no id.
+// A drift check's stand-in for a run has no state.
 func recordActs(db *envtx.DB, env string, run *policy.Run) func(context.Context, []policy.Task) error {
 	return func(ctx context.Context, acted []policy.Task) error {
 		return storeActs(ctx, db, env, acted, func(tx *envtx.Tx) error {
-			switch {
-			case run.State == "":
+			if run.State == "" {
 				return tx.DriftCheckActed(acted)
-			case run.ID == 0:
-				return tx.AuditActs("a pull request's preview", "", acted)
-			default:
-				return tx.RunActed(run, acted)
 			}
+			return tx.RunActed(run, acted)
+		})
+	}
+}
+
+// recordPullActs is recordActs for a pull request, whose preview is stored only once it has ended.
+func recordPullActs(db *envtx.DB, number int, preview *policy.PullPreview) func(context.Context, []policy.Task) error {
+	return func(ctx context.Context, acted []policy.Task) error {
+		preview.Acted = policy.MergeTasks(preview.Acted, acted)
+		return storeActs(ctx, db, preview.Env, acted, func(tx *envtx.Tx) error {
+			return tx.AuditActs(fmt.Sprintf("the preview of pull request #%d", number), preview.Head, acted)
 		})
 	}
 }

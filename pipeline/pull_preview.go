@@ -113,7 +113,7 @@ func (p *pullPreviewer) previewAndStore(ctx context.Context, env *catalog.Enviro
 		return err
 	}
 	preview := &policy.PullPreview{Env: job.Env, Head: job.Head, Inputs: job.Inputs}
-	switch err := p.previewMerge(ctx, env, pull, preview); {
+	switch err := p.previewMerge(ctx, env, job.Pull, pull, preview); {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case err != nil && pull.MirrorDamaged(): // it is cloned again, and the next poll tries once more
@@ -144,7 +144,7 @@ func (p *pullPreviewer) stillOpen(ctx context.Context, env *catalog.Environment,
 	return slices.ContainsFunc(pulls, func(pull github.OpenPull) bool { return pull.Number == number && canPreview(gate, pull) }), err
 }
 
-func (p *pullPreviewer) previewMerge(ctx context.Context, env *catalog.Environment, pull *source.Pull, preview *policy.PullPreview) error {
+func (p *pullPreviewer) previewMerge(ctx context.Context, env *catalog.Environment, number int, pull *source.Pull, preview *policy.PullPreview) error {
 	checkout, changed, err := pull.Merge(ctx, env)
 	if checkout == nil {
 		preview.Unaffected = err == nil
@@ -166,6 +166,7 @@ func (p *pullPreviewer) previewMerge(ctx context.Context, env *catalog.Environme
 	if err != nil {
 		return err
 	}
+	job.OnActed = recordPullActs(p.db, number, preview)
 	session, err := p.tools.runner.OpenUnmerged(job)
 	if err != nil {
 		return err
@@ -185,7 +186,9 @@ func (p *pullPreviewer) comment(ctx context.Context, job storage.CommentJob) err
 	if err != nil {
 		return err
 	}
-	previews = slices.DeleteFunc(previews, func(preview *policy.PullPreview) bool { return preview.Unaffected || p.catalog.Env(preview.Env) == nil })
+	previews = slices.DeleteFunc(previews, func(preview *policy.PullPreview) bool {
+		return preview.Unaffected && len(preview.Acted) == 0 || p.catalog.Env(preview.Env) == nil
+	})
 	name := fmt.Sprintf("pull/%s/%d", job.Repo, job.Pull)
 	post, err := p.db.Store.Post(ctx, name)
 	body := prcomment.Body(previews, p.catalog.Config)

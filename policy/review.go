@@ -19,6 +19,8 @@ type PullPreview struct {
 	Guardrails []Guardrail `json:"guardrails,omitempty"`
 	Failure    *Failure    `json:"failure,omitempty"`
 	Frozen     bool        `json:"frozen,omitempty"` // it was skipped for a freeze, and is made when that ends
+	// Acted is what this preview and the pull request's earlier ones did for real.
+	Acted []Task `json:"acted,omitempty"`
 
 	// Reviewed is the first that worked for this Head. Later ones follow the base branch, and nobody need look again.
 	Reviewed *PullPreview `json:"reviewed,omitempty"`
@@ -26,6 +28,9 @@ type PullPreview struct {
 
 // Succeed makes t the successor of the pull request's previous preview, which may be nil.
 func (t *PullPreview) Succeed(previous *PullPreview) {
+	if previous != nil {
+		t.Acted = MergeTasks(previous.Acted, t.Acted)
+	}
 	if previous != nil && previous.Head == t.Head {
 		t.Reviewed = previous.reviewed()
 	}

@@ -51,3 +51,22 @@ func TestWhatACheckReallyChangedIsNeverHidden(t *testing.T) {
 		t.Errorf("the environment remembers %+v", acted)
 	}
 }
+
+func TestAPullRequestsCommentKeepsWhatAnEarlierPreviewChanged(t *testing.T) {
+	const mark = `    - name: Leave a mark
+      ansible.builtin.lineinfile: {path: "$HOST/mark", line: here, create: true}
+      check_mode: false
+`
+	w := newWorld(t, sample.with(files{"ansible/site.yml": play(mark)}))
+	w.serve(prodPlaybook + "    pull_requests: {enabled: true}\n")
+	w.says(w.next("prod", policy.Unneeded).Plain(), "nothing to apply · preview made 1 change", "Leave a mark (web1)")
+
+	const marked = `"Leave a mark" really changed web1`
+	w.editByHand("mark", "")
+	pull := w.openPull(mika, "Explain", files{"ansible/site.yml": play(mark) + "# Why\n"})
+	w.commentReads(pull, marked)
+	_, err := pull.Push(mika, w.change("Explain better", files{"ansible/site.yml": play(mark) + "# Why not\n"}))
+	w.must(err)
+	w.commentReads(pull, "`prod` at "+policy.Short(pull.Head()), marked, "reported no change")
+	w.says(w.prints("audit"), "In the preview of pull request #1, "+marked)
+}

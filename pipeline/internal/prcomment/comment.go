@@ -95,7 +95,10 @@ func (l *listing) quote(text string) {
 }
 
 func (l *listing) pullPreview(t *policy.PullPreview, rules policy.DestroyRules) {
-	listed(l, "ALREADY CHANGED by previewing this pull request", policy.DescribeActs(policy.MergeTasks(t.Preview.Acted())), strings.TrimSpace)
+	listed(l, "ALREADY CHANGED by previewing this pull request", policy.DescribeActs(t.Acted), strings.TrimSpace)
+	if t.Unaffected {
+		l.line("This no longer changes the environment.")
+	}
 	if f := t.Failure; f != nil && f.ByDesign {
 		l.line("The preview was skipped. %s", f.Summary)
 		l.quote(f.Detail)
