@@ -36,7 +36,8 @@ func (d *driftChecker) check(ctx context.Context, env *catalog.Environment, held
 	}
 	giveWay := func(ctx context.Context) error { return d.reasonToGiveWay(ctx, env) }
 	// Just after a restart with other settings, the run that they start comes first.
-	if gate.Env.Noticed.Settings != env.SettingsHash && d.notices.notice(ctx, env.Name) == nil && giveWay(ctx) != nil {
+	overtaken := gate.Env.Noticed.Settings != env.SettingsHash && d.notices.notice(ctx, env.Name) == nil && giveWay(ctx) != nil
+	if overtaken {
 		return nil
 	}
 	var found policy.PreviewResult

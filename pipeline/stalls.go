@@ -51,13 +51,13 @@ func (r Reader) storedStalls(ctx context.Context) ([]policy.Stall, error) {
 }
 
 func (r Reader) stallsOf(ctx context.Context, env *policy.Environment, last *policy.Run, noted []policy.Stall) (_ []policy.Stall, err error) {
-	var shutBy *policy.Run
+	var lockedBy *policy.Run
 	if env.LockedByRun != 0 {
-		if shutBy, err = r.Store.Run(ctx, env.LockedByRun); err != nil {
+		if lockedBy, err = r.Store.Run(ctx, env.LockedByRun); err != nil {
 			return nil, err
 		}
 	}
-	return append(env.Stalls(last, shutBy), oldestOfEachKind(noted, env.Name)...), nil
+	return append(env.Stalls(last, lockedBy), oldestOfEachKind(noted, env.Name)...), nil
 }
 
 // oldestOfEachKind picks from one environment's stalls, or with "" from the installation's.

@@ -84,7 +84,7 @@ func (w *worker) advance(ctx context.Context, env *catalog.Environment, run *pol
 		return w.tools.branches[env.Name].BlameMirror(ctx, began, err)
 	})
 	if err == nil || cutShort {
-		return nil //nolint:nilerr // cut short, the run is as it was, and is queued again if it still needs anything
+		return nil // cut short, the run is as it was, and is queued again if it still needs anything
 	}
 	if d, ok := errors.AsType[*outcome.Delay](err); ok {
 		return w.postpone(ctx, run, d)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/internal/testbed/histories"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -28,6 +29,7 @@ func TestRandomHistoriesNeedASecondPerson(t *testing.T) {
 
 // An oracle that passes a wrong gate proves nothing.
 func TestRandomHistoriesCatchWrongGates(t *testing.T) {
+	testtools.Long(t)
 	t.Parallel()
 	for want, spoil := range map[flaw]string{
 		followsPaths:    "which is their own",

@@ -212,7 +212,7 @@ func (s *Session) erroredState() (path string, found bool) {
 	return s.root.ErroredState()
 }
 
-// rescueState seals a state that the backend would not take. The environment then shuts:
+// rescueState seals a state that the backend would not take. The environment is then locked:
 // a plan against the old state would create everything a second time.
 func (s *Session) rescueState(ctx context.Context) *outcome.Ending {
 	path, found := s.erroredState()
