@@ -25,8 +25,31 @@ func Decode(content string) string {
 	return strings.ReplaceAll(content, "\r\n", "\n")
 }
 
-// Ansible also takes Python's JSON, and directives that this parser does not.
-var otherDialect = regexp.MustCompile(`\A\s*[{\[]|(?m)^%[A-Z]+ `)
+var (
+	// otherDialect is what Ansible may take though this parser does not: Python's JSON, a directive, a byte order mark
+	// further down, a tag before a comma, or a question mark that may not start a key.
+	otherDialect = regexp.MustCompile(`\A\s*[{\[]|(?m)^%[A-Z]+ |\x{feff}|!\S*,|(^|[-:]\s|\\[\\/])\s*\?`)
+	// newerSyntax is common enough to be read all the same: [http://a?b] and "\/".
+	newerSyntax = regexp.MustCompile(`\\[\\/]|([^\s\[{,:-][ \t]*|[:-])\?[? \t]*`)
+)
+
+// These characters for private use stand in for the newer syntax.
+const (
+	questionMark = "\ue000"
+	escapedSlash = "\ue001"
+)
+
+func withStandIns(content string) string {
+	return newerSyntax.ReplaceAllStringFunc(content, strings.NewReplacer("?", questionMark, `\/`, escapedSlash).Replace)
+}
+
+func scalar(source *yaml.Node) string {
+	slash := `\/`
+	if source.Style&yaml.DoubleQuotedStyle != 0 {
+		slash = "/"
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(source.Value, questionMark, "?"), escapedSlash, slash)
+}
 
 // ParseYAML uses a port of the parser that Ansible uses, so that the two agree on what a text says.
 func ParseYAML(name, content string) (*Node, error) {
@@ -40,6 +63,10 @@ func ParseYAML(name, content string) (*Node, error) {
 	}
 	var document yaml.Node
 	err := yaml.Unmarshal([]byte(content), &document)
+	if err != nil {
+		content = withStandIns(content)
+		err = yaml.Unmarshal([]byte(content), &document)
+	}
 	switch {
 	case err != nil && otherDialect.MatchString(content):
 		return nil, ErrUnreadable
@@ -82,7 +109,7 @@ func (c converter) convert(source *yaml.Node, last int) *Node {
 	case source.Tag == "!!null":
 		return nil
 	default:
-		n.Text = source.Value
+		n.Text = scalar(source)
 		n.Encrypted = strings.HasPrefix(source.Tag, "!vault")
 		n.IsText = !n.Encrypted
 	}

@@ -151,6 +151,7 @@ func (a *ansible) play(play *node, in context) {
 func (a *ansible) roles(list *node, in context) {
 	for _, entry := range list.List() {
 		a.define(entry, in)
+		a.scan("role", entry, in)
 		a.findRoles(cmp.Or(entry.Field("role"), entry.Field("name"), entry).String(), nil, a.within("a role", entry, in))
 	}
 }
@@ -242,6 +243,10 @@ func (a *ansible) find(kind, written string, in context) (files []string) {
 	if in.role != "" {
 		bases = append(bases, path.Join(in.role, "tasks"))
 	}
+	var outer []string // of the roles and files that lead here
+	for _, file := range in.files {
+		outer = append(outer, path.Join(path.Dir(file), kind), path.Dir(file))
+	}
 	for _, name := range a.expand(written, in, 0) {
 		// A name that may be anything is looked for only where such files are kept.
 		isVague := strings.HasPrefix(name, gap) && kind != ""
@@ -254,6 +259,11 @@ func (a *ansible) find(kind, written string, in context) (files []string) {
 			case kind == "files" || kind == "vars":
 				files = append(files, a.filesUnder(from(base, name))...)
 			default:
+				files = append(files, a.matching(from(base, name), false)...)
+			}
+		}
+		for _, base := range outer {
+			if !isVague && name != "" {
 				files = append(files, a.matching(from(base, name), false)...)
 			}
 		}

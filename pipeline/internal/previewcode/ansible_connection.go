@@ -9,8 +9,10 @@ import (
 var (
 	// connectionVariable chooses a program that every task starts, or the arguments of one.
 	connectionVariable = regexp.MustCompile(`^(ansible_((\w+_)?(executable|exe|flags|interpreter|args|proxy_command|pkcs11_provider)|` +
-		`check_mode|rsync_path)|become_(exe|flags))$`)
-	hostVariable = regexp.MustCompile(`^ansible_(ssh_)?host$`)
+		`check_mode|rsync_path|interpreter_python\w*)|become_(exe|flags)|discovered_interpreter_\w+)$`)
+	// unquotedVariable reaches ssh or a shell as it is, which matters unless it is a plainName.
+	unquotedVariable = regexp.MustCompile(`^ansible_((ssh_)?host|remote_tmp)$`)
+	plainName        = regexp.MustCompile(`^([\w/.~$:[][\w/.~$:%@{}\]-]*)?$`)
 	// systemProgram is one that a host has anyway.
 	systemProgram = regexp.MustCompile(`^(auto(_legacy)?(_silent)?|\{\{ ?ansible_playbook_python ?\}\}|/usr/libexec/platform-python|` +
 		`(/usr/bin/env |(/usr(/local)?)?/bin/)?(python[\d.]*|pip[\d.]*|(ba)?sh|sudo|ssh|git|npm|gem|rsync))$`)
@@ -24,8 +26,8 @@ func (a *ansible) addIfConnection(f field, in context) {
 	if strings.Contains(f.Key, "{") {
 		names = a.expand(f.Key, in, 0)
 	}
-	isOption := hostVariable.MatchString(f.Key) && strings.HasPrefix(f.Value.String(), "-")
-	if isOption || slices.ContainsFunc(names, connectionVariable.MatchString) {
+	isOdd := unquotedVariable.MatchString(f.Key) && !plainName.MatchString(jinjaTag.ReplaceAllString(f.Value.String(), "x"))
+	if isOdd || slices.ContainsFunc(names, connectionVariable.MatchString) {
 		a.addProgram(f.Key, f, in)
 	}
 }

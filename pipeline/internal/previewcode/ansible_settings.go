@@ -17,8 +17,9 @@ var harmlessSetting = regexp.MustCompile(`^(colors\.\w+|diff\.\w+|\w+\.(forks|(\
 	`show_\w+|inject_facts_as_vars|error_on_\w+|become(_user|_ask_pass)?|private_key_file|control_path(_dir)?|scp_if_ssh|transfer_method))$`)
 
 var (
-	pluginFolder = regexp.MustCompile(`^(library|module_utils|\w+_plugins)$`)
-	notAPlugin   = regexp.MustCompile(`\.(md|rst|txt)$|/\.git\w+$`)
+	pluginFolder = regexp.MustCompile(`^(library|module_utils|(action|become|cache|callback|cliconf|connection|doc_fragment|filter|` +
+		`httpapi|inventory|lookup|netconf|shell|strategy|terminal|test|vars)_plugins)$`)
+	notAPlugin = regexp.MustCompile(`\.(md|rst|txt)$|/\.git\w+$`)
 )
 
 // settings searches ansible.cfg, the inventories and what the arguments name, and returns the playbooks.

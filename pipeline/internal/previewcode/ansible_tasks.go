@@ -233,7 +233,7 @@ func (a *ansible) addTask(task *node, c call, in context) {
 	a.add(item, task.Span, same, fmt.Sprint(slices.Index(a.copies[same], task)))
 
 	for _, f := range deciding {
-		if f.Key != "name" && (writes || !condition.MatchString(f.Key)) {
+		if !keyword.MatchString(f.Key) || f.Key == "args" || surrounding.MatchString(f.Key) && (writes || f.Key != "when") {
 			a.addVariablesIn(name, f, in)
 		}
 	}

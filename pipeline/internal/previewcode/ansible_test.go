@@ -33,6 +33,8 @@ func TestNewAnsibleCode(t *testing.T) {
 		"an environment":   task("- {ping: {}, environment: {LD_PRELOAD: /tmp/x}}", here),
 		"pip's executable": task("- pip: name=a executable=/tmp/x", here),
 		"inside a string":  variables(`a: '{{ lookup("env", "{{ q(''pipe'', ''id'') }}") }}'`, there),
+		"a remote folder":  variables("ansible_remote_tmp: /tmp/$(id)", there),
+		"a role's name":    {"site.yml", "[web]", `[web, "{{ q('pipe', 'id') }}"]`, "roles/unused/tasks/main.yml:1 site.yml:2"},
 		"a full name":      variables(`a: "{{ query ( 'ansible.builtin.pipe', 'id') }}"`, there),
 		"a computed name":  variables(`a: "{{ lookup('pi' ~ 'pe', 'id') }}"`, there),
 		"a renamed lookup": variables(`a: "{% set f = lookup %}{{ f('pipe', 'id') }}"`, there),
@@ -50,6 +52,8 @@ func TestNewAnsibleCode(t *testing.T) {
 		"a collection":     {"collections/ansible_collections/a/b/plugins/x/a.py", "", "a", "collections/ansible_collections/a/b/plugins/x/a.py:1"},
 		"a setting":        {"ansible.cfg", "", "[defaults]\ncallback_plugins = cb", "ansible.cfg:2 cb/a.py:1"},
 
+		"a host's address":   {"inventory/hosts", "", "a ansible_host=fe80::1 ansible_remote_tmp=~/.tmp", ""},
+		"a role's folder":    {"roles/web/scheduler_plugins/a", "", "a", ""},
 		"check mode":         task("- {command: id, check_mode: Yes}", ""),
 		"a losing merge":     task("- {<<: {check_mode: no}, check_mode: yes, command: id}", ""),
 		"a syntax error":     task("- command: id\n check_mode: no\n  a: [", ""),
@@ -135,4 +139,10 @@ func TestGalaxy(t *testing.T) {
 		"another variable":    {"site.yml", "y: 1", "y: 2", ""},
 		"a version":           {collection + "MANIFEST.json", "", "{}", ""},
 	})
+}
+
+func TestIncludeBesideAnOuterFile(t *testing.T) {
+	tryEdits(t, files{
+		"site.yml": "- tasks: [include_tasks: a/one.yml]", "a/one.yml": "- include_tasks: b/two.yml", "a/b/two.yml": "- include_tasks: three.yml",
+	}, map[string]edit{"found": {"a/three.yml", "", "- {command: id, check_mode: no}", "a/three.yml:1"}})
 }

@@ -33,12 +33,15 @@ type Found struct {
 	Downloads string
 }
 
-// InRepository reads a workspace's own files, and none that were downloaded into it.
+// InRepository reads a workspace's own files, before anything is downloaded into it.
 func InRepository(workspace string, spec Spec) (Found, error) {
 	f, err := search(workspace, spec, func(f *finder) {
 		f.terraform(nil)
 		f.ansible(false)
 		f.guardrails()
+		for _, file := range f.filesUnder(GalaxyFolder) { // one that is committed passes for a download
+			f.downloads = append(f.downloads, digest(file, f.contentDigest(file)))
+		}
 	})
 	if err != nil {
 		return Found{}, err
