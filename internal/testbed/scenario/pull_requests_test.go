@@ -89,14 +89,17 @@ func TestAPullRequestKeepsOneCommentUpToDate(t *testing.T) {
 }
 
 func TestUnmergedCodeRunsOnlyForOurPeopleWithItsOwnSecretsAndNoLock(t *testing.T) {
-	// A guardrail that lives in the repository leaves a trace of whose code ran, and of what it was given.
-	probe := func(name string) files {
-		return files{"terraform/probe.sh": "#!/bin/sh\nprintf %s \"$CLOUD_KEY,$DB_PASSWORD,$SSH_AUTH_SOCK\" > $HOST/" + name + "\nprintf %s \"$HOME\" > $HOST/home\n"}
-	}
+	// A guardrail leaves a trace of whose files it ran on, and of what it was given.
+	const script = `name=$(cat name.txt)
+test "$name" != refused || { echo "the key $CLOUD_KEY was refused"; exit 1; }
+printf %s "$CLOUD_KEY,$DB_PASSWORD,$SSH_AUTH_SOCK" > "$HOST/$name"
+printf %s "$HOME" > $HOST/home`
+	probe := func(name string) files { return files{"terraform/name.txt": name} }
 	const stranger = "kim"
 	w := newWorld(t, sample.with(probe("merged")), fakegithub.User{ID: 2001, Login: stranger})
 	w.Environ["WRITE_KEY"], w.Environ["READ_KEY"], w.Environ["PASSWORD"] = "canary-write-7c", "canary-read-2e", "canary-db-b9"
-	w.adoptSample(prodTerraform + `    guardrails: [{name: probe, run: [./probe.sh], dir: terraform}]
+	w.install("probe", script)
+	w.adoptSample(prodTerraform + `    guardrails: [{name: probe, run: [$BIN/probe], dir: terraform}]
     secrets: {CLOUD_KEY: "${WRITE_KEY}", DB_PASSWORD: "${PASSWORD}"}
     pull_requests: {enabled: true, secrets: {CLOUD_KEY: "${READ_KEY}"}}
 `)
@@ -121,7 +124,7 @@ func TestUnmergedCodeRunsOnlyForOurPeopleWithItsOwnSecretsAndNoLock(t *testing.T
 	// The apply has every preview made again, which gives the other two a second chance.
 	applying.lift()
 	w.becomes(card, policy.Applied)
-	_, err = ours.Push(lee, w.change("Complain", files{"terraform/probe.sh": "#!/bin/sh\necho \"the key $CLOUD_KEY was refused\"; exit 1\n"}))
+	_, err = ours.Push(lee, w.change("Complain", probe("refused")))
 	w.must(err)
 	w.commentReads(ours, "Guardrail probe: failed\n  the key *** was refused")
 	w.onHost("fork", "")

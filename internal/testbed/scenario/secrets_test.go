@@ -117,6 +117,7 @@ func worldWithSecrets(t *testing.T, first files) *world {
 	w.putOnHost("secret.tfvars", `token = "`+variableCanary+`"`)
 	w.Environ["PROD_TLS_KEY_FILE"] = filepath.Join(w.Dir, "tls.key")
 	w.must(os.WriteFile(w.Environ["PROD_TLS_KEY_FILE"], []byte(keyCanary), 0o600))
+	w.putOnHost("tls.key", keyCanary) // the sandbox hides the other
 	w.putOnHost("tokens", strings.Join(botsTokens, " ")+"\n")
 	w.spyOn("terraform")
 	return w
