@@ -27,7 +27,7 @@ func StartMinio(t testing.TB, env ...string) Minio {
 	dir := t.TempDir()
 	binary := Program(t, filepath.Join(Root(), ".tools", "minio", "bin", "minio"))
 	server := exec.Command(binary, "server", "--address", freeAddress(t), filepath.Join(dir, "data"))
-	server.Env = append(env, "HOME="+dir, "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_ROOT_USER="+m.User, "MINIO_ROOT_PASSWORD="+m.Password)
+	server.Env = append([]string{"HOME=" + dir, "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_ROOT_USER=" + m.User, "MINIO_ROOT_PASSWORD=" + m.Password}, env...)
 	server.SysProcAttr = &syscall.SysProcAttr{}
 	quitWithParent(server.SysProcAttr)
 	log, err := server.StderrPipe()
