@@ -85,7 +85,7 @@ func (t tag) lookups() (plugins []string) {
 		after := t.token(i + 1)
 		switch {
 		case token != "lookup" && token != "query" && token != "q", before == ".", before == "|", after == "=":
-		case after == "(" && pluginName.MatchString(t.token(i+2)) && strings.Contains(",)", t.token(i+3)):
+		case after == "(" && pluginName.MatchString(t.token(i+2)) && (t.token(i+3) == "," || t.token(i+3) == ")"):
 			plugins = append(plugins, ansiblefile.ShortName(ansiblefile.Unquote(t.token(i+2))))
 		case after == "(", after == ")" && t.token(i+2) == "(", before == "=" && t.token(i-3) == "set" && after != "." && after != "[":
 			plugins = append(plugins, gap) // the function may be passed on under another name
