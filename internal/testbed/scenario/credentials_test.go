@@ -39,6 +39,7 @@ func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
     approvers: [noor]
     terraform: {dir: terraform, binary: $BIN/terraform}
     env: {AWS_ROLE_ARN: reader, TOKEN_PATH: "${PLANGATE_IDENTITY_TOKEN_FILE}"}
+    guardrails: [{name: tokenless, run: [sh, -c, "! env | grep identity.jwt"]}]
     secrets: {VAULT_TOKEN: "${READ}"}
     apply: {secrets: {VAULT_TOKEN: "${WRITE}"}, env: {` + forApply + `}}`}
 	}

@@ -46,12 +46,13 @@ func phaseOf(g config.Guardrail) phase {
 
 // startGuardrails starts the guardrails that need only the workspace. The caller must call finish.
 func (s *Session) startGuardrails(ctx context.Context) *guardrails {
-	r := &guardrails{session: s, target: guardrail.Target{Runner: s.runner, Workspace: s.workspace, Scratch: s.scratch, Temp: s.temp}}
+	r := &guardrails{session: s, target: guardrail.Target{Runner: s.withoutToken(s.runner), Workspace: s.workspace, Scratch: s.scratch, Temp: s.temp}}
 	if s.root != nil {
 		r.target.Terraform = &guardrail.TerraformTarget{Binary: s.root.Binary, Dir: s.root.Dir, VarFiles: s.root.VarFiles, Env: s.root.Env()}
 	}
 	if a := s.env.Ansible; a != nil {
 		playbook := s.playbook()
+		playbook.Runner = s.withoutToken(playbook.Runner)
 		r.target.Ansible = &playbook
 		r.target.AnsiblePlaybook = s.path(a.Dir, a.Playbook)
 	}
