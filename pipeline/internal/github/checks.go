@@ -13,7 +13,8 @@ type CheckState int
 
 // The states, from best to worst.
 const (
-	CheckPassed CheckState = iota + 1
+	CheckPassed  CheckState = iota + 1
+	CheckSkipped            // which says nothing of the commit
 	CheckPending
 	CheckFailed
 )
@@ -75,21 +76,32 @@ type checkRun struct {
 }
 
 // newestRuns keeps one run for each app and name. GitHub's own filter does so only within a suite.
+// A skipped run hides no other: a workflow for both pushes and pull requests runs twice on a commit, and may skip a job once.
 func newestRuns(runs []checkRun) []checkRun {
 	slices.SortFunc(runs, func(a, b checkRun) int {
-		return cmp.Or(cmp.Compare(a.App.ID, b.App.ID), cmp.Compare(a.Name, b.Name), cmp.Compare(b.ID, a.ID))
+		return cmp.Or(cmp.Compare(a.App.ID, b.App.ID), cmp.Compare(a.Name, b.Name), cmp.Compare(b.rank(), a.rank()))
 	})
 	return slices.CompactFunc(runs, func(a, b checkRun) bool { return a.App == b.App && a.Name == b.Name })
+}
+
+func (run checkRun) rank() int64 {
+	if run.check().State == CheckSkipped {
+		return 0
+	}
+	return run.ID
 }
 
 // check is stricter than branch protection, which passes a job that was skipped because another failed.
 func (run checkRun) check() Check {
 	check := Check{Name: run.Name, State: CheckFailed, Word: run.Conclusion, URL: run.URL}
-	if run.Status != "completed" {
+	switch {
+	case run.Status != "completed":
 		check.State = CheckPending
 		check.Word = run.Status
-	} else if run.Conclusion == "success" {
+	case run.Conclusion == "success":
 		check.State = CheckPassed
+	case run.Conclusion == "skipped":
+		check.State = CheckSkipped
 	}
 	return check
 }

@@ -15,19 +15,22 @@ func TestChecks(t *testing.T) {
 		for _, run := range [][2]string{
 			{"fixed", "failure"}, {"fixed", "success"}, {"rerun", "success"}, {"rerun", ""}, {"skipped", "skipped"},
 			{"neutral", "neutral"}, {"novel", "novel"}, {"both", "success"}, {"two apps", "timed_out"},
+			{"ran once", "success"}, {"ran once", "skipped"}, {"failed once", "failure"}, {"failed once", "skipped"}, {"skipped and red", "skipped"},
 		} {
 			w.SetCheck(sha, run[0], run[1])
 		}
 		w.SetAppCheck(7, sha, "two apps", "success")
 		w.SetStatus(sha, "both", "error")
 		w.SetStatus(sha, "skipped", "success")
+		w.SetStatus(sha, "skipped and red", "failure")
 		w.SetStatus(sha, "status", "failure")
 		w.SetStatus(sha, "status", "pending")
 		checks := must(w.client.Checks(w.Context(), infra, sha))
 		for _, want := range []Check{
-			{"fixed", CheckPassed, "success", ""}, {"rerun", CheckPending, "in_progress", ""}, {"skipped", CheckFailed, "skipped", ""},
+			{"fixed", CheckPassed, "success", ""}, {"rerun", CheckPending, "in_progress", ""}, {"skipped", CheckSkipped, "skipped", ""},
 			{"neutral", CheckFailed, "neutral", ""}, {"novel", CheckFailed, "novel", ""}, {"both", CheckFailed, "error", ""},
 			{"two apps", CheckFailed, "timed_out", ""}, {"status", CheckPending, "pending", ""},
+			{"ran once", CheckPassed, "success", ""}, {"failed once", CheckFailed, "failure", ""}, {"skipped and red", CheckFailed, "failure", ""},
 		} {
 			if got := checks[want.Name]; got.State != want.State || got.Word != want.Word || got.URL == "" {
 				w.Errorf("got %v, want %v", got, want)

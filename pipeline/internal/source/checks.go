@@ -13,6 +13,7 @@ import (
 
 var checkStates = map[github.CheckState]policy.CheckState{
 	github.CheckPassed: policy.CheckGreen, github.CheckPending: policy.CheckRunning, github.CheckFailed: policy.CheckRed,
+	github.CheckSkipped: policy.CheckRed,
 }
 
 // Checks asks GitHub how the checks that a run requires stand.
@@ -32,10 +33,15 @@ func (b *Branch) Checks(ctx context.Context, env *catalog.Environment, run *poli
 					return nil, err
 				}
 			}
-			if found, ran := reported[sha][required.Name]; ran {
-				check.On = sha
-				check.State = checkStates[found.State]
-				check.Word = found.Word
+			found, ran := reported[sha][required.Name]
+			if !ran {
+				continue
+			}
+			check.On = sha
+			check.State = checkStates[found.State]
+			check.Word = found.Word
+			// A job for pull requests only is skipped on the merge. That stands unless the pull request has a result.
+			if found.State != github.CheckSkipped {
 				break
 			}
 		}
