@@ -18,6 +18,8 @@ type Check struct {
 	State  CheckState `json:"state,omitempty"`
 	Word   string     `json:"word,omitempty"` // GitHub's own for a failure
 	On     string     `json:"on,omitempty"`   // Commit, or the head of its pull request
+	// Hidden says, of a check that is missing, which kinds GitHub does not show.
+	Hidden string `json:"hidden,omitempty"`
 }
 
 // CheckState is how a check stands. The empty one is missing.
@@ -63,6 +65,8 @@ func (g Gate) judgeRequiredChecks(r *Run, v *Verdict) (findings []Finding) {
 			stop(TopicCheckAwaited, "The check %s is still running on %s.", c.Name, Short(c.On))
 		case c.State == CheckRed:
 			stop(TopicCheckFailed, "The check %s did not pass on %s (%s). Run it again on GitHub, or merge a fix.", c.Name, Short(c.On), c.Word)
+		case c.Hidden != "":
+			stop(TopicCheckAwaited, "The check %s has not yet reported on %s or on its pull request, or is hidden. %s.", c.Name, Short(c.Commit), c.Hidden)
 		default:
 			stop(TopicCheckAwaited, "The check %s has not yet reported on %s or on its pull request.", c.Name, Short(c.Commit))
 		}

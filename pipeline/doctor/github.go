@@ -130,7 +130,7 @@ func (in *inquiry) checkAccess(ctx context.Context, s *remoteBranch) bool {
 	}
 	can("pull requests", func(ctx context.Context) error { return in.client.CanReadPulls(ctx, s.repo) })
 	if s.has(func(env *config.Environment) bool { return len(env.RequiredChecks) > 0 }) {
-		can("checks", func(ctx context.Context) error { _, err := in.client.Checks(ctx, s.repo, head); return err })
+		can("checks", func(ctx context.Context) error { return in.checkRequiredChecks(ctx, note, s, head) })
 	}
 	can("the activity log", func(ctx context.Context) error { return in.client.CanReadActivity(ctx, s.repo, s.branch) })
 	note.Pass("the API shows %s", strings.Join(readable, ", "))
@@ -138,6 +138,23 @@ func (in *inquiry) checkAccess(ctx context.Context, s *remoteBranch) bool {
 		note.Skip(`comments on pull requests: not checked, as that would post one; they take "Pull requests: write"`)
 	}
 	return true
+}
+
+// checkRequiredChecks warns of each check that is not on the head, if the token may be unable to see it.
+func (in *inquiry) checkRequiredChecks(ctx context.Context, note checkup.Note, s *remoteBranch, head string) error {
+	seen, err := in.client.Checks(ctx, s.repo, head)
+	hidden := in.client.HiddenChecks(s.repo)
+	if err != nil || hidden == "" {
+		return err
+	}
+	for _, env := range s.environments {
+		for _, required := range env.RequiredChecks {
+			if _, found := seen[required.Name]; !found {
+				note.Warn("the check %s is not to be seen on the head. %s", required.Name, hidden)
+			}
+		}
+	}
+	return nil
 }
 
 // locate finds the branch's head, and the way for Git to fetch it.

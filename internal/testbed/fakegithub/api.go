@@ -56,6 +56,8 @@ func (s *Server) routes() *http.ServeMux {
 	inRepo("/pulls/{number}/reviews", (*Repo).listReviews)
 	inRepo("/pulls", (*Repo).listPulls)
 	inRepo("/commits/{sha}/check-runs", (*Repo).listCheckRuns)
+	inRepo("/actions/runs", (*Repo).listWorkflowRuns)
+	inRepo("/actions/runs/{id}/jobs", (*Repo).listJobs)
 	inRepo("/commits/{sha}/status", (*Repo).getCombinedStatus)
 	inRepo("/issues/{number}/comments", (*Repo).listComments)
 	write(http.MethodPost, "/issues/{number}/comments", (*Repo).createComment)

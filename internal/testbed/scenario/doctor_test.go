@@ -227,7 +227,7 @@ func TestDoctorNamesEveryFaultAtOnce(t *testing.T) {
 		"FAIL channels #drift, C01DRIFT: the bot is not a member: type /invite @plangate", "FAIL channels C0GONE: …no such channel…copy its id",
 		"FAIL repository acme/private@main: …give the token or App this repository",
 		"FAIL repository acme/infra@release: …push it",
-		`FAIL repository acme/infra@main: …grant "Checks: read"`, "warn repository …activity log",
+		`warn repository acme/infra@main: …use a GitHub App for other check runs`, "warn repository …activity log",
 		"FAIL repository acme/infra@main: …none.git…check clone_url", `skip repository …"Pull requests: write"`,
 		"skip files elsewhere, unpushed, mirrored",
 		"FAIL files bare: bare/prod.tfvars …correct terraform.var_files", "FAIL files bare: scripts/check …add it to watch",

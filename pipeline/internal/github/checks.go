@@ -37,9 +37,9 @@ func (c *Client) Checks(ctx context.Context, repo, sha string) (map[string]Check
 	if err != nil {
 		return nil, err
 	}
-	runs, err := poll(ctx, c, r, "commits/"+sha+"/check-runs", url.Values{}, func(p checkRunPage) []checkRun { return p.Runs })
+	runs, err := c.checkRuns(ctx, r, sha)
 	if err != nil {
-		return nil, c.failed(repo, needs("list the check runs of commit "+sha, readChecks, err))
+		return nil, c.failed(repo, err)
 	}
 	statuses, err := poll(ctx, c, r, "commits/"+sha+"/status", url.Values{}, func(p statusPage) []commitStatus { return p.Statuses })
 	if err != nil {

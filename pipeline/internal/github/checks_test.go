@@ -36,7 +36,11 @@ func TestChecks(t *testing.T) {
 				w.Errorf("got %v, want %v", got, want)
 			}
 		}
-		for suffix, p := range map[string]permission{"/check-runs": readChecks, "/status": readStatuses} {
+		required := map[string]permission{"/status": readStatuses}
+		if w.client.app != nil {
+			required["/check-runs"] = readChecks
+		}
+		for suffix, p := range required {
 			w.hub.Refuse(suffix, http.StatusForbidden)
 			_, err := w.client.Checks(w.Context(), infra, sha)
 			wantText(w, fmt.Sprint(err), string(p))

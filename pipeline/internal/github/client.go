@@ -30,6 +30,7 @@ type Client struct {
 	token    string
 	app      *ghinstallation.AppsTransport // nil with a token
 	pages    pageCache
+	denials  sync.Map // when each denial was met
 
 	writing   chan struct{} // a lock on lastWrite, for which a caller can give up waiting
 	lastWrite time.Time

@@ -20,6 +20,7 @@ const (
 	readPulls    permission = "Pull requests: read"
 	writePulls   permission = "Pull requests: write"
 	readChecks   permission = "Checks: read"
+	readActions  permission = "Actions: read"
 	readStatuses permission = "Commit statuses: read"
 )
 

@@ -45,6 +45,9 @@ func (b *Branch) Checks(ctx context.Context, env *catalog.Environment, run *poli
 				break
 			}
 		}
+		if check.Commit != "" && check.State == "" {
+			check.Hidden = b.source.GitHub.HiddenChecks(string(env.Repo))
+		}
 		checks = append(checks, check)
 	}
 	return checks, nil
