@@ -46,6 +46,7 @@ type repository struct {
 	cloneURL     string
 	installation int64
 	api          *github.Client
+	gitToken     *github.InstallationToken
 }
 
 // New checks the options and makes no request.
@@ -83,8 +84,11 @@ func (c *Client) CloneURL(ctx context.Context, repo string) (string, error) {
 	return r.cloneURL, err
 }
 
+// gitTokenMargin is the life that a token must have left: enough for the longest fetch, on a clock that is a little off.
+const gitTokenMargin = 20 * time.Minute
+
 // GitToken is the password for one git call, as the user x-access-token.
-// An App gets a new token each time, which can only read this repository's contents.
+// An App's can only read this repository's contents, and is reused until it nears its end or is revoked.
 func (c *Client) GitToken(ctx context.Context, repo string) (string, error) {
 	if c.app == nil {
 		return c.token, nil
@@ -93,14 +97,24 @@ func (c *Client) GitToken(ctx context.Context, repo string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	token, _, err := c.apiOver(c.app).Apps.CreateInstallationToken(ctx, r.installation, &github.InstallationTokenOptions{
+	if time.Until(r.gitToken.GetExpiresAt().Time) > gitTokenMargin && !c.gitTokenRevoked(ctx, r) {
+		return r.gitToken.GetToken(), nil
+	}
+	r.gitToken, _, err = c.apiOver(c.app).Apps.CreateInstallationToken(ctx, r.installation, &github.InstallationTokenOptions{
 		RepositoryIDs: []int64{r.id},
 		Permissions:   &github.InstallationPermissions{Contents: new("read")},
 	})
 	if err != nil {
 		return "", c.failed(repo, needs("get a token for Git", readContents, err))
 	}
-	return token.GetToken(), nil
+	c.remember(repo, r)
+	return r.gitToken.GetToken(), nil
+}
+
+// gitTokenRevoked asks the API, since a failure of Git's does not come back here. An outage revokes nothing.
+func (c *Client) gitTokenRevoked(ctx context.Context, r repository) bool {
+	_, _, err := c.apiOver(c.throttle).WithAuthToken(r.gitToken.GetToken()).Repositories.Get(ctx, r.owner, r.name)
+	return refused(err)
 }
 
 // Head returns the commit at the tip of a branch. While that is still last, asking costs no quota.

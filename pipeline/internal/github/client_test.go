@@ -206,3 +206,20 @@ func TestTokenStaysOnItsHost(t *testing.T) {
 	_, err := client.CloneURL(t.Context(), infra)
 	wantText(t, fmt.Sprint(err), "refused a redirect")
 }
+
+func TestTheAppsGitTokenIsReusedUntilItNearsItsEnd(t *testing.T) {
+	w := newWorld(t)
+	w.signInAsApp()
+	must(w.hub.CreateRepo("acme/other", "sam", change{}))
+	first := must(w.client.GitToken(w.Context(), infra))
+	if must(w.client.GitToken(w.Context(), infra)) != first {
+		t.Error("a second token was asked for")
+	}
+	if must(w.client.GitToken(w.Context(), "acme/other")) == first {
+		t.Error("two repositories share a token")
+	}
+	w.client.repos[infra].gitToken.ExpiresAt.Time = time.Now().Add(10 * time.Minute)
+	if must(w.client.GitToken(w.Context(), infra)) == first {
+		t.Error("a token that could end during a fetch was reused")
+	}
+}
