@@ -80,12 +80,13 @@ func (b *Bot) send(ctx context.Context, name string, where place, m view.Message
 	if where.thread != "" {
 		options = append(options, slack.MsgOptionTS(where.thread))
 	}
+	var posted slack.Message
 	ctx = context.WithoutCancel(ctx) // a shutdown waits to learn whether it was posted
 	err = b.call(ctx, "chat.postMessage", callTimeout, func(calling context.Context) (err error) {
 		if err := b.store.SavePost(ctx, name, intent(time.Now().Add(callTimeout))); err != nil {
 			return err
 		}
-		post.Channel, post.TS, err = b.client.PostMessageContext(calling, where.channel, options...)
+		post.Channel, post.TS, posted, err = b.client.PostMessageWithResponseContext(calling, where.channel, options...)
 		if err == nil {
 			return nil
 		}
@@ -96,6 +97,9 @@ func (b *Bot) send(ctx context.Context, name string, where place, m view.Message
 		return errors.Join(err, b.store.SavePost(ctx, name, known))
 	})
 	switch {
+	case err == nil && where.thread != "" && posted.Timestamp != "" && posted.ThreadTimestamp == "":
+		b.withdraw(ctx, post)
+		err = errors.Join(errThreadGone, b.store.SavePost(ctx, name, storage.Post{}))
 	case err == nil && post.TS != "" && post.Channel != where.channel:
 		err = b.store.SavePost(ctx, channelName(where.channel), post)
 	case unreachable(err):
@@ -104,4 +108,18 @@ func (b *Bot) send(ctx context.Context, name string, where place, m view.Message
 		err = errors.New("chat.postMessage: Slack's reply names no message")
 	}
 	return post, err
+}
+
+// errThreadGone is ours: Slack accepts a reply to a deleted message, and puts it in the channel.
+var errThreadGone = errors.New("chat.postMessage: the thread's first message is gone")
+
+// withdraw deletes a reply that has landed in the channel. One that stays does no harm.
+func (b *Bot) withdraw(ctx context.Context, post storage.Post) {
+	err := b.call(ctx, "chat.delete", callTimeout, func(ctx context.Context) error {
+		_, _, err := b.client.DeleteMessageContext(ctx, post.Channel, post.TS)
+		return err
+	})
+	if err != nil {
+		b.log.Warn("cannot delete a reply that missed its thread", "error", err)
+	}
 }

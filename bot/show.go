@@ -26,7 +26,7 @@ const (
 func (b *Bot) Show(ctx context.Context, job storage.ShowJob) error {
 	return b.store.Exclusively(ctx, cardName(job.Run), func() error {
 		err := b.show(ctx, job.Run, job.Verify)
-		if refusedWith(err, "thread_not_found") { // the card was deleted, and had no edit due that would have shown it
+		if errors.Is(err, errThreadGone) { // the card was deleted, and had no edit due that would have shown it
 			return b.show(ctx, job.Run, true)
 		}
 		return err

@@ -25,6 +25,7 @@ type method struct {
 var webAPI = map[string]method{
 	"apps.connections.open":        {(*Server).openConnection, noScope},
 	"auth.test":                    {(*Server).authTest, noScope},
+	"chat.delete":                  {(*Server).deleteMessage, needs("chat:write")},
 	"chat.getPermalink":            {(*Server).getPermalink, noScope},
 	"chat.postEphemeral":           {(*Server).postEphemeral, needs("chat:write")},
 	"chat.postMessage":             {(*Server).postMessage, needs("chat:write")},

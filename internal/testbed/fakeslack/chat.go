@@ -96,6 +96,18 @@ func (s *Server) updateMessage(args url.Values) (any, error) {
 	return m.reply(), nil
 }
 
+func (s *Server) deleteMessage(args url.Values) (any, error) {
+	c, err := s.joined(args.Get("channel"))
+	if err != nil {
+		return nil, err
+	}
+	if c.find(args.Get("ts")) == nil {
+		return nil, refusal("message_not_found")
+	}
+	c.messages = withoutMessage(c.messages, args.Get("ts"))
+	return success, nil
+}
+
 func (s *Server) getPermalink(args url.Values) (any, error) {
 	c, err := s.joined(args.Get("channel"))
 	if err != nil {
@@ -140,9 +152,8 @@ func (s *Server) place(m *Message, c *channel, threadTS string) error {
 	if threadTS != "" {
 		parent := c.find(threadTS)
 		if parent == nil {
-			return refusal("thread_not_found")
-		}
-		if parent.ThreadTS != "" {
+			threadTS = "" // Slack reports no error, and posts to the channel
+		} else if parent.ThreadTS != "" {
 			return fault("cannot_reply_to_message", "thread_ts names a reply, not its parent")
 		}
 	}

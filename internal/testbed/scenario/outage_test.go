@@ -139,6 +139,11 @@ func TestADeletedCardComesBackWithItsThread(t *testing.T) {
 	resume()
 	w.saysOnce(w.becomes(card, policy.Applied), "noor approved.", "Apply complete!", "✅ Applied.")
 	w.hasCards(1)
+	for _, m := range w.Slack.Messages(card.Channel) {
+		if m.File == nil && m.Metadata == nil {
+			t.Errorf("a reply was left in the channel: %s", m.Plain())
+		}
+	}
 }
 
 func TestALostWebhookAndARateLimitedGitHubOnlyDelay(t *testing.T) {
