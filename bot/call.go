@@ -96,5 +96,6 @@ func refusedWith(err error, codes ...string) bool {
 // permanent reports a refusal that the same request would meet again.
 func permanent(err error) bool {
 	_, refused := errors.AsType[slack.SlackErrorResponse](err)
-	return refused && !refusedWith(err, "service_unavailable", "internal_error", "fatal_error", "request_timeout")
+	return refused && !refusedWith(err, "service_unavailable", "internal_error", "fatal_error", "request_timeout",
+		"org_login_required", "team_added_to_org", "migration_in_progress") // while a workspace moves into an organization
 }
