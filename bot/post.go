@@ -52,10 +52,13 @@ func (b *Bot) put(ctx context.Context, name string, where place, m view.Message)
 		}
 	}
 	if post.TS != "" {
-		err = b.edit(ctx, post, m)
+		err = shortening(m, func(m view.Message) error { return b.edit(ctx, post, m) })
 	}
 	if post.TS == "" || refusedWith(err, "message_not_found", "cant_update_message", "edit_window_closed") {
-		post, err = b.send(ctx, name, where, m)
+		err = shortening(m, func(m view.Message) (err error) {
+			post, err = b.send(ctx, name, where, m)
+			return err
+		})
 		created = true
 	} else if err != nil { // the edit may have been made all the same
 		post.Hash = unsure
@@ -66,6 +69,17 @@ func (b *Bot) put(ctx context.Context, name string, where place, m view.Message)
 	}
 	post.Hash = hashOf(m)
 	return post, created, b.store.SavePost(context.WithoutCancel(ctx), name, post)
+}
+
+// shortening sends ever shorter versions of a message, for as long as Slack refuses them as too long.
+func shortening(m view.Message, send func(view.Message) error) (err error) {
+	for version := range m.Versions() {
+		err = send(version)
+		if !refusedWith(err, "msg_too_long", "msg_blocks_too_long") {
+			break
+		}
+	}
+	return err
 }
 
 func (b *Bot) edit(ctx context.Context, post storage.Post, m view.Message) error {

@@ -52,9 +52,11 @@ func (b *Bot) whisper(ctx context.Context, to policy.Requester, m view.Message) 
 		}
 		b.log.Warn("cannot reply to a command", "error", err)
 	}
-	err := b.call(ctx, "chat.postEphemeral", callTimeout, func(ctx context.Context) error {
-		_, err := b.client.PostEphemeralContext(ctx, to.Channel, to.Slack, optionsOf(m)...)
-		return err
+	err := shortening(m, func(m view.Message) error {
+		return b.call(ctx, "chat.postEphemeral", callTimeout, func(ctx context.Context) error {
+			_, err := b.client.PostEphemeralContext(ctx, to.Channel, to.Slack, optionsOf(m)...)
+			return err
+		})
 	})
 	if permanent(err) {
 		b.log.Warn("cannot answer someone", "user", to.Slack, "error", err)
