@@ -101,7 +101,8 @@ func (e *examination) checkScopes() {
 func (e *examination) checkDelivery(ctx context.Context, mode config.SlackMode, secrets *config.Secrets) {
 	note := e.About(checkup.Slack, "")
 	if mode == config.HTTPMode {
-		note.Skip("the signing secret and the request URLs: not checked, as only Slack can try them; start the bot and type /plangate help")
+		note.Skip("the signing secret and the request URLs: not checked, as only Slack can try them; start the bot and type /plangate help, " +
+			"then verify the Request URL under the app's Event Subscriptions")
 		return
 	}
 	if !strings.HasPrefix(string(secrets.SlackAppToken), "xapp-") {

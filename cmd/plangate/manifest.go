@@ -103,6 +103,10 @@ Create the app with this link:
 Then install it, and copy its Bot User OAuth Token, for PLANGATE_SLACK_BOT_TOKEN.
 Under Basic Information, %s.
 `, link, secret)
+	if publicURL != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Once plangate serves, press Retry beside the Request URL under Event Subscriptions, and save when it says Verified.\n"+
+			"Until then Slack sends no events, and the Home tab stays empty.")
+	}
 	return nil
 }
 
