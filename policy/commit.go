@@ -44,6 +44,8 @@ type Identity struct {
 	Login string `json:"login,omitempty"`
 	Name  string `json:"name,omitempty"`
 	Email string `json:"email,omitempty"`
+	// CoAuthor: only Co-authored-by lines name them. It explains a refusal, and decides nothing.
+	CoAuthor bool `json:"co_author,omitempty"`
 }
 
 // key keeps a force push apart from the commit that it left at the head.
@@ -79,4 +81,10 @@ func (r *Run) Misses(commits []Commit) (Commit, bool) {
 	return Commit{}, false
 }
 
-func (i Identity) same(other Identity) bool { return i == other || i.ID != 0 && i.ID == other.ID }
+func (i Identity) same(other Identity) bool { return i.Equal(other) || i.ID != 0 && i.ID == other.ID }
+
+// Equal reports whether two mentions give the same account, name and address, in whatever role.
+func (i Identity) Equal(other Identity) bool {
+	i.CoAuthor = other.CoAuthor
+	return i == other
+}

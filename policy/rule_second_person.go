@@ -85,13 +85,23 @@ func (g Gate) canApprove(r *Run, p Person) error {
 	case r.AskedBy == p.Name && (len(r.Range) == 0 || r.Repair != "") && !isSecond(p):
 		return refuse("You asked for this run, so it needs a second person. %s", others)
 	case g.author(r, p) && !isSecond(p):
-		return refuse("You are an author of this change, so it needs a second person. %s", others)
+		return refuse("You are an author of this change, so it needs a second person. %s%s", others, g.whyAnAuthor(r, p))
 	case !slices.Contains(g.Rules.Approvers, p.Name):
 		return refuse("You are not an approver for %s. %s", r.Env, others)
 	default:
 		return refuse("GitHub does not know a login that `people` gives for you (%s), so I cannot tell that you did not write this. %s",
 			sentence(p.Logins, "or"), others)
 	}
+}
+
+// whyAnAuthor is for a reviewer, who may not know of having written anything. It is empty for anyone else.
+func (g Gate) whyAnAuthor(r *Run, p Person) string {
+	for _, c := range r.commitsToApprove() {
+		if slices.ContainsFunc(g.authors(c), func(who Identity) bool { return !who.CoAuthor && g.is(p, who) }) {
+			return ""
+		}
+	}
+	return " You count only as a co-author: a commit names you in Co-authored-by, which GitHub adds when your suggestion is accepted."
 }
 
 // liftedKeys returns what was lifted with full cover: for each commit, by one person who is not its author.

@@ -47,6 +47,7 @@ func TestAuthorCoAuthorAndCommitterAreRefused(t *testing.T) {
 	for _, author := range []string{mika, noor, sam} {
 		w.refused(author, card, "Approve", needsASecondPerson+" Ask lee.")
 	}
+	w.refused(noor, card, "Approve", "You count only as a co-author")
 	w.inState("prod", "app", "v1")
 
 	w.apply(lee, card) // merging is not writing

@@ -95,7 +95,14 @@ func (r *roster) addCommit(c *github.RepositoryCommit) {
 	if !signedByGitHub(c) {
 		*r = append(*r, contributor(c.Committer, committer.GetName(), committer.GetEmail()))
 	}
-	*r = append(*r, coAuthors(c.GetCommit().GetMessage())...)
+	r.addCoAuthors(c.GetCommit().GetMessage())
+}
+
+func (r *roster) addCoAuthors(message string) {
+	for _, who := range coAuthors(message) {
+		who.CoAuthor = true
+		*r = append(*r, who)
+	}
 }
 
 // identities lists everyone once, in order of first mention. An account that used two real addresses is listed
@@ -112,6 +119,7 @@ func (r roster) identities() []policy.Identity {
 			list = append(list, who)
 			continue
 		}
+		list[i].CoAuthor = list[i].CoAuthor && who.CoAuthor
 		list[i].Name = cmp.Or(list[i].Name, who.Name)
 		list[i].Email = cmp.Or(realAddress(list[i]), realAddress(who), list[i].Email, who.Email)
 	}
@@ -136,7 +144,7 @@ func same(a, b policy.Identity) bool {
 	case a.ID != 0:
 		return realAddress(a) == "" || realAddress(b) == "" || strings.EqualFold(a.Email, b.Email)
 	default:
-		return a == b || equalAndSet(a.Email, b.Email)
+		return a.Equal(b) || equalAndSet(a.Email, b.Email)
 	}
 }
 

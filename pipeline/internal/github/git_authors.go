@@ -41,7 +41,11 @@ func (c *Client) AddGitAuthors(ctx context.Context, repo string, commit *policy.
 			}
 			authors.addCommit(details)
 		}
-		authors = append(authors, coAuthors(g.Message)...)
+		authors.addCoAuthors(g.Message)
+	}
+	for _, g := range brought {
+		authors.credit(g.Author)
+		authors.credit(g.Committer)
 	}
 	// A rebased copy keeps its author. A squash is GitHub's own, and may be in the name of whoever merged.
 	if own.Parents == 1 && commit.Origin == policy.Merged && isNew(own.Author) {
@@ -60,11 +64,21 @@ func (c *Client) AddGitAuthors(ctx context.Context, repo string, commit *policy.
 }
 
 // has reports whether the roster knows the address, or the account that a noreply address names.
-func (r roster) has(who policy.Identity) bool {
+func (r roster) has(who policy.Identity) bool { return slices.ContainsFunc(r, mentionOf(who)) }
+
+// credit records that someone whom the roster may know as a co-author has made a commit too.
+func (r roster) credit(who policy.Identity) {
+	isTheirs := mentionOf(who)
+	for i := range r {
+		r[i].CoAuthor = r[i].CoAuthor && !isTheirs(r[i])
+	}
+}
+
+func mentionOf(who policy.Identity) func(policy.Identity) bool {
 	who = contributor(nil, who.Name, who.Email)
-	return slices.ContainsFunc(r, func(other policy.Identity) bool {
-		return who == other || equalAndSet(who.Email, other.Email) || who.ID != 0 && who.ID == other.ID
-	})
+	return func(other policy.Identity) bool {
+		return who.Equal(other) || equalAndSet(who.Email, other.Email) || who.ID != 0 && who.ID == other.ID
+	}
 }
 
 func (r repository) readCommit(ctx context.Context, sha string) (*github.RepositoryCommit, error) {

@@ -189,7 +189,7 @@ func (e commitFacts) commit() policy.Commit {
 			authors = append(authors, contributor(e.details.Committer, e.Committer.Name, e.Committer.Email))
 		}
 	}
-	authors = append(authors, coAuthors(e.Message)...)
+	authors.addCoAuthors(e.Message)
 	c.Authors = authors.identities()
 	c.Mergers = mergers.identities()
 	return c

@@ -181,7 +181,7 @@ func TestAuthors(t *testing.T) {
 	want := []policy.Identity{
 		{ID: 1, Login: "mika", Name: "mika", Email: "mika@example.com"},
 		{ID: 3, Login: "sam", Name: "Sam", Email: "SAM@example.com"},
-		{ID: 4, Login: "ines", Name: "Ines", Email: "4+ines@users.noreply.github.com"},
+		{ID: 4, Login: "ines", Name: "Ines", Email: "4+ines@users.noreply.github.com", CoAuthor: true},
 		{Name: "guest", Email: "guest@example.org"},
 		{Name: "other", Email: "other@example.org"},
 		{ID: 19864447, Login: "web-flow", Name: "GitHub", Email: "noreply@github.com"}, // typed, not signed
