@@ -101,6 +101,7 @@ func inClone(draft *scaffold.Draft, dir string) bool {
 const afterInit = `
 Next:
   plangate manifest%[1]s	# create the Slack app
+  plangate manifest github%[1]s	# create the GitHub App
   plangate doctor%[1]s	# check the file, the tokens and the tools
   plangate serve%[1]s	# start the bot
 `

@@ -42,6 +42,7 @@ The mode is the configuration's slack.mode. Without a configuration it is Socket
 		}
 		return printManifest(cmd, *address)
 	}
+	cmd.AddCommand(githubManifestCommand())
 	return cmd
 }
 
@@ -67,7 +68,6 @@ func manifestMode(file *configFlag, flag string) (mode config.SlackMode, err err
 }
 
 func checkPublicURL(mode config.SlackMode, address string) error {
-	u, err := url.Parse(address)
 	switch {
 	case address == "" && mode == config.HTTPMode:
 		return errors.New("in HTTP mode Slack needs plangate's public address: add --url https://HOST")
@@ -75,11 +75,16 @@ func checkPublicURL(mode config.SlackMode, address string) error {
 		return nil
 	case mode == config.SocketMode:
 		return errors.New("--url has no use in Socket Mode: drop it, or set slack.mode to http")
-	case err != nil || u.Scheme != "https" || u.Hostname() == "" || u.User != nil || strings.ContainsAny(address, "?# "):
+	case !isPublicURL(address):
 		return errors.New("--url must be https://HOST or https://HOST/PATH, with no credentials or query: Slack calls only HTTPS")
 	default:
 		return nil
 	}
+}
+
+func isPublicURL(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Scheme == "https" && u.Hostname() != "" && u.User == nil && !strings.ContainsAny(address, "?# ")
 }
 
 func printManifest(cmd *cobra.Command, publicURL string) error {
