@@ -4,6 +4,8 @@ services:
     build:
       context: ../..
       dockerfile: deploy/docker/Dockerfile
+      args:
+        ENGINE: ${ENGINE:-tofu}
     restart: unless-stopped
     # Longer than `drain` (30m by default) plus the five minutes that an interrupted tool gets.
     stop_grace_period: 40m
