@@ -103,6 +103,11 @@ func handOver(tx *envtx.Tx) error {
 }
 
 func inherit(tx *envtx.Tx, former *policy.Environment) error {
+	if !tx.Catalog.StillManages(former) {
+		if err := tx.Store.MoveWritten(tx.Ctx, former.Name, tx.Env.Name); err != nil {
+			return err
+		}
+	}
 	text := fmt.Sprintf("%s manages what %s did, so it takes over any freeze and any unfinished apply.", tx.Env.Name, former.Name)
 	if !tx.Env.Inherit(*former) {
 		return tx.Announce(storage.Event{Text: text})

@@ -52,7 +52,7 @@ func (s screener) repository(ctx context.Context, checkout *source.Checkout, his
 
 // downloads screens what a planning run has downloaded. It stops the preview with errHeld or errFrozen.
 func (s screener) downloads(checkout *source.Checkout, run *policy.Run) runner.Screen {
-	return func(ctx context.Context, workspace string) error {
+	return func(ctx context.Context, workspace string, written []policy.PreviewCode) error {
 		history, err := s.db.Store.Environment(ctx, run.Env)
 		if err != nil {
 			return err
@@ -61,6 +61,7 @@ func (s screener) downloads(checkout *source.Checkout, run *policy.Run) runner.S
 		if err != nil {
 			return err
 		}
+		downloaded = append(downloaded, written...)
 		fresh, approvals, err := s.newDownloads(ctx, checkout, history, run, downloaded)
 		if err != nil {
 			return err
@@ -124,11 +125,12 @@ func (s screener) unattended(ctx context.Context, checkout *source.Checkout, env
 		}
 		return nil
 	}
-	return func(_ context.Context, workspace string) error {
+	return func(_ context.Context, workspace string, written []policy.PreviewCode) error {
 		downloaded, err := checkout.Downloaded(workspace)
 		if err != nil {
 			return err
 		}
+		downloaded = append(downloaded, written...)
 		return judge(downloaded, screening.NewDownloads(downloaded, gate.Env.Downloads))
 	}, judge(screening.Code(), screening.New())
 }

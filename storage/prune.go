@@ -6,7 +6,8 @@ import (
 )
 
 // Prune deletes the sealed files of runs that ended before then, but for the plan's text, which an auditor needs,
-// and the previews of pull requests that were not saved since. Runs and the audit record stay for ever.
+// and what applies wrote, which later runs need. It also deletes the previews of pull requests that were not saved since.
+// Runs and the audit record stay for ever.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	if err := s.pruneFiles(ctx, before); err != nil {
 		return err
@@ -30,8 +31,9 @@ func (s *Store) pruneFiles(ctx context.Context, before time.Time) error {
 		// In order of chunk, so that a file stops counting as whole before it loses anything.
 		err = s.deleteInBatches(ctx, `DELETE FROM sealed_files WHERE (run, name, chunk) IN (
 			SELECT run, name, chunk FROM sealed_files JOIN runs ON runs.id = run
-			WHERE run >= $1 AND run < $2 AND NOT is_open AND ended_at < $3 AND name <> $4 ORDER BY run, name, chunk LIMIT 32)`,
-			from, from+pruneWindow, before.UnixMilli(), PlanText)
+			WHERE run >= $1 AND run < $2 AND NOT is_open AND ended_at < $3 AND name <> $4 AND name NOT LIKE $5
+			ORDER BY run, name, chunk LIMIT 32)`,
+			from, from+pruneWindow, before.UnixMilli(), PlanText, writtenPrefix+"%")
 	}
 	return err
 }

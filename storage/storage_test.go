@@ -41,6 +41,7 @@ var suite = map[string]func(*testing.T, Options){
 	"unwritable":                            testUnwritable,
 	"lease":                                 testLease,
 	"prune":                                 testPrune,
+	"written files":                         testWrittenFiles,
 	"a job commits with its transaction":    testJobCommits,
 	"the age of each queue":                 testQueueAges,
 	"jobs start without waiting for a poll": testJobsStartAtOnce,

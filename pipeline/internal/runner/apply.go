@@ -48,6 +48,10 @@ func (s *Session) Apply(ctx context.Context, access *Access, approvers []string,
 	if sealErr := s.sealLogs(ctx, storage.ApplyLog, x.output...); sealErr != nil {
 		x.result.Note = "The log could not be stored: " + sealErr.Error()
 	}
+	if sealErr := s.sealWritten(ctx); sealErr != nil {
+		lost := "The files that the apply wrote could not be kept, so later runs lack them: " + s.mask.String(sealErr.Error())
+		x.result.Note = strings.TrimSpace(x.result.Note + " " + lost)
+	}
 	x.result.Lineage = s.state.Lineage
 	if s.identity != nil {
 		x.result.StateLocation = s.identity.Location

@@ -38,6 +38,11 @@ func (s *Session) Inspect(ctx context.Context, sealed []storage.File) policy.Ins
 	default:
 		s.salvageLog(ctx)
 	}
+	if _, err := os.Stat(s.baselineFile()); err == nil {
+		if err := s.sealWritten(ctx); err != nil {
+			s.log.Warn("the files that an interrupted apply wrote are not kept", "run", s.run.ID, "error", err)
+		}
+	}
 	if rescued := s.rescueState(ctx); rescued != nil {
 		found.Advice = rescued.Result.Failure.Next
 	} else if slices.Contains(sealed, storage.ErroredState) {

@@ -15,12 +15,22 @@ import (
 )
 
 // Screen is shown the workspace once all is downloaded into it, and before any of that runs. It may refuse.
-type Screen func(ctx context.Context, workspace string) error
+// Written is the code that came back with the files of earlier applies.
+type Screen func(ctx context.Context, workspace string, written []policy.PreviewCode) error
 
 // Preview builds the workspace, and asks the tools what they would do.
 func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Set, screen Screen) (result policy.PreviewResult, err error) {
 	if err := workspace.Build(tree, watched, s.workspace); err != nil {
 		return result, err
+	}
+	written, err := s.restoreWritten(ctx, tree)
+	if err != nil {
+		return result, err
+	}
+	if len(written) > 0 { // before any tool reads it
+		if err := screen(ctx, s.workspace, written); err != nil {
+			return result, err
+		}
 	}
 	if err := s.installRequirements(ctx); err != nil {
 		return result, err
@@ -30,7 +40,7 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 			return result, err
 		}
 	}
-	if err := screen(ctx, s.workspace); err != nil {
+	if err := screen(ctx, s.workspace, written); err != nil {
 		return result, err
 	}
 	guardrails := s.startGuardrails(ctx)

@@ -64,7 +64,7 @@ func (s *Session) Lacks(files []git.Entry) string {
 // Recheck makes a restored workspace ready, and makes sure that nothing has changed since the preview.
 func (s *Session) Recheck(ctx context.Context) error {
 	// The server's files are looked at before the playbook's check runs them, and again since that may take long.
-	for _, step := range []func(context.Context) error{s.recheckServerFiles, s.recheckState, s.recheckPlaybook, s.recheckServerFiles} {
+	for _, step := range []func(context.Context) error{s.recheckServerFiles, s.recheckState, s.recheckPlaybook, s.recheckServerFiles, s.takeBaseline} {
 		if err := step(ctx); err != nil {
 			return err
 		}

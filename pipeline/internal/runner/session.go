@@ -37,6 +37,8 @@ type Vault interface {
 	Seal(ctx context.Context, run int64, name storage.File, write func(io.Writer) error) (hash string, err error)
 	Unseal(ctx context.Context, run int64, name storage.File, read func(io.Reader) error) (hash string, err error)
 	KeyedHash(data []byte) string
+	LastWritten(ctx context.Context, env string) (run int64, err error)
+	DropWritten(ctx context.Context, env string, before int64) error
 }
 
 // Job is what a session is for.

@@ -18,80 +18,85 @@ const maxSize = 1 << 30
 
 // Pack streams dir to w as a tar.gz. Provider binaries are left out, as init restores them, and so are sockets and pipes.
 func Pack(w io.Writer, dir string) error {
-	compressed, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
-	if err != nil {
-		return err
-	}
-	p := packer{dir: dir}
-	archive := tar.NewWriter(compressed)
-	// The separator makes the walk enter a dir that is itself a link.
-	err = filepath.WalkDir(dir+string(filepath.Separator), p.visit)
+	headers, err := list(dir, func(name string) bool { return strings.HasSuffix("/"+name, "/.terraform/providers") })
 	if err == nil {
-		err = p.write(archive)
+		err = pack(w, dir, headers)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot save the workspace: %w", err)
 	}
-	return errors.Join(archive.Close(), compressed.Close())
-}
-
-// packer lists all before it writes any, so that a workspace that is too large is refused at once.
-type packer struct {
-	dir     string
-	headers []*tar.Header
-	size    int64
-}
-
-func (p *packer) visit(file string, entry fs.DirEntry, err error) error {
-	if err != nil {
-		return err
-	}
-	name, err := filepath.Rel(p.dir, file)
-	if err != nil || name == "." {
-		return err
-	}
-	if strings.HasSuffix("/"+name, "/.terraform/providers") {
-		if entry.IsDir() {
-			return fs.SkipDir
-		}
-		return nil
-	}
-	info, err := entry.Info()
-	if err != nil {
-		return err
-	}
-	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}
-	switch info.Mode().Type() {
-	case 0:
-		header.Typeflag = tar.TypeReg
-		header.Size = info.Size()
-		p.size += header.Size
-		if p.size > maxSize {
-			return fmt.Errorf("it passes 1 GB at %q: exclude large files with `watch: [\"!path\"]`, "+
-				"and have the preview write large files outside it", name)
-		}
-	case fs.ModeDir:
-		header.Typeflag = tar.TypeDir
-	case fs.ModeSymlink:
-		header.Typeflag = tar.TypeSymlink
-		if header.Linkname, err = os.Readlink(file); err != nil {
-			return err
-		}
-	default:
-		return nil
-	}
-	p.headers = append(p.headers, header)
 	return nil
 }
 
-func (p *packer) write(archive *tar.Writer) error {
+// pack refuses files that are too large before it writes any.
+func pack(w io.Writer, dir string, headers []*tar.Header) error {
+	var size int64
+	for _, header := range headers {
+		size += header.Size
+		if size > maxSize {
+			return fmt.Errorf("it passes 1 GB at %q: exclude large files with `watch: [\"!path\"]`, "+
+				"and have the tools write large files outside it", header.Name)
+		}
+	}
+	compressed, err := gzip.NewWriterLevel(w, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	archive := tar.NewWriter(compressed)
+	if err := writeFiles(archive, dir, headers); err != nil {
+		return err
+	}
+	return errors.Join(archive.Close(), compressed.Close())
+}
+
+// list describes the files, folders and links below dir, each folder before what it holds.
+func list(dir string, skip func(name string) bool) (headers []*tar.Header, err error) {
+	// The separator makes the walk enter a dir that is itself a link.
+	err = filepath.WalkDir(dir+string(filepath.Separator), func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		name, err := filepath.Rel(dir, file)
+		switch {
+		case err != nil || name == ".":
+			return err
+		case skip(name) && entry.IsDir():
+			return fs.SkipDir
+		case skip(name):
+			return nil
+		}
+		info, err := entry.Info()
+		if err != nil {
+			return err
+		}
+		// Only PAX holds nanoseconds, and some modules put those of a built file into the state.
+		header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime(), Format: tar.FormatPAX}
+		switch info.Mode().Type() {
+		case 0:
+			header.Typeflag = tar.TypeReg
+			header.Size = info.Size()
+		case fs.ModeDir:
+			header.Typeflag = tar.TypeDir
+		case fs.ModeSymlink:
+			header.Typeflag = tar.TypeSymlink
+			header.Linkname, err = os.Readlink(file)
+		default:
+			return nil
+		}
+		headers = append(headers, header)
+		return err
+	})
+	return headers, err
+}
+
+func writeFiles(archive *tar.Writer, dir string, headers []*tar.Header) error {
 	// Through a Root, so that a file which a tool has since made a link leads nowhere else.
-	root, err := os.OpenRoot(p.dir)
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for _, header := range p.headers {
+	for _, header := range headers {
 		if err := archive.WriteHeader(header); err != nil {
 			return err
 		}
@@ -112,13 +117,14 @@ func (p *packer) write(archive *tar.Writer) error {
 
 // Unpack makes dir afresh from what Pack wrote. It succeeds only after reading r to its end.
 func Unpack(r io.Reader, dir string) error {
-	if err := afresh(dir, func(root *os.Root) error { return unpack(r, root) }); err != nil {
+	all := func(*tar.Header) (bool, error) { return true, nil }
+	if err := afresh(dir, func(root *os.Root) error { return unpack(r, root, all) }); err != nil {
 		return fmt.Errorf("cannot restore the workspace: %w", err)
 	}
 	return nil
 }
 
-func unpack(r io.Reader, root *os.Root) error {
+func unpack(r io.Reader, root *os.Root, wants func(*tar.Header) (bool, error)) error {
 	compressed, err := gzip.NewReader(r)
 	if err != nil {
 		return err
@@ -130,13 +136,17 @@ func unpack(r io.Reader, root *os.Root) error {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err == nil {
+		if err != nil {
+			return err
+		}
+		wanted, err := wants(header)
+		if err == nil && wanted {
 			err = restore(root, header, archive)
 		}
 		if err != nil {
 			return err
 		}
-		if header.Typeflag == tar.TypeDir {
+		if wanted && header.Typeflag == tar.TypeDir {
 			folders = append(folders, header)
 		}
 	}

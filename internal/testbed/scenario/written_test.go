@@ -1,0 +1,35 @@
+package scenario
+
+import (
+	"testing"
+
+	"github.com/plangate/plangate/policy"
+)
+
+func TestWhatAFailedApplyWroteComesBackAndItsCodeIsHeld(t *testing.T) {
+	w := newWorld(t, sample.with(files{"terraform/write.tf": `resource "terraform_data" "write" {
+  provisioner "local-exec" { command = "printf db.internal > address; exit 1" }
+}`}))
+	w.serve(prodTerraform)
+	card := w.next("prod", policy.Waiting)
+	w.click(noor, card, "Approve")
+	w.becomes(card, policy.Failed)
+
+	w.merge(mika, "Use the address", files{
+		"terraform/write.tf": `resource "terraform_data" "write" {
+  provisioner "local-exec" { command = "cp probe.txt probe.tf" }
+}
+resource "terraform_data" "address" { input = file("address") }`,
+		"terraform/probe.txt": `data "external" "probe" { program = ["touch", "$HOST/ran", "hunter2"] }`,
+	})
+	card = w.next("prod", policy.Waiting)
+	w.click(noor, card, "Allow destroy", "prod", "It is tainted")
+	w.apply(noor, w.reads(card, "allowed the destroy"))
+	w.inState("prod", "address", "db.internal")
+
+	w.merge(mika, "Go on", files{"terraform/main.tf": resource("app", "v2")})
+	held := w.next("prod", policy.Held).Plain()
+	w.says(held, "probe.tf", "a file that an apply wrote")
+	w.omits(held, "hunter2")
+	w.onHost("ran", "")
+}

@@ -1,0 +1,142 @@
+package workspace
+
+import (
+	"archive/tar"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// originsFile travels with the workspace from the preview to the apply, where no commit is at hand.
+const originsFile = ".git/plangate-origins"
+
+// origins tells a workspace's files from what a preview left there.
+type origins struct{ Committed, Restored []string }
+
+// toolsOwn are names of files and folders that the tools make afresh, or that are sealed in another way.
+var toolsOwn = []string{".terraform", ".terragrunt-cache", ".plangate-galaxy", "__pycache__", "errored.tfstate"}
+
+// RestoreWritten adds what Written.Pack wrote to a workspace that was just built. What is there already wins.
+// The reader is nil if no apply has written anything.
+func RestoreWritten(r io.Reader, dir string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	committed, err := list(dir, neverKept)
+	if err != nil {
+		return err
+	}
+	var from origins
+	for _, header := range committed {
+		from.Committed = append(from.Committed, header.Name)
+	}
+	if r != nil {
+		err = unpack(r, root, func(header *tar.Header) (bool, error) {
+			free, err := makeWay(root, header.Name)
+			if free {
+				from.Restored = append(from.Restored, header.Name)
+			}
+			return free, err
+		})
+		if err != nil {
+			return fmt.Errorf("cannot restore the files that earlier applies wrote: %w", err)
+		}
+	}
+	if err := root.MkdirAll(path.Dir(originsFile), 0o755); err != nil {
+		return err
+	}
+	return create(root, originsFile, 0o644, func(w io.Writer) error { return gob.NewEncoder(w).Encode(from) })
+}
+
+// makeWay makes the folders above name, and reports whether name is free. Behind a file or a link, it is not.
+func makeWay(root *os.Root, name string) (free bool, err error) {
+	at := ""
+	for part := range strings.SplitSeq(name, "/") {
+		at = path.Join(at, part)
+		info, err := root.Lstat(at)
+		if errors.Is(err, fs.ErrNotExist) {
+			return true, root.MkdirAll(path.Dir(name), 0o755)
+		}
+		if err != nil || !info.IsDir() {
+			return false, err
+		}
+	}
+	return false, nil
+}
+
+func neverKept(name string) bool { return name == ".git" || slices.Contains(toolsOwn, path.Base(name)) }
+
+// Baseline is what a workspace held before an apply, other than what earlier applies wrote.
+type Baseline struct {
+	Committed map[string]bool
+	Leftovers map[string]string // of the preview, with their stamps
+}
+
+// TakeBaseline looks at a workspace that is about to be applied.
+func TakeBaseline(dir string) (Baseline, error) {
+	b := Baseline{Committed: map[string]bool{}, Leftovers: map[string]string{}}
+	from, err := readOrigins(dir)
+	if err != nil {
+		return b, err
+	}
+	headers, err := list(dir, neverKept)
+	for _, header := range headers {
+		b.Leftovers[header.Name] = stamp(header)
+	}
+	for _, name := range from.Committed {
+		b.Committed[name] = true
+	}
+	for _, name := range from.Restored {
+		delete(b.Leftovers, name)
+	}
+	return b, err
+}
+
+func readOrigins(dir string) (from origins, err error) {
+	file, err := os.OpenInRoot(dir, originsFile)
+	if errors.Is(err, fs.ErrNotExist) { // an earlier release made the preview
+		return from, nil
+	}
+	if err != nil {
+		return from, err
+	}
+	err = gob.NewDecoder(file).Decode(&from)
+	return from, errors.Join(err, file.Close())
+}
+
+// stamp changes when a file is written. A folder's does not change with what is in it.
+func stamp(header *tar.Header) string {
+	if header.Typeflag == tar.TypeDir {
+		return "folder"
+	}
+	return fmt.Sprint(header.Size, header.Mode, header.ModTime.UnixNano(), header.Linkname)
+}
+
+// Written is the files of a workspace that applies wrote.
+type Written struct {
+	dir     string
+	headers []*tar.Header
+}
+
+// WrittenSince finds them after an apply, less the files to omit.
+func WrittenSince(b Baseline, dir string, omit []string) (Written, error) {
+	headers, err := list(dir, func(name string) bool { return neverKept(name) || slices.Contains(omit, name) })
+	headers = slices.DeleteFunc(headers, func(header *tar.Header) bool {
+		return b.Committed[header.Name] && header.Typeflag != tar.TypeDir || b.Leftovers[header.Name] == stamp(header)
+	})
+	return Written{dir: dir, headers: headers}, err
+}
+
+// Empty reports whether there are none.
+func (w Written) Empty() bool { return len(w.headers) == 0 }
+
+// Pack streams them as a tar.gz.
+func (w Written) Pack(to io.Writer) error { return pack(to, w.dir, w.headers) }
