@@ -30,6 +30,7 @@ type Entry struct {
 // Tree is the files of one commit. It is safe for concurrent use, and must be closed.
 type Tree struct {
 	mirror  *Mirror
+	commit  string
 	entries []Entry // sorted by path
 
 	mu     sync.Mutex
@@ -49,7 +50,7 @@ func (m *Mirror) Tree(ctx context.Context, sha string) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list commit %s: %w", sha, err)
 	}
-	return &Tree{mirror: m, entries: entries, extracted: map[extraction]any{}}, nil
+	return &Tree{mirror: m, commit: sha, entries: entries, extracted: map[extraction]any{}}, nil
 }
 
 func (t *Tree) search(path string) (int, bool) {

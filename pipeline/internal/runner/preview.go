@@ -23,6 +23,9 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 	if err := workspace.Build(tree, watched, s.workspace); err != nil {
 		return result, err
 	}
+	if err := workspace.DateFiles(ctx, tree, watched, s.workspace); err != nil {
+		return result, err
+	}
 	written, err := s.restoreWritten(ctx, tree)
 	if err != nil {
 		return result, err
@@ -41,6 +44,9 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 		}
 	}
 	if err := screen(ctx, s.workspace, written); err != nil {
+		return result, err
+	}
+	if err := workspace.DateFolders(s.workspace); err != nil {
 		return result, err
 	}
 	guardrails := s.startGuardrails(ctx)

@@ -45,7 +45,7 @@ func (s *Session) Restore(ctx context.Context) (err error) {
 	case s.run.DigestOf(saved, s.env.SettingsHash) != s.run.Digest:
 		return outcome.Stopped("What is stored for this run no longer matches the digest that was approved.", next)
 	default:
-		return nil
+		return workspace.DateFolders(s.workspace)
 	}
 }
 

@@ -152,7 +152,7 @@ func unpack(r io.Reader, root *os.Root, wants func(*tar.Header) (bool, error)) e
 	}
 	// Last and innermost first, since a folder may be read-only.
 	for _, header := range slices.Backward(folders) {
-		if err := root.Chmod(header.Name, header.FileInfo().Mode().Perm()); err != nil {
+		if err := errors.Join(setTime(root, header.Name, header.ModTime), root.Chmod(header.Name, header.FileInfo().Mode().Perm())); err != nil {
 			return err
 		}
 	}
@@ -166,7 +166,10 @@ func restore(root *os.Root, header *tar.Header, content io.Reader) error {
 	case tar.TypeDir:
 		return root.Mkdir(header.Name, 0o700)
 	case tar.TypeSymlink:
-		return root.Symlink(header.Linkname, header.Name)
+		if err := root.Symlink(header.Linkname, header.Name); err != nil {
+			return err
+		}
+		return setTime(root, header.Name, header.ModTime)
 	case tar.TypeReg:
 		err := create(root, header.Name, header.FileInfo().Mode().Perm(), func(w io.Writer) error {
 			_, err := io.Copy(w, content)
