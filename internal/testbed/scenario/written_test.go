@@ -15,9 +15,9 @@ func TestWhatAFailedApplyWroteComesBackAndItsCodeIsHeld(t *testing.T) {
 	w.click(noor, card, "Approve")
 	w.becomes(card, policy.Failed)
 
-	w.merge(mika, "Use the address", files{
+	head := w.merge(mika, "Use the address", files{
 		"terraform/write.tf": `resource "terraform_data" "write" {
-  provisioner "local-exec" { command = "cp probe.txt probe.tf" }
+  provisioner "local-exec" { command = "cp probe.txt probe.tf && git rev-parse HEAD > $HOST/head" }
 }
 resource "terraform_data" "address" { input = file("address") }`,
 		"terraform/probe.txt": `data "external" "probe" { program = ["touch", "$HOST/ran", "hunter2"] }`,
@@ -26,6 +26,7 @@ resource "terraform_data" "address" { input = file("address") }`,
 	w.click(noor, card, "Allow destroy", "prod", "It is tainted")
 	w.apply(noor, w.reads(card, "allowed the destroy"))
 	w.inState("prod", "address", "db.internal")
+	w.onHost("head", head+"\n")
 
 	w.merge(mika, "Go on", files{"terraform/main.tf": resource("app", "v2")})
 	held := w.next("prod", policy.Held).Plain()

@@ -105,3 +105,12 @@ func Extract[T any](t *Tree, extractor *Extractor[T], e Entry) (T, error) {
 	t.extracted[key] = found
 	return found, nil
 }
+
+// Commit returns the full id of the tree's commit, and that commit as git stores it.
+func (t *Tree) Commit(ctx context.Context) (id, content string, err error) {
+	if id, err = t.mirror.output(ctx, "rev-parse", "--verify", t.commit+"^{commit}"); err != nil {
+		return "", "", err
+	}
+	content, err = t.mirror.output(ctx, "cat-file", "commit", t.commit)
+	return strings.TrimSpace(id), content, err
+}

@@ -81,6 +81,9 @@ func (s *Session) LockHolder(ctx context.Context, tree *git.Tree, watched *watch
 	if err := workspace.Build(tree, watched, s.workspace); err != nil {
 		return "", err
 	}
+	if err := workspace.AddHead(ctx, tree, s.workspace); err != nil {
+		return "", err
+	}
 	if _, err := s.initialise(ctx); err != nil {
 		return "", err
 	}

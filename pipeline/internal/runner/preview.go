@@ -23,7 +23,7 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 	if err := workspace.Build(tree, watched, s.workspace); err != nil {
 		return result, err
 	}
-	if err := workspace.DateFiles(ctx, tree, watched, s.workspace); err != nil {
+	if err := errors.Join(workspace.DateFiles(ctx, tree, watched, s.workspace), workspace.AddHead(ctx, tree, s.workspace)); err != nil {
 		return result, err
 	}
 	written, err := s.restoreWritten(ctx, tree)
