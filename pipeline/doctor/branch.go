@@ -50,6 +50,7 @@ func (d *diagnosis) checkBranches(ctx context.Context, branches []*remoteBranch)
 		}
 		note.Pass("git can fetch it")
 		for _, env := range s.environments {
+			d.fetchLinked(ctx, s, env, trees[i])
 			d.progress("Reading the files of " + env.Name)
 			d.checkEnvironment(env, trees[i])
 		}

@@ -18,6 +18,12 @@ func (t *Tree) Read(e Entry) ([]byte, error) {
 
 // Copy streams an entry's exact bytes to w, which must not read from the tree.
 func (t *Tree) Copy(w io.Writer, e Entry) (err error) {
+	if file, isLarge := t.large[e.Path]; isLarge {
+		return copyFile(w, file)
+	}
+	if holder := t.holder(e.Path).tree; holder != t {
+		return holder.Copy(w, e)
+	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.blobs == nil {
@@ -40,6 +46,9 @@ func (t *Tree) Close() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.closed = true
+	for _, g := range t.grafts {
+		_ = g.tree.Close() // it was only read
+	}
 	t.stopBlobReader()
 	return nil
 }

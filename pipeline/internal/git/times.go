@@ -12,15 +12,17 @@ import (
 
 // Times returns, by path, when each of these files last changed on the first-parent line.
 // Each change counts as at least a second after the one before, whatever its commit claims, since rsync goes by whole seconds.
+// A submodule's files have the time at which it last moved.
 func (t *Tree) Times(ctx context.Context, files []Entry) (map[string]time.Time, error) {
 	times := map[string]time.Time{}
 	var folders []string
 	for _, e := range files {
-		times[e.Path] = earliest
-		if folder := path.Dir(e.Path); folder != "." {
+		name := t.ownPath(e.Path)
+		times[name] = earliest
+		if folder := path.Dir(name); folder != "." {
 			folders = append(folders, folder)
 		} else {
-			folders = append(folders, e.Path)
+			folders = append(folders, name)
 		}
 	}
 	slices.Sort(folders)
@@ -46,7 +48,11 @@ func (t *Tree) Times(ctx context.Context, files []Entry) (map[string]time.Time, 
 			times[name] = slices.MaxFunc([]time.Time{committed, last.Add(time.Second)}, time.Time.Compare)
 		}
 	}
-	return times, nil
+	ofFiles := map[string]time.Time{}
+	for _, e := range files {
+		ofFiles[e.Path] = times[t.ownPath(e.Path)]
+	}
+	return ofFiles, nil
 }
 
 // earliest is a time that a zip file can hold in any zone.

@@ -33,6 +33,10 @@ type Tree struct {
 	commit  string
 	entries []Entry // sorted by path
 
+	grafts    []graft           // each after the one that it is in
+	large     map[string]string // by an LFS file's path, the file with its content
+	unfetched map[string]error
+
 	mu     sync.Mutex
 	blobs  *blobReader // started by the first read
 	closed bool
@@ -50,7 +54,10 @@ func (m *Mirror) Tree(ctx context.Context, sha string) (*Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot list commit %s: %w", sha, err)
 	}
-	return &Tree{mirror: m, commit: sha, entries: entries, extracted: map[extraction]any{}}, nil
+	return &Tree{
+		mirror: m, commit: sha, entries: entries,
+		large: map[string]string{}, unfetched: map[string]error{}, extracted: map[extraction]any{},
+	}, nil
 }
 
 func (t *Tree) search(path string) (int, bool) {

@@ -34,6 +34,7 @@ type repository struct {
 	Repo      string
 	cloneURL  string // empty for the one that GitHub reports
 	sendToken bool
+	apiURL    string
 	// Pull requests have a mirror of their own, so that no unmerged commit is ever where real runs look.
 	merged, unmerged lazyMirror
 }

@@ -22,6 +22,7 @@ type Checkout struct {
 	source *Source
 	env    *catalog.Environment
 	mirror *git.Mirror
+	linked Linked
 }
 
 // Checkout reads a commit of the branch.
@@ -30,15 +31,19 @@ func (b *Branch) Checkout(ctx context.Context, env *catalog.Environment, commit 
 	if err != nil {
 		return nil, err
 	}
-	return b.source.checkout(ctx, mirror, env, commit)
+	return b.source.checkout(ctx, mirror, b.linked(), env, commit)
 }
 
-func (s *Source) checkout(ctx context.Context, mirror *git.Mirror, env *catalog.Environment, commit string) (c *Checkout, err error) {
-	c = &Checkout{commit: commit, source: s, env: env, mirror: mirror}
+func (s *Source) checkout(ctx context.Context, mirror *git.Mirror, linked Linked, env *catalog.Environment, commit string) (c *Checkout, err error) {
+	c = &Checkout{commit: commit, source: s, env: env, mirror: mirror, linked: linked}
 	if c.Tree, err = mirror.Tree(ctx, commit); err != nil {
 		return nil, err
 	}
-	if c.Watched, err = watch.Resolve(c.Tree, env.WatchSpec); err != nil {
+	c.Watched, _, err = linked.Resolve(ctx, c.Tree, env.WatchSpec)
+	if err == nil {
+		err = linked.FetchLarge(ctx, c.Tree, c.Watched)
+	}
+	if err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -50,12 +55,13 @@ func (c *Checkout) Close() { _ = c.Tree.Close() } // it was only read
 
 // watchedAt returns what the environment watches at another commit.
 func (c *Checkout) watchedAt(ctx context.Context, commit string) (*watch.Set, error) {
-	other, err := c.source.checkout(ctx, c.mirror, c.env, commit)
+	tree, err := c.mirror.Tree(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	other.Close()
-	return other.Watched, nil
+	defer func() { _ = tree.Close() }() // it was only read
+	watched, _, err := c.linked.Resolve(ctx, tree, c.env.WatchSpec)
+	return watched, err
 }
 
 // Vanished is the failure of a commit that has lost the root or the playbook, or nil.

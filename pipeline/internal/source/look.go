@@ -21,6 +21,7 @@ type Observation struct {
 	Err    error // why State is not known
 
 	watched *watch.Set
+	whole   bool // no watched submodule is lacking
 }
 
 // remembered is what the last look found for an environment. The watched paths follow from the files at those paths,
@@ -91,18 +92,18 @@ func (b *Branch) observe(ctx context.Context, all []*Observation) (head string, 
 			moved = append(moved, o)
 		}
 	}
-	return head, moved, observeAll(ctx, mirror, head, moved)
+	return head, moved, observeAll(ctx, mirror, b.linked(), head, moved)
 }
 
 func (b *Branch) remember(head string, observations []*Observation) {
 	looked := &head
 	for _, o := range observations {
-		if o.Err == nil {
+		if o.Err == nil && o.whole {
 			b.remembered[o.Env.Name] = remembered{o.watched, o.State.Version}
 			continue
 		}
 		delete(b.remembered, o.Env.Name)
-		if _, lasting := errors.AsType[absence](o.Err); !lasting {
+		if _, lasting := errors.AsType[absence](o.Err); o.Err != nil && !lasting {
 			looked = nil // the next poll looks again
 		}
 	}

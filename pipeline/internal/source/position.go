@@ -22,7 +22,7 @@ func (a absence) Error() string {
 }
 
 // observeAll fills in how the branch looks to each of the environments. History is read once for them all.
-func observeAll(ctx context.Context, mirror *git.Mirror, head string, observations []*Observation) error {
+func observeAll(ctx context.Context, mirror *git.Mirror, linked Linked, head string, observations []*Observation) error {
 	if len(observations) == 0 {
 		return nil
 	}
@@ -34,7 +34,7 @@ func observeAll(ctx context.Context, mirror *git.Mirror, head string, observatio
 	var resolved []*Observation
 	var touches []func([]string) bool
 	for _, o := range observations {
-		o.watched, o.Err = watch.Resolve(tree, o.Env.WatchSpec)
+		o.watched, o.whole, o.Err = linked.watchedAtHead(ctx, mirror, head, tree, o.Env.WatchSpec)
 		if o.Err == nil {
 			resolved = append(resolved, o)
 			touches = append(touches, o.watched.ContainsAny)

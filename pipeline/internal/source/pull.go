@@ -51,7 +51,7 @@ func (p *Pull) Merge(ctx context.Context, env *catalog.Environment) (c *Checkout
 		err = conflict
 	}
 	if err == nil {
-		c, err = p.branch.source.checkout(ctx, p.mirror, env, merged)
+		c, err = p.branch.source.checkout(ctx, p.mirror, p.linked(env.WatchSpec), env, merged)
 	}
 	if err != nil {
 		return nil, changed, err

@@ -53,7 +53,7 @@ func (s *Screening) at(ctx context.Context, commit string) (found previewcode.Fo
 	if has, err := c.mirror.Has(ctx, commit); err != nil || !has {
 		return found, err
 	}
-	other, err := c.source.checkout(ctx, c.mirror, c.env, commit)
+	other, err := c.source.checkout(ctx, c.mirror, c.linked, c.env, commit)
 	if err != nil {
 		return found, err
 	}

@@ -95,7 +95,7 @@ func (s *Set) Scope(changed []string) (terraform, ansible bool) {
 }
 
 // Files returns the watched entries of a tree, sorted by path.
-// It leaves out a submodule or an LFS file that is watched only on a guess, which no workspace can hold.
+// It leaves out a submodule or an LFS file that is watched only on a guess, which is not worth fetching.
 func (s *Set) Files(tree *git.Tree) []git.Entry {
 	var files []git.Entry
 	for name := range s.steps {

@@ -1,6 +1,8 @@
 package workspace
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -56,7 +58,7 @@ func write(root *os.Root, tree *git.Tree, e git.Entry) error {
 	mode := fs.FileMode(0o644)
 	switch e.Kind {
 	case git.Submodule:
-		return notFetched(e, "a Git submodule")
+		return notFetched(tree, e, "a Git submodule")
 	case git.Symlink:
 		target, err := tree.Read(e)
 		if err != nil {
@@ -76,14 +78,15 @@ func write(root *os.Root, tree *git.Tree, e git.Entry) error {
 			return err
 		}
 		if lfsPointer.Match(content) {
-			return notFetched(e, "stored in Git LFS")
+			return notFetched(tree, e, "stored in Git LFS")
 		}
 		_, err = w.Write(content)
 		return err
 	})
 }
 
-func notFetched(e git.Entry, what string) error {
-	return fmt.Errorf("%q is %s, which plangate does not fetch: commit its content to the repository or, "+
-		"if the tools do not need it, exclude it with `watch: [%q]`", e.Path, what, "!"+e.Path)
+func notFetched(tree *git.Tree, e git.Entry, what string) error {
+	why := cmp.Or(tree.Unfetched(e), errors.New("its form is not one that plangate knows"))
+	return fmt.Errorf("%q is %s, and could not be fetched: %w. "+
+		"If the tools do not need it, exclude it with `watch: [%q]`", e.Path, what, why, "!"+e.Path)
 }
