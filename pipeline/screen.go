@@ -61,7 +61,10 @@ func (s screener) downloads(checkout *source.Checkout, run *policy.Run) runner.S
 		if err != nil {
 			return err
 		}
-		downloaded = append(downloaded, written...)
+		downloaded, err = withWritten(workspace, downloaded, written)
+		if err != nil {
+			return err
+		}
 		fresh, approvals, err := s.newDownloads(ctx, checkout, history, run, downloaded)
 		if err != nil {
 			return err
@@ -130,7 +133,10 @@ func (s screener) unattended(ctx context.Context, checkout *source.Checkout, env
 		if err != nil {
 			return err
 		}
-		downloaded = append(downloaded, written...)
+		downloaded, err = withWritten(workspace, downloaded, written)
+		if err != nil {
+			return err
+		}
 		return judge(downloaded, screening.NewDownloads(downloaded, gate.Env.Downloads))
 	}, judge(screening.Code(), screening.New())
 }

@@ -1,8 +1,10 @@
 package scenario
 
 import (
+	"fmt"
 	"testing"
 
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -33,4 +35,19 @@ resource "terraform_data" "address" { input = file("address") }`,
 	w.says(held, "probe.tf", "a file that an apply wrote")
 	w.omits(held, "hunter2")
 	w.onHost("ran", "")
+}
+
+func TestAPlaybookFindsWhatTerraformWroteEarlierAndNothingDrifts(t *testing.T) {
+	testtools.Slow(t)
+	const task = `    - ansible.builtin.template: {src: app.j2, dest: "$HOST/%s", mode: "0644"}` + "\n"
+	w := newWorld(t, sample.with(files{
+		"terraform/vars.tf": "resource \"local_file\" \"vars\" {\n  filename = \"../ansible/group_vars/all.yml\"\n  content = \"db: db.internal\"\n}\n",
+		"ansible/app.j2":    "{{ db | default('localhost') }} {{ template_mtime }}\n",
+		"ansible/site.yml":  play(fmt.Sprintf(task, "first")),
+	}))
+	w.deploy(prodBothNoRecheck + "    env: {TF_CLI_CONFIG_FILE: $PROVIDERS}\n" + driftRules(""))
+	w.merge(mika, "Write another", files{"ansible/site.yml": play(fmt.Sprintf(task+task, "first", "second"))})
+	w.apply(noor, w.next("prod", policy.Waiting))
+	w.says(w.readIfThere(w.hostFile("second")), "db.internal")
+	w.nextHourFinds(policy.Clean)
 }

@@ -26,7 +26,7 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 	if err := errors.Join(workspace.DateFiles(ctx, tree, watched, s.workspace), workspace.AddHead(ctx, tree, s.workspace)); err != nil {
 		return result, err
 	}
-	written, err := s.restoreWritten(ctx, tree)
+	written, err := s.restoreWritten(ctx)
 	if err != nil {
 		return result, err
 	}

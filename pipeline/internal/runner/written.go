@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/previewcode"
 	"github.com/plangate/plangate/pipeline/internal/workspace"
 	"github.com/plangate/plangate/policy"
@@ -19,7 +18,7 @@ import (
 
 // restoreWritten brings back what earlier applies wrote, and returns the preview-time code that comes with it.
 // Unmerged code gets none of it, since such files hold keys and passwords.
-func (s *Session) restoreWritten(ctx context.Context, tree *git.Tree) ([]policy.PreviewCode, error) {
+func (s *Session) restoreWritten(ctx context.Context) ([]policy.PreviewCode, error) {
 	if s.unmerged {
 		return nil, nil
 	}
@@ -45,13 +44,6 @@ func (s *Session) restoreWritten(ctx context.Context, tree *git.Tree) ([]policy.
 	added := slices.DeleteFunc(all.Code, func(code policy.PreviewCode) bool {
 		return slices.ContainsFunc(committed.Code, func(c policy.PreviewCode) bool { return c.Digest == code.Digest })
 	})
-	for i, code := range added {
-		if _, inRepository := tree.Lookup(code.File); !inRepository {
-			// The masker has yet to learn the state's secrets, which the file may hold.
-			added[i].What = "code in a file that an apply wrote"
-			added[i].Lines = nil
-		}
-	}
 	return added, err
 }
 

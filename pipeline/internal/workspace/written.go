@@ -100,9 +100,15 @@ func TakeBaseline(dir string) (Baseline, error) {
 	return b, err
 }
 
+// Restored returns the paths that RestoreWritten added to a workspace.
+func Restored(dir string) ([]string, error) {
+	from, err := readOrigins(dir)
+	return from.Restored, err
+}
+
 func readOrigins(dir string) (from origins, err error) {
 	file, err := os.OpenInRoot(dir, originsFile)
-	if errors.Is(err, fs.ErrNotExist) { // an earlier release made the preview
+	if errors.Is(err, fs.ErrNotExist) { // it is a pull request's, or an earlier release made the preview
 		return from, nil
 	}
 	if err != nil {

@@ -1,0 +1,22 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/plangate/plangate/pipeline/internal/workspace"
+	"github.com/plangate/plangate/policy"
+)
+
+// withWritten adds the code that the files of earlier applies bring to that of the downloads. It quotes none of those files:
+// they may hold the state's secrets, which the masker has yet to learn.
+func withWritten(dir string, downloaded, written []policy.PreviewCode) ([]policy.PreviewCode, error) {
+	restored, err := workspace.Restored(dir)
+	all := slices.Concat(downloaded, written)
+	for i, code := range all {
+		if slices.Contains(restored, code.File) {
+			all[i].What = "code in a file that an apply wrote"
+			all[i].Lines = nil
+		}
+	}
+	return all, err
+}
