@@ -94,7 +94,8 @@ func TestToolsRunAsAnotherUserWhoCannotReadTheBotsSecrets(t *testing.T) {
 	}
 
 	w.install("look", looksAround)
-	w.install("terraform", `[ "$1" != plan ] || $BIN/look plan`+"\nexec '"+w.openToAll(testtools.Program(t, "terraform"))+`' "$@"`)
+	w.install("terraform", `[ "$1" != plan ] || $BIN/look plan
+case $1 in plan | apply) git rev-parse HEAD --show-toplevel >&2 || exit 1; esac`+"\nexec '"+w.openToAll(testtools.Program(t, "terraform"))+`' "$@"`)
 	ansible = filepath.Join(w.openToAll(filepath.Dir(filepath.Dir(ansible))), "bin", "ansible-playbook")
 	w.configure(stage.Settings{Environments: fmt.Sprintf(prodAsNobody, ansible)})
 	w.must(os.Chmod(filepath.Dir(w.Dir), 0o711))

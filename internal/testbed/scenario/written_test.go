@@ -12,7 +12,7 @@ func TestWhatAFailedApplyWroteComesBackAndItsCodeIsHeld(t *testing.T) {
 	w := newWorld(t, sample.with(files{"terraform/write.tf": `resource "terraform_data" "write" {
   provisioner "local-exec" { command = "printf db.internal > address; exit 1" }
 }`}))
-	w.serve(prodTerraform)
+	w.serve(prodTerraform + "    pull_requests: {enabled: true}\n")
 	card := w.next("prod", policy.Waiting)
 	w.click(noor, card, "Approve")
 	w.becomes(card, policy.Failed)
@@ -29,6 +29,9 @@ resource "terraform_data" "address" { input = file("address") }`,
 	w.apply(noor, w.reads(card, "allowed the destroy"))
 	w.inState("prod", "address", "db.internal")
 	w.onHost("head", head+"\n")
+
+	pull := w.openPull(lee, "Read the address", files{"terraform/peek.tf": `output "peek" { value = file("address") }`})
+	w.commentReads(pull, "The plan failed", "no file exists")
 
 	w.merge(mika, "Go on", files{"terraform/main.tf": resource("app", "v2")})
 	held := w.next("prod", policy.Held).Plain()
