@@ -65,6 +65,7 @@ func (s screener) downloads(checkout *source.Checkout, run *policy.Run) runner.S
 		if err != nil {
 			return err
 		}
+		history.Downloads = mistrustFor(written, history.Downloads)
 		fresh, approvals, err := s.newDownloads(ctx, checkout, history, run, downloaded)
 		if err != nil {
 			return err
@@ -137,7 +138,7 @@ func (s screener) unattended(ctx context.Context, checkout *source.Checkout, env
 		if err != nil {
 			return err
 		}
-		return judge(downloaded, screening.NewDownloads(downloaded, gate.Env.Downloads))
+		return judge(downloaded, screening.NewDownloads(downloaded, mistrustFor(written, gate.Env.Downloads)))
 	}, judge(screening.Code(), screening.New())
 }
 

@@ -20,3 +20,9 @@ func withWritten(dir string, downloaded, written []policy.PreviewCode) ([]policy
 	}
 	return all, err
 }
+
+// mistrustFor ends the trust that an environment's first screening gives, since no commit vouches for written code.
+func mistrustFor(written []policy.PreviewCode, known policy.Downloads) policy.Downloads {
+	known.Screened = known.Screened || len(written) > 0
+	return known
+}
