@@ -46,7 +46,7 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 	if err := screen(ctx, s.workspace, written); err != nil {
 		return result, err
 	}
-	if err := workspace.DateFolders(s.workspace); err != nil {
+	if err := errors.Join(workspace.DateByContent(s.workspace, galaxyFolder), workspace.DateFolders(s.workspace)); err != nil {
 		return result, err
 	}
 	guardrails := s.startGuardrails(ctx)

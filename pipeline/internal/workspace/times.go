@@ -3,6 +3,11 @@ package workspace
 import (
 	"archive/tar"
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -32,6 +37,35 @@ func DateFiles(ctx context.Context, tree *git.Tree, set *watch.Set, dir string) 
 		}
 	}
 	return nil
+}
+
+// DateByContent gives the files in a folder of downloads a past time that follows from their content, as they have no commit.
+func DateByContent(dir, folder string) error {
+	const (
+		first = 946_684_800 // 2000
+		span  = 20 * 365 * 24 * 60 * 60
+	)
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if _, err := root.Lstat(folder); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return fs.WalkDir(root.FS(), folder, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() {
+			return err
+		}
+		file, err := root.Open(name)
+		if err != nil {
+			return err
+		}
+		sum := sha256.New()
+		_, err = io.Copy(sum, file)
+		changed := time.Unix(first+int64(binary.BigEndian.Uint32(sum.Sum(nil))%span), 0)
+		return errors.Join(err, file.Close(), root.Chtimes(name, changed, changed))
+	})
 }
 
 // DateFolders gives each folder the time of the newest thing in it, whatever the tools have done in their own folders.

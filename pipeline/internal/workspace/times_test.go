@@ -44,3 +44,21 @@ func TestTimesAreThoseOfTheLastChange(t *testing.T) {
 		}
 	}
 }
+
+func TestADownloadsTimeChangesOnlyWithItsContent(t *testing.T) {
+	t.Parallel()
+	timeOf := func(content string) time.Time {
+		dir := t.TempDir()
+		must(t, workspace.DateByContent(dir, "roles"))
+		file := filepath.Join(dir, "roles/app.j2")
+		must(t, os.Mkdir(filepath.Dir(file), 0o755))
+		must(t, os.WriteFile(file, []byte(content), 0o644))
+		must(t, workspace.DateByContent(dir, "roles"))
+		info, err := os.Stat(file)
+		must(t, err)
+		return info.ModTime()
+	}
+	if first, again, other := timeOf("a"), timeOf("a"), timeOf("b"); !first.Equal(again) || first.Unix() == other.Unix() {
+		t.Errorf("got %v, then %v, and %v for other content", first, again, other)
+	}
+}
