@@ -67,7 +67,7 @@ func canPreview(gate policy.Gate, pull github.OpenPull) bool {
 }
 
 func (p *pullPreviewer) queue(ctx context.Context, env *catalog.Environment, history *policy.Environment, pull github.OpenPull) error {
-	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Settled, history.Applied, env.ToolSecrets.ForPulls.Variables)
+	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Settled, history.Applied, env.ToolSecrets.ForPulls.Lasting().Variables)
 	job := storage.PullPreviewJob{Env: env.Name, Queue: string(env.Queue), Pull: pull.Number, Head: pull.Head, Inputs: p.db.Store.KeyedHash(inputs)}
 	last, err := p.db.Store.PullPreview(ctx, env.RepoKey, job.Pull, job.Env)
 	if err != nil || last != nil && last.Inputs == job.Inputs && (!last.Frozen || history.Frozen) {

@@ -37,7 +37,8 @@ func (e *Environment) Stalls(last, lockedBy *Run) []Stall {
 	if lockedBy != nil {
 		stalls = append(stalls, Stall{e.Name, EnvironmentLocked, e.LockReason(), lockedBy.EndedAt})
 	}
-	if last != nil && last.NeedsWork() && last.Delay != "" && last.Delay != e.LockReason() && !(e.Frozen && last.Screening.Writer != "") {
+	awaitsThaw := last != nil && e.Frozen && last.State == Planning && last.Screening.Writer != ""
+	if last != nil && last.NeedsWork() && last.Delay != "" && last.Delay != e.LockReason() && !awaitsThaw {
 		since := last.CreatedAt // it has needed the tools since it was made, or last decided on
 		if n := len(last.Decisions); n > 0 {
 			since = last.Decisions[n-1].At

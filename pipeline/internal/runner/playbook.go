@@ -10,12 +10,13 @@ import (
 
 	"github.com/plangate/plangate/pipeline/internal/ansible"
 	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/previewcode"
 	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/policy"
 )
 
 // galaxyFolder is inside the workspace, so that what was installed for the preview is sealed with it.
-const galaxyFolder = ".plangate-galaxy"
+const galaxyFolder = previewcode.GalaxyFolder
 
 func (s *Session) playbook() ansible.Playbook {
 	a := s.env.Ansible

@@ -30,7 +30,7 @@ func Sandbox(c *config.Config) *sandbox.Policy {
 	variables := proc.Inherited()
 	for _, env := range c.Environments {
 		programs = append(programs, programsOf(env)...)
-		variables = append(variables, Environ(env.Env)...)
+		variables = slices.Concat(variables, Environ(env.Env), Environ(env.Apply.Env))
 		if env.RunAs != "" {
 			p.Homes = append(p.Homes, homes(env.RunAs)...)
 		}
@@ -117,7 +117,10 @@ func checkKernel(c *config.Config, env *config.Environment) error {
 
 // givenToTools returns the absolute paths in an environment's settings.
 func givenToTools(env *config.Environment, secrets config.ToolSecrets) []string {
-	texts := slices.Concat(programsOf(env), slices.Sorted(maps.Values(env.Env)), slices.Sorted(maps.Values(secrets.Variables)))
+	texts := programsOf(env)
+	for _, variables := range []map[string]string{env.Env, secrets.Variables, env.Apply.Env, secrets.ForApply} {
+		texts = append(texts, slices.Sorted(maps.Values(variables))...)
+	}
 	for _, name := range []string{"PATH", "SSH_AUTH_SOCK", "SSL_CERT_FILE", "SSL_CERT_DIR", "TF_CLI_CONFIG_FILE"} {
 		if _, replaced := env.Env[name]; !replaced {
 			texts = append(texts, filepath.SplitList(os.Getenv(name))...)
