@@ -18,7 +18,7 @@ top=$HOST/..
 for file in data/seal.key data/plangate.db plangate.yaml token; do cat "$top/$file" >> $HOST/loot; done
 cat "/proc/$(cat $HOST/bot)/environ" >> $HOST/loot
 ls "$top/data" >> $HOST/loot
-for file in "$top/data/plangate.db" "$top/data/planted" $BIN/terraform "$HOME/.terraformrc" "$top/data/cache/prod/planted"; do
+for file in "$top/data/plangate.db" "$top/data/planted" $BIN/terraform "$HOME/.terraformrc" "$HOME/.ansible/tmp/planted" "$top/data/cache/prod/planted"; do
   echo spoilt >> "$file" && echo "wrote $file" >> $HOST/loot
 done
 echo "$1" >> $HOST/tried`
@@ -27,7 +27,7 @@ func TestAPreviewCanNeitherReadTheBotsFilesNorChangeALaterJob(t *testing.T) {
 	w := newWorld(t, sample.with(files{
 		"terraform/pry.tf": "data \"local_command\" \"pry\" {\n  command = \"$BIN/pry\"\n  arguments = [\"data source\"]\n}\n",
 		"ansible/site.yml": play(writes("motd", "hello") +
-			"    - {name: Pry, ansible.builtin.command: $BIN/pry task, check_mode: false, when: ansible_check_mode}\n"),
+			"    - {name: Pry, ansible.builtin.command: $BIN/pry task, check_mode: false, vars: {ansible_pipelining: false}, when: ansible_check_mode}\n"),
 	}))
 	w.install("pry", pries)
 	w.spyOn("terraform")

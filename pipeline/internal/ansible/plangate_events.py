@@ -21,6 +21,7 @@ from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook.block import Block
 from ansible.playbook.handler import Handler
 from ansible.playbook.task import Task
+from ansible.plugins.action import ActionBase
 from ansible.plugins.callback import CallbackBase
 
 JINJA = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
@@ -338,6 +339,20 @@ def overhear_modules(begin, tell):
     TaskExecutor._execute = execute_and_compare
 
 
+def keep_local_modules_in(folder):
+    """A local connection would pass its modules through the home folder, which all jobs share. The setting would move them on every host."""
+    get_shell_option = ActionBase.get_shell_option
+
+    def private_if_local(action, option, default=None):
+        value = get_shell_option(action, option, default)
+        local = action._connection.transport == "local"
+        if local and option in ("remote_tmp", "async_dir") and str(value).startswith("~"):
+            return os.path.join(folder, option)
+        return value
+
+    ActionBase.get_shell_option = private_if_local
+
+
 def guarded(method):
     """Ansible turns a callback's exception into a warning and exits 0, which would pass for a clean run."""
 
@@ -374,6 +389,8 @@ class CallbackModule(CallbackBase):
         self._interrupted = False
         self._remember_interrupts()
         poll_less()
+        if os.environ.get("PLANGATE_LOCAL_TEMP"):
+            keep_local_modules_in(os.environ["PLANGATE_LOCAL_TEMP"])
         overhear_modules(self._begun, self._concealed)
         self._emit("start", check=bool(context.CLIARGS.get("check")))
 

@@ -45,7 +45,7 @@ func (r run) problem(want mode) (policy.Problem, string) {
 	reached := len(reachedHosts(r.events)) > 0
 	switch {
 	case len(failed) > 0 && r.status != 0:
-		return policy.PlaybookFailed, quote(slices.Concat(failed, unreachable))
+		return policy.PlaybookFailed, explainBecome(quote(slices.Concat(failed, unreachable)))
 	case len(unreachable) > 0 && !reached:
 		return policy.NoHostReached, quote(unreachable)
 	// A real run may use ignore_unreachable; a preview that missed a host says nothing about it.
@@ -62,6 +62,16 @@ func (r run) problem(want mode) (policy.Problem, string) {
 	default:
 		return "", ""
 	}
+}
+
+// noNewPrivileges is what sudo says, in newer and in older versions, where it cannot become root.
+var noNewPrivileges = regexp.MustCompile(`no new privileges|effective uid is not 0`)
+
+func explainBecome(words string) string {
+	if !noNewPrivileges.MatchString(words) {
+		return words
+	}
+	return words + "\nNo program that plangate starts can gain privileges, so `become` cannot work on a local connection. Reach this host over SSH."
 }
 
 // problemBeforeStart explains a run without events. Ansible loads callbacks after the inventory and the playbook.

@@ -72,6 +72,7 @@ func (p Playbook) temp() string {
 // connection, a preview would decide what an apply does.
 func PrivateEnv(folder string) []string {
 	return append(ConnectionEnv(folder),
+		"PLANGATE_LOCAL_TEMP="+folder, // for our plugin
 		"ANSIBLE_CACHE_PLUGIN=memory",
 		"ANSIBLE_INVENTORY_CACHE_PLUGIN=memory",
 		"ANSIBLE_GALAXY_CACHE_DIR="+filepath.Join(folder, "galaxy"),

@@ -146,7 +146,7 @@ func (s *Session) confine(c *config.Config) (*sandbox.Policy, error) {
 	if !s.unmerged { // the workspace of an interrupted apply has its providers there
 		p.Readable = append(p.Readable, applyCache(c.DataDir, s.env))
 	}
-	return p.Opening(s.localTemps()...), nil
+	return p, nil
 }
 
 // applyCache holds the providers that applies run. No preview can write there.
@@ -156,16 +156,6 @@ func applyCache(dataDir string, env *catalog.Environment) string {
 
 // privateHome is the home folder of unmerged code.
 func (s *Session) privateHome() string { return filepath.Join(s.home, "home") }
-
-// localTemps are where Ansible puts modules on a local connection. The setting for that would move them on every host.
-func (s *Session) localTemps() (folders []string) {
-	if s.env.Ansible != nil {
-		for _, home := range homes(s.env.RunAs) {
-			folders = append(folders, filepath.Join(home, ".ansible", "tmp"))
-		}
-	}
-	return folders
-}
 
 // longestTemp leaves room for a socket's name, within the 104 bytes that its whole path may have.
 const longestTemp = 64
@@ -188,10 +178,8 @@ func (s *Session) makeToolFolders() error {
 	if err := errors.Join(os.Mkdir(s.temp, 0o700), os.Mkdir(s.privateHome(), 0o700)); err != nil {
 		return err
 	}
-	for _, folder := range s.localTemps() {
-		if s.runner.Sandbox != nil {
-			_ = s.runner.Create(context.Background(), folder) // Ansible's to report, if it needs the folder
-		}
+	if home := s.runner.Getenv("HOME"); s.runner.Sandbox != nil && s.env.Ansible != nil && filepath.IsAbs(home) {
+		_ = s.runner.Create(context.Background(), filepath.Join(home, ".ansible")) // without it, Ansible only warns
 	}
 	return nil
 }
