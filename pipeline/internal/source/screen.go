@@ -20,6 +20,7 @@ type Screening struct {
 	folder   string
 	head     previewcode.Found
 	base     previewcode.Found
+	edited   []string // since the trusted commit; known only if both ask for the same downloads
 }
 
 // Screen reads the checkout's preview-time code, and the trusted commit's. It uses folder for their files, and removes it.
@@ -28,7 +29,12 @@ func (c *Checkout) Screen(ctx context.Context, trusted, folder string) (s *Scree
 	if s.head, err = c.previewCode(folder); err != nil {
 		return nil, err
 	}
-	s.base, err = s.at(ctx, trusted)
+	if s.base, err = s.at(ctx, trusted); err != nil {
+		return nil, err
+	}
+	if s.head.Downloads != "" && s.head.Downloads == s.base.Downloads {
+		s.edited, err = c.mirror.Diff(ctx, trusted, c.commit)
+	}
 	return s, err
 }
 
@@ -44,7 +50,7 @@ func (c *Checkout) codeSpec() previewcode.Spec {
 	return previewcode.Spec{Spec: c.env.WatchSpec, Guardrails: c.env.Guardrails}
 }
 
-// at reads another commit. One that is gone, or of which no workspace can be made, vouches for nothing.
+// at reads another commit. One that is gone, or of which no workspace can be made, makes nothing trusted.
 func (s *Screening) at(ctx context.Context, commit string) (found previewcode.Found, err error) {
 	c := s.checkout
 	if commit == c.commit {
@@ -89,7 +95,10 @@ func (c *Checkout) Downloaded(workspace string) ([]policy.PreviewCode, error) {
 // When downloads are screened for the first time, those that the trusted commit also asks for are as good as unchanged.
 func (s *Screening) NewDownloads(downloaded []policy.PreviewCode, known policy.Downloads) (fresh []policy.NewCode) {
 	if !known.Screened && s.head.Downloads == s.base.Downloads {
-		return nil
+		// What is left is the repository's own values, which the downloaded code uses.
+		downloaded = slices.DeleteFunc(slices.Clone(downloaded), func(code policy.PreviewCode) bool {
+			return code.Downloaded || !slices.Contains(s.edited, code.File)
+		})
 	}
 	for _, code := range lacking(slices.Concat(s.base.Code, s.head.Code), known.Unknown(downloaded)) {
 		fresh = append(fresh, s.excerpt(code))
