@@ -72,6 +72,7 @@ test | test-all)
 	if [ "$1" = test-all ]; then
 		program sshd openssh
 		program ssh-keygen openssh
+		program terragrunt terragrunt=1.0.6
 		program trivy trivy=0.70.0
 		program ansible-lint "ansible-lint=26.3.0 ansible-core=2.20.3"
 	fi

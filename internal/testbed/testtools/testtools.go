@@ -29,7 +29,7 @@ func Program(t testing.TB, name string) string {
 	case "git":
 	case "chromium", "systemd-analyze", "sshd": // these need the system's help
 		Slow(t)
-	case "ansible-lint", "trivy": // these take seconds to start
+	case "ansible-lint", "terragrunt", "trivy": // these take seconds to start
 		Slow(t)
 	default:
 		Long(t)

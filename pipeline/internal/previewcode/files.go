@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 const (
@@ -101,7 +103,7 @@ func (f *finder) entries(dir string) []string {
 	entries, err := fs.ReadDir(f.root.FS(), dir)
 	f.fail(err)
 	for _, entry := range entries {
-		if !slices.Contains([]string{".git", ".terraform", GalaxyFolder}, entry.Name()) {
+		if !slices.Contains([]string{".git", ".terraform", tfconfig.UnitCache, GalaxyFolder}, entry.Name()) {
 			names = append(names, path.Join(dir, entry.Name()))
 		}
 	}

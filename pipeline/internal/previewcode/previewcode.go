@@ -84,6 +84,7 @@ type finder struct {
 	downloaded map[string]string // what to call each folder that was downloaded
 	visited    map[string]bool
 	steps      int
+	onInput    func(variable string) // in a Terragrunt unit, told of each root variable that code uses
 
 	resolved map[string]string
 	listed   map[string][]string

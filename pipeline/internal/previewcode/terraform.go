@@ -55,6 +55,14 @@ func (f *finder) terraform(installed map[string]string) {
 	if f.spec.TerraformDir == "" || root == "" {
 		return
 	}
+	if f.isFile(path.Join(root, tfconfig.UnitFile)) {
+		f.searchUnit(root, installed != nil)
+	} else {
+		f.searchRoot(root, installed)
+	}
+}
+
+func (f *finder) searchRoot(root string, installed map[string]string) {
 	parsed := map[string]*tfconfig.Block{}
 	for _, tofu := range []bool{false, true} { // which one will run is not known yet
 		t := &terraform{finder: f, root: root, tofu: tofu, installed: installed, parsed: parsed}
@@ -69,8 +77,11 @@ func (f *finder) terraform(installed map[string]string) {
 }
 
 func (f *finder) installedModules() map[string]string {
+	return f.modulesOf(f.resolve(f.spec.TerraformDir))
+}
+
+func (f *finder) modulesOf(root string) map[string]string {
 	installed := map[string]string{}
-	root := f.resolve(f.spec.TerraformDir)
 	folder := path.Join(root, ".terraform/modules")
 	if !f.isFile(folder + "/modules.json") {
 		return installed

@@ -79,6 +79,9 @@ func (m *module) lookUp(names []string) (values []value) {
 func (m *module) variable(name string, rest []string) (values []value) {
 	address := "variable." + name
 	given, isGiven := m.values["var."+name]
+	if m.caller == nil && m.onInput != nil {
+		m.onInput(name)
+	}
 	from := m
 	if m.caller != nil {
 		from = m.caller

@@ -44,6 +44,10 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 	case terraform.Locked(err):
 		f.Summary = "Someone else holds the state's lock."
 		f.Next = "Wait for them, or free a dead lock with terraform force-unlock: plangate never does. Then press Plan again."
+	case terraform.LacksOutputs(err):
+		f.ByDesign = true
+		f.Summary = "A unit that this one depends on has no outputs yet, and no plan is made from mock_outputs."
+		f.Next = "Apply that unit first. If its environment is in this one's `after`, this is then planned again; if not, press Plan again."
 	case errors.Is(err, terraform.ErrStateInWorkspace):
 		f.Layer = policy.LayerGate
 		f.ByDesign = true

@@ -48,7 +48,7 @@ func phaseOf(g config.Guardrail) phase {
 func (s *Session) startGuardrails(ctx context.Context) *guardrails {
 	r := &guardrails{session: s, target: guardrail.Target{Runner: s.withoutToken(s.runner), Workspace: s.workspace, Scratch: s.scratch, Temp: s.temp}}
 	if s.root != nil {
-		r.target.Terraform = &guardrail.TerraformTarget{Binary: s.root.Binary, Dir: s.root.Dir, VarFiles: s.root.VarFiles, Env: s.root.Env()}
+		r.target.Terraform = &guardrail.TerraformTarget{Binary: s.root.Binary, Dir: s.root.WorkDir(), VarFiles: s.root.VarFiles, Env: s.root.Env()}
 	}
 	if a := s.env.Ansible; a != nil {
 		playbook := s.playbook()

@@ -26,7 +26,7 @@ func Sandbox(c *config.Config) *sandbox.Policy {
 		return nil
 	}
 	p := &sandbox.Policy{Hidden: sandbox.Hidden(c.DataDir), Homes: append(homes(""), "/opt")}
-	programs := []string{"git", "ssh", "python3", "terraform", "tofu"}
+	programs := []string{"git", "ssh", "python3", "terraform", "tofu", "terragrunt"}
 	variables := proc.Inherited()
 	for _, env := range c.Environments {
 		programs = append(programs, programsOf(env)...)

@@ -22,6 +22,6 @@ func (r Root) Apply(ctx context.Context, planFile string, log *os.File) error {
 
 // hasEphemeralVariables ignores errors: these files were planned with, and Terraform names a variable that it lacks.
 func (r Root) hasEphemeralVariables() bool {
-	module, _ := tfconfig.Read(r.Dir, r.isOpenTofu())
+	module, _ := tfconfig.Read(r.WorkDir(), r.isOpenTofu())
 	return slices.ContainsFunc(module.OfKind("variable"), func(b *tfconfig.Block) bool { return b.Argument("ephemeral") != nil })
 }

@@ -82,11 +82,18 @@ type diagnostics struct {
 	inError bool
 	began   bool   // some resource was worked on
 	last    string // for failures that are not diagnostics, such as a crash
+	listed  string // Terragrunt's errors, of which the first is the cause
 }
 
 func (d *diagnostics) add(paragraph string) {
 	d.began = d.began || progress.MatchString(paragraph)
 	d.last = paragraph
+	if strings.HasPrefix(paragraph, "* ") && len(d.listed)+len(paragraph) <= maxDetail {
+		d.listed += paragraph + "\n\n"
+		d.last = strings.TrimSpace(d.listed)
+	} else if d.listed != "" && strings.HasPrefix(paragraph, "  ") { // more of the same entry
+		d.last = strings.TrimSpace(d.listed)
+	}
 	if strings.HasPrefix(paragraph, "Error: ") {
 		d.inError = true
 	} else if strings.HasPrefix(paragraph, "Warning: ") {

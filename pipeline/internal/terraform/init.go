@@ -31,6 +31,9 @@ var publicBackendKeys = []string{
 // Init initialises a fresh checkout, and reports whether it has a lock file, which is then left as it is.
 // It returns ErrStateInWorkspace if the state would not outlive the checkout.
 func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
+	if err := r.prepareUnit(); err != nil {
+		return false, &Error{Step: "init", Err: err}
+	}
 	// One that was committed by mistake would choose the workspace, the backend and the modules.
 	if err := r.inCheckout(dataDir, (*os.Root).RemoveAll); err != nil {
 		return false, &Error{Step: "init", Err: err}
@@ -83,7 +86,11 @@ func (r Root) Reinit(ctx context.Context, log *os.File) error {
 
 // inCheckout reaches a file of the root by no link that leads out of the checkout, where we could go and a tool cannot.
 func (r Root) inCheckout(name string, use func(checkout *os.Root, path string) error) error {
-	path, err := filepath.Rel(r.Checkout, filepath.Join(r.Dir, name))
+	return r.inCheckoutAt(filepath.Join(r.WorkDir(), name), use)
+}
+
+func (r Root) inCheckoutAt(file string, use func(checkout *os.Root, path string) error) error {
+	path, err := filepath.Rel(r.Checkout, file)
 	if err != nil {
 		return err
 	}

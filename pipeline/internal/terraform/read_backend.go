@@ -13,6 +13,9 @@ import (
 // ErrStateInWorkspace where Init would, for jobs that work in the folder home, which need not exist yet.
 // Any other error means that only Init can tell.
 func (r Root) ReadBackend(home string) (Backend, error) {
+	if r.IsUnit() {
+		return Backend{}, fmt.Errorf("its %s chooses the backend", tfconfig.UnitFile)
+	}
 	module, err := tfconfig.Read(r.Dir, r.isOpenTofu())
 	if err != nil {
 		return Backend{}, err

@@ -55,7 +55,7 @@ func (r Root) learnRetiredKeys(plan policy.Plan) {
 // if the plan fails early. What cannot be read is Terraform's to report.
 func (r Root) learnSources() {
 	r.Mask.AddEnvironment(r.Runner.Env)
-	root, _ := tfconfig.Read(r.Dir, r.isOpenTofu())
+	root, _ := tfconfig.Read(r.WorkDir(), r.isOpenTofu())
 	r.learnLiterals(root)
 	for _, dir := range r.localModules() {
 		module, _ := tfconfig.Read(dir, r.isOpenTofu())
@@ -97,10 +97,10 @@ func (r Root) learnLiterals(block *tfconfig.Block) {
 // localModules returns the folders of the modules that init found in the repository.
 func (r Root) localModules() (dirs []string) {
 	var manifest struct{ Modules []struct{ Dir string } }
-	_ = json.Unmarshal(readRegular(filepath.Join(r.Dir, ".terraform", "modules", "modules.json")), &manifest) // there may be none
+	_ = json.Unmarshal(readRegular(filepath.Join(r.WorkDir(), ".terraform", "modules", "modules.json")), &manifest) // there may be none
 	for _, module := range manifest.Modules {
 		if module.Dir != "." && !strings.HasPrefix(module.Dir, ".terraform") {
-			dirs = append(dirs, filepath.Join(r.Dir, module.Dir))
+			dirs = append(dirs, filepath.Join(r.WorkDir(), module.Dir))
 		}
 	}
 	slices.Sort(dirs)
@@ -117,10 +117,10 @@ func (r Root) givenVariables() map[string][]any {
 		}
 	}
 	files := slices.Clone(r.VarFiles)
-	entries, _ := os.ReadDir(r.Dir)
+	entries, _ := os.ReadDir(r.WorkDir())
 	for _, entry := range entries {
 		if name := strings.TrimSuffix(entry.Name(), ".json"); name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars") {
-			files = append(files, filepath.Join(r.Dir, entry.Name()))
+			files = append(files, filepath.Join(r.WorkDir(), entry.Name()))
 		}
 	}
 	for _, path := range files {

@@ -117,7 +117,7 @@ func untyped(value json.RawMessage) json.RawMessage {
 // ErroredState returns the file in which Terraform left a state that its backend would not take.
 // It is the only record of what that apply did.
 func (r Root) ErroredState() (path string, ok bool) {
-	path = filepath.Join(r.Dir, "errored.tfstate")
+	path = filepath.Join(r.WorkDir(), "errored.tfstate")
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return "", false
 	}

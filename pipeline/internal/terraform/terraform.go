@@ -103,7 +103,7 @@ func (r Root) run(ctx context.Context, step string, args []string, stdout, log *
 	if err != nil {
 		return &Error{Step: step, Detail: err.Error(), Err: err}
 	}
-	err = runner.Run(ctx, proc.Command{Path: r.Binary, Args: args, Dir: r.Dir, Env: env, Stdout: stdout, Stderr: log})
+	err = r.start(ctx, runner, proc.Command{Path: r.Binary, Args: args, Dir: r.Dir, Env: env, Stdout: stdout, Stderr: log})
 	if err != nil {
 		return diagnose(step, err, log.Name(), start)
 	}

@@ -35,6 +35,8 @@ type module struct {
 	variables func(name string, fallback value) value
 	values    map[string]value
 	children  map[string][]*module
+
+	terragrunt *terragruntFile // nil unless this is a file of Terragrunt's
 }
 
 func byTerraform(what string, at place) reason {
@@ -45,6 +47,10 @@ func (r *resolver) addTerraform(spec Spec) {
 	root, _ := r.locate(spec.TerraformDir, 0)
 	t := &terraform{resolver: r, root: root, workspace: spec.Workspace}
 	m, configured := t.load(spec.TerraformDir, byTerraform("terraform.dir", place{}))
+	if r.isUnit(root) {
+		configured = true
+		r.addUnit(root, byTerraform("terraform.dir", place{}), spec, map[string]bool{})
+	}
 	if !configured && !r.inSubmodule(spec.TerraformDir) {
 		r.set.Missing = append(r.set.Missing, spec.TerraformDir)
 	}
@@ -124,21 +130,21 @@ func placeOf(at hcl.Range) place { return place{file: at.Filename, line: at.Star
 var mayName = regexp.MustCompile(`\.\.|\(|\w\.\w|\\u`)
 
 // parse reads a file in the syntax of its name, not of a link's target. If it does not parse, it may read anything.
-func (t *terraform) parse(name string, syntax *git.Extractor[*tfconfig.Block]) *tfconfig.Block {
-	e, ok := t.file(name)
+func (r *resolver) parse(name string, syntax *git.Extractor[*tfconfig.Block]) *tfconfig.Block {
+	e, ok := r.file(name)
 	if !ok {
 		return &tfconfig.Block{}
 	}
 	if (path.Ext(name) == ".json") != (path.Ext(e.Path) == ".json") {
 		e.Path = name
 	}
-	if file := parsed(t.resolver, syntax, e); file != nil {
+	if file := parsed(r, syntax, e); file != nil {
 		return file
 	}
-	if content, ok := t.text(name); ok && !mayName.MatchString(content) {
+	if content, ok := r.text(name); ok && !mayName.MatchString(content) {
 		return &tfconfig.Block{}
 	}
-	t.add(".", byTerraform("unreadable code", place{file: name}).around())
+	r.add(".", byTerraform("unreadable code", place{file: name}).around())
 	return &tfconfig.Block{}
 }
 

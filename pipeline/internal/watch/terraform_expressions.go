@@ -143,6 +143,9 @@ func (m *module) symbol(name string, s *scope) value {
 	if v, ok := s.find(name); ok {
 		return v
 	}
+	if m.terragrunt != nil && name == "include" {
+		return m.exposedIncludes()
+	}
 	switch name {
 	case "path":
 		return mapOf(

@@ -38,6 +38,11 @@ func (m *module) function(call *hclsyntax.FunctionCallExpr, s *scope) value {
 	}
 	arg := func(i int) value { return nth(args, i) }
 	c := byTerraform(name+"()", placeOf(call.Range()))
+	if m.terragrunt != nil {
+		if result, known := m.terragruntFunction(name, args, c); known {
+			return result
+		}
+	}
 	switch name {
 	case "file":
 		return m.contents(arg(0), c)

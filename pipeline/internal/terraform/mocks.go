@@ -1,0 +1,75 @@
+package terraform
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+
+	"github.com/plangate/plangate/internal/tfconfig"
+)
+
+const mockOutputs = "mock_outputs"
+
+// prepareUnit takes every mock_outputs out of a fresh checkout, as a plan would save them and its apply use them.
+// It also removes the caches that were committed by mistake.
+func (r Root) prepareUnit() error {
+	if !r.IsUnit() {
+		return nil
+	}
+	checkout, err := os.OpenRoot(r.Checkout)
+	if err != nil {
+		return err
+	}
+	defer checkout.Close()
+	return fs.WalkDir(checkout.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == tfconfig.UnitCache:
+			if err := checkout.RemoveAll(name); err != nil || !entry.IsDir() {
+				return err
+			}
+			return fs.SkipDir
+		case entry.IsDir() && entry.Name() == ".git":
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			return removeMocks(checkout, name)
+		}
+		return nil
+	})
+}
+
+// removeMocks looks at a file of any name, since an include may have any.
+func removeMocks(checkout *os.Root, name string) error {
+	content, err := checkout.ReadFile(name)
+	if err != nil || !bytes.Contains(content, []byte(mockOutputs)) {
+		return err
+	}
+	if json.Valid(content) && bytes.Contains(content, []byte(`"dependency"`)) {
+		return fmt.Errorf("%s has %s in JSON, which cannot be kept out of a plan: remove them, or write the file in HCL", name, mockOutputs)
+	}
+	file, err := tfconfig.Parse(name+".hcl", content)
+	if errors.Is(err, tfconfig.ErrTooDeep) || err != nil && path.Ext(name) == ".hcl" {
+		return fmt.Errorf("%s cannot be parsed, so its %s cannot be kept out of a plan", name, mockOutputs)
+	} else if err != nil {
+		return nil // no configuration, to Terragrunt either
+	}
+	blanked := bytes.Clone(content)
+	for _, dependency := range file.OfKind("dependency") {
+		for _, a := range dependency.Arguments {
+			for at := a.SrcRange.Start.Byte; a.Name == mockOutputs && at < a.SrcRange.End.Byte; at++ {
+				if blanked[at] != '\n' { // errors keep their line numbers
+					blanked[at] = ' '
+				}
+			}
+		}
+	}
+	if bytes.Equal(blanked, content) {
+		return nil
+	}
+	return checkout.WriteFile(name, blanked, 0o600)
+}
