@@ -50,6 +50,7 @@ func (d *Draft) arrange(roots []Root, plays []Play) []Environment {
 			d.warn("The names do not say which root goes with the playbook of %s. If one does, move the ansible key there.", env.Name)
 		}
 	}
+	d.orderUnits(all)
 	return all
 }
 

@@ -94,6 +94,24 @@ var layouts = map[string]struct {
 		want:     []string{"dev: (tf)[common.tfvars vars/dev.tfvars] in dev", "prod: (tf)[common.tfvars vars/prod.tfvars] in prod after [dev]"},
 		warnings: []string{"also has big.tfvars", "must not share a state"},
 	},
+	"Terragrunt": {
+		files: files{
+			"live/terragrunt.hcl": "remote_state {}", "live/dev/vpc/terragrunt.hcl": "include {}", "live/prod/vpc/terragrunt.hcl": "include {}",
+			"live/prod/app/terragrunt.hcl": "include {}\ndependency \"vpc\" { config_path = \"${get_repo_root()}/live/prod/vpc\" }",
+			"live/prod/db/terragrunt.hcl":  "dependencies { paths = [\"../vpc\", local.other] }", "live/prod/db/main.tf": resource,
+			"catalog/app/main.tf": resource, "catalog/unit/terragrunt.hcl": "include {}\ninputs = { a = values.a }",
+			"examples/a/terragrunt.hcl": "include {}", "bootstrap/main.tf": withBackend,
+		},
+		want: []string{
+			"bootstrap: (bootstrap)[]", "dev-vpc: (live/dev/vpc)[]", "prod-app: (live/prod/app)[] after [prod-vpc]",
+			"prod-db: (live/prod/db)[] after [prod-vpc]", "prod-vpc: (live/prod/vpc)[] after [dev-vpc]",
+		},
+		warnings: []string{"live/prod/db works out the path of a dependency"},
+	},
+	"a module's wrappers": {
+		files: files{"main.tf": resource, "wrappers/main.tf": calls("../"), "wrappers/a/main.tf": resource, "infra/main.tf": withBackend},
+		want:  []string{"infra: (infra)[]"},
+	},
 	"a root at the top": {
 		files: files{"main.tf": withBackend + calls("./network"), "network/main.tf": resource, "examples/a/main.tf": calls("../..")},
 		want:  []string{"infra: (.)[]"},

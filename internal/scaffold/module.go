@@ -27,8 +27,7 @@ func readModules(c *clone) map[string]*module {
 		}
 		dir := path.Dir(file)
 		if modules[dir] == nil {
-			modules[dir] = &module{tofu: c.has(".opentofu-version") || c.has(path.Join(dir, ".opentofu-version")) ||
-				strings.Contains(c.read(path.Join(dir, ".terraform.lock.hcl")), "registry.opentofu.org/")}
+			modules[dir] = &module{tofu: c.pinsTofu(dir)}
 		}
 		m := modules[dir]
 		m.tofu = m.tofu || tfconfig.IsTofuFile(file)
@@ -39,6 +38,11 @@ func readModules(c *clone) map[string]*module {
 		m.read(parsed, dir)
 	}
 	return modules
+}
+
+func (c *clone) pinsTofu(dir string) bool {
+	return c.has(".opentofu-version") || c.has(path.Join(dir, ".opentofu-version")) ||
+		strings.Contains(c.read(path.Join(dir, ".terraform.lock.hcl")), "registry.opentofu.org/")
 }
 
 func (m *module) read(file *tfconfig.Block, dir string) {

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 // Root is a Terraform root, with the variables of one environment.
@@ -16,6 +18,7 @@ type Root struct {
 	VarFiles  []string
 
 	label string
+	needs []string // the folders of the units that it depends on
 }
 
 func (d *Draft) findRoots(c *clone) []Root {
@@ -26,7 +29,12 @@ func (d *Draft) findRoots(c *clone) []Root {
 		}
 	}
 	shared := sharedModules(c, modules)
-	var roots []Root
+	roots := d.findUnits(c, modules)
+	for dir, m := range modules { // Terragrunt gives its modules their backend
+		if len(roots) > 0 && (m.backend == "" || m.partial) || c.has(path.Join(dir, tfconfig.UnitFile)) {
+			shared[dir] = true
+		}
+	}
 	for _, dir := range slices.Sorted(maps.Keys(modules)) {
 		if m := modules[dir]; !shared[dir] && !c.aside(dir) {
 			d.checkBackend(dir, m)
@@ -40,7 +48,7 @@ func (d *Draft) findRoots(c *clone) []Root {
 func sharedModules(c *clone, modules map[string]*module) map[string]bool {
 	shared := map[string]bool{}
 	for dir, m := range modules {
-		if m.backend == "" && below(dir, "modules", "module", "_modules", "roles") {
+		if m.backend == "" && below(dir, "modules", "module", "_modules", "wrappers", "wrapper", "roles") {
 			shared[dir] = true
 		}
 		for _, used := range m.uses {
