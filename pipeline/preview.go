@@ -88,9 +88,11 @@ func (p *previewer) trace(ctx context.Context, env *catalog.Environment, run *po
 	if err != nil {
 		return nil, err
 	}
+	reads := p.tools.reads(env, checkout.Watched)
 	err = p.db.UpdateRun(ctx, run, policy.Planning, func(tx *envtx.Tx, run *policy.Run) error {
 		run.Screening = screening
 		run.After = trace.After
+		tx.Env.Reads = reads
 		run.Watched = trace.Watched
 		run.ServerFiles = serverFiles
 		return tx.Trace(run, trace.Commits, tx.Env.ScopeOf(run, env.Tools(), trace.Changed), trace.Warnings)

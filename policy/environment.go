@@ -28,6 +28,7 @@ type Environment struct {
 	Rewrites  []Commit        `json:"rewrites,omitempty"`  // force pushes since Applied
 	Accepted  []Decision      `json:"accepted,omitempty"`
 	Downloads Downloads       `json:"downloads,omitzero"`
+	Reads     Reads           `json:"reads,omitzero"`
 
 	LastRun        int64 `json:"last_run,omitempty"`
 	NextRunCause   Cause `json:"due,omitempty"` // a run that has to wait for the apply in progress

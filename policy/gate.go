@@ -13,7 +13,7 @@ type Gate struct {
 	// Attributions is changed by Decide, and has to be stored with Env.
 	Attributions Attributions
 	Env          *Environment
-	Upstream     []*Environment // those in `after`
+	Upstream     []*Environment // those in `after`, and those of its dependency blocks
 	Now          time.Time
 
 	glassBrokenBy string // who broke the glass for the run being judged

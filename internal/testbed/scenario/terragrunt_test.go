@@ -45,7 +45,6 @@ inputs = { release = "after ${dependency.stg.outputs.release}" }
   prod:
     approvers: [mika, noor, sam]
     terraform: {dir: live/prod}
-    after: [stg]
 `)
 	first := w.next("stg", policy.Waiting)
 	w.says(w.next("prod", policy.Failed).Plain(), "has no outputs yet")

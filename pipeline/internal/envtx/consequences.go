@@ -84,17 +84,30 @@ func (tx *Tx) followUp(before *policy.Environment) error {
 	return nil
 }
 
-// NotifyDependents redraws, or plans again, the environments that have this one in `after`.
+// NotifyDependents redraws, or plans again, the environments that have this one in `after` or read its state.
 func (tx *Tx) NotifyDependents() error {
 	if tx.Config == nil {
 		return nil
 	}
 	applied := slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.run.State == policy.Applied && t.moved })
-	for _, name := range tx.Config.Dependents {
+	newOutputs := slices.ContainsFunc(tx.runs, func(t *tracked) bool {
+		return t.run.State == policy.Applied && t.moved && t.run.Plan != nil && len(t.run.Plan.Outputs) > 0
+	})
+	readers, err := tx.readers()
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(tx.Config.Dependents, readers)))) {
 		err := tx.Update(name, func(dependent *Tx) error {
 			last, err := dependent.LastRun()
 			if err != nil || last == nil {
 				return err
+			}
+			if newOutputs && slices.Contains(readers, name) {
+				return dependent.Add(dependent.OutputsChanged(last, tx.Env.Name))
+			}
+			if !slices.ContainsFunc(dependent.Upstream, func(up *policy.Environment) bool { return up.Name == tx.Env.Name }) {
+				return nil
 			}
 			if applied {
 				return dependent.Add(dependent.UpstreamApplied(last, tx.Env.Name))

@@ -83,18 +83,22 @@ type reader interface {
 // LoadGate gathers what the rules look at. An environment that is no longer configured has nobody who may act on it.
 func LoadGate(ctx context.Context, from reader, c *config.Config, name string, now time.Time) (gate policy.Gate, err error) {
 	gate.Now = now
+	if gate.Env, err = from.Environment(ctx, name); err != nil {
+		return gate, err
+	}
 	if env := c.Environments[name]; env != nil {
 		gate.Rules = env.Rules
-		for _, first := range env.After {
+		after, err := comesAfter(ctx, from, c, env, gate.Env.Reads.Units)
+		if err != nil {
+			return gate, err
+		}
+		for _, first := range after {
 			upstream, err := from.Environment(ctx, first)
 			if err != nil {
 				return gate, err
 			}
 			gate.Upstream = append(gate.Upstream, upstream)
 		}
-	}
-	if gate.Env, err = from.Environment(ctx, name); err != nil {
-		return gate, err
 	}
 	if gate.Attributions, err = from.Attributions(ctx); err != nil {
 		return gate, err

@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	fixAndMerge = "Merge a fix, or press Plan again if the cause was outside the repository."
-	timeoutHint = "If it needs longer, raise the environment's `timeout`."
-	watchHint   = "The workspace holds only watched paths: if that file is elsewhere in the repository, add it to `watch`."
+	fixAndMerge  = "Merge a fix, or press Plan again if the cause was outside the repository."
+	waitsItsTurn = "This waits its turn, and is planned again when that environment applies. If plangate does not run it, apply it and press Plan again."
+	timeoutHint  = "If it needs longer, raise the environment's `timeout`."
+	watchHint    = "The workspace holds only watched paths: if that file is elsewhere in the repository, add it to `watch`."
 )
 
 var missingFile = regexp.MustCompile(`(?i)no such file|no file exists|could not (find|be found)|(was )?not found|unable to retrieve file`)
@@ -47,7 +48,11 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 	case terraform.LacksOutputs(err):
 		f.ByDesign = true
 		f.Summary = "A unit that this one depends on has no outputs yet, and no plan is made from mock_outputs."
-		f.Next = "Apply that unit first. If its environment is in this one's `after`, this is then planned again; if not, press Plan again."
+		f.Next = waitsItsTurn
+	case strings.Contains(f.Detail, "Error: Unable to find remote state"):
+		f.ByDesign = true
+		f.Summary = "A state that this root reads does not exist yet."
+		f.Next = waitsItsTurn
 	case errors.Is(err, terraform.ErrStateInWorkspace):
 		f.Layer = policy.LayerGate
 		f.ByDesign = true

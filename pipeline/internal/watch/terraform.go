@@ -173,6 +173,7 @@ func (m *module) follow() {
 				continue
 			}
 		}
+		m.noteRemoteState(b, arguments)
 		m.addArguments(b, entry{value: arguments, place: placeOf(b.Range)}, m.root)
 	}
 }

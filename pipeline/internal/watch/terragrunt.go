@@ -45,7 +45,12 @@ func (r *resolver) addUnit(name string, c reason, spec Spec, seen map[string]boo
 			paths := r.union(m.eval(b.Argument("config_path"), nil), r.items(m.eval(b.Argument("paths"), nil)))
 			for _, written := range paths.texts() {
 				for _, other := range r.folders(dir, strings.TrimSuffix(written, "/"+tfconfig.UnitFile), why) {
+					states := r.set.RemoteStates
 					r.addUnit(other, why, Spec{}, seen)
+					r.set.RemoteStates = states // what the other unit reads is its own matter
+					if actual, inside := r.locate(other, 0); inside && spec.TerraformDir != "" && !hasGap(written) {
+						r.set.Dependencies = appendNew(r.set.Dependencies, actual)
+					}
 				}
 			}
 		}

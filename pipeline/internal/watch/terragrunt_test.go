@@ -1,6 +1,7 @@
 package watch_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/plangate/plangate/pipeline/internal/watch"
@@ -27,6 +28,9 @@ dependency "vpc" { config_path = "../vpc" }
 	}), watch.Spec{TerraformDir: "live/prod/app"})
 	if len(set.Missing) > 0 {
 		t.Errorf("missing %v", set.Missing)
+	}
+	if !slices.Equal(set.Dependencies, []string{"live/prod/vpc"}) {
+		t.Errorf("it depends on %v", set.Dependencies)
 	}
 	for name, want := range map[string]bool{
 		"live/root.hcl": true, "live/prod/root.hcl": true, "live/prod/stage.hcl": true, "live/_common/app.hcl": true, "data/tags.json": true,

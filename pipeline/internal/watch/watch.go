@@ -43,6 +43,9 @@ const (
 type Set struct {
 	// Missing holds the Terraform root if it has no configuration, and the playbook if it is absent.
 	Missing []string
+	// Dependencies are the folders of the units that the root, if it is a Terragrunt unit, names as such.
+	Dependencies []string
+	RemoteStates []RemoteState
 
 	roots map[string]tools // watched with all that is below them
 	// steps lead to the roots. Most are folders, which Git never reports; as a link or a submodule, one matters.

@@ -1,0 +1,63 @@
+package envtx
+
+import (
+	"context"
+	"slices"
+
+	"github.com/plangate/plangate/internal/config"
+)
+
+// comesAfter returns the environments in `after`, and those of the dependency blocks that close no circle with them.
+func comesAfter(ctx context.Context, from reader, c *config.Config, env *config.Environment, units []string) ([]string, error) {
+	names := slices.Clone(env.After)
+	for _, unit := range units {
+		if c.Environments[unit] == nil || slices.Contains(names, unit) {
+			continue
+		}
+		circular, err := leadsTo(ctx, from, c, unit, env.Name, map[string]bool{})
+		if err != nil {
+			return nil, err
+		}
+		if !circular {
+			names = append(names, unit)
+		}
+	}
+	return names, nil
+}
+
+func leadsTo(ctx context.Context, from reader, c *config.Config, name, goal string, seen map[string]bool) (bool, error) {
+	if name == goal || seen[name] || c.Environments[name] == nil {
+		return name == goal, nil
+	}
+	seen[name] = true
+	env, err := from.Environment(ctx, name)
+	if err != nil {
+		return false, err
+	}
+	for _, first := range slices.Concat(c.Environments[name].After, env.Reads.Units) {
+		if found, err := leadsTo(ctx, from, c, first, goal, seen); found || err != nil {
+			return found, err
+		}
+	}
+	return false, nil
+}
+
+// readers returns the environments that read this one's state. It asks only when a run has moved, as it loads them all.
+func (tx *Tx) readers() (names []string, err error) {
+	if !slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.moved }) || tx.Config.Terraform == nil {
+		return nil, nil
+	}
+	for _, other := range tx.Catalog.Environments {
+		if other.Terraform == nil || other.Name == tx.Env.Name {
+			continue
+		}
+		env, err := tx.Store.Environment(tx.Ctx, other.Name)
+		if err != nil {
+			return nil, err
+		}
+		if env.Reads.From(tx.Env) {
+			names = append(names, other.Name)
+		}
+	}
+	return names, nil
+}

@@ -1,0 +1,31 @@
+package policy
+
+import "slices"
+
+// Reads is the states whose outputs an environment's code reads, as of its newest run.
+type Reads struct {
+	Units  []string `json:"units,omitempty"`  // the environments of its dependency blocks, which order it as `after` does
+	States []string `json:"states,omitempty"` // those of terraform_remote_state, each hashed like StateLocation
+}
+
+// From reports whether another environment's state is among them.
+func (r Reads) From(other *Environment) bool {
+	return slices.Contains(r.Units, other.Name) || slices.Contains(r.States, other.StateLocation)
+}
+
+// OutputsChanged is UpstreamApplied for an apply that changed outputs which this environment may read.
+// It also plans again what was settled. A run that was discarded or has expired stays so.
+func (g Gate) OutputsChanged(last *Run, upstream string) (*Run, error) {
+	switch last.State {
+	case Applying:
+		g.Env.NextRunCause = AfterUpstream
+		return nil, nil
+	case Applied, Unneeded, Failed:
+		if g.Env.LockedByRun != 0 {
+			return nil, nil
+		}
+		return g.Start(AfterUpstream, ""), nil
+	default:
+		return g.UpstreamApplied(last, upstream)
+	}
+}
