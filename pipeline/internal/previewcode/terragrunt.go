@@ -88,6 +88,9 @@ func (t *terragrunt) searchFile(file *tfconfig.Block) {
 		}
 		return nil
 	})
+	if binary := file.Argument("terraform_binary"); binary != nil {
+		t.addCode("terraform_binary", binary, true)
+	}
 	if generated := file.Argument("generate"); generated != nil {
 		t.addCode("generate", generated, false)
 	}
@@ -103,17 +106,10 @@ func (t *terragrunt) searchFile(file *tfconfig.Block) {
 	}
 	for _, settings := range file.OfKind("terraform") {
 		t.downloads = append(t.downloads, digest(file.Filename, meaning(settings.Argument("source"))))
-		for _, b := range settings.Blocks { // hooks and extra_arguments
-			if !onlyAtApply(b) {
-				t.addCode(title(b), object(b), true)
-			}
+		for _, b := range settings.Blocks { // hooks and extra_arguments: also those of apply, which no plan shows
+			t.addCode(title(b), object(b), true)
 		}
 	}
-}
-
-func onlyAtApply(b *tfconfig.Block) bool {
-	commands, isList := b.Argument("commands").(*hclsyntax.TupleConsExpr)
-	return isList && !slices.ContainsFunc(commands.Exprs, func(e expression) bool { return literal(e) != "apply" && literal(e) != "destroy" })
 }
 
 func (t *terragrunt) addCode(what string, body expression, isCommand bool) {

@@ -18,7 +18,7 @@ func TestNewTerragruntCode(t *testing.T) {
 		"run_cmd":            add(`inputs = { a = run_cmd("id") }`, here),
 		"generate":           add(`generate "a" { contents = "" }`, here),
 		"a hook of plan":     add(fmt.Sprintf(hook, "plan"), "other/terragrunt.hcl:2"),
-		"a hook of apply":    add(fmt.Sprintf(hook, "apply"), ""),
+		"a hook of apply":    add(fmt.Sprintf(hook, "apply"), "other/terragrunt.hcl:2"),
 		"in a template":      {"a.tpl", "", `${run_cmd("id")}`, "a.tpl:1"},
 		"a command's value":  {"root.hcl", `"id"`, `"rm"`, "root.hcl:2"},
 		"a command's script": {"bin/when.sh", "", "rm", "bin/when.sh:1"},
