@@ -55,8 +55,10 @@ func removeMocks(checkout *os.Root, name string) error {
 	file, err := tfconfig.Parse(name+".hcl", content)
 	if errors.Is(err, tfconfig.ErrTooDeep) || err != nil && path.Ext(name) == ".hcl" {
 		return fmt.Errorf("%s cannot be parsed, so its %s cannot be kept out of a plan", name, mockOutputs)
-	} else if err != nil {
-		return nil // no configuration, to Terragrunt either
+	}
+	isHCL := err == nil
+	if !isHCL { // no configuration, to Terragrunt either
+		return nil
 	}
 	blanked := bytes.Clone(content)
 	for _, dependency := range file.OfKind("dependency") {
