@@ -57,10 +57,10 @@ func (d *Draft) arrange(roots []Root, plays []Play) []Environment {
 // partner returns the index of the root that a playbook evidently configures, or -1.
 func partner(play Play, roots []Root, plays []Play) int {
 	id := identify(play.label)
-	if len(roots) == 1 && len(plays) == 1 && (id.stage == noStage || stageOf(roots[0].label) == noStage) {
+	if len(roots) == 1 && len(plays) == 1 && roots[0].feedsAnsible && (id.stage == noStage || stageOf(roots[0].label) == noStage) {
 		return 0
 	}
-	if i := onlyOne(roots, func(r Root) bool { return identify(r.label) == id }); i >= 0 {
+	if i := onlyOne(roots, func(r Root) bool { return identify(r.label) == id && (id != identity{} || r.feedsAnsible) }); i >= 0 {
 		return i
 	}
 	if id.stage == noStage || onlyOne(plays, func(p Play) bool { return stageOf(p.label) == id.stage }) < 0 {

@@ -141,8 +141,13 @@ var layouts = map[string]struct {
 		files: files{"playbooks/main.yml": playbook, "inventory/10-web.ini": hosts, "inventory/20-db.ini": hosts, "inventory/README.md": ""},
 		want:  []string{"infra: ansible(.) playbooks/main.yml [inventory]"},
 	},
+	"a root and a playbook that only share a repository": {
+		files:    files{"terraform/main.tf": withBackend, "ansible/site.yml": playbook, "ansible/hosts.ini": hosts},
+		want:     []string{"ansible: ansible(ansible) site.yml [hosts.ini]", "infra: (terraform)[]"},
+		warnings: []string{"which root goes with the playbook of ansible"},
+	},
 	"no inventory": {
-		files:    files{"main.tf": withBackend, "ansible/site.yml": playbook},
+		files:    files{"main.tf": withBackend, "ansible.tf": "", "ansible/site.yml": playbook},
 		want:     []string{"infra: (.)[] ansible(ansible) site.yml []"},
 		warnings: []string{"Found no inventory for the playbook in ansible"},
 	},

@@ -2,6 +2,7 @@ package scaffold
 
 import (
 	"path"
+	"regexp"
 	"strings"
 
 	"github.com/plangate/plangate/internal/tfconfig"
@@ -9,14 +10,17 @@ import (
 
 // module is a folder of Terraform files, which may be a root.
 type module struct {
-	backend   string   // its type, or cloud
-	partial   bool     // the backend's block is empty
-	statePath string   // a local backend's
-	uses      []string // the folders that it calls as modules
-	links     []string // the folders that its files link to
-	tofu      bool
-	varFiles  []string // from the module's folder
+	backend      string   // its type, or cloud
+	partial      bool     // the backend's block is empty
+	statePath    string   // a local backend's
+	uses         []string // the folders that it calls as modules
+	links        []string // the folders that its files link to
+	tofu         bool
+	feedsAnsible bool
+	varFiles     []string // from the module's folder
 }
+
+var speaksOfAnsible = regexp.MustCompile(`(?i)ansible|inventory|playbook`)
 
 // readModules returns every module of the clone, by folder. Mistakes in a file are Terraform's to report.
 func readModules(c *clone) map[string]*module {
@@ -31,6 +35,7 @@ func readModules(c *clone) map[string]*module {
 		}
 		m := modules[dir]
 		m.tofu = m.tofu || tfconfig.IsTofuFile(file)
+		m.feedsAnsible = m.feedsAnsible || speaksOfAnsible.MatchString(path.Base(file)+" "+c.read(file))
 		if target, err := c.root.Readlink(file); err == nil {
 			m.links = append(m.links, path.Dir(path.Join(dir, target)))
 		}

@@ -17,8 +17,9 @@ type Root struct {
 	Workspace string
 	VarFiles  []string
 
-	label string
-	needs []string // the folders of the units that it depends on
+	label        string
+	feedsAnsible bool     // its code speaks of Ansible or of an inventory
+	needs        []string // the folders of the units that it depends on
 }
 
 func (d *Draft) findRoots(c *clone) []Root {
@@ -38,7 +39,7 @@ func (d *Draft) findRoots(c *clone) []Root {
 	for _, dir := range slices.Sorted(maps.Keys(modules)) {
 		if m := modules[dir]; !shared[dir] && !c.aside(dir) {
 			d.checkBackend(dir, m)
-			roots = append(roots, d.splitByVarFiles(Root{Dir: dir, Tofu: m.tofu, label: label(dir)}, m.varFiles)...)
+			roots = append(roots, d.splitByVarFiles(Root{Dir: dir, Tofu: m.tofu, feedsAnsible: m.feedsAnsible, label: label(dir)}, m.varFiles)...)
 		}
 	}
 	return roots
