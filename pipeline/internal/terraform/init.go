@@ -28,7 +28,7 @@ var publicBackendKeys = []string{
 	"organization", "hostname", "username", "lock_method", "unlock_method", "update_method",
 }
 
-// Init initialises a fresh checkout, and reports whether it has a lock file, which is then left as it is.
+// Init initialises a fresh checkout, and reports whether it has a lock file, to which only hashes are then added.
 // It returns ErrStateInWorkspace if the state would not outlive the checkout.
 func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 	if err := r.prepareUnit(); err != nil {
@@ -44,10 +44,11 @@ func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 		r.BackendConfig = maps.Clone(r.BackendConfig)
 		maps.DeleteFunc(r.BackendConfig, func(key, _ string) bool { return !slices.Contains(publicBackendKeys, key) })
 	}
-	if _, err := os.Stat(filepath.Join(r.Dir, lockFile)); err == nil {
-		locked = true
-		flags = append(flags, "-lockfile=readonly")
+	committed, err := r.readLockFile()
+	if err != nil {
+		return false, err
 	}
+	locked = committed.vouch()
 	if len(r.BackendConfig) > 0 {
 		path := filepath.Join(r.Scratch, "backend_config.tfbackend")
 		defer func() { _ = os.Remove(path) }()
@@ -60,7 +61,10 @@ func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Detail, "Currently selected workspace") {
 		failure.Detail += "\n\nCorrect terraform.workspace, or create it once with `terraform workspace new`."
 	}
-	return locked, err
+	if err != nil {
+		return locked, err
+	}
+	return locked, r.checkLockFileKept(committed)
 }
 
 // Reinit puts the providers back into a workspace restored from a preview's.
