@@ -52,7 +52,7 @@ func (d *diagnosis) checkBranches(ctx context.Context, branches []*remoteBranch)
 		for _, env := range s.environments {
 			d.fetchLinked(ctx, s, env, trees[i])
 			d.progress("Reading the files of " + env.Name)
-			d.checkEnvironment(env, trees[i])
+			d.checkEnvironment(ctx, env, trees[i])
 		}
 		_ = trees[i].Close() // it was only read
 	}
@@ -91,7 +91,7 @@ func (d *diagnosis) skipFiles(environments ...*config.Environment) {
 }
 
 // checkEnvironment builds the workspace as a job would, so that links and `watch` count as they will.
-func (d *diagnosis) checkEnvironment(env *config.Environment, tree *git.Tree) {
+func (d *diagnosis) checkEnvironment(ctx context.Context, env *config.Environment, tree *git.Tree) {
 	top := filepath.Join(d.scratch, "repo")
 	watched, err := watch.Resolve(tree, catalog.WatchSpec(env))
 	if err == nil {
@@ -107,7 +107,7 @@ func (d *diagnosis) checkEnvironment(env *config.Environment, tree *git.Tree) {
 	case err != nil || len(watched.Missing) > 0 && watched.Missing[0] == string(t.Dir):
 		d.About(checkup.State, env.Name).Skip("not checked until the root can be read")
 	default:
-		d.checkState(env, top)
+		d.checkState(ctx, env, top)
 	}
 }
 
@@ -157,7 +157,7 @@ func (d *diagnosis) checkFiles(env *config.Environment, top string, missing []st
 	}
 }
 
-func (d *diagnosis) checkState(env *config.Environment, top string) {
+func (d *diagnosis) checkState(ctx context.Context, env *config.Environment, top string) {
 	t := env.Terraform
 	note := d.About(checkup.State, env.Name)
 	credentials := env.Unexpanded()
@@ -167,8 +167,12 @@ func (d *diagnosis) checkState(env *config.Environment, top string) {
 	binary, _ := terraform.Find(t.Binary) // a missing one has its own line
 	root := terraform.Root{
 		Binary: cmp.Or(binary, t.Binary), Checkout: top, Dir: filepath.Join(top, string(t.Dir)), Workspace: t.Workspace,
-		BackendConfig: credentials.BackendConfig, Runner: proc.Runner{Env: slices.Concat(runner.Environ(env.Env), runner.Environ(credentials.Variables))},
+		BackendConfig: credentials.BackendConfig, Mask: d.mask, Scratch: d.scratch, Runner: d.probeRunner(),
 	}
+	if user, err := proc.LookupUser(env.RunAs); env.RunAs != "" && err == nil {
+		root.Runner.Env = append(root.Runner.Env, user.Environ()...)
+	}
+	root.Runner.Env = slices.Concat(root.Runner.Env, runner.Environ(env.Env), runner.Environ(credentials.Variables))
 	if err := root.CheckApplyVariables(env.Apply.Names()); err != nil {
 		d.About(checkup.Secrets, env.Name).Fail("%v", err)
 	}
@@ -178,6 +182,12 @@ func (d *diagnosis) checkState(env *config.Environment, top string) {
 	case err != nil:
 		note.Skip("not checked, as %s; every run checks it before it plans", d.words(err))
 	default:
+		if d.works(env) { // elsewhere, its token is not known
+			if err := root.CheckLocalExecution(ctx, backend); err != nil {
+				note.Fail("%s", d.words(err))
+				return
+			}
+		}
 		d.checkStateIsOwn(env, note, backend.Type, root.Location(backend))
 	}
 }

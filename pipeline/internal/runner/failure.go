@@ -53,6 +53,11 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 		f.ByDesign = true
 		f.Summary = "A state that this root reads does not exist yet."
 		f.Next = waitsItsTurn
+	case errors.Is(err, terraform.ErrRemoteExecution):
+		f.Layer = policy.LayerGate
+		f.ByDesign = true
+		f.Summary = "This root would run remotely, where it can be confirmed outside the gate."
+		f.Next = "Set the workspace's execution mode to Local, and press Plan again."
 	case errors.Is(err, terraform.ErrStateInWorkspace):
 		f.Layer = policy.LayerGate
 		f.ByDesign = true

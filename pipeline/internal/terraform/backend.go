@@ -17,6 +17,8 @@ var ErrStateInWorkspace = errors.New("the state would be kept in the workspace, 
 type Backend struct {
 	Type     string            // empty for none
 	Settings map[string]string // those that are text
+
+	workspaces remoteWorkspaces
 }
 
 // chosenBackend reads the backend that init chose, of which a plan says nothing.
@@ -38,6 +40,7 @@ func (r Root) chosenBackend() (Backend, error) {
 		return Backend{}, &Error{Step: "init", Err: fmt.Errorf("cannot tell where the state is kept: %w", err)}
 	}
 	backend := Backend{Type: chosen.Backend.Type, Settings: map[string]string{}}
+	_ = json.Unmarshal(chosen.Backend.Config["workspaces"], &backend.workspaces) // most backends have none
 	for key, value := range chosen.Backend.Config {
 		var text string
 		if json.Unmarshal(value, &text) == nil {

@@ -129,6 +129,9 @@ func (r Root) initialise(ctx context.Context, log *os.File, flags ...string) err
 	if err := cmp.Or(initErr, err); err != nil {
 		return err
 	}
+	if err := r.CheckLocalExecution(ctx, backend); err != nil {
+		return err
+	}
 	return r.checkOutlivesCheckout(backend)
 }
 

@@ -31,6 +31,9 @@ func (r Root) Location(backend Backend) string {
 		path, _ := r.localPath(backend)
 		return "local " + resolved(path)
 	}
+	if backend.canRunRemotely() {
+		return fmt.Sprintf("remote %q", r.remoteWorkspace(backend))
+	}
 	location := backend.Type
 	for _, setting := range addressSettings {
 		if value := cmp.Or(backend.Settings[setting.key], r.Runner.Getenv(setting.variable)); value != "" {

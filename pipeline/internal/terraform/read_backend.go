@@ -26,6 +26,13 @@ func (r Root) ReadBackend(home string) (Backend, error) {
 		return backend, r.checkOutlivesCheckout(backend)
 	}
 	keys := []string{"workspace_dir", "workspace_key_prefix"}
+	if backend.canRunRemotely() {
+		keys = append(keys, "token")
+	}
+	for _, workspaces := range block.OfKind("workspaces") {
+		backend.workspaces.Name, _ = workspaces.Text("name")
+		backend.workspaces.Prefix, _ = workspaces.Text("prefix")
+	}
 	for _, setting := range addressSettings {
 		keys = append(keys, setting.key)
 	}

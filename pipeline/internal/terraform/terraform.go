@@ -53,14 +53,18 @@ type Root struct {
 
 // Env is what any program needs to run Terraform in the initialised root, as an inventory script may.
 func (r Root) Env() []string {
-	return []string{
-		// Empty means unset, and overrides the Runner's. A cloud block refuses the name "default".
-		"TF_WORKSPACE=" + r.namedWorkspace(),
+	env := []string{
 		"TF_DATA_DIR=",
 		"TF_IN_AUTOMATION=1",
 		"TF_INPUT=0",
+		"TF_FORCE_LOCAL_BACKEND=1", // even if a workspace's execution mode changes after it was checked
 		"CHECKPOINT_DISABLE=1",
 	}
+	// Empty overrides the Runner's. A cloud block that names its workspace refuses even that, so it is left out if it can be.
+	if r.namedWorkspace() != "" || r.Runner.Getenv("TF_WORKSPACE") != "" {
+		env = append(env, "TF_WORKSPACE="+r.namedWorkspace())
+	}
+	return env
 }
 
 func (r Root) namedWorkspace() string {
