@@ -141,7 +141,7 @@ type Ansible struct {
 }
 
 func (a *Ansible) setDefaults() {
-	*a = Ansible{Binary: "ansible-playbook", Playbook: "site.yml", Requirements: "requirements.yml", Recheck: true}
+	*a = Ansible{Binary: "ansible-playbook", Playbook: "site.yml", Requirements: defaultRequirements, Recheck: true}
 }
 
 // Destroy holds patterns over resource addresses.

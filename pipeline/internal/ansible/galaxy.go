@@ -37,7 +37,7 @@ func (p Playbook) Install(ctx context.Context, requirementsFile string) error {
 		return err
 	}
 	if end.status != 0 {
-		return fmt.Errorf("ansible-galaxy could not install %s: %s", filepath.Base(requirementsFile), end.explanation())
+		return fmt.Errorf("ansible-galaxy could not install %s: %s", requirementsFile, end.explanation())
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ func WatchSpec(env *config.Environment) watch.Spec {
 		spec.AnsibleDir = string(a.Dir)
 		spec.Playbook, _ = a.Dir.Join(a.Playbook)
 		spec.Inventories = fromTop(a.Dir, a.Inventory...)
-		spec.Requirements = fromTop(a.Dir, a.Requirements)
+		spec.Requirements = fromTop(a.Dir, a.RequirementFiles()...)
 		spec.AnsibleFiles = fromTop(a.Dir, a.VaultPasswordFile)
 		spec.AnsibleArgs = a.Args
 		spec.Generated = fromTop(a.Dir, slices.Sorted(maps.Keys(a.FilesFromOutputs))...)

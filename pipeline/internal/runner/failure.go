@@ -2,7 +2,6 @@ package runner
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/plangate/plangate/pipeline/internal/outcome"
@@ -15,10 +14,7 @@ const (
 	fixAndMerge  = "Merge a fix, or press Plan again if the cause was outside the repository."
 	waitsItsTurn = "This waits its turn, and is planned again when that environment applies. If plangate does not run it, apply it and press Plan again."
 	timeoutHint  = "If it needs longer, raise the environment's `timeout`."
-	watchHint    = "The workspace holds only watched paths: if that file is elsewhere in the repository, add it to `watch`."
 )
-
-var missingFile = regexp.MustCompile(`(?i)no such file|no file exists|could not (find|be found)|(was )?not found|unable to retrieve file`)
 
 // toolFailed explains a tool's error, masked with all that the session has learnt.
 func (s *Session) toolFailed(layer policy.Layer, summary string, err error) *outcome.Ending {
@@ -29,8 +25,8 @@ func (s *Session) toolFailed(layer policy.Layer, summary string, err error) *out
 	f := policy.Failure{Layer: layer, Summary: summary, Detail: strings.TrimSpace(s.masker().String(detail)), Next: fixAndMerge}
 	if errors.Is(err, proc.ErrTimeout) {
 		f.Next += " " + timeoutHint
-	} else if missingFile.MatchString(f.Detail) {
-		f.Next += " " + watchHint
+	} else if advice := s.watchAdvice(f.Detail); advice != "" {
+		f.Next += " " + advice
 	}
 	return outcome.Failed(f)
 }

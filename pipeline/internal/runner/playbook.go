@@ -28,7 +28,7 @@ func (s *Session) playbook() ansible.Playbook {
 	if s.root != nil {
 		pb.Runner.Env = slices.Concat(pb.Runner.Env, s.root.Env())
 	}
-	if info, err := os.Stat(s.path(a.Dir, a.Requirements)); err == nil && !info.IsDir() {
+	if len(s.requirementFiles()) > 0 {
 		pb.Galaxy = filepath.Join(s.workspace, galaxyFolder)
 	}
 	for _, source := range a.Inventory {
@@ -51,12 +51,19 @@ func (s *Session) maskPasswordIn(file string) {
 	}
 }
 
+func (s *Session) requirementFiles() []string {
+	return slices.DeleteFunc(s.env.Ansible.RequirementFiles(), func(file string) bool {
+		info, err := os.Stat(s.path(s.env.Ansible.Dir, file))
+		return err != nil || info.IsDir()
+	})
+}
+
 func (s *Session) installRequirements(ctx context.Context) error {
 	if !s.run.Scope.Ansible {
 		return nil
 	}
-	if pb := s.playbook(); pb.Galaxy != "" {
-		if err := pb.Install(ctx, s.env.Ansible.Requirements); err != nil {
+	for _, file := range s.requirementFiles() {
+		if err := s.playbook().Install(ctx, file); err != nil {
 			return s.toolFailed(policy.LayerAnsible, "The Galaxy requirements could not be installed.", err)
 		}
 	}
@@ -90,13 +97,13 @@ func (s *Session) previewPlaybook(ctx context.Context, plan *policy.Plan, check 
 			preview.Error = problem
 		}
 	}
-	switch {
+	switch advice := s.watchAdvice(preview.Error); {
 	case preview.Problem == policy.PlaybookUnloadable:
 		return nil, s.toolFailed(policy.LayerAnsible, "The playbook cannot be loaded.", errors.New(preview.Error))
 	case absent:
 		preview = policy.Preview{Absent: true, RanForReal: preview.RanForReal, Error: preview.Error}
-	case missingFile.MatchString(preview.Error):
-		preview.Error += "\n" + watchHint
+	case advice != "":
+		preview.Error += "\n" + advice
 	}
 	maskPreview(&preview, s.mask)
 	s.job.Playbook.Annotate(&preview, s.stillWritten)

@@ -35,6 +35,7 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 			return result, err
 		}
 	}
+	s.inRepository = func(path string) bool { return len(tree.Under(path)) > 0 }
 	if err := s.installRequirements(ctx); err != nil {
 		return result, err
 	}

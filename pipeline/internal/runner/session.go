@@ -76,6 +76,8 @@ type Session struct {
 	state    terraform.State
 	identity *policy.StateIdentity // of that state
 
+	inRepository func(path string) bool // nil outside a preview
+
 	files                   []*os.File
 	planLogs, guardrailLogs []*os.File
 }
