@@ -63,6 +63,7 @@ func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
 	r.Plan = result.Plan
 	r.Preview = result.Preview
 	r.Lineage = result.State.lineage()
+	r.Engine = result.Engine
 	r.Guardrails = result.Guardrails
 	r.Review = result.Review
 	var findings []Finding

@@ -7,6 +7,7 @@ type PreviewResult struct {
 	Guardrails []Guardrail
 	Review     *Review
 	State      *StateIdentity // nil without Terraform
+	Engine     string         // its name and version; empty without Terraform
 	Unlocked   bool           // no dependency lock file is committed
 }
 

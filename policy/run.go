@@ -35,6 +35,7 @@ type Run struct {
 	Plan                  *Plan       `json:"plan,omitempty"`
 	Preview               *Preview    `json:"preview,omitempty"`
 	Lineage               string      `json:"lineage,omitempty"`
+	Engine                string      `json:"engine,omitempty"` // its name and version
 	Findings              []Finding   `json:"findings,omitempty"`
 	Guardrails            []Guardrail `json:"guardrails,omitempty"`
 	Review                *Review     `json:"review,omitempty"`

@@ -247,5 +247,8 @@ func drawFooter(p *page, v card) {
 	if run.State == policy.Held || run.State == policy.Waiting {
 		parts = append(parts, "expires "+when(run.ExpiresAt))
 	}
+	if run.Engine != "" {
+		parts = append(parts, run.Engine)
+	}
 	p.small(strings.Join(parts, " · "))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/plangate/plangate/internal/checkup"
 	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/internal/tfconfig"
 	"github.com/plangate/plangate/pipeline/internal/ansible"
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -112,6 +113,20 @@ func (d *diagnosis) terraformVersion(ctx context.Context, binary string) (string
 		return "", err
 	}
 	return d.version(ctx, path, terraform.Root{}.Env()...)
+}
+
+// checkPin runs the engine only for a root that has a version file, since each would say the same otherwise.
+func (d *diagnosis) checkPin(ctx context.Context, env *config.Environment, root terraform.Root) {
+	pinned := slices.ContainsFunc(tfconfig.VersionFiles(string(env.Terraform.Dir)), func(file string) bool {
+		_, err := os.Stat(filepath.Join(root.Checkout, file))
+		return err == nil
+	})
+	if !pinned {
+		return
+	}
+	if _, err := root.Version(ctx, env.Terraform.Binary != ""); err != nil {
+		d.About(checkup.Tools, env.Name).Fail("%s", d.words(err))
+	}
 }
 
 func (d *diagnosis) ansibleVersion(ctx context.Context, binary string) (string, error) {

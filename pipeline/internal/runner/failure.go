@@ -49,6 +49,10 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 		f.ByDesign = true
 		f.Summary = "A state that this root reads does not exist yet."
 		f.Next = waitsItsTurn
+	case errors.Is(err, terraform.ErrNotPinned):
+		f.Layer = policy.LayerGate
+		f.ByDesign = true
+		f.Summary = "The engine is not the version that the repository pins."
 	case errors.Is(err, terraform.ErrRemoteExecution):
 		f.Layer = policy.LayerGate
 		f.ByDesign = true

@@ -36,6 +36,11 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 		}
 	}
 	s.inRepository = func(path string) bool { return len(tree.Under(path)) > 0 }
+	if s.root != nil { // first, as the version files decide what any shim runs
+		if result.Engine, err = s.root.Version(ctx, s.env.Terraform.Binary != ""); err != nil {
+			return result, s.terraformFailed("The engine's version could not be checked.", err)
+		}
+	}
 	if err := s.installRequirements(ctx); err != nil {
 		return result, err
 	}

@@ -54,6 +54,12 @@ func (r *resolver) addTerraform(spec Spec) {
 	if !configured && !r.inSubmodule(spec.TerraformDir) {
 		r.set.Missing = append(r.set.Missing, spec.TerraformDir)
 	}
+	for _, name := range tfconfig.VersionFiles(root) {
+		r.locate(name, terraformTool) // notices one that is added, without listing all that are absent
+		if _, exists := r.file(name); exists {
+			r.add(name, byTerraform("a version manager", place{}))
+		}
+	}
 	m.variables = m.rootVariables(spec)
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		if !strings.HasPrefix(name, "TF_VAR_") && !strings.HasPrefix(name, "ANSIBLE_") {
