@@ -176,6 +176,9 @@ func (d *diagnosis) checkState(ctx context.Context, env *config.Environment, top
 	if err := root.CheckApplyVariables(env.Apply.Names()); err != nil {
 		d.About(checkup.Secrets, env.Name).Fail("%v", err)
 	}
+	if d.works(env) {
+		d.checkInputs(env, root)
+	}
 	if binary != "" && d.works(env) {
 		d.checkPin(ctx, env, root)
 	}
