@@ -55,7 +55,7 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 	notices := &noticer{db: db, catalog: cat, branches: branches}
 	checks := &requiredChecks{db: db, catalog: cat, branches: branches}
 	members := &members{db: db, chat: n.chat}
-	tools := &tools{db: db, branches: branches, runner: runner.Runner{Catalog: cat, Vault: db.Store, Log: db.Log}}
+	tools := &tools{db: db, branches: branches, runner: runner.Runner{Catalog: cat, Vault: db.Store, Log: db.Log, GitHub: n.source.GitHost(c)}}
 	screens := screener{db: db, catalog: cat}
 	pulls := &pullPreviewer{screens: screens, db: db, catalog: cat, github: n.source.GitHub, tools: tools, leases: n.leases, queued: &n.queuedPreviews}
 	return &Pipeline{

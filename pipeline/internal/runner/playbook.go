@@ -63,7 +63,7 @@ func (s *Session) installRequirements(ctx context.Context) error {
 		return nil
 	}
 	for _, file := range s.requirementFiles() {
-		if err := s.playbook().Install(ctx, file); err != nil {
+		if err := s.download(ctx, &s.runner, func() error { return s.playbook().Install(ctx, file) }); err != nil {
 			return s.toolFailed(policy.LayerAnsible, "The Galaxy requirements could not be installed.", err)
 		}
 	}

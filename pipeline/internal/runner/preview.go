@@ -94,7 +94,11 @@ func (s *Session) initialise(ctx context.Context) (unlocked bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	locked, err := s.root.Init(ctx, log)
+	var locked bool
+	err = s.download(ctx, &s.root.Runner, func() (err error) {
+		locked, err = s.root.Init(ctx, log)
+		return err
+	})
 	if err != nil {
 		return false, s.terraformFailed("The root could not be initialised.", err)
 	}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -30,6 +31,7 @@ type Runner struct {
 	Catalog *catalog.Catalog
 	Vault   Vault
 	Log     *slog.Logger
+	GitHub  git.Host
 }
 
 // Vault keeps a run's files, encrypted.
@@ -60,6 +62,7 @@ type Session struct {
 	run        *policy.Run
 	unmerged   bool // the code is a pull request's
 	vault      Vault
+	github     git.Host
 	log        *slog.Logger
 	mask       *mask.Masker // learns the secrets that the session brings to light
 	configured *mask.Masker // knows only those of the configuration
@@ -121,6 +124,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	s.env = job.Env
 	s.run = job.Run
 	s.vault = r.Vault
+	s.github = r.GitHub
 	s.log = r.Log
 	s.mask = r.Catalog.NewMasker()
 	s.configured = r.Catalog.Mask
