@@ -137,7 +137,7 @@ func (c *cluster) logged(n int, phrase string) {
 	}))
 }
 
-// jobs reads an environment's jobs from the tools' journal, as "NODE plan" or "NODE apply". Each begins with an init,
+// jobs reads an environment's jobs from the tools' journal, as "NODE plan" or "NODE apply". Each begins with version or init,
 // and no step may begin before the last has ended, or on another node than its job's.
 func (c *cluster) jobs(env string) (jobs []string) {
 	c.t.Helper()
@@ -152,7 +152,7 @@ func (c *cluster) jobs(env string) (jobs []string) {
 			running = ""
 			continue
 		}
-		if step == "init" {
+		if step == "version" || step == "init" {
 			owner = node
 		}
 		if running != "" || node != owner {
