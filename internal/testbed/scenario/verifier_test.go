@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/xml"
@@ -47,10 +48,25 @@ type awsKeys struct {
 	Session string `xml:"AssumeRoleWithWebIdentityResult>Credentials>SessionToken"`
 }
 
-// asks makes a request with AWS's signature, version 4, and expects a status.
-func (w *world) asks(keys awsKeys, method, address, body string, status int) string {
+// asks makes a request and expects a status. MinIO listens before it has loaded its accounts, and announces nothing when it has.
+func (w *world) asks(keys awsKeys, method, address, body string, want int) string {
 	w.t.Helper()
-	request, err := http.NewRequestWithContext(w.patient(), method, address, strings.NewReader(body))
+	for ctx, ticks := w.patient(), time.Tick(100*time.Millisecond); ; <-ticks {
+		status, answer := w.signedRequest(ctx, keys, method, address, body)
+		if strings.Contains(answer, "XMinioServerNotInitialized") {
+			continue
+		}
+		if status != want {
+			w.t.Fatalf("%s %s: status %d, want %d: %s", method, address, status, want, answer)
+		}
+		return answer
+	}
+}
+
+// signedRequest uses AWS's signature, version 4.
+func (w *world) signedRequest(ctx context.Context, keys awsKeys, method, address, body string) (status int, text string) {
+	w.t.Helper()
+	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	w.must(err)
 	now := time.Now().UTC().Format("20060102T150405Z")
 	scope := now[:8] + "/us-east-1/s3/aws4_request"
@@ -72,10 +88,8 @@ func (w *world) asks(keys awsKeys, method, address, body string, status int) str
 	w.must(err)
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if w.must(err); response.StatusCode != status {
-		w.t.Fatalf("%s %s: status %d, want %d: %s", method, address, response.StatusCode, status, answer)
-	}
-	return string(answer)
+	w.must(err)
+	return response.StatusCode, string(answer)
 }
 
 // noteSessions passes token exchanges on to a server, and keeps the keys that it grants by "ROLE SESSION".
