@@ -34,7 +34,7 @@ func TestTheSetUpPageLeadsToAFirstApproval(t *testing.T) {
 			t.Fatalf("%s: %s, want status %d", cmd, cmd.ProcessState, status)
 		}
 	}
-	const initialise, manifest, doctor, serve = 0, 1, 2, 3
+	const initialise, manifest, githubApp, doctor, serve = 0, 1, 2, 3, 4
 
 	clone := filepath.Join(w.Dir, "infra")
 	says(exec.Command("git", "clone", "--quiet", w.repo.Dir(), clone), 0)
@@ -44,6 +44,7 @@ func TestTheSetUpPageLeadsToAFirstApproval(t *testing.T) {
 		fmt.Sprintf("listen: 127.0.0.1:0\nslack: {api_url: %q}\ngithub: {api_url: %q}\n", w.Slack.APIURL(), w.GitHub.APIURL())
 	w.must(os.WriteFile(w.ConfigFile(), []byte(draft), 0o600))
 	says(typed(manifest), 0, "socket_mode_enabled: true", "https://api.slack.com/apps?new_app=1")
+	says(typed(githubApp), 0, `"contents": "read"`)
 	says(typed(doctor), 1, "still a placeholder")
 
 	w.must(os.WriteFile(w.ConfigFile(), []byte(strings.NewReplacer(

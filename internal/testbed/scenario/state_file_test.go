@@ -16,7 +16,9 @@ func TestAStateThatChangesAfterTheCardMakesItStale(t *testing.T) {
 		"terraform/main.tf": resource("app", "v2"),
 		"ansible/site.yml":  play(leavesFootprint + writes("motd", "v2 is out")),
 	})
-	stale := w.next("prod", policy.Waiting)
+	stale := w.next("prod", policy.Held)
+	w.click(noor, stale, "Accept", "It only counts the previews")
+	stale = w.becomes(stale, policy.Waiting)
 
 	w.terraformByHand(resource("app", "hotfix"))
 	w.click(noor, stale, "Approve")
