@@ -75,6 +75,8 @@ test | test-all)
 		program terragrunt terragrunt=1.0.6
 		program trivy trivy=0.70.0
 		program ansible-lint "ansible-lint=26.3.0 ansible-core=2.20.3"
+		program moto_server moto=5.1.22
+		provider aws 6.46.0
 	fi
 	;;
 lint)
