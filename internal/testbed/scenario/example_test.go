@@ -25,7 +25,7 @@ type workedExample struct {
 	login   string
 }
 
-// setUpExample does what docs/example.md asks of its reader.
+// setUpExample does what docs/example-ansible.md asks of its reader.
 func setUpExample(t *testing.T) *workedExample {
 	e := &workedExample{world: newWorld(t, files{"README.md": "Infrastructure\n"}), files: files{}}
 	source := os.DirFS(filepath.Join(testtools.Root(), "docs", "example"))

@@ -1,16 +1,11 @@
 package testtools
 
 import (
-	"bufio"
 	"crypto/rand"
-	"io"
 	"net"
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
-	"strings"
-	"syscall"
 	"testing"
 )
 
@@ -28,41 +23,7 @@ func StartMinio(t testing.TB, env ...string) Minio {
 	binary := Program(t, filepath.Join(Root(), ".tools", "minio", "bin", "minio"))
 	server := exec.Command(binary, "server", "--address", freeAddress(t), filepath.Join(dir, "data"))
 	server.Env = append([]string{"HOME=" + dir, "MINIO_UPDATE=off", "MINIO_BROWSER=off", "MINIO_ROOT_USER=" + m.User, "MINIO_ROOT_PASSWORD=" + m.Password}, env...)
-	server.SysProcAttr = &syscall.SysProcAttr{}
-	quitWithParent(server.SysProcAttr)
-	log, err := server.StderrPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	var said strings.Builder
-	ready := make(chan string, 1)
-	stopped := make(chan struct{})
-	go func() {
-		defer close(stopped)
-		runtime.LockOSThread() // to Linux, the parent is the thread
-		if err := server.Start(); err != nil {
-			said.WriteString(err.Error())
-			return
-		}
-		for lines := bufio.NewScanner(log); lines.Scan(); {
-			said.WriteString(lines.Text() + "\n")
-			if match := minioAddress.FindStringSubmatch(lines.Text()); match != nil {
-				ready <- match[1]
-				break
-			}
-		}
-		_, _ = io.Copy(io.Discard, log)
-		_ = server.Wait() // it ends by our signal
-	}()
-	select {
-	case m.URL = <-ready:
-	case <-stopped:
-		t.Fatalf("minio did not start:\n%s", &said)
-	}
-	t.Cleanup(func() {
-		_ = server.Process.Kill()
-		<-stopped
-	})
+	m.URL = startServer(t, server, minioAddress)
 	return m
 }
 
