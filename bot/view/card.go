@@ -247,7 +247,7 @@ func drawFooter(p *page, v card) {
 	if run.State == policy.Held || run.State == policy.Waiting {
 		parts = append(parts, "expires "+when(run.ExpiresAt))
 	}
-	if run.Engine != "" {
+	if run.Engine != "" && run.Scope.Terraform {
 		parts = append(parts, run.Engine)
 	}
 	p.small(strings.Join(parts, " · "))

@@ -143,7 +143,7 @@ func TestTheWorkedExample(t *testing.T) {
 	e.merge(mika, "Ship release 2", e.edit("ansible/site.yml", "release: 1", "release: 2"))
 	card = e.next("prod", policy.Waiting)
 	e.says(card.Plain(), "Write the shop's settings (web1)")
-	e.omits(card.Plain(), "\nTerraform") // the footer still names the engine
+	e.omits(card.Plain(), "Terraform")
 	e.onHost("web1.conf", "release = 1\n")
 	e.keepsItsSecrets()
 	e.threadReads(e.apply(noor, card), "1 predicted")

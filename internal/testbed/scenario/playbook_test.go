@@ -102,7 +102,9 @@ func TestNewBlindSpotsComeFirstAndWhatRanForRealIsShown(t *testing.T) {
 	w.deploy(prodPlaybook)
 
 	w.merge(mika, "Migrate", files{"ansible/site.yml": play(forced + standing + added)})
-	card := w.next("prod", policy.Waiting)
+	card := w.next("prod", policy.Held)
+	w.click(noor, card, "Accept", "It only refreshes a cache")
+	card = w.becomes(card, policy.Waiting)
 	top, blind, _ := strings.Cut(card.Plain(), "Not previewed: 2 tasks, 1 new")
 	w.says(top, "Already changed by the preview", "Refresh the cache (web1)")
 	_, afterTheNewOne, _ := strings.Cut(blind, "NEW Run migrations (shell, ansible/site.yml:6)")
