@@ -101,6 +101,7 @@ var layouts = map[string]struct {
 			"live/prod/db/terragrunt.hcl":  "dependencies { paths = [\"../vpc\", local.other] }", "live/prod/db/main.tf": resource,
 			"catalog/app/main.tf": resource, "catalog/unit/terragrunt.hcl": "include {}\ninputs = { a = values.a }",
 			"examples/a/terragrunt.hcl": "include {}", "bootstrap/main.tf": withBackend,
+			"live/variables.tf": `variable "shared" {}`,
 		},
 		want: []string{
 			"bootstrap: (bootstrap)[]", "dev-vpc: (live/dev/vpc)[]", "prod-app: (live/prod/app)[] after [prod-vpc]",

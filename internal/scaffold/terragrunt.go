@@ -29,7 +29,7 @@ func (d *Draft) findUnits(c *clone, modules map[string]*module) (units []Root) {
 		}
 		file, _ := tfconfig.Parse(name, []byte(c.read(name)))
 		hasSource := slices.ContainsFunc(file.OfKind("terraform"), func(b *tfconfig.Block) bool { return b.Argument("source") != nil })
-		if len(file.OfKind("include")) > 0 || modules[dir] != nil || hasSource && !c.hasUnitBelow(dir) {
+		if len(file.OfKind("include")) > 0 || (modules[dir] != nil || hasSource) && !c.hasUnitBelow(dir) {
 			units = append(units, Root{Dir: dir, Tofu: c.pinsTofu(dir), label: label(dir), needs: d.dependencies(file, dir)})
 		}
 	}
