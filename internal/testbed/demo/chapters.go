@@ -107,6 +107,7 @@ func previewCode(s *story) {
 	s.untouched()
 	s.click(stage.Noor, "Accept")
 	s.fillIn(stage.Noor, "It only warms a cache")
+	s.edited("waiting for approval")
 	s.edited("Already changed by the preview")
 	s.say("The preview has now written to a server. The card says so, whatever becomes of the run.")
 	s.changed(disks{"web1/cache": "warm 1"})
