@@ -57,11 +57,7 @@ func (s screener) downloads(checkout *source.Checkout, run *policy.Run) runner.S
 		if err != nil {
 			return err
 		}
-		downloaded, err := checkout.Downloaded(workspace)
-		if err != nil {
-			return err
-		}
-		downloaded, err = withWritten(workspace, downloaded, written)
+		downloaded, err := uncommittedCode(checkout, workspace, written)
 		if err != nil {
 			return err
 		}
@@ -130,11 +126,7 @@ func (s screener) unattended(ctx context.Context, checkout *source.Checkout, env
 		return nil
 	}
 	return func(_ context.Context, workspace string, written []policy.PreviewCode) error {
-		downloaded, err := checkout.Downloaded(workspace)
-		if err != nil {
-			return err
-		}
-		downloaded, err = withWritten(workspace, downloaded, written)
+		downloaded, err := uncommittedCode(checkout, workspace, written)
 		if err != nil {
 			return err
 		}

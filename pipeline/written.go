@@ -3,13 +3,18 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/plangate/plangate/pipeline/internal/source"
 	"github.com/plangate/plangate/pipeline/internal/workspace"
 	"github.com/plangate/plangate/policy"
 )
 
-// withWritten adds the code that the files of earlier applies bring to that of the downloads. It quotes none of those files:
+// uncommittedCode adds the code that the files of earlier applies bring to that of the downloads. It quotes none of those files:
 // they may hold the state's secrets, which the masker has yet to learn.
-func withWritten(dir string, downloaded, written []policy.PreviewCode) ([]policy.PreviewCode, error) {
+func uncommittedCode(checkout *source.Checkout, dir string, written []policy.PreviewCode) ([]policy.PreviewCode, error) {
+	downloaded, err := checkout.Downloaded(dir)
+	if err != nil {
+		return nil, err
+	}
 	restored, err := workspace.Restored(dir)
 	all := slices.Concat(downloaded, written)
 	for i, code := range all {

@@ -56,6 +56,11 @@ func (g Gate) is(p Person, who Identity) bool {
 	})
 }
 
+// owns goes by the pinned id alone, for where a match lets code run: a login can pass to someone else.
+func (g Gate) owns(p Person, account Identity) bool {
+	return account.ID != 0 && slices.ContainsFunc(p.Logins, func(login string) bool { return g.Accounts[login] == account.ID })
+}
+
 func (g Gate) known(who Identity) bool {
 	_, ok := g.person(func(p Person) bool { return g.is(p, who) })
 	return ok

@@ -43,11 +43,9 @@ func (t *PullPreview) reviewed() *PullPreview {
 	return t.Reviewed
 }
 
-// CanPreviewPull reports whether unmerged code by this author may be run. Unlike barring, that takes the pinned id.
+// CanPreviewPull reports whether unmerged code by this author may be run.
 func (g Gate) CanPreviewPull(author Identity) bool {
-	_, ok := g.person(func(p Person) bool {
-		return author.ID != 0 && slices.ContainsFunc(p.Logins, func(login string) bool { return g.Accounts[login] == author.ID })
-	})
+	_, ok := g.person(func(p Person) bool { return g.owns(p, author) })
 	return ok
 }
 

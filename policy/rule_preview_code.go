@@ -50,12 +50,9 @@ func (g Gate) reviewers(r *Run, c Commit) (people []Person) {
 	return people
 }
 
-// reviewed goes by the account's id alone: here a match lets code run, and a login can pass to someone else.
+// reviewed reports whether p approved the pull request, and had no hand in any of its commits.
 func (g Gate) reviewed(r *Run, pull int, p Person) bool {
-	approved := slices.ContainsFunc(r.Screening.Approvals, func(a PullApproval) bool {
-		isTheirs := func(login string) bool { return g.Accounts[login] == a.By.ID }
-		return a.Pull == pull && a.By.ID != 0 && slices.ContainsFunc(p.Logins, isTheirs)
-	})
+	approved := slices.ContainsFunc(r.Screening.Approvals, func(a PullApproval) bool { return a.Pull == pull && g.owns(p, a.By) })
 	hadAHand := slices.ContainsFunc(r.Range, func(c Commit) bool {
 		return slices.ContainsFunc(c.Pulls, func(own Pull) bool { return own.Number == pull }) && !g.covers(p, c)
 	})
