@@ -9,13 +9,17 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 )
 
-// Plan is what the gate keeps of a Terraform plan: addresses, actions and attribute names, never values.
+// Plan is what the gate keeps of a Terraform plan. Its few values are masked and cut for people to read.
 type Plan struct {
 	Changes       []Change       `json:"changes,omitempty"` // only those that do something
 	Outputs       []OutputChange `json:"outputs,omitempty"` // only those that change
 	Invocations   []string       `json:"invocations,omitempty"`
 	Incomplete    bool           `json:"incomplete,omitempty"` // `complete: false`, or something was deferred
 	UsesProviders bool           `json:"uses_providers,omitempty"`
+
+	Provisioners []Provisioner `json:"provisioners,omitempty"`
+	FailedChecks []FailedCheck `json:"failed_checks,omitempty"`
+	Kept         []KeptValue   `json:"kept,omitempty"`
 }
 
 // Change is what a plan does to one object.
@@ -30,6 +34,13 @@ type Change struct {
 	ForcedBy        []string `json:"forced_by,omitempty"`  // top-level names that force the replacement
 	// Values is a hash of the object as planned, to tell two plans of it apart. It has to be keyed before it is stored.
 	Values string `json:"values,omitempty"`
+
+	Edits       []Edit `json:"edits,omitempty"`
+	Risks       []Risk `json:"risks,omitempty"`
+	CausedBy    string `json:"caused_by,omitempty"`    // the address of the first change in the cascade that leads to this one
+	RenamedTo   string `json:"renamed_to,omitempty"`   // on a delete: the create that looks like the same object
+	UndoesDrift bool   `json:"undoes_drift,omitempty"` // it puts back what was changed or deleted outside Terraform
+	Loss        Loss   `json:"loss,omitzero"`
 }
 
 // OutputChange is a root output that a plan creates, updates or deletes.
