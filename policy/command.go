@@ -8,6 +8,9 @@ import (
 // What people can ask of an environment, as opposed to one of its runs.
 const (
 	AskPlan     Action = "plan"
+	AskRollback Action = "rollback"
+	AskDestroy  Action = "destroy"
+	AskUnlock   Action = "unlock"
 	AskDrift    Action = "drift"
 	AskFreeze   Action = "freeze"
 	AskUnfreeze Action = "unfreeze"
@@ -29,6 +32,8 @@ type Command struct {
 	Env    string `json:"env"`
 	Reason string `json:"reason,omitempty"`
 	Report int64  `json:"report,omitempty"` // whose Reconcile was pressed
+
+	Request Request `json:"request,omitzero"`
 }
 
 // RunCommand carries out a command or refuses it. last is the newest run and report the one named, and either may be nil.

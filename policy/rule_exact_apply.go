@@ -45,6 +45,7 @@ func (r *Run) Shown() string {
 		AskedBy     string       `json:"asked_by,omitempty"`
 		Review      *Review      `json:"review,omitempty"`
 		ServerFiles []ServerFile `json:"server_files,omitempty"`
+		Request     Request      `json:"request,omitzero"`
 	}
 	all := shown{Commit: r.Commit, Range: r.Range, Scope: r.Scope, Plan: r.Plan, Preview: r.Preview, Guardrails: r.Guardrails, Findings: r.Findings}
 	if r.Format > 0 {
@@ -53,6 +54,7 @@ func (r *Run) Shown() string {
 		all.AskedBy = r.AskedBy
 		all.Review = r.Review
 		all.ServerFiles = r.ServerFiles
+		all.Request = r.Request
 	}
 	// Hashed as it comes back from storage, where a byte that is not UTF-8 has been replaced. Plain data cannot fail.
 	var stored shown

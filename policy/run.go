@@ -22,6 +22,8 @@ type Run struct {
 	Repair   Repair `json:"repair,omitempty"`
 	Format   int    `json:"format,omitempty"` // says what its digest covers
 
+	Request Request `json:"request,omitzero"`
+
 	// Known before any of the repository's code runs.
 	Traced      bool           `json:"traced,omitempty"`
 	Range       []Commit       `json:"range,omitempty"`
