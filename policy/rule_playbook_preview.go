@@ -12,7 +12,7 @@ func (result PreviewResult) playbookFindings(*Environment) (findings []Finding) 
 		findings = append(findings, Finding{Level: Hold, Topic: topicPreview, Detail: preview.Error,
 			Text: "Ansible's preview failed, so the playbook may do more than is listed."})
 	case result.Plan != nil && (result.Plan.Counts().Add > 0 || len(result.Plan.Outputs) > 0):
-		findings = append(findings, Warning.finding(topicPreview, "Ansible was previewed against the old infrastructure."))
+		findings = append(findings, Warning.finding(topicPreview, "Ansible was previewed on the hosts as they are now. What this plan creates or changes may alter what it does."))
 	}
 	for _, text := range preview.Warnings {
 		findings = append(findings, Warning.finding(topicPreview, "%s", text))

@@ -168,7 +168,7 @@ var causes = map[policy.Cause]string{
 	policy.FirstSight:      "first sight of this environment",
 	policy.SettingsChanged: "its settings changed",
 	policy.AfterStale:      "the last plan went stale",
-	policy.AfterUpstream:   "an environment before it applied",
+	policy.AfterUpstream:   "planned again, since an environment that it depends on has been applied",
 	policy.AfterRestore:    "plangate was restored from a backup",
 	policy.AfterFreeze:     "the freeze ended",
 }

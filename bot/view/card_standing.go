@@ -25,7 +25,7 @@ func drawStanding(p *page, v card) {
 		p.line(plain("⚠️ self_approval is on: authors may approve their own work."))
 	}
 	if d, ok := run.Last(policy.Reopen, policy.Approve); ok && d.Action == policy.Reopen && run.State == policy.Waiting {
-		p.line(plain("↩️ The gate was shut when the apply was to start, so it needs approving again. " + d.Reason))
+		p.line(plain("↩️ A rule no longer held when the apply was to start, so it needs approving again. " + d.Reason))
 	}
 	if run.Repair == policy.ReferredRepair && run.State == policy.Waiting {
 		p.line(plain("This repair is not safe to apply unseen, so it is left to you."))

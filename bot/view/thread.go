@@ -138,8 +138,8 @@ func CallName(run *policy.Run) string {
 
 func decision(run *policy.Run, d policy.Decision) Message {
 	if d.Action == policy.Reopen {
-		return say("The gate was shut at the apply", func(p *page) {
-			p.line(bold("The gate was shut when the apply was to start. "), plain(nothingApplied(run)+", and the approvals no longer count."))
+		return say("It needs approving again", func(p *page) {
+			p.line(bold("A rule no longer held when the apply was to start. "), plain(nothingApplied(run)+", and the approvals no longer count."))
 			p.line(plain(d.Reason))
 		})
 	}
@@ -184,26 +184,4 @@ func result(v pipeline.View) Message {
 			p.small(fmt.Sprintf("audit head `%d:%.16s`", e.ID, e.Hash))
 		}
 	})
-}
-
-// drawActualChanges sets what Ansible really changed against what the approver was told.
-func drawActualChanges(p *page, actual *policy.ActualChanges) {
-	if actual == nil {
-		return
-	}
-	p.paragraph()
-	p.line(plain("Ansible's changes: " + tally(actual) + "."))
-	for _, group := range []struct {
-		title string
-		tasks []policy.Task
-	}{
-		{"⚠️ Not shown on the card", actual.NotShown},
-		{"Announced as blind", actual.Announced},
-		{"Predicted", actual.Predicted},
-	} {
-		if len(group.tasks) > 0 {
-			p.line(bold(group.title))
-			list(p, group.tasks, " in the log", taskOnHosts)
-		}
-	}
 }

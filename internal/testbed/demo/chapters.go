@@ -66,7 +66,7 @@ func promotion(s *story) {
 	s.applied()
 	s.changed(disks{"broker/stg-queue-1": "ready"})
 	s.say("What stg did may have changed prod's inputs, so prod is planned again, on a new card.")
-	s.card("prod", policy.Waiting, "an environment before it applied", "stg is up to date", "+1 ~0 -0")
+	s.card("prod", policy.Waiting, "an environment that it depends on has been applied", "stg is up to date", "+1 ~0 -0")
 	s.untouched()
 	s.click(stage.Sam, "Approve")
 	s.applied()

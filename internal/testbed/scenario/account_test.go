@@ -29,7 +29,7 @@ func TestASurpriseIsABlindSpotUntilItIsPredictedAndDroppedTasksAreNamed(t *testi
 	card = w.apply(noor, card)
 	w.says(card.Plain(), "prod · applied · 1 change not shown", "not shown Write conf (web1)")
 	_, sorted, _ := strings.Cut(w.threadReads(card, "Applied."), "Not shown on the card")
-	notShown, announced, _ := strings.Cut(sorted, "Announced as blind")
+	notShown, announced, _ := strings.Cut(sorted, "Named on the card as not previewed")
 	w.says(notShown, "Write conf (web1)")
 	w.says(announced, "Unpack (web1)")
 	w.onHost("web1-conf", "one")
@@ -38,7 +38,7 @@ func TestASurpriseIsABlindSpotUntilItIsPredictedAndDroppedTasksAreNamed(t *testi
 	card = w.next("prod", policy.Waiting)
 	w.says(card.Plain(), "Not previewed: 2 tasks", remembered)
 	card = w.apply(noor, card)
-	w.says(card.Plain(), "2 announced as blind")
+	w.says(card.Plain(), "2 tasks that could not be previewed, and nothing else")
 	w.omits(card.Plain(), "change not shown")
 	w.onHost("web1-conf", "two")
 

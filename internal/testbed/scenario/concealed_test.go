@@ -23,7 +23,7 @@ func TestAChangeThatChangedWhenHidesNeedsAnApprovalAndIsNotDrift(t *testing.T) {
 	card := w.next("prod", policy.Waiting)
 	w.says(card.Plain(), "1 task changes 1 host", "Write quietly", "hidden by changed_when")
 	w.apply(noor, card)
-	w.reads(card, "1 predicted, 0 announced as blind, 0 not shown")
+	w.reads(card, "1 task as predicted, and nothing else")
 	w.onHost("quiet", "v2\n")
 
 	w.editByHand("quiet", "another")

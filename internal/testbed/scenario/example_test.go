@@ -153,7 +153,7 @@ func TestTheWorkedExample(t *testing.T) {
 	web1, _, _ = strings.Cut(web1, "\n")
 	e.merge(mika, "Add web2", e.edit("terraform/terraform.tfvars", "web1", "web2"+web1+"\n  web1"))
 	card = e.next("prod", policy.Waiting)
-	e.says(card.Plain(), "Ansible was previewed against the old infrastructure")
+	e.says(card.Plain(), "Ansible was previewed on the hosts as they are now")
 	e.says(e.apply(noor, card).Plain(), "1 change not shown")
 	e.hasServers("web1", "web2")
 	e.onHost("web2.conf", "release = 2\n")

@@ -70,7 +70,7 @@ func mainPath(w *world, program, engine string) {
 	w.apply(noor, card)
 	w.inState("prod", "app", "v2")
 	w.onHost("web1-motd", "welcome")
-	w.threadReads(card, `"v1" -> "v2"`, "noor approved.", "Apply complete!", "Applied.", "1 predicted, 0 announced as blind, 0 not shown")
+	w.threadReads(card, `"v1" -> "v2"`, "noor approved.", "Apply complete!", "Applied.", "1 task as predicted, and nothing else")
 	w.says(w.threadReads(card, "Applied."), engine+" will perform the following actions")
 	if got, want := w.state("prod").Version, w.versionOf(program); got != want {
 		w.t.Errorf("the state was written by version %q, but %s is %q", got, program, want)

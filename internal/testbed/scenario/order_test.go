@@ -92,7 +92,7 @@ resource "terraform_data" "server" {
 	w.next("app", policy.Unneeded)
 	w.apply(noor, w.next("network", policy.Waiting))
 	card := w.next("app", policy.Waiting)
-	w.says(card.Plain(), "an environment before it applied")
+	w.says(card.Plain(), "an environment that it depends on has been applied")
 	w.apply(noor, card)
 	w.inState("app", "server", "subnet-b")
 }

@@ -113,6 +113,6 @@ func TestNewBlindSpotsComeFirstAndWhatRanForRealIsShown(t *testing.T) {
 	w.onHost("cache", "refreshed\n")
 	w.onHost("journal", "rotated\n")
 
-	w.says(w.threadReads(w.apply(noor, card), "Applied."), "0 predicted, 3 announced as blind, 0 not shown")
+	w.says(w.threadReads(w.apply(noor, card), "Applied."), "really changed: 3 tasks that could not be previewed, and nothing else")
 	w.onHost("journal", "rotated\nrotated\nmigrated\n")
 }

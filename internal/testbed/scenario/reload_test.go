@@ -108,7 +108,7 @@ func TestAnApplyThatWasBeingPreparedIsJudgedByTheReloadedConfiguration(t *testin
 	card := w.next("prod", policy.Waiting)
 
 	reloadDuringPreparation(card, "approvers: [noor, sam], approvals: 2")
-	w.threadReads(card, "The gate was shut")
+	w.threadReads(card, "A rule no longer held")
 	card = w.becomes(card, policy.Waiting)
 	w.inState("prod", "app", "")
 

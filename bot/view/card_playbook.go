@@ -9,59 +9,6 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// byRisk is the order in which changes are listed, so that a long plan hides only the mildest.
-var byRisk = []policy.Kind{policy.Unknown, policy.Delete, policy.Replace, policy.Forget, policy.Update, policy.Import, policy.Move, policy.Create}
-
-func drawPlan(p *page, v card) {
-	plan := v.Run.Plan
-	if plan == nil {
-		return
-	}
-	p.paragraph()
-	p.line(bold("Terraform  "), plain(plan.Totals()))
-	// Blocked changes are at the top of the card already.
-	changes := slices.Clone(plan.Changes)
-	if v.Run.State == policy.Waiting {
-		above := map[string]bool{}
-		for _, c := range slices.Concat(v.Verdict.Forbidden, v.Verdict.Blocked) {
-			above[c.Key()] = true
-		}
-		changes = slices.DeleteFunc(changes, func(c policy.Change) bool { return above[c.Key()] })
-	}
-	slices.SortStableFunc(changes, func(a, b policy.Change) int {
-		return cmp.Compare(slices.Index(byRisk, a.Kind()), slices.Index(byRisk, b.Kind()))
-	})
-	list(p, changes, inThread, changeLine)
-	list(p, plan.Invocations, inThread, func(address string) []span { return []span{bold("invoke "), code(address)} })
-	if len(plan.Outputs) > 0 {
-		names := each(plan.Outputs, func(o policy.OutputChange) string { return o.Name })
-		p.line(name("Outputs that change: " + few(names, 3)))
-	}
-}
-
-func changeLine(c policy.Change) []span {
-	verb := plain(string(c.Kind()) + " ")
-	switch {
-	case c.Kind() == policy.Unknown:
-		verb = bold(strings.Join(c.Actions, "+") + " (unknown) ")
-	case c.Destructive():
-		verb = bold(string(c.Kind()) + " ")
-	}
-	line := []span{verb, code(c.Key())}
-	switch {
-	case len(c.ForcedBy) > 0:
-		line = append(line, name(" forced by: "+few(c.ForcedBy, 3)))
-	case c.Kind() == policy.Replace && c.Reason != "":
-		line = append(line, name(" "+strings.ReplaceAll(strings.TrimPrefix(c.Reason, "replace_"), "_", " ")))
-	case c.Kind() == policy.Update && len(c.Attributes) > 0:
-		line = append(line, name(" ("+few(c.Attributes, 3)+")"))
-	}
-	if c.PreviousAddress != "" {
-		line = append(line, plain(" was "), code(c.PreviousAddress))
-	}
-	return line
-}
-
 func drawPreview(p *page, v card) {
 	preview := v.Run.Preview
 	if preview == nil {
@@ -72,11 +19,7 @@ func drawPreview(p *page, v card) {
 		p.line(bold("👁 Not previewed: the whole playbook"))
 		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
 	} else {
-		words := prediction(v.Run)
-		if v.Run.Plan != nil && v.Run.Plan.Counts().Add > 0 && preview.Problem == "" {
-			words += ", before this plan"
-		}
-		p.line(bold("Ansible  "), plain(words))
+		p.line(bold("Ansible  "), plain(prediction(v.Run)))
 		list(p, preview.Changed, inThread, predictedChange)
 	}
 	if len(preview.Blind) > 0 {
@@ -152,8 +95,28 @@ func whereIs(t policy.Task) string {
 	return fmt.Sprintf("%s, %s:%d", cmp.Or(module, "play"), t.File, t.Line)
 }
 
+// tally counts the tasks that changed something, by what the approver had been told of them.
 func tally(a *policy.ActualChanges) string {
-	return fmt.Sprintf("%d predicted, %d announced as blind, %d not shown", len(a.Predicted), len(a.Announced), len(a.NotShown))
+	var parts []string
+	for _, group := range []struct {
+		tasks []policy.Task
+		words string
+	}{
+		{a.NotShown, " that the card had not shown"},
+		{a.Predicted, " as predicted"},
+		{a.Announced, " that could not be previewed"},
+	} {
+		if len(group.tasks) > 0 {
+			parts = append(parts, count(len(group.tasks), "task")+group.words)
+		}
+	}
+	if len(parts) == 0 {
+		return "nothing"
+	}
+	if len(a.NotShown) == 0 {
+		parts = append(parts, "and nothing else")
+	}
+	return strings.Join(parts, ", ")
 }
 
 // drawDropped is there because a rollback is not symmetric: Terraform removes what is dropped, and Ansible does not.
@@ -170,4 +133,26 @@ func drawDropped(p *page, v card) {
 
 func droppedNames(preview *policy.Preview) string {
 	return few(each(preview.Dropped, func(t policy.Task) string { return clip(strings.TrimSpace(t.Name), 80) }), 3)
+}
+
+// drawActualChanges sets what Ansible really changed against what the approver was told.
+func drawActualChanges(p *page, actual *policy.ActualChanges) {
+	if actual == nil {
+		return
+	}
+	p.paragraph()
+	p.line(plain("Ansible really changed: " + tally(actual) + "."))
+	for _, group := range []struct {
+		title string
+		tasks []policy.Task
+	}{
+		{"⚠️ Not shown on the card", actual.NotShown},
+		{"Named on the card as not previewed", actual.Announced},
+		{"Predicted", actual.Predicted},
+	} {
+		if len(group.tasks) > 0 {
+			p.line(bold(group.title))
+			list(p, group.tasks, " in the log", taskOnHosts)
+		}
+	}
 }
