@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -34,38 +33,30 @@ type sweeper struct {
 func (s *sweeper) sweep(ctx context.Context) error {
 	defer s.db.Log.Debug("swept", "from", s.db.Now())
 	err := s.db.Batch(ctx, func(b envtx.Batch) error {
-		for _, step := range []func(envtx.Batch) error{s.recoverRestored, s.recoverLeases, s.expireOverdue} {
-			if err := step(b); err != nil {
-				return err
-			}
+		if err := s.recoverRestored(b); err != nil {
+			return err
 		}
-		return nil
+		return s.recoverLeases(b)
 	})
 	if err != nil {
 		return err
 	}
-	nodes, err := s.db.Store.Nodes(ctx)
-	if err != nil {
-		return err
+	due, err := s.db.Store.Due(ctx, s.db.Now())
+	for _, env := range due {
+		err = errors.Join(err, s.db.Update(ctx, env, expire), s.db.Update(ctx, env, tick))
 	}
-	environments, err := s.db.Store.Environments(ctx)
-	err = errors.Join(err, s.chores(ctx, environments), s.members.keepVerified(ctx))
-	for _, history := range environments {
-		env := s.catalog.Env(history.Name)
-		if env == nil {
-			continue
-		}
-		err = errors.Join(err, s.reportMissingWorker(ctx, env, nodes))
-		// Tried on this copy first, since most of the time nothing is due and no transaction is needed.
-		before := envtx.Snapshot(history)
-		policy.Gate{Rules: env.Rules, Env: history, Now: s.db.Now()}.Tick()
-		if !bytes.Equal(before, envtx.Snapshot(history)) {
-			err = errors.Join(err, s.db.Update(ctx, env.Name, tick))
-		}
+	return errors.Join(err, s.chores(ctx), s.members.keepVerified(ctx), s.reportMissingWorkers(ctx))
+}
+
+func expire(tx *envtx.Tx) error {
+	run, err := tx.OpenRun()
+	if err == nil && run != nil {
+		_, err = tx.Expire(run)
 	}
 	return err
 }
 
+// tick does what has fallen due for one environment. It is called only from the time that policy.Gate.NextDue gives.
 func tick(tx *envtx.Tx) error {
 	if tx.Config == nil { // a reload has just removed it
 		return nil
@@ -91,11 +82,12 @@ func tick(tx *envtx.Tx) error {
 }
 
 // chores removes old files, and makes sure that each open run's card is still there: Slack tells nobody of a deletion.
-func (s *sweeper) chores(ctx context.Context, environments []*policy.Environment) (err error) {
+func (s *sweeper) chores(ctx context.Context) error {
 	now := s.db.Now()
 	if now.Before(s.nextChores) {
 		return nil
 	}
+	environments, err := s.db.Store.Environments(ctx)
 	for _, env := range environments {
 		err = errors.Join(err, s.showAgain(ctx, env))
 	}
@@ -148,19 +140,19 @@ func (s *sweeper) recoverLeases(b envtx.Batch) error {
 	return err
 }
 
-func (s *sweeper) expireOverdue(b envtx.Batch) error {
-	environments, err := b.Store.Overdue(b.Ctx, s.db.Now())
-	for _, env := range environments {
-		if err != nil {
-			break
-		}
-		err = b.Update(env, func(tx *envtx.Tx) error {
-			run, err := tx.OpenRun()
-			if err == nil {
-				_, err = tx.Expire(run)
+func (s *sweeper) reportMissingWorkers(ctx context.Context) error {
+	nodes, err := s.db.Store.Nodes(ctx)
+	if err != nil {
+		return err
+	}
+	for _, state := range []policy.State{policy.Planning, policy.Approved} {
+		names, readErr := s.db.Store.OpenIn(ctx, state)
+		err = errors.Join(err, readErr)
+		for _, name := range names {
+			if env := s.catalog.Env(name); env != nil {
+				err = errors.Join(err, s.reportMissingWorker(ctx, env, nodes))
 			}
-			return err
-		})
+		}
 	}
 	return err
 }

@@ -25,13 +25,9 @@ func (g Gate) Tick() (t Tick) {
 	if g.checkDue() && env.Settled.Commit != "" {
 		env.Drift.Pending = true
 	}
-	drift := &env.Drift
-	troubled := drift.Condition != "" && drift.Condition != Clean
-	neglected := g.Rules.Drift.Schedule != nil && len(env.Unapplied) > 0 && g.Now.Sub(env.Unapplied[0].Time) >= day
-	outdated := drift.Pending && g.Now.Sub(drift.CheckedAt) >= day // as after downtime: the check speaks first
-	if (troubled || neglected) && !outdated && drift.Condition != "" && g.Now.Sub(drift.ReportedAt) >= day {
+	if due := g.driftReminderDue(); !due.IsZero() && !due.After(g.Now) {
 		t.Remind = true
-		drift.ReportedAt = g.Now
+		env.Drift.ReportedAt = g.Now
 	}
 	return t
 }

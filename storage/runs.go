@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/plangate/plangate/policy"
 )
@@ -30,10 +29,9 @@ func (r reader) OpenStates(ctx context.Context) (map[string]policy.State, error)
 	return states, r.each(ctx, []any{&env, &state}, func() { states[env] = state }, `SELECT env, state FROM runs WHERE is_open`)
 }
 
-// Overdue returns the environments whose open run is due to expire.
-func (r reader) Overdue(ctx context.Context, now time.Time) ([]string, error) {
-	return column[string](ctx, r, `SELECT env FROM runs WHERE is_open AND expires_at <= $1 AND state NOT IN ($2, $3)`,
-		now.UnixMilli(), policy.Planning, policy.Applying)
+// OpenIn returns the environments whose open run is in that state.
+func (r reader) OpenIn(ctx context.Context, state policy.State) ([]string, error) {
+	return column[string](ctx, r, `SELECT env FROM runs WHERE is_open AND state = $1`, state)
 }
 
 // History returns an environment's latest runs, newest first.
@@ -74,8 +72,8 @@ func (r reader) Environments(ctx context.Context) ([]*policy.Environment, error)
 	return bodies[policy.Environment](ctx, r, `SELECT body FROM environments ORDER BY name`)
 }
 
-// SaveEnvironment stores what is remembered of an environment.
+// SaveEnvironment stores what is remembered of an environment. It is due at once, until SetDue says otherwise.
 func (t *Tx) SaveEnvironment(ctx context.Context, env *policy.Environment) error {
 	return t.execBody(ctx, `INSERT INTO environments (body, name) VALUES ($1, $2)
-		ON CONFLICT (name) DO UPDATE SET body = excluded.body`, env, env.Name)
+		ON CONFLICT (name) DO UPDATE SET body = excluded.body, due_at = 0`, env, env.Name)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
@@ -49,15 +50,32 @@ func (b Batch) Update(env string, step func(*Tx) error) error {
 		}
 	}
 	if bytes.Equal(stored, Snapshot(tx.Env)) && !slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.moved }) {
-		return nil
+		return tx.saveDue()
 	}
 	if err := b.Store.SaveEnvironment(b.Ctx, tx.Env); err != nil {
+		return err
+	}
+	if err := tx.saveDue(); err != nil {
 		return err
 	}
 	if err := tx.followUp(&before); err != nil {
 		return err
 	}
 	return tx.NotifyDependents()
+}
+
+// saveDue tells the sweep when to come back. It follows every step, since a new configuration can move that too.
+func (tx *Tx) saveDue() error {
+	if tx.Config == nil {
+		return tx.Store.SetDue(tx.Ctx, tx.Env.Name, time.Time{})
+	}
+	var open *policy.Run
+	for _, t := range tx.runs { // the last is the one that releaseIfReady has just loaded
+		if t.run.State.Open() {
+			open = t.run
+		}
+	}
+	return tx.Store.SetDue(tx.Ctx, tx.Env.Name, tx.NextDue(open))
 }
 
 // Run loads one of the environment's runs.
