@@ -22,6 +22,7 @@ type Environment struct {
 	Watched            []WatchedPath  `json:"watched,omitempty"` // at the last look
 	AppliedWatched     *WatchRecord   `json:"applied_watched,omitempty"`
 	SettledServerFiles []ServerFile   `json:"settled_server_files,omitempty"`
+	SettledArguments   Arguments      `json:"settled_arguments,omitempty"`
 	FormerBranches     []FormerBranch `json:"left,omitempty"` // the branches that it followed before, oldest first
 
 	Unapplied []PendingCommit `json:"unapplied,omitempty"` // after Settled and up to Noticed, oldest first
@@ -126,6 +127,7 @@ func (e *Environment) resume(t FormerBranch) {
 func (e *Environment) settle(r *Run) {
 	e.Settled = Version{Commit: r.Commit, Settings: r.Settings}
 	e.SettledServerFiles = r.ServerFiles
+	e.takeArguments(r)
 	reached := slices.IndexFunc(e.Unapplied, func(p PendingCommit) bool { return p.SHA == r.Commit })
 	e.Unapplied = e.Unapplied[reached+1:]
 }

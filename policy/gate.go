@@ -66,6 +66,7 @@ func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
 	r.Engine = result.Engine
 	r.Guardrails = result.Guardrails
 	r.Review = result.Review
+	r.noteBackground(g.Env)
 	var findings []Finding
 	for _, rule := range allRules {
 		if rule.atPreview != nil {

@@ -20,6 +20,7 @@ type Plan struct {
 	Provisioners []Provisioner `json:"provisioners,omitempty"`
 	FailedChecks []FailedCheck `json:"failed_checks,omitempty"`
 	Kept         []KeptValue   `json:"kept,omitempty"`
+	Arguments    Arguments     `json:"-"` // on their way to the run
 }
 
 // Change is what a plan does to one object.

@@ -1,5 +1,7 @@
 package policy
 
+import "slices"
+
 // Loss is what is gone for good once an object is deleted or replaced.
 type Loss struct {
 	Data     string   `json:"data,omitempty"` // what kind of store it is, such as "database" or "bucket"
@@ -35,4 +37,26 @@ type KeptValue struct {
 	Address   string `json:"address"`
 	Attribute string `json:"attribute"`
 	Value     string `json:"value,omitempty"` // masked
+}
+
+// Arguments are the names that the code sets, by resource without instance keys. The next plan finds its Kept from them.
+type Arguments map[string][]string
+
+// noteBackground keeps what goes with a run's plan, and is no part of what is approved.
+func (r *Run) noteBackground(env *Environment) {
+	if r.Plan == nil {
+		return
+	}
+	r.Arguments = r.Plan.Arguments
+	if env.Drift.Condition == Drifted && slices.ContainsFunc(r.Plan.Changes, func(c Change) bool { return c.UndoesDrift }) {
+		r.DriftReport = env.Drift.Report
+	}
+}
+
+// takeArguments moves the arguments of a run that settles. A run of the playbook alone leaves the old ones standing.
+func (e *Environment) takeArguments(r *Run) {
+	if r.Plan != nil {
+		e.SettledArguments = r.Arguments
+		r.Arguments = nil
+	}
 }

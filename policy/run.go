@@ -49,6 +49,11 @@ type Run struct {
 	// Acted can grow after the digest is fixed, and after the run has ended, so it is no part of what Shown hashes.
 	Acted Acts `json:"acted,omitzero"`
 
+	// DriftReport is the report that stood when the run was previewed, if some of its changes undo drift.
+	DriftReport int64 `json:"drift_report,omitempty"`
+	// Arguments is kept for the environment, which takes it over if the run settles.
+	Arguments Arguments `json:"arguments,omitempty"`
+
 	Checks    []Check    `json:"checks,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"`
 	Delay     string     `json:"delay,omitempty"` // what keeps a planning or approved run from going on
@@ -99,9 +104,18 @@ type Result struct {
 	Failure       *Failure       `json:"failure,omitempty"`
 	Lineage       string         `json:"lineage,omitempty"` // of the state after the apply
 	StateLocation string         `json:"state_location,omitempty"`
+	Completion
 	// Unknown: nobody saw the tools stop and save their state, so a person has to look before anything else runs.
 	Unknown    bool        `json:"unknown,omitempty"`
 	Inspection *Inspection `json:"aftermath,omitempty"`
+}
+
+// Completion sorts a plan's changes, by their keys, after Terraform stopped part of the way. Moves and forgets are in
+// no list, since Terraform does not report them.
+type Completion struct {
+	Finished   []string `json:"finished,omitempty"`
+	Unfinished []string `json:"unfinished,omitempty"`
+	Destroyed  []string `json:"destroyed,omitempty"` // the unfinished replacements whose old object is gone
 }
 
 // Inspection is what was found afterwards of an apply whose end nobody saw.

@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -40,6 +41,10 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 		return s.stale(policy.LayerTerraform, "Terraform refused the saved plan: things have changed since it was made.", f.Detail)
 	case terraform.Locked(err):
 		f.Summary = "Someone else holds the state's lock."
+		if lock, found := terraform.ParseLock(f.Detail); found {
+			f.Summary += " " + lock.Describe(time.Now())
+			f.Detail = terraform.LockFirst(f.Detail)
+		}
 		f.Next = "Wait for them, or free a dead lock with terraform force-unlock: plangate never does. Then press Plan again."
 	case terraform.LacksOutputs(err):
 		f.ByDesign = true
