@@ -87,6 +87,7 @@ type Environment struct {
 	Terraform      *Terraform        `yaml:"terraform"`
 	Ansible        *Ansible          `yaml:"ansible"`
 	Destroy        Destroy           `yaml:"destroy"`
+	CardValues     bool              `yaml:"card_values" json:"-"` // no part of what a run executes
 	Guardrails     []Guardrail       `yaml:"guardrails"`
 	RequiredChecks []RequiredCheck   `yaml:"required_checks"`
 	PullRequests   PullRequests      `yaml:"pull_requests"`
@@ -97,6 +98,7 @@ type Environment struct {
 func (e *Environment) setDefaults() {
 	e.Branch = "main"
 	e.Approvals = 1
+	e.CardValues = true
 	e.UnknownAuthors = holdUnknown
 	e.Queue = DefaultQueue
 	e.Audience = awsAudience

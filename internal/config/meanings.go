@@ -39,6 +39,7 @@ var meanings = map[string]string{
 	"unknown_authors": "`hold` a run until someone identifies a contributor with no account, or only `warn`",
 	"break_glass":     "Logins from `people` who may [set rules aside](environments.md#break-glass) for one run",
 	"after":           "[Environments that go first](environments.md#order)",
+	"card_values":     "Whether cards, reports and pull request comments show [old and new values](card.md#values)",
 	"expires":         "How long a card can be approved",
 	"timeout":         "The limit for each run of a tool",
 	"watch":           "More [watched paths](#watched-paths), or with `\"!\"` fewer",

@@ -34,6 +34,7 @@ var (
 // one whole plan that succeeded, and its errors quote no values.
 //
 // Unless it is nil, the listener is told the plan's secrets and addresses, even if the plan errored.
+// Without one to mask them, the changes have no Edits.
 func ReadPlan(r io.Reader, listener Listener) (policy.Plan, error) {
 	p := &planReader{listener: listener}
 	if listener != nil {
@@ -89,6 +90,9 @@ func (p *planReader) read(r io.Reader) (policy.Plan, error) {
 	case (&tfjson.Plan{FormatVersion: p.version}).Validate() != nil:
 		return policy.Plan{}, errVersion
 	}
+	for _, d := range p.differences {
+		p.plan.Changes[d.change].Edits = d.edits(p.listener.String)
+	}
 	return p.plan, nil
 }
 
@@ -98,6 +102,8 @@ type planReader struct {
 	secrets  planSecrets         // the listener's AddMarked
 	skim     func(policy.Change) // if set, it gets the changes, and plan does not
 	plan     policy.Plan
+
+	differences []difference
 
 	seen             map[string]bool // top-level keys
 	current          string          // the last of them
@@ -205,6 +211,9 @@ func (p *planReader) resourceChange(entry *planResource) error {
 		p.skim(c)
 	default:
 		entry.Change.describe(&c)
+		if p.listener != nil && len(c.Attributes) > 0 {
+			p.differences = append(p.differences, entry.Change.difference(len(p.plan.Changes), c))
+		}
 		p.plan.Changes = append(p.plan.Changes, c)
 	}
 	return nil

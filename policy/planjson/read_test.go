@@ -313,7 +313,7 @@ func readsSoundly(t *testing.T, text string) {
 	if err != nil && !reflect.DeepEqual(plan, policy.Plan{}) {
 		t.Fatalf("gave %+v along with %v for %q", plan, err, text)
 	}
-	if again, err := ReadPlan(strings.NewReader(text), new(heard)); err == nil && !reflect.DeepEqual(plan, again) {
+	if again, err := ReadPlan(strings.NewReader(text), new(heard)); err == nil && !reflect.DeepEqual(plan, withoutEdits(again)) {
 		t.Fatalf("asking for secrets changed %+v to %+v for %q", plan, again, text)
 	}
 	var visited []policy.Change

@@ -17,6 +17,8 @@ type Listener interface {
 	AddMarked(value string)
 	// AddAddress gets the address of a resource.
 	AddAddress(address string)
+	// String masks a text, by all that it has been told.
+	String(text string) string
 }
 
 // NamedValues tells the listener of the secrets that names give away in a JSON value. What is not JSON has none.

@@ -29,6 +29,7 @@ func (s *Session) hideValues(plan *policy.Plan) {
 	}
 	for i, change := range plan.Changes {
 		plan.Changes[i].Values = s.vault.KeyedHash([]byte(change.Values))[:16]
+		plan.Changes[i].Edits = s.shownEdits(change.Edits)
 		hidden := plan.Changes[i]
 		hidden.Address = hide(change.Address)
 		hidden.PreviousAddress = hide(change.PreviousAddress)
