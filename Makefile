@@ -33,6 +33,7 @@ test-all: slow-tools test
 slow-tools:
 	@scripts/tools.sh system
 	@scripts/tools.sh test-all
+	@scripts/debian-host.sh
 
 # The long fault run: make soak KILLS=500 SEED=7
 KILLS ?= 200

@@ -40,7 +40,8 @@ var mayImport = map[string][]string{
 	"internal/testbed/histories":  {},
 	"internal/testbed/scenario":   {},
 	"internal/testbed/bench":      {},
-	"internal/testbed/testtools":  {},
+	"internal/testbed/debian":     {},
+	"internal/testbed/testtools":  {"internal/testbed/debian"},
 }
 
 // owners are the only parts that may import these libraries.

@@ -85,6 +85,7 @@ lint)
 system)
 	program chromium chromium
 	[ "$(uname)" != Linux ] || program systemd-analyze systemd
+	[ "$(uname)" != Linux ] || program mmdebstrap mmdebstrap
 	[ "$(uname)" != Linux ] || [ "$(id -u)" = 0 ] || program newuidmap uidmap
 	[ -n "$missing" ] || exit 0
 	cat >&2 <<END

@@ -1,0 +1,3 @@
+accounts: []
+accounts_groups: [operators]
+accounts_shell: /bin/bash

@@ -1,0 +1,4 @@
+- name: Restart memcached
+  ansible.builtin.service:
+    name: memcached
+    state: restarted

@@ -1,0 +1,2 @@
+memcached_user: memcache
+memcached_config: /etc/memcached.conf

@@ -1,0 +1,2 @@
+nginx_os_packages: [nginx]
+nginx_os_user: www-data
