@@ -43,7 +43,8 @@ type Click struct {
 	Reason string `json:"reason,omitempty"`
 	Typed  string `json:"typed,omitempty"` // the environment's name, to confirm Allow destroy
 
-	Answers []Answer `json:"answers,omitempty"` // for Identify
+	Answers []Answer  `json:"answers,omitempty"` // for Identify
+	ApplyAt time.Time `json:"apply_at,omitzero"` // for ApproveLater
 }
 
 // Decision is a click that the gate accepted.
@@ -54,6 +55,10 @@ type Decision struct {
 	At     time.Time `json:"at"`
 	Reason string    `json:"reason,omitempty"`
 	Covers []string  `json:"covers,omitempty"` // the commits, addresses or topics that it lifted
+
+	// An approval for later counts from ApplyAt and, with AfterFreeze, from when no freeze is in force.
+	ApplyAt     time.Time `json:"apply_at,omitzero"`
+	AfterFreeze bool      `json:"after_freeze,omitempty"`
 }
 
 // Refusal is the gate's no, in words for the person who asked: why not, and what would open it.
@@ -84,13 +89,20 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 			return nil, err
 		}
 	}
+	if c.Action == ApproveLater || c.Action == ApproveAfterFreeze {
+		if err := g.appoint(r, c, &d); err != nil {
+			return nil, err
+		}
+	}
 	d.Covers = g.lifts(r, p, c.Action)
 	r.Decisions = append(r.Decisions, d)
 
-	switch c.Action {
+	switch d.Action {
+	case VerifyAgain:
+		g.verify(r)
 	case Approve:
 		g.second(r, p)
-		if g.Judge(r).closedReason() == "" {
+		if v := g.Judge(r); v.closedReason() == "" && v.Appointment == nil {
 			return nil, r.move(Approved, g.Now)
 		}
 	case Accept:

@@ -11,6 +11,9 @@ import (
 func (g Gate) NextDue(open *Run) time.Time {
 	return earliest(
 		g.expiryDue(open),
+		g.appointment(open).due(),
+		g.reminderDue(open),
+		g.Env.Probation.Until,
 		g.freezeDue(),
 		g.driftCheckDue(),
 		g.driftReminderDue(),

@@ -47,11 +47,16 @@ type Environment struct {
 	Playbook    PlaybookHistory `json:"playbook,omitzero"`
 	BranchError *BranchError    `json:"trouble,omitempty"`
 
-	Freeze           *Freeze `json:"freeze,omitempty"`             // a manual one
-	Frozen           bool    `json:"frozen,omitempty"`             // as of the last Tick, to notice a window's beginning and end
-	ExpiredFrozen    int64   `json:"expired_frozen,omitempty"`     // the run to plan again when the freeze ends
-	CheckAfterFreeze bool    `json:"check_after_freeze,omitempty"` // a drift check waits for its end
-	Drift            Drift   `json:"drift,omitzero"`
+	Probation          Probation   `json:"probation,omitzero"`
+	EarlierProbations  []Probation `json:"earlier_probations,omitempty"`   // handed down, so that they reach all that come later
+	ExpiredOnProbation int64       `json:"expired_on_probation,omitempty"` // the run to plan again when those end
+
+	UnfrozenAt       time.Time `json:"unfrozen_at,omitzero"`         // the end of the last manual freeze
+	Freeze           *Freeze   `json:"freeze,omitempty"`             // a manual one
+	Frozen           bool      `json:"frozen,omitempty"`             // as of the last Tick, to notice a window's beginning and end
+	ExpiredFrozen    int64     `json:"expired_frozen,omitempty"`     // the run to plan again when the freeze ends
+	CheckAfterFreeze bool      `json:"check_after_freeze,omitempty"` // a drift check waits for its end
+	Drift            Drift     `json:"drift,omitzero"`
 }
 
 // BranchError is why an environment's branch cannot be read.

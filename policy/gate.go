@@ -106,6 +106,9 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	case started && (state == Failed || state == Interrupted):
 		g.Env.PartApplied = true
 	}
+	if state == Applied {
+		g.beginProbation(r)
+	}
 	if result.Lineage != "" {
 		g.Env.Lineage = result.Lineage
 		g.Env.StateLocation = cmp.Or(result.StateLocation, g.Env.StateLocation)
@@ -131,6 +134,7 @@ func (g Gate) Notes() []string {
 	} else if g.Env.PartApplied {
 		notes = append(notes, "Part-applied: its last apply did not finish.")
 	}
+	notes = append(notes, g.Env.Probation.notes()...)
 	if freeze, frozen := g.Freeze(); frozen {
 		notes = append(notes, freeze.String())
 	}

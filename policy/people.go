@@ -25,6 +25,9 @@ type Rules struct {
 	BarMerger          bool
 	HoldUnknownAuthors bool
 	Expires            time.Duration
+	Remind             time.Duration // 0 for no reminders
+	Verify             bool          // checks follow each apply
+	Soak               time.Duration
 	Destroy            DestroyRules
 	RequiredChecks     []RequiredCheck
 	Windows            []Window

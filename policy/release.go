@@ -11,6 +11,9 @@ func (g Gate) Release(r *Run) error {
 	if r.Repair == AutoRepair && !g.safeToRepair(r) {
 		r.Repair = ReferredRepair
 	}
+	if a := g.appointment(r); a != nil {
+		return g.keepAppointment(r, a)
+	}
 	var why string
 	_, broken := g.glassBreaker(r)
 	switch {

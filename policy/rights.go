@@ -1,6 +1,9 @@
 package policy
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Permit decides whether a click may go ahead, and says who clicked. It changes nothing.
 // The caller has verified that they are a full, active member of the workspace.
@@ -21,6 +24,8 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 			return p, err
 		}
 		return p, g.checkEffective(r, p, c.Action)
+	case ApproveLater, ApproveAfterFreeze:
+		return p, cmp.Or(g.canApprove(r, p), g.CanApproveLater(r, g.Judge(r), c.Action))
 	case Accept:
 		return p, g.canAccept(r, p)
 	case Identify:
@@ -58,7 +63,15 @@ func (g Gate) Actions(r *Run) []Action {
 	case Approved, Applying:
 		return []Action{Cancel}
 	case Waiting:
-		return append([]Action{Approve, AllowDestroy, Identify, Waive, Discard, PlanAgain}, glass...)
+		actions := []Action{Approve, AllowDestroy, Identify, Waive, Discard, PlanAgain, ApproveLater, ApproveAfterFreeze}
+		if g.appointment(r) != nil {
+			actions = append(actions, Cancel)
+		}
+		return append(actions, glass...)
+	case Applied:
+		if g.CanVerifyAgain(r) {
+			return []Action{VerifyAgain}
+		}
 	case Failed, Interrupted, Stale, Discarded, Expired:
 		if g.Env.LastRun == r.ID {
 			return []Action{PlanAgain}
@@ -78,7 +91,7 @@ func (g Gate) checkEffective(r *Run, p Person, action Action) error {
 		return refuse("Not approved. %s Waive lifts this hold; then approve again.", obstacle.Text)
 	case action == Approve && obstructed:
 		return refuse("Not approved. %s", obstacle.Text)
-	case action == Approve && again && v.Missing > 0:
+	case action == Approve && again && v.Missing > 0 && v.Appointment == nil:
 		return refuse("You have approved already, and one person counts once. %s", whoCan(v.NeededFrom))
 	case action == AllowDestroy && len(v.Forbidden) > 0:
 		return refuse("Nobody can allow that: %s", obstacle.Text)

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -82,7 +83,7 @@ func (g Gate) Claim(r *Run, unverified map[string]string) (claimed bool, err err
 
 // Reconsider sends an approved run back to waiting if a rule no longer holds, or a decider is no longer verified.
 func (g Gate) Reconsider(r *Run, unverified map[string]string) error {
-	why := g.Judge(r).closedReason()
+	why := cmp.Or(g.Judge(r).closedReason(), g.tooLateFor(r.ReleasedFor()))
 	var voided []string
 	for _, d := range r.ActiveDecisions() {
 		if reason := unverified[d.Slack]; reason != "" {

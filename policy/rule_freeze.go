@@ -114,6 +114,7 @@ func (g Gate) askUnfreeze() error {
 		return refuse("That freeze comes from the configuration, and ends by itself; Break glass sets it aside for one run. %s", freeze)
 	}
 	g.Env.Freeze = nil
+	g.Env.UnfrozenAt = g.Now
 	return nil
 }
 

@@ -84,6 +84,9 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 		e.ExpiredFrozen = 0
 		e.Drift.Report = 0 // its button names the old environment
 	}
+	e.Probation = cmp.Or(former.Probation, own.Probation)
+	e.Probation.owe() // its run is the old environment's
+	e.ExpiredOnProbation = 0
 	e.Freeze = cmp.Or(former.Freeze, own.Freeze)
 	e.LockedByRun = cmp.Or(former.LockedByRun, own.LockedByRun)
 	e.PartApplied = former.PartApplied || own.PartApplied

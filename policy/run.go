@@ -54,6 +54,10 @@ type Run struct {
 	// Arguments is kept for the environment, which takes it over if the run settles.
 	Arguments Arguments `json:"arguments,omitempty"`
 
+	Verification Verification `json:"verification,omitzero"`
+	Reminders    []Reminder   `json:"reminders,omitempty"`
+	CalledAt     time.Time    `json:"called_at,omitzero"` // since when someone has been able to move it on
+
 	Checks    []Check    `json:"checks,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"`
 	Delay     string     `json:"delay,omitempty"` // what keeps a planning or approved run from going on

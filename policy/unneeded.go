@@ -4,7 +4,7 @@ import "slices"
 
 // needsNothing decides whether a previewed run is unneeded.
 func (r *Run) needsNothing(env *Environment) bool {
-	if env.PartApplied || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level != Warning }) {
+	if env.PartApplied || env.Probation.needsApply() || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level != Warning }) {
 		return false
 	}
 	// Settling would let a failed guardrail go: the next run judges only what changed after this one.

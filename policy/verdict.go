@@ -3,6 +3,7 @@ package policy
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // Verdict is how a run stands before the gate right now. The card, the click and the apply all use the same one.
@@ -27,6 +28,9 @@ type Verdict struct {
 	Missing            int      // approvals still lacking, for the commit that lacks most
 	NeededFrom         []Person // whose approval, or Accept while the run is held, would help
 	AuthorsAmongNeeded bool     // some of NeededFrom wrote part of the range, and cover only the rest
+
+	Appointment *Appointment // of a waiting run that was approved for later
+	SoaksUntil  time.Time    // of an applied run that keeps the later environments waiting
 }
 
 // Judge applies the rules to a run.

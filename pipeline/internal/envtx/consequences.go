@@ -22,7 +22,7 @@ func (tx *Tx) QueueWork() error {
 	switch run, err := tx.OpenRun(); {
 	case err != nil:
 		return err
-	case tx.Env.UninspectedRun != 0, run != nil && run.State == policy.Applying:
+	case tx.Env.UninspectedRun != 0, tx.Env.AwaitsVerification() != 0, run != nil && run.State == policy.Applying:
 		return tx.queue(storage.Applying)
 	case run != nil && run.NeedsWork():
 		return tx.queueWorkFor(run)
@@ -52,6 +52,7 @@ func (tx *Tx) queue(urgency storage.Urgency) error {
 }
 
 // releaseIfReady lets a run that needs no further approval go, whichever step it was that opened its gate.
+// Of any other, it reminds those who are needed.
 func (tx *Tx) releaseIfReady() error {
 	run, err := tx.OpenRun()
 	if err != nil || run == nil {
@@ -60,12 +61,16 @@ func (tx *Tx) releaseIfReady() error {
 	if err := tx.Release(run); err != nil {
 		return err
 	}
+	tx.Remind(run)
 	return tx.saveRuns()
 }
 
 // followUp passes on a change in the environment to all that shows it.
 func (tx *Tx) followUp(before *policy.Environment) error {
 	env := tx.Env
+	if err := tx.followProbation(before); err != nil {
+		return err
+	}
 	if env.Drift.Pending && !before.Drift.Pending {
 		if err := tx.queue(storage.Checking); err != nil {
 			return err

@@ -42,9 +42,10 @@ func leadsTo(ctx context.Context, from reader, c *config.Config, name, goal stri
 	return false, nil
 }
 
-// readers returns the environments that read this one's state. It asks only when a run has moved, as it loads them all.
+// readers returns the environments that read this one's state. It asks only when a run or a probation has moved, as it loads them all.
 func (tx *Tx) readers() (names []string, err error) {
-	if !slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.moved }) || tx.Config.Terraform == nil {
+	moved := tx.probationsMoved || slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.moved })
+	if !moved || tx.Config.Terraform == nil {
 		return nil, nil
 	}
 	for _, other := range tx.Catalog.Environments {

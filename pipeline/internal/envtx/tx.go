@@ -18,6 +18,8 @@ type Tx struct {
 	Batch
 	Config *catalog.Environment // nil if it is no longer configured
 	runs   []*tracked
+
+	probationsMoved bool // its own, or those that it hands down
 }
 
 // tracked is a run that a Tx has loaded or started.
@@ -43,6 +45,7 @@ func (b Batch) Update(env string, step func(*Tx) error) error {
 		func() error { return step(tx) },
 		tx.saveRuns,
 		func() error { return tx.saveAttributions(attributions) },
+		tx.updateProbations,
 		tx.releaseIfReady,
 	} {
 		if err := next(); err != nil {
