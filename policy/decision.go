@@ -89,7 +89,7 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 			return nil, err
 		}
 	}
-	if c.Action == ApproveLater || c.Action == ApproveAfterFreeze {
+	if c.Action.ForLater() {
 		if err := g.appoint(r, c, &d); err != nil {
 			return nil, err
 		}

@@ -63,7 +63,7 @@ func (g Gate) Actions(r *Run) []Action {
 	case Approved, Applying:
 		return []Action{Cancel}
 	case Waiting:
-		actions := []Action{Approve, AllowDestroy, Identify, Waive, Discard, PlanAgain, ApproveLater, ApproveAfterFreeze}
+		actions := []Action{Approve, AllowDestroy, Identify, Waive, Discard, PlanAgain}
 		if g.appointment(r) != nil {
 			actions = append(actions, Cancel)
 		}

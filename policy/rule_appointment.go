@@ -13,6 +13,9 @@ const (
 	ApproveAfterFreeze Action = "approve_after_freeze"
 )
 
+// ForLater reports whether the action is one of those two.
+func (a Action) ForLater() bool { return a == ApproveLater || a == ApproveAfterFreeze }
+
 // Lateness is how long after its chosen time a run may still start. Past that, nobody expects it any more.
 const Lateness = time.Hour
 

@@ -28,7 +28,7 @@ func (g Gate) overdue(r *Run) bool {
 
 // checkCurrent refuses a click on anything but the run as it stands now.
 func (g Gate) checkCurrent(r *Run, c Click) error {
-	allowed := slices.Contains(g.Actions(r), c.Action)
+	allowed := slices.Contains(g.Actions(r), c.Action) || c.Action.ForLater() && r.State == Waiting
 	switch {
 	case !allowed && g.Env.LastRun != r.ID:
 		return refuse("Run %d is %s, and this card is no longer live. Run %d is the newest for %s.", r.ID, r.State, g.Env.LastRun, r.Env)
