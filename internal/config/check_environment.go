@@ -159,12 +159,9 @@ func (e *Environment) checkAnsible(where lines, at string) error {
 		return nil
 	}
 	at += ".ansible"
-	_, inside := a.Dir.Join(a.Playbook)
 	switch {
 	case a.Dir == "":
 		return where.mistake(at+".dir", "this is required: the folder in the repository where ansible-playbook runs")
-	case a.Playbook == "" || !inside:
-		return where.mistake(at+".playbook", "name a file in the repository, relative to ansible.dir")
 	case e.Terraform == nil && (a.InventoryFromOutput != "" || len(a.FilesFromOutputs) > 0):
 		return where.mistake(at, "inventory_from_output and files_from_outputs need terraform in the same environment")
 	}
@@ -175,7 +172,7 @@ func (e *Environment) checkAnsible(where lines, at string) error {
 	}
 	return cmp.Or(
 		checkAnsibleArgs(a.Args, where, at+".args"),
-		cleanFile(a.Dir, &a.Playbook, where, at+".playbook"),
+		a.Playbooks.check(a.Dir, where, at+".playbook"),
 		cleanFile(a.Dir, &a.Requirements, where, at+".requirements"),
 		cleanFile(a.Dir, &a.VaultPasswordFile, where, at+".vault_password_file"),
 		cleanFiles(a.Dir, a.Inventory, where, at+".inventory"),

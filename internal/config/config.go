@@ -131,7 +131,7 @@ func (t *Terraform) setDefaults() {
 type Ansible struct {
 	Dir                 RepoPath          `yaml:"dir"`
 	Binary              string            `yaml:"binary"`
-	Playbook            string            `yaml:"playbook"`
+	Playbooks           Playbooks         `yaml:"playbook" json:"Playbook"`
 	Inventory           []string          `yaml:"inventory"`
 	InventoryFromOutput string            `yaml:"inventory_from_output"`
 	FilesFromOutputs    map[string]string `yaml:"files_from_outputs"`
@@ -143,7 +143,7 @@ type Ansible struct {
 }
 
 func (a *Ansible) setDefaults() {
-	*a = Ansible{Binary: "ansible-playbook", Playbook: "site.yml", Requirements: defaultRequirements, Recheck: true}
+	*a = Ansible{Binary: "ansible-playbook", Playbooks: Playbooks{"site.yml"}, Requirements: defaultRequirements, Recheck: true}
 }
 
 // Destroy holds patterns over resource addresses.

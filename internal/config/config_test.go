@@ -66,7 +66,7 @@ func TestDefaults(t *testing.T) {
 	if want := (&Terraform{Dir: "terraform/prod", Binary: "tofu", Workspace: "default", LockTimeout: Duration(2 * time.Minute)}); !reflect.DeepEqual(prod.Terraform, want) {
 		t.Errorf("prod's terraform = %+v, want its own keys over the defaults", prod.Terraform)
 	}
-	if web.Terraform != nil || web.Channel != "C01WEB" || web.Ansible.Playbook != "site.yml" || web.Rules.Expires != 24*time.Hour {
+	if web.Terraform != nil || web.Channel != "C01WEB" || !slices.Equal(web.Ansible.Playbooks, []string{"site.yml"}) || web.Rules.Expires != 24*time.Hour {
 		t.Errorf("web = %+v", web)
 	}
 	if !slices.Equal(web.Rules.Approvers, []string{"sam"}) {

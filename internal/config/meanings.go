@@ -63,7 +63,7 @@ var meanings = map[string]string{
 	"ansible":                       "The playbook",
 	"ansible.dir":                   "The working directory, from the top of the repository, and the base of Ansible's other paths",
 	"ansible.binary":                "A name or a path",
-	"ansible.playbook":              "A file in the repository",
+	"ansible.playbook":              "A file in the repository, or [a list of them](ansible.md#several-playbooks), run in order",
 	"ansible.inventory":             "Files, folders or scripts. A script may call `terraform output`",
 	"ansible.inventory_from_output": "A Terraform output that [gives the hosts](ansible.md#hosts-and-keys-from-terraform)",
 	"ansible.files_from_outputs":    "`FILE: OUTPUT`, for files such as an SSH key that are written from Terraform's outputs",

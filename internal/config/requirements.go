@@ -13,7 +13,13 @@ func (a *Ansible) RequirementFiles() []string {
 	if a.Requirements != defaultRequirements {
 		return files
 	}
-	for _, folder := range slices.Compact([]string{".", path.Dir(a.Playbook)}) {
+	folders := []string{"."}
+	for _, playbook := range a.Playbooks {
+		if folder := path.Dir(playbook); !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	for _, folder := range folders {
 		for _, kind := range []string{"roles", "collections"} {
 			files = append(files, path.Join(folder, kind, "requirements.yml"), path.Join(folder, kind, "requirements.yaml"))
 		}

@@ -171,6 +171,8 @@ func defaultOf(value reflect.Value) json.RawMessage {
 		return fmt.Appendf(nil, "%q", spell(time.Duration(length)))
 	case value.Kind() == reflect.String:
 		return fmt.Appendf(nil, "%q", value)
+	case value.Kind() == reflect.Slice && value.Len() == 1:
+		return defaultOf(value.Index(0))
 	default:
 		return fmt.Append(nil, value)
 	}

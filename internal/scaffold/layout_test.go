@@ -19,7 +19,7 @@ func (o outcome) environments() []string {
 			}
 		}
 		if a := env.Ansible; a != nil {
-			line += fmt.Sprintf(" ansible(%s) %s %v", a.Dir, a.Playbook, a.Inventory)
+			line += fmt.Sprintf(" ansible(%s) %s %v", a.Dir, a.Playbooks[0], a.Inventory)
 		}
 		if env.After != nil {
 			line += fmt.Sprint(" after ", env.After)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/internal/config"
 )
@@ -34,7 +35,7 @@ type executed struct {
 
 	AnsibleDir          config.RepoPath   `json:"ansible_dir,omitempty"`
 	AnsibleBinary       string            `json:"ansible_binary,omitempty"`
-	Playbook            string            `json:"playbook,omitempty"`
+	Playbooks           config.Playbooks  `json:"playbook,omitempty"`
 	Inventory           []string          `json:"inventory,omitempty"`
 	InventoryFromOutput string            `json:"inventory_from_output,omitempty"`
 	FilesFromOutputs    map[string]string `json:"files_from_outputs,omitempty"`
@@ -64,7 +65,7 @@ func (env *Environment) executed(issuer config.Issuer) executed {
 
 		TerraformDir: t.Dir, TerraformBinary: t.Binary, Workspace: t.Workspace, VarFiles: t.VarFiles, BackendConfig: secrets.BackendConfig,
 
-		AnsibleDir: a.Dir, AnsibleBinary: a.Binary, Playbook: a.Playbook, Args: a.Args,
+		AnsibleDir: a.Dir, AnsibleBinary: a.Binary, Playbooks: a.Playbooks, Args: a.Args,
 		Inventory: a.Inventory, InventoryFromOutput: a.InventoryFromOutput, FilesFromOutputs: a.FilesFromOutputs,
 		Requirements: a.Requirements, VaultPasswordFile: a.VaultPasswordFile,
 	}
@@ -75,5 +76,5 @@ func (env *Environment) target() []byte {
 		return fmt.Appendf(nil, "%q %q %q %q", env.RepoKey, t.Dir, t.Workspace, env.Unexpanded().BackendConfig)
 	}
 	a := env.Ansible
-	return fmt.Appendf(nil, "%q %q %q %q %q", env.RepoKey, a.Dir, a.Playbook, a.Inventory, a.Args)
+	return fmt.Appendf(nil, "%q %q %q %q %q", env.RepoKey, a.Dir, strings.Join(a.Playbooks, "\n"), a.Inventory, a.Args)
 }

@@ -19,7 +19,7 @@ func WatchSpec(env *config.Environment) watch.Spec {
 	}
 	if a := env.Ansible; a != nil {
 		spec.AnsibleDir = string(a.Dir)
-		spec.Playbook, _ = a.Dir.Join(a.Playbook)
+		spec.Playbooks = fromTop(a.Dir, a.Playbooks...)
 		spec.Inventories = fromTop(a.Dir, a.Inventory...)
 		spec.Requirements = fromTop(a.Dir, a.RequirementFiles()...)
 		spec.AnsibleFiles = fromTop(a.Dir, a.VaultPasswordFile)

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/goccy/go-yaml"
 
@@ -94,7 +95,7 @@ func (i inspection) lintCommand(ctx context.Context) (proc.Command, error) {
 	}
 	return proc.Command{
 		Path: "ansible-lint",
-		Args: append(args, "--", i.AnsiblePlaybook),
+		Args: slices.Concat(args, []string{"--"}, i.AnsiblePlaybooks),
 		Dir:  pb.Dir,
 		Env:  append(env, "XDG_CACHE_HOME="+i.temp, "ANSIBLE_LINT_SKIP_SCHEMA_UPDATE=1", "GITHUB_ACTIONS=false"),
 	}, nil

@@ -26,11 +26,11 @@ func ansibleSite(t *testing.T, binary string, programs ...string) Target {
 		".galaxy/roles/installed/tasks/main.yml": "- ping:\n",
 	}, programs...)
 	dir := filepath.Join(site.Workspace, "ansible")
-	site.AnsiblePlaybook = filepath.Join(dir, "site.yml")
+	site.AnsiblePlaybooks = []string{filepath.Join(dir, "site.yml")}
 	site.Ansible = &ansible.Playbook{
 		Runner: site.Runner, Binary: binary, Root: site.Workspace, Dir: dir, Scratch: site.Scratch,
 		Galaxy: filepath.Join(site.Workspace, ".galaxy"),
-		Args:   []string{site.AnsiblePlaybook, "--inventory=not-yet.yml", "--vault-password-file=" + filepath.Join(dir, "password")},
+		Args:   []string{site.AnsiblePlaybooks[0], "--inventory=not-yet.yml", "--vault-password-file=" + filepath.Join(dir, "password")},
 	}
 	return site
 }

@@ -19,19 +19,22 @@ func (i inspection) onCopy() (inspection, error) {
 		return i, fmt.Errorf("cannot copy the workspace: %w", err)
 	}
 	move := strings.NewReplacer(original, top).Replace
+	moveAll := func(texts []string) (moved []string) {
+		for _, text := range texts {
+			moved = append(moved, move(text))
+		}
+		return moved
+	}
 	pb := *i.Ansible
 	pb.Root = top
 	pb.Dir = move(pb.Dir)
 	pb.Scratch = i.private
-	pb.Args = slices.Clone(pb.Args)
-	for n, arg := range pb.Args {
-		pb.Args[n] = move(arg)
-	}
+	pb.Args = moveAll(pb.Args)
 	pb.Runner.Env = append(slices.Clone(pb.Runner.Env), "PYTHONDONTWRITEBYTECODE=1")
 	i.Runner = pb.Runner
 	i.Workspace = top
 	i.Ansible = &pb
-	i.AnsiblePlaybook = move(i.AnsiblePlaybook)
+	i.AnsiblePlaybooks = moveAll(i.AnsiblePlaybooks)
 	return i, nil
 }
 

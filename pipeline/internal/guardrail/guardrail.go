@@ -14,14 +14,14 @@ import (
 
 // Target is what guardrails look at. Its paths are absolute.
 type Target struct {
-	Runner          proc.Runner
-	Workspace       string
-	Scratch         string            // an existing private folder outside Workspace, in which no tool can make a link
-	Temp            string            // another, in which they can
-	Terraform       *TerraformTarget  // nil if the run has none
-	Ansible         *ansible.Playbook // nil if the run has none; its requirements are installed
-	AnsiblePlaybook string            // the playbook's file
-	PlanJSON        string            // a file; empty if there is no plan
+	Runner           proc.Runner
+	Workspace        string
+	Scratch          string            // an existing private folder outside Workspace, in which no tool can make a link
+	Temp             string            // another, in which they can
+	Terraform        *TerraformTarget  // nil if the run has none
+	Ansible          *ansible.Playbook // nil if the run has none; its requirements are installed
+	AnsiblePlaybooks []string          // its files
+	PlanJSON         string            // a file; empty if there is no plan
 }
 
 // TerraformTarget is a root module that has been initialised.

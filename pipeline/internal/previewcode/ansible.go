@@ -62,8 +62,10 @@ func (f *finder) ansible(withGalaxy bool) {
 		known = len(a.defined)
 		f.forget(earlier)
 		clear(a.copies)
-		for _, playbook := range a.settings() {
-			a.playbook(playbook, context{})
+		for _, listed := range f.spec.Playbooks {
+			for _, playbook := range a.settings(listed) {
+				a.playbook(playbook, context{})
+			}
 		}
 	}
 	f.environment(a.dir)

@@ -22,9 +22,10 @@ var (
 	notAPlugin = regexp.MustCompile(`\.(md|rst|txt)$|/\.git\w+$`)
 )
 
-// settings searches ansible.cfg, the inventories and what the arguments name, and returns the playbooks.
-func (a *ansible) settings() (playbooks []string) {
-	in := context{playbookDir: path.Dir(a.spec.Playbook), dir: a.dir}
+// settings searches ansible.cfg, the inventories and what the arguments name, as one playbook sees them.
+// It returns that playbook, and those among the arguments.
+func (a *ansible) settings(playbook string) (playbooks []string) {
+	in := context{playbookDir: path.Dir(playbook), dir: a.dir}
 	configs := []string{path.Join(a.dir, "ansible.cfg")}
 	if name := a.spec.Env["ANSIBLE_CONFIG"]; name != "" {
 		configs = append(configs, from(a.dir, name), from(a.dir, name)+"/ansible.cfg")
@@ -43,7 +44,7 @@ func (a *ansible) settings() (playbooks []string) {
 	for _, name := range a.spec.AnsibleFiles {
 		a.addPasswordScript(name)
 	}
-	playbooks = []string{a.spec.Playbook}
+	playbooks = []string{playbook}
 	for _, arg := range ansiblefile.Arguments(a.spec.AnsibleArgs) {
 		file, isFile := strings.CutPrefix(arg.Text, "@")
 		switch {

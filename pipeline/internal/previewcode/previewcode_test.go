@@ -19,7 +19,7 @@ type files map[string]string
 
 var testSpec = Spec{
 	Spec: watch.Spec{
-		TerraformDir: "tf", VarFiles: []string{"tf/prod.tfvars"}, AnsibleDir: ".", Playbook: "site.yml", Inventories: []string{"inventory"},
+		TerraformDir: "tf", VarFiles: []string{"tf/prod.tfvars"}, AnsibleDir: ".", Playbooks: []string{"site.yml"}, Inventories: []string{"inventory"},
 		Requirements: []string{"requirements.yml"}, AnsibleFiles: []string{"vault-pass"}, AnsibleArgs: []string{"-e", "@extra.yml"},
 	},
 	Guardrails: []config.Guardrail{

@@ -50,11 +50,11 @@ func (s *Session) startGuardrails(ctx context.Context) *guardrails {
 	if s.root != nil {
 		r.target.Terraform = &guardrail.TerraformTarget{Binary: s.root.Binary, Dir: s.root.WorkDir(), VarFiles: s.root.VarFiles, Env: s.root.Env()}
 	}
-	if a := s.env.Ansible; a != nil {
+	if s.env.Ansible != nil {
 		playbook := s.playbook()
 		playbook.Runner = s.withoutToken(playbook.Runner)
 		r.target.Ansible = &playbook
-		r.target.AnsiblePlaybook = s.path(a.Dir, a.Playbook)
+		r.target.AnsiblePlaybooks = s.playbookFiles()
 	}
 	if s.run.State == policy.Planning { // a drift check has no new code to judge
 		r.wanted = slices.DeleteFunc(slices.Clone(s.env.Guardrails), func(g config.Guardrail) bool { return !s.run.InScope(g.Needs()) })

@@ -23,7 +23,7 @@ func (s *Session) playbook() ansible.Playbook {
 	pb := ansible.Playbook{
 		Runner: s.runner, Binary: a.Binary, Root: s.workspace, Dir: s.path(a.Dir, "."), Scratch: s.scratch,
 		Alias: s.hideHost, Secret: func(value string) { s.mask.Add(value) }, Diffs: a.ShowDiffs && !s.unmerged,
-		Args: []string{s.path(a.Dir, a.Playbook)},
+		Args: s.playbookFiles(),
 	}
 	if s.root != nil {
 		pb.Runner.Env = slices.Concat(pb.Runner.Env, s.root.Env())
@@ -41,6 +41,13 @@ func (s *Session) playbook() ansible.Playbook {
 	}
 	pb.Args = append(pb.Args, a.Args...)
 	return pb
+}
+
+func (s *Session) playbookFiles() (files []string) {
+	for _, file := range s.env.Ansible.Playbooks {
+		files = append(files, s.path(s.env.Ansible.Dir, file))
+	}
+	return files
 }
 
 // maskPasswordIn skips a script that prints the password. A file that cannot be read is Ansible's to report.
@@ -88,8 +95,9 @@ func (s *Session) previewPlaybook(ctx context.Context, plan *policy.Plan, check 
 		return nil, s.toolFailed(policy.LayerAnsible, "The preview could not be made.", err)
 	}
 
-	// Ansible gives up on an inventory before it reads the playbook.
-	if preview.Problem == policy.InventoryFailed || preview.Problem == policy.NoHostReached {
+	// Ansible gives up on an inventory before it reads the playbook, and reads a later playbook only in its turn.
+	failedAmongSeveral := preview.Problem == policy.PlaybookFailed && len(s.env.Ansible.Playbooks) > 1
+	if preview.Problem == policy.InventoryFailed || preview.Problem == policy.NoHostReached || failedAmongSeveral {
 		if problem, err := s.playbook().Loads(ctx); err != nil {
 			return nil, s.toolFailed(policy.LayerAnsible, "The preview could not be made.", err)
 		} else if problem != "" {

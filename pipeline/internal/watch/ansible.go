@@ -62,8 +62,10 @@ func (r *resolver) addAnsible(spec Spec) {
 		resolver: r, spec: spec, dir: dir, definitions: map[string][]definition{}, defined: map[definition]bool{},
 		pieces: map[string][]piece{}, inline: map[string]*node{}, fixed: map[definition]value{},
 	}
-	if spec.Playbook != "" {
-		a.playbookDirs = []string{path.Dir(spec.Playbook)}
+	for _, playbook := range spec.Playbooks {
+		if dir := path.Dir(playbook); !slices.Contains(a.playbookDirs, dir) {
+			a.playbookDirs = append(a.playbookDirs, dir)
+		}
 	}
 	a.passUntilQuiet()
 	a.settled = true
@@ -71,8 +73,10 @@ func (r *resolver) addAnsible(spec Spec) {
 	for i := 0; a.stale && i < maxExtraPasses; i++ {
 		a.passUntilQuiet()
 	}
-	if _, ok := r.file(spec.Playbook); spec.Playbook != "" && !ok && !r.inSubmodule(spec.Playbook) {
-		r.set.Missing = append(r.set.Missing, spec.Playbook)
+	for _, playbook := range spec.Playbooks {
+		if _, ok := r.file(playbook); !ok && !r.inSubmodule(playbook) {
+			r.set.Missing = append(r.set.Missing, playbook)
+		}
 	}
 }
 
@@ -103,8 +107,8 @@ func (a *ansible) pass() {
 	a.rendering = map[string]bool{}
 	a.values = map[use]value{}
 	a.addSettings(a.spec)
-	if a.spec.Playbook != "" {
-		a.addPlaybook(a.spec.Playbook, byAnsible("ansible.playbook", place{}))
+	for _, playbook := range a.spec.Playbooks {
+		a.addPlaybook(playbook, byAnsible("ansible.playbook", place{}))
 	}
 }
 

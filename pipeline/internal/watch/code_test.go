@@ -309,8 +309,8 @@ func TestWhatAnsibleReads(t *testing.T) {
 	t.Parallel()
 	for name, c := range ansibleCases {
 		c.spec.AnsibleDir = "ansible"
-		c.spec.Playbook = "ansible/site.yml"
-		c.check(t, name, c.spec.Playbook, func(_, ansible bool) bool { return ansible })
+		c.spec.Playbooks = []string{"ansible/site.yml"}
+		c.check(t, name, c.spec.Playbooks[0], func(_, ansible bool) bool { return ansible })
 	}
 }
 
@@ -321,7 +321,7 @@ func FuzzResolve(f *testing.F) {
 	f.Add("- {roles: [~, []], vars: ~, tasks: [~, a, {action: ~, register: ~, loop_control: 1}, {find: ~, register: a}], vars_prompt: [~]}")
 	f.Fuzz(func(t *testing.T, code string) {
 		tree := commit(t, files{"tf/main.tf": " " + code, "tf/main.tf.json": " " + code, "ansible/site.yml": "\n" + code})
-		set := resolve(t, tree, watch.Spec{TerraformDir: "tf", AnsibleDir: "ansible", Playbook: "ansible/site.yml", Inventories: []string{"ansible/site.yml"}})
+		set := resolve(t, tree, watch.Spec{TerraformDir: "tf", AnsibleDir: "ansible", Playbooks: []string{"ansible/site.yml"}, Inventories: []string{"ansible/site.yml"}})
 		if terraform, ansible := set.Scope([]string{"tf/x", "ansible/x"}); !terraform || !ansible {
 			t.Errorf("Scope = %t, %t", terraform, ansible)
 		}

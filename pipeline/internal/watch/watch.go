@@ -17,7 +17,7 @@ type Spec struct {
 	Workspace    string
 	VarFiles     []string // one that is on the server is absolute
 	AnsibleDir   string   // likewise
-	Playbook     string
+	Playbooks    []string
 	Inventories  []string // one that is on the server is absolute
 	AnsibleArgs  []string // as written
 	Generated    []string // files that are written into the workspace before Ansible runs
@@ -41,7 +41,7 @@ const (
 
 // Set is the watched paths of one environment at one commit. It is safe for concurrent use.
 type Set struct {
-	// Missing holds the Terraform root if it has no configuration, and the playbook if it is absent.
+	// Missing holds the Terraform root if it has no configuration, and each playbook that is absent.
 	Missing []string
 	// Dependencies are the folders of the units that the root, if it is a Terragrunt unit, names as such.
 	Dependencies []string

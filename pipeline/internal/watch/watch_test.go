@@ -62,7 +62,7 @@ var watchCases = map[string]struct {
 	},
 	"inventories and a playbook elsewhere": {
 		watch.Spec{
-			AnsibleDir: "ansible", Playbook: "plays/site.yml",
+			AnsibleDir: "ansible", Playbooks: []string{"plays/site.yml"},
 			Inventories: []string{"inv/prod/hosts", "more/prod"}, AnsibleFiles: []string{"vault.sh"},
 		},
 		files{
@@ -166,7 +166,7 @@ func TestMissing(t *testing.T) {
 	t.Parallel()
 	tree := commit(t, files{"left/README": "", "left/sub/main.tf": "", "left/.hidden.tf": "", "dangling/main.tf": "-> no", "out/main.tf": ""})
 	for _, dir := range []string{"gone", "left", "dangling", "out", "."} {
-		set := resolve(t, tree, watch.Spec{TerraformDir: dir, AnsibleDir: "left", Playbook: "left/site.yml", Watch: []string{"!out/*.tf"}})
+		set := resolve(t, tree, watch.Spec{TerraformDir: dir, AnsibleDir: "left", Playbooks: []string{"left/site.yml"}, Watch: []string{"!out/*.tf"}})
 		if !slices.Equal(set.Missing, []string{dir, "left/site.yml"}) {
 			t.Errorf("%s: missing %q", dir, set.Missing)
 		}
@@ -191,7 +191,7 @@ func TestUnwatchedIsWhatAnExclusionHidesFromTheCode(t *testing.T) {
 		"data/a": "", "data/b": "", "open": "", "link": "-> open", "conf/a": "", "conf/b.bak": "",
 	})
 	set := resolve(t, tree, watch.Spec{
-		TerraformDir: "tf", AnsibleDir: "ansible", Playbook: "ansible/site.yml", Watch: []string{"!data", "!link", "!**/*.bak", "!ansible/files"},
+		TerraformDir: "tf", AnsibleDir: "ansible", Playbooks: []string{"ansible/site.yml"}, Watch: []string{"!data", "!link", "!**/*.bak", "!ansible/files"},
 	})
 	got, err := set.Unwatched(tree)
 	want := []watch.Reference{{"ansible/site.yml", "ansible/files/secret"}, {"tf/main.tf", "conf/b.bak"}, {"tf/main.tf", "data/a"}, {"tf/main.tf", "link"}}
