@@ -57,6 +57,9 @@ func (i *inspector) inspect(ctx context.Context, env *catalog.Environment, id in
 	found := run.Result.Inspection
 	if found == nil || found.Running {
 		found = new(session.Inspect(ctx, sealed))
+		if run.Result.Terraform == policy.Partly {
+			run.Result.Completion = session.Completion()
+		}
 	}
 	// Stored before the folder goes, since this look can be cut short too.
 	if err := i.store(ctx, run, found); err != nil {
@@ -79,7 +82,9 @@ func (i *inspector) inspect(ctx context.Context, env *catalog.Environment, id in
 }
 
 func (i *inspector) store(ctx context.Context, run *policy.Run, found *policy.Inspection) error {
+	completion := run.Result.Completion
 	return i.db.UpdateRun(ctx, run, policy.Interrupted, func(tx *envtx.Tx, run *policy.Run) error {
+		run.Result.Completion = completion
 		run.Result.Inspection = found
 		if found.Complete {
 			tx.Env.UninspectedRun = 0

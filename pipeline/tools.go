@@ -94,7 +94,7 @@ func (t *tools) job(ctx context.Context, env *catalog.Environment, run *policy.R
 		return runner.Job{}, err
 	}
 	return runner.Job{
-		Env: env, Run: run, Engine: history.Engine, Playbook: history.Playbook,
+		Env: env, Run: run, Engine: history.Engine, Playbook: history.Playbook, Arguments: history.SettledArguments,
 		OnActed: recordActs(t.db, env.Name, run),
 		OnState: func(ctx context.Context, found *policy.StateIdentity, engine string) error {
 			var verdict error

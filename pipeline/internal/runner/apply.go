@@ -60,6 +60,9 @@ func (s *Session) Apply(ctx context.Context, access *Access, approvers []string,
 		return policy.Applied, x.result
 	}
 	state := x.explain(ctx, outcome.Of(err, s.mask))
+	if x.result.Terraform == policy.Partly {
+		x.result.Completion = s.Completion()
+	}
 	return state, x.result
 }
 

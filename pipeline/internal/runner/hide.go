@@ -19,28 +19,32 @@ func (s *Session) standIn(name string) string { return "***" + s.vault.KeyedHash
 // hideValues keys the hashes of values, and takes secrets out of instance keys.
 // A key stays if a destroy pattern spells it out: hiding it must never change the verdict.
 func (s *Session) hideValues(plan *policy.Plan) {
-	hide := func(address string) string {
-		return mask.ReplaceKeys(address, func(key string) string {
-			if s.mask.HidesKey(key) {
-				return s.standIn(key)
-			}
-			return key
-		})
-	}
+	shown := map[string]string{}
 	for i, change := range plan.Changes {
 		plan.Changes[i].Values = s.vault.KeyedHash([]byte(change.Values))[:16]
 		plan.Changes[i].Edits = s.shownEdits(change.Edits)
 		hidden := plan.Changes[i]
-		hidden.Address = hide(change.Address)
-		hidden.PreviousAddress = hide(change.PreviousAddress)
+		hidden.Address = s.hideKeys(change.Address)
+		hidden.PreviousAddress = s.hideKeys(change.PreviousAddress)
 		if rules := s.env.Rules.Destroy; rules.Judge(hidden) == rules.Judge(change) {
 			plan.Changes[i] = hidden
 		}
+		shown[change.Address] = plan.Changes[i].Address
 	}
 	for i, address := range plan.Invocations {
-		plan.Invocations[i] = hide(address)
+		plan.Invocations[i] = s.hideKeys(address)
 	}
 	s.spareAddresses(plan)
+	s.hideExplanations(plan, shown)
+}
+
+func (s *Session) hideKeys(address string) string {
+	return mask.ReplaceKeys(address, func(key string) string {
+		if s.mask.HidesKey(key) {
+			return s.standIn(key)
+		}
+		return key
+	})
 }
 
 // spareAddresses keeps the masker from the addresses that a plan's card prints, whatever it learns later.

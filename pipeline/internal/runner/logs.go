@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/storage"
 )
 
@@ -45,8 +46,21 @@ func (s *Session) sealLogFiles(ctx context.Context, name storage.File, paths []s
 	if len(paths) == 0 {
 		return nil
 	}
-	_, err := s.vault.Seal(context.WithoutCancel(ctx), s.run.ID, name, func(w io.Writer) error { return s.writeLogs(w, paths) })
+	_, err := s.vault.Seal(context.WithoutCancel(ctx), s.run.ID, name, func(w io.Writer) error {
+		if name == storage.PlanText {
+			return s.writePlanText(w, paths)
+		}
+		return s.writeLogs(w, paths)
+	})
 	return err
+}
+
+// writePlanText drops the noise after masking, which may need the lines around a secret.
+func (s *Session) writePlanText(w io.Writer, paths []string) error {
+	masked, pipe := io.Pipe()
+	defer func() { _ = masked.Close() }() // which stops the writer, and never fails
+	go func() { pipe.CloseWithError(s.writeLogs(pipe, paths)) }()
+	return terraform.Quiet(w, masked)
 }
 
 // writeLogs cuts after masking, so that no cut leaves half a secret.

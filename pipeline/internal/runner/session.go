@@ -49,6 +49,8 @@ type Job struct {
 	Run      *policy.Run
 	Engine   string // the one that the environment has been using, if any
 	Playbook policy.PlaybookHistory
+	// Arguments are those of the settled commit.
+	Arguments policy.Arguments
 	// OnState is told of the Terraform state, and of the engine, before anything is planned or applied. It may refuse.
 	OnState func(ctx context.Context, found *policy.StateIdentity, engine string) error
 	// OnActed is told what a check of the playbook has really changed, whatever becomes of the check.
@@ -163,6 +165,10 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 		Runner: s.runner, Binary: binary, Checkout: s.workspace, Dir: s.path(t.Dir, "."), Workspace: t.Workspace,
 		BackendConfig: credentials.BackendConfig, Cache: s.cache, Scratch: s.scratch, Mask: s.mask, Speculative: s.unmerged,
 		LockTimeout: time.Duration(t.LockTimeout),
+	}
+	s.root.SettledArguments = job.Arguments
+	if s.env.Ansible != nil {
+		s.root.Inventory = s.env.Ansible.InventoryFromOutput
 	}
 	for _, file := range t.VarFiles {
 		if s.mayRead(file) {

@@ -3,7 +3,9 @@ package terraform
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,6 +27,18 @@ type module struct {
 	dir    string
 	// given reports whether the caller gives a variable a value other than null, and whether it names the variable at all.
 	given func(variable string) (hasValue, named bool)
+}
+
+// explain reads a plan's JSON once more from its start, beside the code.
+func (r Root) explain(ctx context.Context, plan *policy.Plan, text io.Reader) error {
+	file, rewinds := text.(io.Seeker)
+	if !rewinds {
+		return errors.New("the plan's JSON cannot be read twice")
+	}
+	if _, err := file.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	return explain.Plan(plan, text, r.code(ctx))
 }
 
 // code reads what a plan's JSON leaves out of the configuration. What cannot be read is Terraform's to report.

@@ -44,7 +44,10 @@ func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.P
 	showErr := r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) (err error) {
 		plan, err = r.readPlan(text)
 		shown = err == nil || planErr != nil // ReadPlan gives an errored plan's secrets before it refuses
-		return err
+		if err != nil {
+			return err
+		}
+		return r.explain(ctx, &plan, text)
 	})
 	if err := cmp.Or(planErr, showErr); err != nil {
 		if !shown {

@@ -96,9 +96,7 @@ func (r Root) learnLiterals(block *tfconfig.Block) {
 
 // localModules returns the folders of the modules that init found in the repository.
 func (r Root) localModules() (dirs []string) {
-	var manifest struct{ Modules []struct{ Dir string } }
-	_ = json.Unmarshal(readRegular(filepath.Join(r.WorkDir(), ".terraform", "modules", "modules.json")), &manifest) // there may be none
-	for _, module := range manifest.Modules {
+	for _, module := range r.manifest() {
 		if module.Dir != "." && !strings.HasPrefix(module.Dir, ".terraform") {
 			dirs = append(dirs, filepath.Join(r.WorkDir(), module.Dir))
 		}

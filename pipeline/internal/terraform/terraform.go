@@ -13,6 +13,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/proc"
+	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/planjson"
 )
 
@@ -49,6 +50,10 @@ type Root struct {
 	// Speculative is for unmerged code: it takes no state lock, and gets no backend setting that may be a secret.
 	Speculative bool
 	LockTimeout time.Duration // how long to wait for the state's lock
+
+	// These only help to explain a plan.
+	Inventory        string // the output that lists the playbook's hosts, if any
+	SettledArguments policy.Arguments
 }
 
 // Env is what any program needs to run Terraform in the initialised root, as an inventory script may.
