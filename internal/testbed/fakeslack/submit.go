@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"github.com/plangate/plangate/internal/testbed/fakeslack/blockkit"
@@ -35,7 +36,7 @@ func (s *Server) Submit(ctx context.Context, userID string, values ...string) (f
 			submission := s.newInteraction("view_submission", u)
 			submission.View = v.wire()
 			for i, in := range inputs {
-				submission.View.State.Values[in.BlockID] = map[string]inputValue{in.ActionID: {"plain_text_input", values[i]}}
+				submission.View.State.Values[in.BlockID] = map[string]inputValue{in.ActionID: valueOf(in, values[i])}
 			}
 			return submission
 		})
@@ -59,6 +60,13 @@ func (s *Server) Submit(ctx context.Context, userID string, values ...string) (f
 	return fieldErrors, err
 }
 
+func valueOf(in blockkit.Input, text string) inputValue {
+	if picked, err := time.Parse(time.RFC3339, text); in.DateTime && err == nil {
+		return inputValue{Type: "datetimepicker", DateTime: picked.Unix()}
+	}
+	return inputValue{Type: "plain_text_input", Value: text}
+}
+
 // checkFields is what Slack's own client checks before it sends anything.
 func checkFields(inputs []blockkit.Input, values []string) map[string]string {
 	problems := map[string]string{}
@@ -68,6 +76,8 @@ func checkFields(inputs []blockkit.Input, values []string) map[string]string {
 		case length == 0 && in.Optional:
 		case length == 0:
 			problems[in.BlockID] = "Please complete this required field."
+		case in.DateTime && valueOf(in, values[i]).DateTime == 0:
+			problems[in.BlockID] = "Please pick a date and a time."
 		case length < in.MinLength:
 			problems[in.BlockID] = fmt.Sprintf("Enter at least %d characters.", in.MinLength)
 		case in.MaxLength > 0 && length > in.MaxLength:

@@ -182,8 +182,9 @@ type wireView struct {
 }
 
 type inputValue struct {
-	Type  string `json:"type"`
-	Value string `json:"value,omitempty"`
+	Type     string `json:"type"`
+	Value    string `json:"value,omitempty"`
+	DateTime int64  `json:"selected_date_time,omitempty"`
 }
 
 func (v View) wire() *wireView {

@@ -49,7 +49,7 @@ type Text struct {
 	Verbatim bool   `json:"verbatim,omitempty"`
 }
 
-// Element is a button or a text input.
+// Element is a button, a text input or a datetime picker.
 type Element struct {
 	Type     string `json:"type"`
 	ActionID string `json:"action_id"`
@@ -66,6 +66,8 @@ type Element struct {
 	Multiline    bool   `json:"multiline"`
 	MinLength    int    `json:"min_length"`
 	MaxLength    int    `json:"max_length"`
+
+	InitialDateTime int64 `json:"initial_date_time"`
 }
 
 // Confirm is the question that Slack asks before it sends a click.

@@ -161,7 +161,10 @@ func (c *checker) input(at string, b Block) {
 		c.fail(at, "missing")
 		return
 	}
-	c.oneOf(at+"/type", e.Type, "plain_text_input")
+	c.oneOf(at+"/type", e.Type, "plain_text_input", "datetimepicker")
+	if e.InitialDateTime != 0 {
+		c.length(at+"/initial_date_time", fmt.Sprint(e.InitialDateTime), 10, 10) // seconds, and not milliseconds
+	}
 	c.length(at+"/action_id", e.ActionID, 0, maxID)
 	c.optionalPlain(at+"/placeholder", e.Placeholder, 150)
 	c.count(at+"/min_length", e.MinLength, 0, maxText)

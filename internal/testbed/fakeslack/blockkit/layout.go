@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 )
 
 // Kind says what a Node is.
@@ -68,13 +69,14 @@ type Question struct {
 	Style string `json:"style,omitempty"`
 }
 
-// Input is a text field.
+// Input is a text field or, with DateTime, a picker whose values are written as RFC 3339 has it.
 type Input struct {
 	Label       string `json:"label"`
 	Hint        string `json:"hint,omitempty"`
 	Placeholder string `json:"placeholder,omitempty"`
 	Initial     string `json:"initial,omitempty"`
 	Multiline   bool   `json:"multiline,omitempty"`
+	DateTime    bool   `json:"dateTime,omitempty"`
 	Optional    bool   `json:"optional,omitempty"`
 	MinLength   int    `json:"minLength,omitempty"`
 	MaxLength   int    `json:"maxLength,omitempty"`
@@ -112,9 +114,13 @@ func (n Names) block(b Block) Node {
 		return row
 	case "input":
 		e := b.Element
+		initial := e.InitialValue
+		if e.InitialDateTime != 0 {
+			initial = time.Unix(e.InitialDateTime, 0).UTC().Format(time.RFC3339)
+		}
 		return Node{Kind: KindInput, Input: &Input{
 			Label: b.Label.String(), Hint: b.Hint.String(), Placeholder: e.Placeholder.String(),
-			Initial: e.InitialValue, Multiline: e.Multiline, Optional: b.Optional,
+			Initial: initial, Multiline: e.Multiline, DateTime: e.Type == "datetimepicker", Optional: b.Optional,
 			MinLength: e.MinLength, MaxLength: e.MaxLength,
 			BlockID: b.ID, ActionID: cmp.Or(e.ActionID, "=a0"),
 		}}

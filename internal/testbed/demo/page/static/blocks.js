@@ -54,6 +54,11 @@ function drawInput(input) {
     autocomplete: "off",
     autocapitalize: "off",
   });
+  if (input.dateTime) {
+    field.type = "datetime-local";
+    const initial = new Date(input.initial);
+    if (input.initial) field.valueAsNumber = initial.getTime() - initial.getTimezoneOffset() * 60000;
+  }
   return el("label", { className: "input" },
     el("b", {}, input.label),
     input.optional && el("span", { className: "hint" }, " (optional)"),

@@ -11,6 +11,7 @@ function frame(title, body, footer, close) {
 
 const cancel = (label, onclick) => el("button", { type: "button", className: "button", onclick }, label);
 const fields = (dialog) => [...dialog.querySelectorAll("input, textarea")];
+const valueOf = (field) => (field.type === "datetime-local" && field.value ? new Date(field.value).toISOString() : field.value);
 
 let shownModal;
 
@@ -33,7 +34,7 @@ export function showModal(modal, reader, { submit, close }) {
     form.onsubmit = async (event) => {
       event.preventDefault();
       send.disabled = true;
-      await submit(fields(form).map((field) => field.value));
+      await submit(fields(form).map(valueOf));
       send.disabled = false;
     };
     return form;
