@@ -13,6 +13,9 @@ import (
 
 // Command stores a command, to be run in its turn among the clicks.
 func (d *decider) Command(ctx context.Context, job storage.CommandJob) error {
+	if spellsSecret(job.Command.Request, d.db.InForce().Mask) {
+		return d.db.Store.Enqueue(ctx, storage.AnswerJob{To: job.Requester, Text: "That holds a secret, which would be shown on the card, so I did nothing."})
+	}
 	job.ID = rand.Text()
 	job.Command.Reason = d.db.InForce().Mask.String(job.Command.Reason)
 	return d.db.Store.Enqueue(ctx, job)
@@ -21,30 +24,34 @@ func (d *decider) Command(ctx context.Context, job storage.CommandJob) error {
 // runCommand carries out a command or refuses it. Either way it is audited, and the person gets an answer.
 func (d *decider) runCommand(ctx context.Context, job storage.CommandJob) error {
 	command := job.Command
-	if d.db.InForce().Env(command.Env) == nil {
+	env := d.db.InForce().Env(command.Env)
+	if env == nil {
 		return d.db.Store.Enqueue(ctx, storage.AnswerJob{To: job.Requester, Text: command.Env + " is no longer in the configuration."})
 	}
 	refusal := d.members.verify(ctx, job.Requester)
+	unfit := command.Fits(env.Tools())
 	return d.db.UpdateOnce(ctx, job.ID, command.Env, func(tx *envtx.Tx) error {
 		event := storage.Event{Kind: storage.Decided, Action: command.Action, Slack: job.Requester.Slack}
-		last, err := tx.LastRun()
-		if err != nil {
-			return err
-		}
-		report, err := tx.Store.Report(ctx, command.Report)
-		if err := cmp.Or(err, refusal); err != nil {
+		past, err := recall(tx, command)
+		if err := cmp.Or(err, refusal, unfit); err != nil {
 			return tx.Refuse(err, job.Requester, event)
 		}
-		person, next, err := tx.RunCommand(command, job.Requester, last, report)
+		person, next, err := tx.RunCommand(command, job.Requester, past)
 		if err := tx.Add(next, err); err != nil {
 			return tx.Refuse(err, job.Requester, event)
 		}
 		event.By = person.Name
 		var answer string
 		event.Text, answer = describeCommand(tx.Gate, command.Action, person)
+		if next != nil {
+			answer = describeRequest(next)
+		}
 		if event.Text != "" {
 			err = tx.Announce(event)
 		} else {
+			if next != nil {
+				event.Text = next.Request.String()
+			}
 			_, err = tx.Audit(event)
 		}
 		if err != nil {
@@ -72,6 +79,6 @@ func describeCommand(gate policy.Gate, action policy.Action, by policy.Person) (
 	case policy.AskDrift:
 		return "", fmt.Sprintf("Checking %s for drift. I will tell you how it goes.", env)
 	default:
-		return "", fmt.Sprintf("Planning %s. Its card is on the way.", env)
+		return "", ""
 	}
 }

@@ -16,7 +16,7 @@ func (g Gate) forRun(r *Run) Gate {
 		g.Rules.Approvals = 0
 	}
 	// A first run never applies without a click, and nor does one that may have been applied already.
-	if r.Base == "" || r.Repair == ReferredRepair || g.Env.Restored {
+	if r.Base == "" || r.Repair == ReferredRepair || g.Env.Restored || r.needsClick() && r.Repair != AutoRepair {
 		g.Rules.Approvals = max(g.Rules.Approvals, 1)
 	}
 	return g

@@ -36,9 +36,10 @@ type Command struct {
 	Request Request `json:"request,omitzero"`
 }
 
-// RunCommand carries out a command or refuses it. last is the newest run and report the one named, and either may be nil.
+// RunCommand carries out a command or refuses it.
 // It returns who asked, and the run that they asked for, if any.
-func (g Gate) RunCommand(c Command, asker Requester, last *Run, report *Report) (Person, *Run, error) {
+func (g Gate) RunCommand(c Command, asker Requester, past Past) (Person, *Run, error) {
+	last := past.last()
 	p, err := g.identify(asker.Slack)
 	if err == nil {
 		err = g.canCommand(c.Action, p, last)
@@ -48,10 +49,11 @@ func (g Gate) RunCommand(c Command, asker Requester, last *Run, report *Report) 
 	}
 	var next *Run
 	switch c.Action {
-	case AskPlan:
-		next, err = g.askPlan(p, last)
+	case AskPlan, AskRollback, AskDestroy, AskUnlock:
+		c.Request.Kind = c.Action
+		next, err = g.ask(c.Request, p, past)
 	case Reconcile:
-		next, err = g.askReconcile(p, last, report)
+		next, err = g.askReconcile(p, last, past.Report)
 	case AskDrift:
 		err = g.askDrift(asker)
 	case AskFreeze:
@@ -68,29 +70,13 @@ func (g Gate) RunCommand(c Command, asker Requester, last *Run, report *Report) 
 
 func (g Gate) canCommand(action Action, p Person, last *Run) error {
 	switch {
-	case action != AskUnfreeze && action != AskClear:
+	case action != AskUnfreeze && action != AskClear && action != AskDestroy:
 		return g.canOperate(last, p)
 	case !slices.Contains(g.Rules.Admins, p.Name):
 		return refuse("Only admins may %s an environment. %s", action, whoCan(g.listed(g.Rules.Admins)))
 	default:
 		return nil
 	}
-}
-
-func (g Gate) askPlan(p Person, last *Run) (*Run, error) {
-	var err error
-	switch {
-	case g.Env.Noticed.Commit == "":
-		return nil, refuse("I have not yet been able to read the branch of %s. /plangate status says why.", g.Env.Name)
-	case g.Env.LockedByRun != 0:
-		return nil, Refusal(g.Env.LockReason())
-	case last == nil || !last.State.Open():
-	case last.State == Approved || last.State == Applying:
-		return nil, refuse("Run %d is %s. Ask again when it has ended.", last.ID, last.State)
-	default:
-		err = g.Supersede(last, p.Name+" asked for a new plan.")
-	}
-	return g.Start(Asked, p.Name), err
 }
 
 func (g Gate) askReconcile(p Person, last *Run, report *Report) (*Run, error) {
@@ -110,6 +96,9 @@ func (g Gate) askDrift(asker Requester) error {
 	drift := &g.Env.Drift
 	if g.Env.Settled.Commit == "" {
 		return refuse("Nothing has been applied to %s yet, so there is nothing that it could drift from.", g.Env.Name)
+	}
+	if g.Env.DestroyedBy != 0 {
+		return refuse("%s was destroyed by run %d, so there is nothing to check.", g.Env.Name, g.Env.DestroyedBy)
 	}
 	drift.Pending = true
 	drift.Requesters = append(filter(drift.Requesters, func(a Requester) bool { return a.Slack != asker.Slack }), asker)

@@ -116,7 +116,8 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 		}
 	case Discard, Cancel:
 		if r.State != Applying { // whoever runs the apply sees the decision, and stops it
-			return nil, r.move(Discarded, g.Now)
+			err = r.move(Discarded, g.Now)
+			return g.Successor(r), err
 		}
 	case PlanAgain:
 		if r.State.Open() {

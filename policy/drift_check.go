@@ -13,6 +13,10 @@ const AfterFailedCheck = "Mend the cause. The next check says whether it worked.
 func (g Gate) DriftCheckBlocker() *Failure {
 	env := g.Env
 	switch {
+	case env.PartialRun != 0 && env.LockedByRun == 0:
+		return &Failure{Layer: LayerGate, ByDesign: true,
+			Summary: "Only a part of a commit is applied, so the rest cannot be told from drift.",
+			Next:    "Approve the remainder, or use /plangate rollback " + env.Name + "."}
 	case env.PartApplied || env.LockedByRun != 0:
 		return &Failure{Layer: LayerGate, ByDesign: true,
 			Summary: "The last apply did not finish, so what it left undone cannot be told from drift.",
@@ -168,6 +172,8 @@ func (g Gate) Reconcilable(report *Report) error {
 	switch {
 	case g.Rules.Drift.Reconcile == ReconcileOff:
 		return refuse("drift.reconcile is off for %s. Merge a change, or use /plangate plan %[1]s.", env.Name)
+	case env.DestroyedBy != 0:
+		return refuse("%s has been destroyed since, by run %d.", env.Name, env.DestroyedBy)
 	case report.Env != env.Name || report.Commit != env.Settled.Commit:
 		return refuse("That report is about %s, and %s has moved on to %s since. /plangate drift %[2]s checks it afresh.",
 			Short(report.Commit), env.Name, Short(env.Settled.Commit))

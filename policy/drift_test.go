@@ -227,7 +227,7 @@ func TestReconcileIsRefused(t *testing.T) {
 		w := newWatcher(policy.ReconcileByButton)
 		w.after(time.Hour, planOf("update"), nil)
 		arrange(w)
-		_, run, err := w.RunCommand(policy.Command{Action: policy.Reconcile}, policy.Requester{Slack: "noor"}, nil, w.reports[0])
+		_, run, err := w.RunCommand(policy.Command{Action: policy.Reconcile}, policy.Requester{Slack: "noor"}, policy.Past{Report: w.reports[0]})
 		if run != nil || err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("got run %v and %v, want a refusal that says %q", run, err, why)
 		}

@@ -37,6 +37,10 @@ type Environment struct {
 	LockedByRun    int64 `json:"shut_by,omitempty"`    // the run whose outcome is unknown
 	UninspectedRun int64 `json:"unexamined,omitempty"` // the same, until what it left has been looked at
 
+	PartialRun  int64     `json:"partial_run,omitempty"` // the newest partial run, if only such runs have left it part-applied
+	RolledBack  *Rollback `json:"rolled_back,omitempty"`
+	DestroyedBy int64     `json:"destroyed_by,omitempty"` // the run that took it down, if nothing has been applied since
+
 	Restored bool `json:"restored,omitempty"` // from a backup, and nothing has been applied since
 
 	Target        string `json:"target,omitempty"`         // a hash of what its settings point at
@@ -116,6 +120,7 @@ func (e *Environment) Follow(repo, branch string) {
 	e.Settled = Version{}
 	e.Unapplied = nil
 	e.Accepted = nil
+	e.RolledBack = nil
 	e.Downloads.Screened = false
 	e.Drift = Drift{}
 }
@@ -135,6 +140,8 @@ func (e *Environment) settle(r *Run) {
 	e.takeArguments(r)
 	reached := slices.IndexFunc(e.Unapplied, func(p PendingCommit) bool { return p.SHA == r.Commit })
 	e.Unapplied = e.Unapplied[reached+1:]
+	e.DestroyedBy = 0
+	e.settleRollback(r)
 }
 
 func (e *Environment) markApplied(r *Run) {
@@ -142,6 +149,7 @@ func (e *Environment) markApplied(r *Run) {
 	e.Applied = e.Settled
 	e.AppliedWatched = r.Watched
 	e.PartApplied = false
+	e.PartialRun = 0
 	e.Restored = false
 	e.Rewrites = slices.DeleteFunc(e.Rewrites, func(rewrite Commit) bool {
 		return slices.ContainsFunc(r.Range, func(c Commit) bool { return c.key() == rewrite.key() })

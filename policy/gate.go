@@ -19,19 +19,21 @@ type Gate struct {
 	glassBrokenBy string // who broke the glass for the run being judged
 }
 
-// Start makes a run of the newest commit noticed. The caller has ended any open run.
+// Start makes a run of the newest commit noticed, or of the one rolled back to. The caller has ended any open run.
 func (g Gate) Start(cause Cause, askedBy string) *Run {
 	g.Env.NextRunCause = ""
 	return &Run{
 		Env: g.Env.Name, State: Planning, Repo: g.Env.Repo, Branch: g.Env.Branch,
-		Commit: g.Env.Noticed.Commit, Settings: g.Env.Noticed.Settings, Base: g.Env.Applied.Commit,
+		Commit: g.Env.wanted(), Settings: g.Env.Noticed.Settings, Base: g.Env.Applied.Commit,
 		Cause: cause, AskedBy: askedBy, CreatedAt: g.Now, ExpiresAt: g.Now.Add(g.Rules.Expires),
 	}
 }
 
-// replan makes a fresh run in the place of one that has ended. A repair stays a repair, at the settled commit.
+// replan makes a fresh run in the place of one that has ended. A request or a repair stays what it was.
 func (g Gate) replan(r *Run, cause Cause, askedBy string) *Run {
 	switch {
+	case r.Request.Kind != "":
+		return g.repeat(r, cause, askedBy)
 	case r.Repair == "" || r.Commit != g.Env.Settled.Commit:
 		return g.Start(cause, askedBy)
 	case askedBy != "":
@@ -47,6 +49,7 @@ func (g Gate) Trace(r *Run, commits []Commit, scope Scope, warnings []Finding) e
 	r.Traced = true
 	r.Range = commits
 	r.Scope = scope
+	r.Comeback = g.Env.comeback(r)
 	r.Findings = warnings
 	r.Delay = ""
 	if len(g.commitHolds(r)) == 0 {
@@ -67,6 +70,7 @@ func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
 	r.Guardrails = result.Guardrails
 	r.Review = result.Review
 	r.noteBackground(g.Env)
+	result.Narrow = !r.Request.Settles()
 	var findings []Finding
 	for _, rule := range allRules {
 		if rule.atPreview != nil {
@@ -74,20 +78,23 @@ func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
 		}
 	}
 	r.Findings = append(findings, r.Findings...)
+	r.Request.Recovery = result.Recovery
+	idle := r.needsNothing(g.Env)
+	offered := idle && r.offeredAnyway()
+	if offered && !r.Request.Special() { // it waits for no reason but the asking
+		r.Request.By = []string{r.AskedBy}
+	}
 	r.Digest = r.DigestOf(saved, r.Settings)
 	r.PlannedBeforeUpstream = len(g.waits(r)) > 0
-	if !r.needsNothing(g.Env) {
-		r.PreviewedAt = g.Now
-		r.ExpiresAt = g.Now.Add(g.Rules.Expires)
-		return r.move(Waiting, g.Now)
+	if idle {
+		g.settleUnneeded(r)
 	}
-	if g.Env.Applied.Commit == "" && r.Commit == g.Env.First {
-		g.Env.markApplied(r)
-	} else {
-		g.Env.settle(r)
+	if idle && !offered {
+		return r.move(Unneeded, g.Now)
 	}
-	g.settled(r)
-	return r.move(Unneeded, g.Now)
+	r.PreviewedAt = g.Now
+	r.ExpiresAt = g.Now.Add(g.Rules.Expires)
+	return r.move(Waiting, g.Now)
 }
 
 // End ends a run that was worked on, and returns the run that has to follow it, if any.
@@ -100,11 +107,13 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	r.Result = result
 	g.Env.Playbook.learn(r)
 	switch {
+	case started && state != Stale && !r.Request.Settles():
+		g.recordRequest(r)
 	case state == Applied && r.Repo == g.Env.Repo && r.Branch == g.Env.Branch:
 		g.Env.markApplied(r)
 		g.settled(r)
 	case started && (state == Failed || state == Interrupted):
-		g.Env.PartApplied = true
+		g.Env.markUnfinished()
 	}
 	if state == Applied {
 		g.beginProbation(r)
@@ -122,7 +131,7 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	case state == Stale && r.Cause != AfterStale:
 		return g.replan(r, AfterStale, r.AskedBy), nil
 	default:
-		return nil, nil
+		return g.Successor(r), nil
 	}
 }
 
@@ -132,8 +141,9 @@ func (g Gate) Notes() []string {
 	if locked := g.Env.LockReason(); locked != "" {
 		notes = append(notes, locked)
 	} else if g.Env.PartApplied {
-		notes = append(notes, "Part-applied: its last apply did not finish.")
+		notes = append(notes, "Part-applied: "+g.Env.whyPartApplied()+".")
 	}
+	notes = append(notes, g.Env.requestNotes()...)
 	notes = append(notes, g.Env.Probation.notes()...)
 	if freeze, frozen := g.Freeze(); frozen {
 		notes = append(notes, freeze.String())

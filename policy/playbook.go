@@ -86,7 +86,7 @@ func (b *PlaybookHistory) learn(r *Run) {
 	actual.Announced = append(actual.Announced, narrow(unforeseen, announced)...)
 	actual.NotShown = narrow(unforeseen, func(t Task, host string) bool { return !announced(t, host) })
 
-	if r.Result.Ansible == Fully && preview.Recheckable() { // each had its chance to surprise again
+	if r.Result.Ansible == Fully && preview.Recheckable() && !r.Request.Partial() { // each had its chance to surprise again
 		b.Unpredicted = nil
 	}
 	// A host that is new or rebuilt, or a preview that was waived, says nothing of the task.

@@ -8,6 +8,8 @@ type PreviewResult struct {
 	Review     *Review
 	State      *StateIdentity // nil without Terraform
 	Engine     string         // its name and version; empty without Terraform
+	Narrow     bool           // the run's request leaves something out
+	Recovery   Recovery       // for an unlock
 	Unlocked   bool           // no dependency lock file is committed
 }
 

@@ -21,7 +21,7 @@ func (g Gate) OutputsChanged(last *Run, upstream string) (*Run, error) {
 		g.Env.NextRunCause = AfterUpstream
 		return nil, nil
 	case Applied, Unneeded, Failed:
-		if g.Env.LockedByRun != 0 {
+		if g.Env.LockedByRun != 0 || g.Env.DestroyedBy != 0 {
 			return nil, nil
 		}
 		return g.Start(AfterUpstream, ""), nil

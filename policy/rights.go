@@ -33,6 +33,8 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 			return p, refuse("Every contributor to run %d is known by now, so that did nothing.", r.ID)
 		}
 		return p, g.canOperate(r, p)
+	case PlanAgain:
+		return p, g.canCommand(r.Request.Kind, p, r)
 	default:
 		return p, g.canOperate(r, p)
 	}

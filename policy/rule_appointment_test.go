@@ -165,7 +165,7 @@ func TestAnApprovalWaitsForEveryFreezeToEnd(t *testing.T) {
 	wantAfter(t, g, r, 2*time.Hour, policy.Waiting)
 
 	command := func(action policy.Action) {
-		_, _, err := g.RunCommand(policy.Command{Action: action, Reason: "incident"}, policy.Requester{Slack: "ada"}, r, nil)
+		_, _, err := g.RunCommand(policy.Command{Action: action, Reason: "incident"}, policy.Requester{Slack: "ada"}, policy.Past{Runs: []*policy.Run{r}})
 		must(t, err)
 	}
 	command(policy.AskFreeze)

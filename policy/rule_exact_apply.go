@@ -47,6 +47,7 @@ func (r *Run) Shown() string {
 		Review      *Review      `json:"review,omitempty"`
 		ServerFiles []ServerFile `json:"server_files,omitempty"`
 		Request     Request      `json:"request,omitzero"`
+		Comeback    Comeback     `json:"comeback,omitzero"`
 	}
 	all := shown{Commit: r.Commit, Range: r.Range, Scope: r.Scope, Plan: r.Plan, Preview: r.Preview, Guardrails: r.Guardrails, Findings: r.Findings}
 	if r.Format > 0 {
@@ -56,6 +57,7 @@ func (r *Run) Shown() string {
 		all.Review = r.Review
 		all.ServerFiles = r.ServerFiles
 		all.Request = r.Request
+		all.Comeback = r.Comeback
 	}
 	// Hashed as it comes back from storage, where a byte that is not UTF-8 has been replaced. Plain data cannot fail.
 	var stored shown

@@ -2,8 +2,8 @@ package policy
 
 import "fmt"
 
-func (g Gate) judgeLocked(*Run, *Verdict) []Finding {
-	if g.Env.LockedByRun == 0 {
+func (g Gate) judgeLocked(r *Run, _ *Verdict) []Finding {
+	if g.Env.LockedByRun == 0 || r.Request.Kind == AskUnlock {
 		return nil
 	}
 	return []Finding{Stop.finding(topicLocked, "%s", g.Env.LockReason())}

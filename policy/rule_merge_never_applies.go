@@ -49,11 +49,11 @@ type Scope struct {
 func (e *Environment) ScopeOf(r *Run, has, changed Tools) Scope {
 	// Also true when nothing has been settled yet.
 	unfamiliar := e.Settled.Settings != r.Settings || !slices.Equal(e.SettledServerFiles, r.ServerFiles)
-	ansibleAlone := r.Cause == CodeChanged && !e.PartApplied && !unfamiliar &&
+	ansibleAlone := r.Cause == CodeChanged && e.intact() && !unfamiliar &&
 		has.Ansible && changed == Tools{Ansible: true}
-	return Scope{
+	return r.Request.scope(Scope{
 		Terraform:      has.Terraform && !ansibleAlone,
 		Ansible:        has.Ansible,
 		AnsibleChanged: has.Ansible && (changed.Ansible || unfamiliar),
-	}
+	})
 }

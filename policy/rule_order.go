@@ -23,6 +23,9 @@ func (g Gate) judgeOrder(r *Run, v *Verdict) []Finding {
 
 // waits returns a stop for each environment in `after` that has something unsettled.
 func (g Gate) waits(r *Run) []Finding {
+	if r.Request.Kind != "" && r.Request.Kind != AskPlan { // it brings no new commit
+		return nil
+	}
 	var findings []Finding
 	for _, up := range g.Upstream {
 		if why := up.unsettled(r.After); why != "" {
@@ -37,6 +40,8 @@ func (e *Environment) unsettled(prerequisites []Prerequisite) string {
 	// With no prerequisite, `after` was added since the run was traced, and any commit counts.
 	pending := filter(e.Unapplied, func(p PendingCommit) bool { return i < 0 || p.SHA == prerequisites[i].Commit })
 	switch {
+	case e.PartialRun != 0:
+		return "which has applied only a part of its commit."
 	case e.PartApplied || e.LockedByRun != 0:
 		return "whose last apply did not finish."
 	case len(pending) > 0:
@@ -57,6 +62,8 @@ func (e *Environment) unsettled(prerequisites []Prerequisite) string {
 func (g Gate) UpstreamApplied(last *Run, upstream string) (*Run, error) {
 	var err error
 	switch {
+	case last.Request.Kind == AskUnlock:
+		return nil, nil
 	case last.State == Waiting, last.State == Approved, last.State == Planning && last.Traced:
 		err = g.Supersede(last, upstream+" has applied, so this is planned again on a new card.")
 	case !last.PlannedBeforeUpstream || last.State != Unneeded && last.State != Failed:

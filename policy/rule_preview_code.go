@@ -25,7 +25,10 @@ func (g Gate) newPreviewCode(r *Run) CommitHold {
 
 // answerFor returns the commits whose authors cannot accept the code. If none brought it, any may have been made to fetch it.
 func (r *Run) answerFor(code NewCode) []Commit {
-	all := r.commitsToApprove()
+	all := r.Range
+	if r.Repair != "" {
+		all = r.commitsToApprove()
+	}
 	if brought := filter(all, func(c Commit) bool { return slices.Contains(code.Commits, c.key()) }); len(brought) > 0 {
 		return brought
 	}

@@ -23,7 +23,7 @@ func (g Gate) judgeSecondPerson(r *Run, v *Verdict) []Finding {
 	}
 	for _, p := range approvers {
 		covered := len(g.coveredBy(p, lacking))
-		if covered > 0 && !includes(approved, p) {
+		if covered > 0 && !includes(approved, p) && !g.barsAsker(r, p) {
 			v.NeededFrom = append(v.NeededFrom, p)
 			v.AuthorsAmongNeeded = v.AuthorsAmongNeeded || covered < len(lacking)
 		}
@@ -35,9 +35,9 @@ func (g Gate) judgeSecondPerson(r *Run, v *Verdict) []Finding {
 		Short(impossible.SHA), count(g.Rules.Approvals, "approval"), g.covering(approvers, *impossible))}
 }
 
-// commitsToApprove is what approvers have to cover. With an empty range, or for a repair, that includes the request for the run.
+// commitsToApprove is what approvers have to cover. With an empty range, a repair or a request, that includes the asking.
 func (r *Run) commitsToApprove() []Commit {
-	if len(r.Range) > 0 && r.Repair == "" {
+	if len(r.Range) > 0 && r.Repair == "" && len(r.askers()) == 0 {
 		return r.Range
 	}
 	return append(slices.Clone(r.Range), r.request())
@@ -45,7 +45,11 @@ func (r *Run) commitsToApprove() []Commit {
 
 // request stands for the asking, with whoever asked as its author.
 func (r *Run) request() Commit {
-	return Commit{SHA: r.Commit, Origin: Merged, Authors: []Identity{{Login: r.AskedBy}}}
+	asking := Commit{SHA: r.Commit, Origin: Merged, Authors: []Identity{{Login: r.AskedBy}}}
+	for _, name := range r.Request.By {
+		asking.Authors = append(asking.Authors, Identity{Login: name})
+	}
+	return asking
 }
 
 // covers reports whether p counts as a second person for c.
@@ -77,12 +81,12 @@ func (g Gate) covering(people []Person, c Commit) int {
 
 // canApprove is the right to approve and to lift holds.
 func (g Gate) canApprove(r *Run, p Person) error {
-	isSecond := func(p Person) bool { return g.coversAny(p, r.commitsToApprove()) }
+	isSecond := func(p Person) bool { return g.coversAny(p, r.commitsToApprove()) && !g.barsAsker(r, p) }
 	others := whoCan(filter(g.listed(g.Rules.Approvers), isSecond))
 	switch {
 	case slices.Contains(g.Rules.Approvers, p.Name) && isSecond(p):
 		return nil
-	case r.AskedBy == p.Name && (len(r.Range) == 0 || r.Repair != "") && !isSecond(p):
+	case len(r.commitsToApprove()) > len(r.Range) && g.wrote(p, r.request()) && !isSecond(p):
 		return refuse("You asked for this run, so it needs a second person. %s", others)
 	case g.author(r, p) && !isSecond(p):
 		return refuse("You are an author of this change, so it needs a second person. %s%s", others, g.whyAnAuthor(r, p))

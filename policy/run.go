@@ -22,7 +22,8 @@ type Run struct {
 	Repair   Repair `json:"repair,omitempty"`
 	Format   int    `json:"format,omitempty"` // says what its digest covers
 
-	Request Request `json:"request,omitzero"`
+	Request  Request  `json:"request,omitzero"`
+	Comeback Comeback `json:"comeback,omitzero"`
 
 	// Known before any of the repository's code runs.
 	Traced      bool           `json:"traced,omitempty"`
@@ -86,6 +87,8 @@ const (
 	AfterFreeze     Cause = "freeze"
 	DriftFound      Cause = "drift"
 	AfterRestore    Cause = "restore"
+	AfterPartial    Cause = "partial"
+	AfterRequest    Cause = "request" // one that took its place has applied nothing, or was an unlock
 )
 
 // Repair marks a run that puts reality back to the settled commit. The empty Repair is any other run.
@@ -182,6 +185,15 @@ func (r *Run) NeedsWork() bool { return r.State == Planning || r.State == Approv
 // Summary is the preview in one line, for the audit record.
 func (r *Run) Summary() string {
 	var parts []string
+	if r.Request.Special() {
+		parts = append(parts, r.Request.String()+", asked for by "+sentence(r.askers(), "and"))
+	}
+	if lock := r.Request.Recovery.Lock; lock.ID != "" {
+		parts = append(parts, "lock "+lock.ID)
+	}
+	if recovery := r.Request.Recovery; recovery.State.Hash != "" {
+		parts = append(parts, fmt.Sprintf("errored.tfstate of run %d", recovery.From))
+	}
 	if r.Plan != nil {
 		parts = append(parts, "Terraform "+r.Plan.Totals())
 	}

@@ -22,7 +22,7 @@ func (g Gate) Tick() (t Tick) {
 		env.CheckAfterFreeze = false
 		env.Drift.Pending = true
 	}
-	if g.checkDue() && env.Settled.Commit != "" {
+	if g.checkDue() && env.Settled.Commit != "" && env.DestroyedBy == 0 {
 		env.Drift.Pending = true
 	}
 	if due := g.driftReminderDue(); !due.IsZero() && !due.After(g.Now) {

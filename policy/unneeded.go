@@ -4,7 +4,15 @@ import "slices"
 
 // needsNothing decides whether a previewed run is unneeded.
 func (r *Run) needsNothing(env *Environment) bool {
-	if env.PartApplied || env.Probation.needsApply() || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level != Warning }) {
+	switch r.Request.Kind {
+	case AskUnlock:
+		return r.Request.Recovery.Empty()
+	case AskRollback, AskDestroy: // they change what the environment is, even if no tool has work
+		return false
+	default:
+	}
+	unfinished := r.Request.Settles() && (env.PartApplied && !r.completes(env) || env.Probation.needsApply())
+	if unfinished || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level != Warning }) {
 		return false
 	}
 	// Settling would let a failed guardrail go: the next run judges only what changed after this one.
@@ -17,11 +25,30 @@ func (r *Run) needsNothing(env *Environment) bool {
 		return true
 	case p.Absent:
 		return false
-	case r.Scope.AnsibleChanged:
+	case r.Scope.AnsibleChanged, r.completes(env):
 		return len(p.Changed) == 0 && len(p.Blind) == 0
 	default:
 		return !slices.ContainsFunc(p.Changed, func(t Task) bool { return t.Concealed != ConcealedRoutine })
 	}
+}
+
+// offeredAnyway reports whether a run that needs nothing can be applied all the same. A playbook can do what
+// check mode does not predict, and that may be why someone asked.
+func (r *Run) offeredAnyway() bool {
+	return r.Request.Kind == AskPlan && r.Request.Remainder == 0 && r.Preview != nil
+}
+
+// settleUnneeded records that the run's commit needs nothing.
+func (g Gate) settleUnneeded(r *Run) {
+	switch env := g.Env; {
+	case !r.Request.Settles():
+		return
+	case env.Applied.Commit == "" && r.Commit == env.First, r.completes(env):
+		env.markApplied(r)
+	default:
+		env.settle(r)
+	}
+	g.settled(r)
 }
 
 // markNew puts the blind spots that the applied commit did not have first, where the standing ones cannot hide them.

@@ -122,8 +122,10 @@ func (tx *Tx) Replace(cause policy.Cause, note string) error {
 		return nil
 	case open != nil:
 		err = tx.Supersede(open, note)
+		return tx.Add(tx.StartInPlaceOf(open, cause), err)
+	default:
+		return tx.Add(tx.Start(cause, ""), nil)
 	}
-	return tx.Add(tx.Start(cause, ""), err)
 }
 
 func (tx *Tx) saveRuns() error {
