@@ -54,11 +54,15 @@ func (b *Bot) lookUp(ctx context.Context, c policy.Command) (view.Message, error
 			return view.Message{}, err
 		}
 		var ids []int64
-		for _, run := range runs {
+		views := make([]pipeline.View, len(runs))
+		for i, run := range runs {
 			ids = append(ids, run.ID)
+			if views[i], err = b.node.Pipeline().View(ctx, run.ID); err != nil {
+				return view.Message{}, err
+			}
 		}
 		links, err := b.links(ctx, ids)
-		return view.History(c.Env, runs, links), err
+		return view.History(c.Env, views, links), err
 	default:
 		return view.Help(), nil
 	}

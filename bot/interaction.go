@@ -37,7 +37,7 @@ func (b *Bot) interact(ctx context.Context, in slack.InteractionCallback) (*slac
 
 func (b *Bot) pressed(ctx context.Context, in slack.InteractionCallback, action *slack.BlockAction) error {
 	asker := policy.Requester{Slack: in.User.ID, Team: in.User.TeamID, Channel: cmp.Or(in.Container.ChannelID, in.Channel.ID)}
-	if command, ok := view.ReadReconcile(action.ActionID, action.Value); ok {
+	if command, ok := view.ReadCommandButton(action.ActionID, action.Value); ok {
 		return b.node.Pipeline().Command(ctx, storage.CommandJob{Command: command, Requester: asker})
 	}
 	click, ok := view.ReadButton(action.ActionID, action.Value)

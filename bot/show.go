@@ -53,7 +53,11 @@ func (b *Bot) show(ctx context.Context, id int64, verify bool) error {
 	if err != nil {
 		return err
 	}
-	m := view.Card(v, links)
+	report, err := b.store.Post(ctx, reportName(v.Run.DriftReport))
+	if err != nil {
+		return err
+	}
+	m := view.Card(v, links, b.address(report))
 	m.Resend = verify
 	return b.deliver(ctx, delivery{
 		name: name, what: fmt.Sprintf("The card of run %d", id), env: v.Run.Env, channel: b.channelOf(v.Run.Env, v.Run.Channel), message: m,

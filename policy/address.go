@@ -72,3 +72,18 @@ func addressSpellings(steps []addressStep) []string {
 	}
 	return spellings
 }
+
+// ResourceOf returns an address without its instance keys.
+func ResourceOf(address string) string {
+	var names []string
+	for _, step := range splitAddress(address) {
+		names = append(names, step.name)
+	}
+	return strings.Join(names, ".")
+}
+
+// TypeOf returns the type in a resource's address.
+func TypeOf(address string) string {
+	steps := splitAddress(address)
+	return steps[max(len(steps)-2, 0)].name
+}

@@ -45,7 +45,7 @@ func sendable(t *testing.T, m Message) string {
 
 func wantNamed(t *testing.T, v pipeline.View, phrases ...string) {
 	t.Helper()
-	for _, text := range []string{sendable(t, Card(v, nil)), Describe(v)} {
+	for _, text := range []string{sendable(t, Card(v, nil, "")), Describe(v)} {
 		for _, phrase := range phrases {
 			if !strings.Contains(text, phrase) {
 				t.Errorf("%s: %q is missing from %s", v.Run.State, phrase, text)
@@ -64,7 +64,7 @@ func TestEveryCardNamesWhatActed(t *testing.T) {
 	for check, acted := range map[string]policy.Acts{"preview": {Preview: []policy.Task{pin}}, "recheck": {Recheck: []policy.Task{pin}}} {
 		for _, v := range everyCard(pin, acted) {
 			wantNamed(t, v, "Already changed by the "+check, "Pin the release", "web1")
-			if text := Card(v, nil).Text; !strings.HasSuffix(text, check+" made 1 change") {
+			if text := Card(v, nil, "").Text; !strings.HasSuffix(text, check+" made 1 change") {
 				t.Errorf("the notification is %q", text)
 			}
 		}
@@ -83,7 +83,7 @@ func TestReadsAreInTheThreadAndNotOnTheCard(t *testing.T) {
 		for _, e := range Thread(v) {
 			thread.WriteString(e.Text)
 		}
-		card := sendable(t, Card(v, nil))
+		card := sendable(t, Card(v, nil, ""))
 		if strings.Contains(card, "Ask the version") || strings.Contains(card, "⚡") || !strings.Contains(thread.String(), "Ask the version") {
 			t.Errorf("%s: the card is %s, and the thread %s", v.Run.State, card, &thread)
 		}

@@ -37,28 +37,68 @@ var deeds = map[policy.Action]string{
 	policy.Identify:     "identified a contributor",
 }
 
-func drawButtons(p *page, v card) {
-	_, obstructed := v.Verdict.Blocker()
-	var buttons []slack.BlockElement
-	for _, action := range v.Gate.Actions(v.Run) {
-		if !offered(v.View, action) {
-			continue
-		}
+// runButtons puts first the one to press.
+func runButtons(v pipeline.View) (buttons []slack.BlockElement) {
+	actions := slices.DeleteFunc(v.Gate.Actions(v.Run), func(action policy.Action) bool { return !offered(v, action) })
+	next := nextAction(v)
+	if i := slices.Index(actions, next); i > 0 {
+		actions = slices.Insert(slices.Delete(actions, i, i+1), 0, next)
+	}
+	for _, action := range actions {
 		b := runButton(action, v.Run)
-		if action == policy.Approve && !obstructed {
-			b.Style = slack.StylePrimary
-		} else if action == policy.AllowDestroy {
+		if action == policy.AllowDestroy {
 			b.Style = slack.StyleDanger
+		} else if action == next && action != policy.Discard {
+			b.Style = slack.StylePrimary
+		}
+		if action == policy.Approve {
+			b.Confirm = confirmRisks(v.Run)
 		}
 		buttons = append(buttons, b)
 	}
-	if len(buttons) > 0 {
-		// The id changes with the state, so that Slack does not carry a pressed button over to the edit.
-		p.block(slack.NewActionBlock(fmt.Sprintf("run-%d-%s", v.Run.ID, v.Run.State), buttons...))
+	if leavesUnapplied(v.Gate, v.Run) {
+		buttons = append(buttons, planButton(v.Run.Env))
+	}
+	return buttons
+}
+
+// nextAction is the button that moves an open run on. Under a stop that only a new commit ends, that is Discard.
+func nextAction(v pipeline.View) policy.Action {
+	obstacle, obstructed := v.Verdict.Blocker()
+	switch {
+	case v.Run.State == policy.Held:
+		return policy.Accept
+	case !obstructed:
+		return policy.Approve
+	case obstacle.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
+		return policy.PlanAgain
+	case slices.Contains(needCommit, obstacle.Topic):
+		return policy.Discard
+	case obstacle.Level == policy.Stop:
+		return ""
+	case len(v.Verdict.Unknown) > 0:
+		return policy.Identify
+	case len(v.Verdict.Blocked) > 0:
+		return policy.AllowDestroy
+	default:
+		return policy.Waive
 	}
 }
 
-// Messages stay in Slack for years, so the values of these two buttons keep their formats.
+// needCommit are the stops that no approver can end.
+var needCommit = []policy.Topic{policy.TopicGuardrail, policy.TopicCheckFailed, policy.TopicNever}
+
+func guardrailBroke(run *policy.Run) bool {
+	return slices.ContainsFunc(run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome == policy.GuardrailErrored })
+}
+
+// leavesUnapplied reports whether the newest run has ended short of the branch's head, as a repair does.
+func leavesUnapplied(gate policy.Gate, run *policy.Run) bool {
+	env := gate.Env
+	return run != nil && env.LastRun == run.ID && !run.State.Open() && len(env.Unapplied) > 0 && run.Commit != env.Noticed.Commit
+}
+
+// Messages stay in Slack for years, so the values of these buttons keep their formats.
 
 func runButton(action policy.Action, run *policy.Run) *slack.ButtonBlockElement {
 	return slack.NewButtonBlockElement(string(action), fmt.Sprintf("%d:%s", run.ID, run.Seen()), label(labels[action]))
@@ -66,6 +106,11 @@ func runButton(action policy.Action, run *policy.Run) *slack.ButtonBlockElement 
 
 func reconcileButton(r *policy.Report) *slack.ButtonBlockElement {
 	return slack.NewButtonBlockElement(string(policy.Reconcile), fmt.Sprintf("%d:%s", r.ID, r.Env), label("Reconcile"))
+}
+
+// planButton does what /plangate plan ENV does.
+func planButton(env string) *slack.ButtonBlockElement {
+	return slack.NewButtonBlockElement(string(policy.AskPlan), env, label("Plan the branch"))
 }
 
 // offered leaves out the buttons that would have nothing to do.
@@ -79,8 +124,7 @@ func offered(v pipeline.View, action policy.Action) bool {
 		return len(v.Verdict.Waivable()) > 0
 	case policy.PlanAgain:
 		unverified := slices.ContainsFunc(v.Verdict.Held, func(c policy.Commit) bool { return c.Origin == policy.Unverified })
-		broke := slices.ContainsFunc(v.Run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome == policy.GuardrailErrored })
-		return !v.Run.State.Open() || unverified || broke || len(v.Verdict.Waivable()) > 0
+		return !v.Run.State.Open() || unverified || guardrailBroke(v.Run) || len(v.Verdict.Waivable()) > 0
 	default:
 		return true
 	}
@@ -94,8 +138,11 @@ func ReadButton(action, value string) (policy.Click, bool) {
 	return policy.Click{Action: policy.Action(action), Run: run, Seen: seen}, known && err == nil
 }
 
-// ReadReconcile returns the command that a report's button stands for.
-func ReadReconcile(action, value string) (policy.Command, bool) {
+// ReadCommandButton returns the command that a button stands for, if it is not a run's.
+func ReadCommandButton(action, value string) (policy.Command, bool) {
+	if action == string(policy.AskPlan) {
+		return policy.Command{Action: policy.AskPlan, Env: value}, true
+	}
 	id, env, _ := strings.Cut(value, ":")
 	report, err := strconv.ParseInt(id, 10, 64)
 	return policy.Command{Action: policy.Reconcile, Env: env, Report: report}, action == string(policy.Reconcile) && err == nil

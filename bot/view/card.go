@@ -1,9 +1,7 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
@@ -21,41 +19,48 @@ const (
 // card is all that a section may draw from.
 type card struct {
 	pipeline.View
-	links Links
+	links  Links
+	report string // the address of the run's drift report
 }
 
 // section draws one part of a card, or nothing if it has nothing to say.
 type section func(*page, card)
 
 // fullCard has the verdict first, the dangerous things next, then the rest.
+// Who is needed, and the buttons, go where a phone's first screen ends, if that is before drawDecision.
 var fullCard = []section{
 	drawHeader,
 	drawActed,
-	drawSource,
 	drawBrokenGlass,
 	drawCardFailure,
 	drawReallyChanged,
+	drawRisks,
+	drawDestroys,
+	drawMoreRisks,
+	drawSource,
 	drawObstacles,
 	drawGuardrails,
-	drawReview,
+	drawProvisioners,
+	drawFailedChecks,
 	drawPlan,
 	drawPreview,
 	drawDropped,
+	drawReview,
 	drawWarnings,
 	drawStanding,
-	drawButtons,
+	drawDecision,
 	drawSandboxOff,
 	drawFooter,
 }
 
 // These are for runs that ended with no apply and no failure.
 var (
-	unneededCard  = []section{drawUnneeded, drawActed, drawBrokenGlass, drawSandboxOff}
-	abandonedCard = []section{drawSmallHeader, drawActed, drawSource, drawBrokenGlass, drawWhyAbandoned, drawButtons, drawSandboxOff, drawFooter}
+	unneededCard  = []section{drawUnneeded, drawFailedChecks, drawKept, drawActed, drawBrokenGlass, drawDecision, drawSandboxOff}
+	abandonedCard = []section{drawSmallHeader, drawActed, drawSource, drawBrokenGlass, drawWhyAbandoned, drawDecision, drawSandboxOff, drawFooter}
 )
 
-// Card draws a run.
-func Card(v pipeline.View, links Links) Message {
+// Card draws a run. report is the address of its drift report, if it has one.
+func Card(v pipeline.View, links Links, report string) Message {
 	run := v.Run
 	sections := fullCard
 	switch run.State {
@@ -69,8 +74,10 @@ func Card(v pipeline.View, links Links) Message {
 		EventType: "plangate_run", EventPayload: map[string]any{"run": run.ID, "env": run.Env, "state": run.State},
 	}
 	return Message{Text: headline(v), Metadata: metadata, Blocks: fit(cardItems, func(p *page) {
+		c := card{v, links, report}
+		holdBackDecision(p, c)
 		for _, draw := range sections {
-			draw(p, card{v, links})
+			draw(p, c)
 		}
 	})}
 }
@@ -78,47 +85,6 @@ func Card(v pipeline.View, links Links) Message {
 func drawHeader(p *page, v card)      { p.header(headline(v.View)) }
 func drawSmallHeader(p *page, v card) { p.line(bold(headline(v.View))) }
 func drawCardFailure(p *page, v card) { drawFailure(p, v.Run, 500) }
-
-func headline(v pipeline.View) string {
-	run := v.Run
-	parts := []string{run.Env, stateWords(run, v.Verdict)}
-	if _, broken := run.Last(policy.BreakGlass); broken {
-		parts = append(parts, "glass broken")
-	}
-	if acted := actedWords(run.Acted); acted != "" {
-		parts = append(parts, acted)
-	}
-	if run.Plan != nil && run.State.Open() {
-		if n := len(slices.Concat(v.Verdict.Forbidden, v.Verdict.Blocked, v.Verdict.Allowed, v.Verdict.Preallowed)); n > 0 {
-			parts = append(parts, fmt.Sprintf("%d to destroy", n))
-		}
-	}
-	if actual := run.Result.ActualChanges; actual != nil && len(actual.NotShown) > 0 {
-		parts = append(parts, count(len(actual.NotShown), "change")+" not shown")
-	}
-	return strings.Join(parts, " · ")
-}
-
-var stopWords = map[policy.Topic]string{
-	policy.TopicAfter: "waiting its turn", policy.TopicFreeze: "frozen",
-	policy.TopicCheckAwaited: "waiting for checks", policy.TopicCheckFailed: "a check failed", policy.TopicGuardrail: "a guardrail failed",
-}
-
-func stateWords(run *policy.Run, verdict policy.Verdict) string {
-	obstacle, _ := verdict.Blocker()
-	switch {
-	case run.State == policy.Waiting && obstacle.Level == policy.Stop:
-		return cmp.Or(stopWords[obstacle.Topic], "cannot be approved")
-	case run.State == policy.Waiting:
-		return "waiting for approval"
-	case run.State == policy.Unneeded:
-		return "nothing to apply"
-	case run.State == policy.Failed && run.Result.Failure.ByDesign:
-		return "stopped by the gate"
-	default:
-		return string(run.State)
-	}
-}
 
 func drawUnneeded(p *page, v card) {
 	run := v.Run
@@ -130,7 +96,9 @@ func drawUnneeded(p *page, v card) {
 		line = append(append(line, sources[0]...), plain(" · "))
 	}
 	verdict := " changes nothing."
-	if mayHaveActed(run) {
+	if run.Plan != nil && len(run.Plan.Kept) > 0 {
+		verdict = " leaves the infrastructure as it is, which may not be what was meant."
+	} else if mayHaveActed(run) {
 		verdict = " leaves no further change that could be previewed."
 	} else if run.Preview != nil {
 		verdict = " changes nothing that could be previewed."
@@ -164,33 +132,11 @@ func drawWhyAbandoned(p *page, v card) {
 	}
 }
 
-var causes = map[policy.Cause]string{
-	policy.FirstSight:      "first sight of this environment",
-	policy.SettingsChanged: "its settings changed",
-	policy.AfterStale:      "the last plan went stale",
-	policy.AfterUpstream:   "planned again, since an environment that it depends on has been applied",
-	policy.AfterRestore:    "plangate was restored from a backup",
-	policy.AfterFreeze:     "the freeze ended",
-}
-
-// why is empty for a run that a merge started.
-func why(run *policy.Run) string {
-	switch {
-	case run.Repair != "" && run.AskedBy != "":
-		return "repairs drift, asked for by " + run.AskedBy
-	case run.Repair != "":
-		return "repairs drift"
-	case run.Cause == policy.Asked:
-		return "asked for by " + run.AskedBy
-	default:
-		return causes[run.Cause]
-	}
-}
-
 func drawSource(p *page, v card) {
 	run := v.Run
 	sources := sourcesOf(run)
 	const most = 3
+	p.paragraph()
 	for _, source := range sources[:min(len(sources), most)] {
 		p.line(source...)
 	}
@@ -206,36 +152,6 @@ func drawSource(p *page, v card) {
 		line = append(line, plain(" · "+cause))
 	}
 	p.line(line...)
-}
-
-// sourcesOf returns a line for each pull request and each other commit of the range, newest first.
-func sourcesOf(run *policy.Run) [][]span {
-	var lines [][]span
-	var seen []int
-	for _, commit := range slices.Backward(run.Range) {
-		if len(commit.Pulls) == 0 {
-			lines = append(lines, []span{name(commit.Subject), name(" (" + few(authorsOf(commit), 2) + ")")})
-		}
-		for _, pull := range commit.Pulls {
-			if !slices.Contains(seen, pull.Number) {
-				seen = append(seen, pull.Number)
-				lines = append(lines, []span{
-					link(pull.URL, fmt.Sprintf("#%d", pull.Number)), name(" " + pull.Title), name(" (" + few(authorsOf(commit), 2) + ")"),
-				})
-			}
-		}
-	}
-	return lines
-}
-
-func authorsOf(commit policy.Commit) []string {
-	var names []string
-	for _, who := range commit.Authors {
-		if !slices.Contains(names, who.String()) {
-			names = append(names, who.String())
-		}
-	}
-	return names
 }
 
 func drawFooter(p *page, v card) {

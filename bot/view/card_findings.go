@@ -7,13 +7,16 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
+// drawnElsewhere are the obstacles that have a section of their own.
+var drawnElsewhere = []policy.Topic{policy.TopicNever, policy.TopicDestroy, policy.TopicGuardrail}
+
 // drawObstacles shows the stops and holds of a run that people still have to decide on.
 func drawObstacles(p *page, v card) {
 	if v.Run.State != policy.Held && v.Run.State != policy.Waiting {
 		return
 	}
 	for _, f := range v.Verdict.Findings {
-		if f.Level == policy.Warning {
+		if f.Level == policy.Warning || slices.Contains(drawnElsewhere, f.Topic) {
 			continue
 		}
 		p.paragraph()
@@ -23,20 +26,9 @@ func drawObstacles(p *page, v card) {
 				drawHold(p, hold)
 			}
 			p.line(plain("None of this code has run. Accept lets it be planned; approval comes after."))
-		case policy.TopicNever:
-			p.line(bold(fmt.Sprintf("🛑 Protected by destroy.never: %d", len(v.Verdict.Forbidden))))
-			list(p, v.Verdict.Forbidden, inThread, changeLine)
-			p.line(plain("Nobody can allow this. Merge a change that keeps it."))
-		case policy.TopicDestroy:
-			p.line(bold(fmt.Sprintf("⛔ Blocked: %d", len(v.Verdict.Blocked))))
-			list(p, v.Verdict.Blocked, inThread, changeLine)
-			if v.Run.Scope.Ansible && slices.ContainsFunc(v.Verdict.Blocked, func(c policy.Change) bool { return c.Kind() == policy.Replace }) {
-				p.line(plain("What Ansible put there is lost; the playbook runs in full afterwards."))
-			}
 		case policy.TopicAfter:
 			p.line(bold("⏳ "+f.Text+" "), link(v.links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
 			p.line(plain("Once that has applied, this is planned again on a new card."))
-		case policy.TopicGuardrail: // drawn with its findings
 		case policy.TopicCheckAwaited:
 			p.line(bold("⏳ "), plain(f.Text))
 		case policy.TopicFreeze:
@@ -95,6 +87,7 @@ func drawFailure(p *page, run *policy.Run, quoted int) {
 	p.line(bold(title), plain(f.Summary))
 	p.quote(f.Detail, quoted)
 	p.line(plain(extents(run)))
+	drawCompletion(p, run.Result.Completion)
 	p.line(bold("Next: "), plain(f.Next))
 }
 

@@ -1,15 +1,9 @@
 package view
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
-
-// byRisk is the order in which changes are listed, so that a long plan hides only the mildest.
-var byRisk = []policy.Kind{policy.Unknown, policy.Delete, policy.Replace, policy.Forget, policy.Update, policy.Import, policy.Move, policy.Create}
 
 func drawPlan(p *page, v card) {
 	plan := v.Run.Plan
@@ -18,45 +12,50 @@ func drawPlan(p *page, v card) {
 	}
 	p.paragraph()
 	p.line(bold("Terraform  "), plain(plan.Totals()))
-	// Blocked changes are at the top of the card already.
-	changes := slices.Clone(plan.Changes)
-	if v.Run.State == policy.Waiting {
-		above := map[string]bool{}
-		for _, c := range slices.Concat(v.Verdict.Forbidden, v.Verdict.Blocked) {
-			above[c.Key()] = true
-		}
-		changes = slices.DeleteFunc(changes, func(c policy.Change) bool { return above[c.Key()] })
-	}
-	slices.SortStableFunc(changes, func(a, b policy.Change) int {
-		return cmp.Compare(slices.Index(byRisk, a.Kind()), slices.Index(byRisk, b.Kind()))
-	})
-	list(p, changes, inThread, changeLine)
-	list(p, plan.Invocations, inThread, func(address string) []span { return []span{bold("invoke "), code(address)} })
+	list(p, summary.Others(plan), inThread, rowSpans)
 	if len(plan.Outputs) > 0 {
 		names := each(plan.Outputs, func(o policy.OutputChange) string { return o.Name })
 		p.line(name("Outputs that change: " + few(names, 3)))
 	}
+	if v.Run.DriftReport != 0 && v.Run.Repair == "" {
+		p.line(plain("What undoes drift is not the work of these commits. "), link(v.report, "See the drift report."))
+	}
+	drawKept(p, v)
 }
 
-func changeLine(c policy.Change) []span {
-	verb := plain(string(c.Kind()) + " ")
-	switch {
-	case c.Kind() == policy.Unknown:
-		verb = bold(strings.Join(c.Actions, "+") + " (unknown) ")
-	case c.Destructive():
-		verb = bold(string(c.Kind()) + " ")
+func drawKept(p *page, v card) {
+	if plan := v.Run.Plan; plan != nil {
+		drawRows(p, "📌 Not reset by the provider", summary.Kept(plan))
 	}
-	line := []span{verb, code(c.Key())}
-	switch {
-	case len(c.ForcedBy) > 0:
-		line = append(line, name(" forced by: "+few(c.ForcedBy, 3)))
-	case c.Kind() == policy.Replace && c.Reason != "":
-		line = append(line, name(" "+strings.ReplaceAll(strings.TrimPrefix(c.Reason, "replace_"), "_", " ")))
-	case c.Kind() == policy.Update && len(c.Attributes) > 0:
-		line = append(line, name(" ("+few(c.Attributes, 3)+")"))
+}
+
+// drawProvisioners shows Terraform's blind spots.
+func drawProvisioners(p *page, v card) {
+	if plan := v.Run.Plan; plan != nil {
+		drawRows(p, "👁 Not in the plan: "+count(len(plan.Provisioners), "provisioner"), summary.Provisioners(plan))
 	}
-	if c.PreviousAddress != "" {
-		line = append(line, plain(" was "), code(c.PreviousAddress))
+}
+
+func drawFailedChecks(p *page, v card) {
+	if plan := v.Run.Plan; plan != nil {
+		drawRows(p, "⚠️ Failing: "+count(len(plan.FailedChecks), "check block"), summary.FailedChecks(plan))
 	}
-	return line
+}
+
+type addressGroup struct {
+	title     string
+	addresses []string
+}
+
+// completionGroups say how far Terraform got.
+func completionGroups(done policy.Completion) []addressGroup {
+	return []addressGroup{{"Destroyed, and not created again", done.Destroyed}, {"Finished", done.Finished}, {"Not finished", done.Unfinished}}
+}
+
+func drawCompletion(p *page, done policy.Completion) {
+	for _, group := range completionGroups(done) {
+		if len(group.addresses) > 0 {
+			p.line(bold(group.title+": "), plain(few(group.addresses, max(p.most, 1))))
+		}
+	}
 }

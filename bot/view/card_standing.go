@@ -30,7 +30,6 @@ func drawStanding(p *page, v card) {
 	if run.Repair == policy.ReferredRepair && run.State == policy.Waiting {
 		p.line(plain("This repair is not safe to apply unseen, so it is left to you."))
 	}
-	p.line(needs(v.View)...)
 }
 
 func passedChecks(v pipeline.View) []string {
@@ -39,7 +38,7 @@ func passedChecks(v pipeline.View) []string {
 	judged := slices.DeleteFunc(slices.Clone(run.Range), func(c policy.Commit) bool { return c.Exempt })
 	switch {
 	case slices.ContainsFunc(judged, func(c policy.Commit) bool { return c.Origin != policy.Merged }):
-		if _, broken := run.Last(policy.BreakGlass); run.State.Open() && len(v.Verdict.Held) == 0 && !broken {
+		if _, broken := run.Last(policy.BreakGlass); !broken && pastHolds(v) {
 			passed = append(passed, "accepted without a PR")
 		}
 	case len(judged) > 0:
@@ -62,17 +61,16 @@ func passedChecks(v pipeline.View) []string {
 		passed = append(passed, clickless(run)+": "+d.Reason)
 	}
 	for _, action := range []policy.Action{policy.Waive, policy.AllowDestroy, policy.Approve} {
-		var by []string
-		for _, d := range counted {
-			if d.Action == action && !slices.Contains(by, d.By) {
-				by = append(by, d.By)
-			}
-		}
-		if len(by) > 0 {
+		if by := deciders(counted, action); len(by) > 0 && action != v.Verdict.PartlyLifted {
 			passed = append(passed, few(by, 3)+" "+deeds[action])
 		}
 	}
 	return passed
+}
+
+// pastHolds reports whether what held the run's commits was accepted. Accepts are forgotten once those are applied.
+func pastHolds(v pipeline.View) bool {
+	return v.Run.Digest != "" || v.Run.State.Open() && len(v.Verdict.Held) == 0
 }
 
 func clickless(run *policy.Run) string {
@@ -80,55 +78,6 @@ func clickless(run *policy.Run) string {
 		return "no further click needed"
 	}
 	return "no click needed"
-}
-
-// called returns who can move the run on. Nobody is called while a stop stands, as they could do nothing.
-func called(run *policy.Run, verdict policy.Verdict) []policy.Person {
-	obstacle, _ := verdict.Blocker()
-	if run.State == policy.Held || run.State == policy.Waiting && obstacle.Level != policy.Stop {
-		return verdict.NeededFrom
-	}
-	return nil
-}
-
-// Mentions reports whether the card mentions those who are called.
-func Mentions(v pipeline.View) bool { return len(called(v.Run, v.Verdict)) > 0 }
-
-// needs mentions those who are called.
-func needs(v pipeline.View) []span {
-	people := called(v.Run, v.Verdict)
-	var line []span
-	switch {
-	case len(people) == 0:
-		return nil
-	case v.Run.State == policy.Held:
-		line = []span{bold("Needs Accept:")}
-	case len(v.Verdict.Unknown) > 0 && v.Verdict.Missing > 0:
-		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Identify:")}
-	case v.Verdict.Missing == 0:
-		line = []span{bold("Applies once the hold is lifted by:")}
-	case len(v.Verdict.Blocked) > 0:
-		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Allow destroy:")}
-	default:
-		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ":")}
-	}
-	line = append(line, mentions(people)...)
-	if v.Verdict.AuthorsAmongNeeded && v.Run.State == policy.Waiting {
-		line = append(line, plain(" (for each commit; authors count only for the others')"))
-	}
-	return line
-}
-
-func mentions(people []policy.Person) []span {
-	const most = 40
-	var line []span
-	for _, person := range people[:min(len(people), most)] {
-		line = append(line, plain(" "), mention(person.Slack))
-	}
-	if len(people) > most {
-		line = append(line, plainf(" and %d more", len(people)-most))
-	}
-	return line
 }
 
 func drawBrokenGlass(p *page, v card) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/plangate/plangate/policy/summary"
+
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 )
@@ -21,6 +23,7 @@ func Describe(v pipeline.View) string {
 	t.line("%s", run.Delay)
 	describeAll(t, "Already changed by the preview", run.Acted.Preview, describeAct)
 	describeAll(t, "Already changed by the recheck", run.Acted.Recheck, describeAct)
+	describeAll(t, "Risks", summary.Risks(run.Plan), describeRow)
 	describeAll(t, "Commits", run.Range, describeCommit)
 	describeAll(t, "New code that runs during a preview", run.Screening.New, describeNewCode)
 	findings := run.Findings
@@ -31,11 +34,8 @@ func Describe(v pipeline.View) string {
 		t.line("  %s: %s", f.Level, f.Text)
 		t.indented(f.Detail)
 	})
-	if plan := run.Plan; plan != nil {
-		t.line("\nTerraform: %s", plan.Totals())
-		describeAll(t, "Resources", plan.Changes, describeChange)
-		describeAll(t, "Actions", plan.Invocations, func(t *transcript, address string) { t.line("  invoke %s", address) })
-		describeAll(t, "Outputs", plan.Outputs, func(t *transcript, o policy.OutputChange) { t.line("  %s %s", o.Action, o.Name) })
+	if run.Plan != nil {
+		describePlan(t, run)
 	}
 	if run.Preview != nil {
 		describePreview(t, run)
@@ -96,20 +96,6 @@ func describeCommit(t *transcript, c policy.Commit) {
 	t.line("      authors: %s", strings.Join(authorsOf(c), ", "))
 }
 
-func describeChange(t *transcript, c policy.Change) {
-	var notes []string
-	if len(c.ForcedBy) > 0 {
-		notes = append(notes, "forced by: "+strings.Join(c.ForcedBy, ", "))
-	}
-	if len(c.Attributes) > 0 {
-		notes = append(notes, "changes: "+strings.Join(c.Attributes, ", "))
-	}
-	if c.PreviousAddress != "" {
-		notes = append(notes, "was "+c.PreviousAddress)
-	}
-	t.line("  %s %s  %s", string(c.Kind()), c.Key(), strings.Join(notes, "; "))
-}
-
 func describeResult(t *transcript, run *policy.Run) {
 	if run.State.Open() {
 		return
@@ -119,6 +105,9 @@ func describeResult(t *transcript, run *policy.Run) {
 		t.line("  %s: %s", f.Layer, f.Summary)
 		t.indented(f.Detail)
 		t.line("  Next: %s", f.Next)
+	}
+	for _, group := range completionGroups(run.Result.Completion) {
+		describeAll(t, group.title, group.addresses, func(t *transcript, address string) { t.line("  %s", address) })
 	}
 	describeActualChanges(t, run.Result.ActualChanges)
 }

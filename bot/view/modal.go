@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/plangate/plangate/policy/summary"
+
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/pipeline"
@@ -37,7 +39,8 @@ func Modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewR
 		switch click.Action {
 		case policy.AllowDestroy:
 			p.line(bold(fmt.Sprintf("Run %d would destroy %s in %s:", v.Run.ID, count(len(v.Verdict.Blocked), "resource"), env)))
-			list(p, v.Verdict.Blocked, inThread, changeLine)
+			graveList(p, summary.Destroys(v.Run.Plan, v.Verdict.Blocked))
+			drawMovedBlocks(p, v.Verdict.Blocked)
 			p.line(plain("This lifts the hold for these, in this run only. It is not an approval: Approve follows."))
 			p.block(input(nameInput, "Type the environment's name: "+env, false))
 		case policy.Accept:

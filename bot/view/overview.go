@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -19,8 +18,6 @@ const (
 	homeGroup   = 25
 	homeItems   = 2000
 	statusItems = 30
-	// HistoryItems is how many runs History shows.
-	HistoryItems = 10
 )
 
 // Home draws the App Home tab: what waits for this person, then every environment.
@@ -31,7 +28,7 @@ func Home(user string, statuses []pipeline.Status, links Links) slack.HomeTabVie
 		p.header("Waiting for you")
 		list(p, mine, "", func(s pipeline.Status) []span {
 			v := pipeline.View{Run: s.Last, Gate: s.Gate, Verdict: s.Gate.Judge(s.Last)}
-			return append([]span{link(links[s.Last.ID], headline(v)), plain("  ")}, firstSource(s.Last)...)
+			return append([]span{link(links[s.Last.ID], headline(v)), plain("  ")}, briefSource(s.Last)...)
 		})
 		if len(mine) == 0 {
 			p.line(plain("Nothing."))
@@ -61,13 +58,6 @@ func RefusedHome(refusal policy.Refusal) []slack.Block {
 func waitsFor(user string, s pipeline.Status) bool {
 	return s.Last != nil && s.Last.State.Open() &&
 		slices.ContainsFunc(called(s.Last, s.Gate.Judge(s.Last)), func(p policy.Person) bool { return p.Slack == user })
-}
-
-func firstSource(run *policy.Run) []span {
-	if sources := sourcesOf(run); len(sources) > 0 {
-		return sources[0]
-	}
-	return []span{plain(why(run))}
 }
 
 // byAttention puts first the environments that have something to say, so that a long list drops only quiet ones.
@@ -137,29 +127,5 @@ func Overview(statuses []pipeline.Status, links Links) Message {
 	return Message{Text: "Status", Blocks: fit(statusItems, func(p *page) {
 		drawSharedStalls(p, statuses)
 		list(p, byAttention(statuses), ", in the app's Home tab", func(s pipeline.Status) []span { return environmentLine(s, links) })
-	})}
-}
-
-// History answers /plangate history.
-func History(env string, runs []*policy.Run, links Links) Message {
-	return Message{Text: "History", Blocks: fit(HistoryItems, func(p *page) {
-		p.line(bold(env), plain(" · its newest runs"))
-		if len(runs) == 0 {
-			p.line(plain("None yet."))
-		}
-		list(p, runs, "", func(run *policy.Run) []span {
-			state := stateWords(run, policy.Verdict{})
-			if d, ok := run.Last(policy.Approve); ok && !run.StartedAt.IsZero() {
-				state += ", approved by " + d.By
-			}
-			if d, ok := run.Last(policy.BreakGlass); ok {
-				state += ", 🚨 glass broken by " + d.By
-			}
-			if acted := actedWords(run.Acted); acted != "" {
-				state += ", ⚡ " + acted
-			}
-			line := []span{links.to(run.ID), plain(" · "), date(cmp.Or(run.EndedAt, run.CreatedAt)), plain(" · " + state + " · ")}
-			return append(line, firstSource(run)...)
-		})
 	})}
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/plangate/plangate/policy/summary"
 
 	"github.com/slack-go/slack"
 )
@@ -22,12 +25,18 @@ const (
 // span is a piece of a line.
 type span struct {
 	element slack.RichTextSectionElement
-	size    int
+	size    int // in bytes
+	width   int // in characters, as it is seen
+	breaks  bool
+}
+
+func lineBreak() span {
+	return span{element: slack.NewRichTextSectionTextElement("\n", nil), size: 1, breaks: true}
 }
 
 func styled(text string, limit int, style *slack.RichTextSectionTextStyle) span {
 	text = clip(printable(text, ' '), limit)
-	return span{slack.NewRichTextSectionTextElement(text, style), len(text)}
+	return span{element: slack.NewRichTextSectionTextElement(text, style), size: len(text), width: utf8.RuneCountInString(text)}
 }
 
 func plain(text string) span { return styled(text, lineLimit, nil) }
@@ -48,19 +57,21 @@ func link(url, label string) span {
 	if !strings.HasPrefix(url, "http") || len(url) > lineLimit {
 		return plain(label)
 	}
-	return span{slack.NewRichTextSectionLinkElement(url, label, nil), len(url) + len(label)}
+	return span{element: slack.NewRichTextSectionLinkElement(url, label, nil), size: len(url) + len(label), width: len(label)}
 }
 
 func mention(user string) span {
-	return span{slack.NewRichTextSectionUserElement(user, nil), len(user)}
+	return span{element: slack.NewRichTextSectionUserElement(user, nil), size: len(user), width: len(user)}
 }
 
-func everyoneHere() span { return span{slack.NewRichTextSectionBroadcastElement("here"), len("here")} }
+func everyoneHere() span {
+	return span{element: slack.NewRichTextSectionBroadcastElement("here"), size: len("here")}
+}
 
 // date shows a time in each reader's own zone.
 func date(t time.Time) span {
 	fallback := t.UTC().Format(utc)
-	return span{slack.NewRichTextSectionDateElement(t.Unix(), dateFormat, nil, &fallback), len(dateFormat) + len(fallback)}
+	return span{element: slack.NewRichTextSectionDateElement(t.Unix(), dateFormat, nil, &fallback), size: len(dateFormat) + len(fallback), width: len(fallback)}
 }
 
 // page builds the blocks of a message or a view.
@@ -69,16 +80,28 @@ type page struct {
 	parts  []slack.RichTextElement // of the rich_text block being written
 	size   int
 	most   int // items to a list
+	grave  int // items to a list of risks or destroys
+
+	height int               // in lines of a phone
+	kept   func(*page, bool) // what has yet to be drawn on the first screen
 }
 
-// fit draws with ever shorter lists until the result fits in a message.
+// graveItems is more than people read on a card, so that they see a risk or a destroy unless Slack has no room for it.
+const graveItems = 40
+
+// fit draws with ever shorter lists until the result fits in a message. The grave ones give way last.
 func fit(most int, draw func(*page)) []slack.Block {
-	for ; ; most /= 2 {
-		p := &page{most: most}
+	for grave := max(most, graveItems); ; {
+		p := &page{most: most, grave: grave}
 		draw(p)
 		p.paragraph()
-		if p.size <= messageLimit || most == 0 {
+		switch {
+		case p.size <= messageLimit, most == 0 && grave == 0:
 			return p.blocks
+		case most > 1, grave == 0:
+			most /= 2
+		default:
+			grave = grave * 3 / 4
 		}
 	}
 }
@@ -100,6 +123,7 @@ func (p *page) line(spans ...span) {
 	if len(section.Elements) == 0 {
 		return
 	}
+	p.makeRoom(heightOf(spans))
 	if last, ok := p.lastPart().(*slack.RichTextSection); ok {
 		last.Elements = append(append(last.Elements, slack.NewRichTextSectionTextElement("\n", nil)), section.Elements...)
 		p.size++
@@ -117,9 +141,16 @@ func (p *page) lastPart() slack.RichTextElement {
 
 // list adds the first few items as bullets, then says how many more there are, and where.
 func list[T any](p *page, items []T, where string, item func(T) []span) {
+	listUpTo(p, p.most, items, where, item)
+}
+
+// graveList is list for risks and destroys.
+func graveList(p *page, rows []summary.Row) { listUpTo(p, p.grave, rows, inThread, rowSpans) }
+
+func listUpTo[T any](p *page, most int, items []T, where string, item func(T) []span) {
 	shown := len(items)
-	if shown > p.most+1 { // the line that stands for one more would take its place
-		shown = p.most
+	if shown > most+1 { // the line that stands for one more would take its place
+		shown = most
 	}
 	lines := each(items[:shown], item)
 	if rest := len(items) - shown; rest > 0 {
@@ -130,12 +161,19 @@ func list[T any](p *page, items []T, where string, item func(T) []span) {
 
 // bullets adds all the items.
 func bullets[T any](p *page, items []T, item func(T) []span) {
-	all := slack.NewRichTextList(slack.RTEListBullet, 0)
-	for _, it := range items {
-		all.Elements = append(all.Elements, p.section(item(it)))
-	}
-	if len(items) > 0 {
-		p.parts = append(p.parts, all)
+	var all *slack.RichTextList
+	for i, it := range items {
+		spans := item(it)
+		if i > 0 && p.overflows(heightOf(spans)) {
+			p.drawHeldBack(true)
+			all = nil
+		}
+		if all == nil {
+			all = slack.NewRichTextList(slack.RTEListBullet, 0)
+			p.parts = append(p.parts, all)
+		}
+		p.height += heightOf(spans)
+		all.Elements = append(all.Elements, p.section(spans))
 	}
 }
 
@@ -143,6 +181,7 @@ func bullets[T any](p *page, items []T, item func(T) []span) {
 func (p *page) quote(text string, limit int) {
 	text = clip(strings.TrimSpace(printable(text, '\n')), limit)
 	if text != "" {
+		p.makeRoom(1 + strings.Count(text, "\n") + len(text)/screenWidth)
 		p.parts = append(p.parts, &slack.RichTextPreformatted{
 			Type:     slack.RTEPreformatted,
 			Elements: []slack.RichTextSectionElement{slack.NewRichTextSectionTextElement(text, nil)},
@@ -167,6 +206,7 @@ func (p *page) block(b slack.Block) {
 func (p *page) header(text string) {
 	text = clip(text, 150)
 	p.size += len(text)
+	p.height += 1 + 2*len(text)/screenWidth
 	p.block(slack.NewHeaderBlock(label(text)))
 }
 

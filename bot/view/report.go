@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/plangate/plangate/policy/summary"
+
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/pipeline"
@@ -73,6 +75,7 @@ func Report(r *policy.Report, status pipeline.Status) Message {
 			p.quote(f.Detail, 800)
 			p.line(bold("Next: "), plain(f.Next))
 		}
+		drawRepairRisks(p, r)
 		drawDifferences(p, r)
 		drawUnapplied(p, r.Unapplied, r.CheckedAt)
 		drawRepair(p, r, status)
@@ -123,20 +126,38 @@ func drawDifferences(p *page, r *policy.Report) {
 }
 
 func differenceLine(d policy.Difference) []span {
-	var line []span
+	since := []span{plain(", since "), date(d.Since)}
 	switch {
 	case d.Task != nil:
-		line = taskOnHosts(*d.Task)
+		return append(taskOnHosts(*d.Task), since...)
 	case d.Change == nil:
-		line = []span{code(d.Name), plain(" differs")}
+		return append([]span{code(d.Name), plain(" differs")}, since...)
 	case d.Change.Kind() == policy.Create:
-		line = []span{code(d.Change.Key()), plain(" is missing")}
-	case d.Change.Kind() == policy.Update:
-		line = []span{code(d.Change.Key()), name(" differs (" + few(d.Change.Attributes, 4) + ")")}
-	default:
-		line = append([]span{plain("would ")}, changeLine(*d.Change)...)
+		return append([]span{code(d.Change.Key()), plain(" is missing")}, since...)
 	}
-	return append(line, plain(", since "), date(d.Since))
+	repair := *d.Change
+	repair.UndoesDrift = false // that goes without saying here
+	row := summary.Change(repair)
+	if repair.Kind() != policy.Update {
+		return slices.Concat([]span{code(repair.Key()), plain(" differs")}, since, []span{plain(". A repair would ")}, rowSpans(row))
+	}
+	row.Line = nil
+	return slices.Concat([]span{code(repair.Key()), plain(" differs")}, since, []span{plain(". The repair:")}, rowSpans(row))
+}
+
+// drawRepairRisks warns that the code, too, may be the worse of the two.
+func drawRepairRisks(p *page, r *policy.Report) {
+	repair := &policy.Plan{}
+	for _, d := range r.Differences {
+		if d.Change != nil {
+			repair.Changes = append(repair.Changes, *d.Change)
+		}
+	}
+	if risks := summary.Risks(repair); len(risks) > 0 {
+		p.paragraph()
+		p.line(bold("⚠️ Risks of a repair"))
+		listUpTo(p, p.grave, risks, inStatus, rowSpans)
+	}
 }
 
 func drawUnapplied(p *page, unapplied []policy.PendingCommit, now time.Time) {

@@ -94,7 +94,6 @@ func call(v pipeline.View) []Entry {
 	line := needs(v)
 	if line == nil {
 		obstacle, _ := v.Verdict.Blocker()
-		needCommit := []policy.Topic{policy.TopicGuardrail, policy.TopicCheckFailed, policy.TopicNever}
 		if v.Run.State != policy.Waiting || !slices.Contains(needCommit, obstacle.Topic) {
 			return nil
 		}

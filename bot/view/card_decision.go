@@ -1,0 +1,139 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+// holdBackDecision keeps who is needed, and the buttons, on a phone's first screen.
+func holdBackDecision(p *page, v card) {
+	lines := [][]span{needs(v.View), nextStep(v.View), unappliedWords(v.View)}
+	buttons := runButtons(v.View)
+	height := len(buttons) / 2
+	for _, line := range lines {
+		if line != nil {
+			height += heightOf(line)
+		}
+	}
+	p.keepOnFirstScreen(height, func(p *page, moreBelow bool) {
+		if moreBelow {
+			p.paragraph()
+		}
+		for _, line := range lines {
+			p.line(line...)
+		}
+		if len(buttons) == 0 {
+			return
+		}
+		// The id changes with the state, so that Slack does not carry a pressed button over to the edit.
+		p.block(slack.NewActionBlock(fmt.Sprintf("run-%d-%s", v.Run.ID, v.Run.State), buttons...))
+		if moreBelow && v.Run.State.Open() {
+			p.small("↓ The card goes on." + totals(v.Run))
+		}
+	})
+}
+
+func drawDecision(p *page, _ card) { p.drawHeldBack(false) }
+
+// totals says how much there is to read.
+func totals(run *policy.Run) string {
+	var parts []string
+	if plan := run.Plan; plan != nil {
+		n := plan.Counts()
+		parts = append(parts, fmt.Sprintf(" Terraform: %d to add, %d to change, %d to destroy.", n.Add, n.Change, n.Destroy))
+		if len(plan.Provisioners) > 0 {
+			parts = append(parts, " It runs "+count(len(plan.Provisioners), "provisioner")+".")
+		}
+	}
+	if preview := run.Preview; preview != nil {
+		parts = append(parts, fmt.Sprintf(" Ansible: %s to change, %d not previewed.", count(len(preview.Changed), "task"), len(preview.Blind)))
+	}
+	return strings.Join(parts, "")
+}
+
+// nextSteps are for the stops whose own words do not say what ends them.
+var nextSteps = map[policy.Topic]string{
+	policy.TopicGuardrail:    "Merge a fix, which gets a new card.",
+	policy.TopicCheckFailed:  "Run the check again on GitHub, or merge a fix. This card follows by itself.",
+	policy.TopicCheckAwaited: "Nothing. The approvers are called once the checks have passed.",
+	policy.TopicFreeze:       "Wait for the freeze to end. The approvers are called then.",
+}
+
+func nextStep(v pipeline.View) []span {
+	obstacle, _ := v.Verdict.Blocker()
+	step := nextSteps[obstacle.Topic]
+	switch {
+	case v.Run.State != policy.Waiting || obstacle.Level != policy.Stop || step == "":
+		return nil
+	case obstacle.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
+		step = "Mend what kept the guardrail from running, and press Plan again."
+	case obstacle.Topic == policy.TopicFreeze && v.Gate.Env.Freeze != nil:
+		step = "An admin ends the freeze with /plangate unfreeze " + v.Run.Env + ". The approvers are called then."
+	}
+	return []span{bold("Next: "), plain(step)}
+}
+
+func unappliedWords(v pipeline.View) []span {
+	if !leavesUnapplied(v.Gate, v.Run) {
+		return nil
+	}
+	return []span{plain("The branch is ahead of what is applied, and no run is open for that.")}
+}
+
+// called returns who can move the run on. Nobody is called while a stop stands, as they could do nothing.
+func called(run *policy.Run, verdict policy.Verdict) []policy.Person {
+	obstacle, _ := verdict.Blocker()
+	if run.State == policy.Held || run.State == policy.Waiting && obstacle.Level != policy.Stop {
+		return verdict.NeededFrom
+	}
+	return nil
+}
+
+// Mentions reports whether the card mentions those who are called.
+func Mentions(v pipeline.View) bool { return len(called(v.Run, v.Verdict)) > 0 }
+
+// needs mentions those who are called.
+func needs(v pipeline.View) []span {
+	people := called(v.Run, v.Verdict)
+	var line []span
+	switch {
+	case len(people) == 0:
+		return nil
+	case v.Run.State == policy.Held:
+		line = []span{bold("Needs Accept:")}
+	case v.Verdict.PartlyLifted != "":
+		action := v.Verdict.PartlyLifted
+		by := few(deciders(v.Verdict.Counted, action), 3)
+		line = []span{plainf("%s %s, but wrote part of this run. ", by, deeds[action]), bold("Still needs " + labels[action] + " from one of:")}
+	case len(v.Verdict.Unknown) > 0 && v.Verdict.Missing > 0:
+		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Identify:")}
+	case v.Verdict.Missing == 0:
+		line = []span{bold("Applies once the hold is lifted by:")}
+	case len(v.Verdict.Blocked) > 0:
+		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Allow destroy:")}
+	default:
+		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ":")}
+	}
+	line = append(line, mentions(people)...)
+	if v.Verdict.AuthorsAmongNeeded && v.Run.State == policy.Waiting {
+		line = append(line, lineBreak(), plain("Nobody can approve their own commits. If you wrote part of this, someone else has to approve too."))
+	}
+	return line
+}
+
+func mentions(people []policy.Person) []span {
+	const most = 40
+	var line []span
+	for _, person := range people[:min(len(people), most)] {
+		line = append(line, plain(" "), mention(person.Slack))
+	}
+	if len(people) > most {
+		line = append(line, plainf(" and %d more", len(people)-most))
+	}
+	return line
+}
