@@ -28,6 +28,7 @@ type Verdict struct {
 	Missing            int      // approvals still lacking, for the commit that lacks most
 	NeededFrom         []Person // whose approval, or Accept while the run is held, would help
 	AuthorsAmongNeeded bool     // some of NeededFrom wrote part of the range, and cover only the rest
+	PartlyLifted       Action   // lifted so far only by authors; NeededFrom then names those who can finish that
 
 	Appointment *Appointment // of a waiting run that was approved for later
 	SoaksUntil  time.Time    // of an applied run that keeps the later environments waiting
@@ -58,6 +59,7 @@ func (g Gate) Judge(r *Run) Verdict {
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(gravity, a.Level), slices.Index(gravity, b.Level))
 	})
+	g.awaitLifts(r, &v)
 	return v
 }
 
