@@ -9,7 +9,7 @@ import (
 // rowDetails is how many lines a row may have below its own.
 const rowDetails = 4
 
-// rowSpans draws a row of a plan's summary. A lone detail stays on the row's line.
+// rowSpans draws a row of a plan's summary. A lone detail stays beside a bare address.
 func rowSpans(row summary.Row) []span {
 	var spans []span
 	for _, piece := range row.Line {
@@ -18,7 +18,7 @@ func rowSpans(row summary.Row) []span {
 	if row.Loss != "" {
 		spans = append(spans, lineBreak(), bold("💾 "+row.Loss))
 	}
-	if len(row.Details) == 1 && len(row.Line) == 2 && row.Loss == "" {
+	if len(row.Details) == 1 && len(row.Line) == 2 && row.Line[1].Style == summary.Code && row.Loss == "" {
 		return append(spans, plain(" "), detail(row.Details[0]))
 	}
 	shown := len(row.Details)

@@ -74,7 +74,7 @@ func (e *editor) compare(at place, before, after any) {
 	before, after = decodeDocuments(before, after)
 	switch {
 	case after == unknownValue{}:
-		e.add(at, policy.Edit{Unknown: true})
+		e.add(at, policy.Edit{Unknown: true, WasUnset: isEmpty(before)})
 	case isPolicy(before) || isPolicy(after):
 		e.addSets(at, e.statementLines(before, after))
 	case bothAre[map[string]any](before, after):

@@ -18,14 +18,15 @@ var echoes = []string{
 
 // Edits says what a change does to its attributes: first those that force a replacement, and tags last.
 func Edits(c policy.Change) []string {
-	var forcing, known, tags, unknown, told []string
+	var forcing, known, tags, unknown, computed, told []string
 	for _, edit := range c.Edits {
 		name := attributeOf(edit)
 		told = append(told, name)
 		switch key, isTag := tagKey(edit); {
-		case edit.Unknown && !slices.Contains(echoes, edit.Path) && !slices.Contains(c.ForcedBy, name):
-			unknown = append(unknown, edit.Path)
+		case edit.Unknown && (edit.WasUnset || slices.Contains(echoes, edit.Path)):
+			computed = append(computed, edit.Path)
 		case edit.Unknown:
+			unknown = append(unknown, edit.Path)
 		case isTag:
 			tags = append(tags, editLines("tag "+key, edit)...)
 		case slices.Contains(c.ForcedBy, name):
@@ -38,6 +39,9 @@ func Edits(c policy.Change) []string {
 	lines := slices.Concat(forcing, known)
 	if c.Destructive() {
 		return append(lines, slices.Compact(tags)...)
+	}
+	if len(lines)+len(unknown)+len(tags) == 0 {
+		unknown = computed
 	}
 	if len(unknown) > 0 {
 		lines = append(lines, few(unknown, 3)+": known only after the apply")

@@ -64,13 +64,13 @@ func TestEveryKindOfDestroyIsBlockedUntilAllowed(t *testing.T) {
 			[]string{"+0 ~0 -1", "delete terraform_data.spare[0]"}, "will be destroyed",
 		}, {
 			"Rebuild the database", files{"terraform/db.tf": machine("db", "triggers_replace = 2")}, []string{"db"},
-			[]string{"+1 ~0 -1", "replace terraform_data.db forced by: triggers_replace", "What Ansible put there is lost"}, "-/+ resource",
+			[]string{"+1 ~0 -1", "replace terraform_data.db because triggers_replace changed"}, "-/+ resource",
 		}, {
 			"Swap the proxy", files{"terraform/proxy.tf": machine("proxy", "triggers_replace = 2", createFirst)}, []string{"proxy"},
-			[]string{"+1 ~0 -1", "replace terraform_data.proxy forced by: triggers_replace"}, "+/- resource",
+			[]string{"+1 ~0 -1", "replace terraform_data.proxy because triggers_replace changed"}, "+/- resource",
 		}, {
 			"Renumber the network", files{"terraform/network.tf": `resource "terraform_data" "network" { triggers_replace = 2 }`}, []string{"network", "node"},
-			[]string{"+2 ~0 -2", "replace terraform_data.network", "replace terraform_data.node forced by: triggers_replace"}, "node must be replaced",
+			[]string{"+2 ~0 -2", "terraform_data.network is replaced because triggers_replace changed, and 1 more with it", "replace terraform_data.node"}, "node must be replaced",
 		},
 	} {
 		before := map[string]string{}

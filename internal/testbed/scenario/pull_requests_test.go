@@ -69,7 +69,7 @@ func TestAPullRequestKeepsOneCommentUpToDate(t *testing.T) {
 
 	for _, push := range []struct{ main, want string }{
 		{"resource {\n", "The preview failed (Terraform)"},
-		{resource("app", "v2"), "update terraform_data.app\nGuardrail fmt: passed"},
+		{resource("app", "v2"), "update terraform_data.app\n      input: v1 → v2\nGuardrail fmt: passed"},
 		{resource("app", "v1"), "This no longer changes any environment."},
 	} {
 		_, err := pull.Push(mika, w.change("Try again", files{"terraform/main.tf": push.main}))
