@@ -37,6 +37,9 @@ type applier struct {
 // After the claim nothing is ever tried again.
 func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *policy.Run) error {
 	defer a.db.Metrics.Time(metrics.Apply)()
+	if err := a.members.awaitConfirmation(ctx, run); err != nil {
+		return err
+	}
 	if run.Delay != "" { // spare the backend another init for as long as GitHub is away
 		if err := a.askGitHub(ctx, run); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -63,6 +64,19 @@ func (m *members) unverified(ctx context.Context, run *policy.Run) (why map[stri
 		}
 	}
 	return why, answered
+}
+
+// awaitConfirmation delays a run whose chosen time has come until Slack has been asked about its approvers.
+// Their clicks are long past, and a worker has only the word of keepVerified.
+func (m *members) awaitConfirmation(ctx context.Context, run *policy.Run) error {
+	due := run.ReleasedFor()
+	if due.IsZero() || m.db.Now().Sub(due) >= policy.Lateness {
+		return nil
+	}
+	if why, answered := m.unverified(ctx, run); !answered && len(why) > 0 {
+		return outcome.Soon("Waiting for Slack to confirm that its approvers are still members.")
+	}
+	return nil
 }
 
 // keepVerified asks again about those who approved the runs that have yet to start. A worker cannot ask,

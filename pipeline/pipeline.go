@@ -56,6 +56,7 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 	checks := &requiredChecks{db: db, catalog: cat, branches: branches}
 	members := &members{db: db, chat: n.chat}
 	tools := &tools{db: db, branches: branches, runner: runner.Runner{Catalog: cat, Vault: db.Store, Log: db.Log, GitHub: n.source.GitHost(c)}}
+	inspector := &inspector{db: db, tools: tools}
 	screens := screener{db: db, catalog: cat}
 	pulls := &pullPreviewer{screens: screens, db: db, catalog: cat, github: n.source.GitHub, tools: tools, leases: n.leases, queued: &n.queuedPreviews}
 	return &Pipeline{
@@ -69,7 +70,8 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 			previews:  &previewer{db: db, notices: notices, checks: checks, tools: tools, screens: screens},
 			applies:   &applier{db: db, catalog: cat, notices: notices, checks: checks, members: members, tools: tools, leases: n.leases, drained: &n.drainedApply},
 			drift:     &driftChecker{db: db, notices: notices, tools: tools, screens: screens, leases: n.leases},
-			inspector: &inspector{db: db, tools: tools},
+			inspector: inspector,
+			verifier:  &verifier{db: db, tools: tools, inspector: inspector, leases: n.leases},
 		},
 	}, nil
 }

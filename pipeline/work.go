@@ -27,6 +27,7 @@ type worker struct {
 	applies   *applier
 	drift     *driftChecker
 	inspector *inspector
+	verifier  *verifier
 }
 
 func (w *worker) work(ctx context.Context, job storage.WorkJob) error {
@@ -63,10 +64,12 @@ func (w *worker) next(ctx context.Context, env *catalog.Environment, held storag
 			return nil
 		}
 		return err
-	case run != nil && run.NeedsWork():
-		return w.advance(ctx, env, run, held)
 	case run != nil && run.State == policy.Applying: // the lease was free, so nobody is applying it
 		return w.db.Update(ctx, env.Name, abandonApply)
+	case history.AwaitsVerification() != 0: // before the next run can change what is verified
+		return w.verifier.verify(ctx, env, history.AwaitsVerification(), held)
+	case run != nil && run.NeedsWork():
+		return w.advance(ctx, env, run, held)
 	default:
 		return w.drift.check(ctx, env, held)
 	}

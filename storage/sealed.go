@@ -24,6 +24,7 @@ const (
 	PlanText      File = "plan.txt"
 	GuardrailLog  File = "guardrails.txt"
 	ApplyLog      File = "apply.log"
+	VerifyLog     File = "verify.log"
 	ErroredState  File = "errored.tfstate"
 )
 

@@ -41,7 +41,7 @@ func (e *Environment) check(people roster, where lines) error {
 	case e.Timeout <= 0:
 		return where.mistake(at+".timeout", "this must be longer than 0")
 	}
-	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible, e.checkGuardrails, e.completeSchedules} {
+	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible, e.checkGuardrails, e.checkVerify, e.completeSchedules} {
 		if err := check(where, at); err != nil {
 			return err
 		}
@@ -70,6 +70,7 @@ func (e *Environment) completeRules(people roster, where lines, at string) (err 
 	r.BarMerger = e.BarMerger
 	r.HoldUnknownAuthors = e.UnknownAuthors == holdUnknown
 	r.Expires = time.Duration(e.Expires)
+	r.Remind = time.Duration(e.Remind)
 	r.Destroy = policy.DestroyRules(e.Destroy)
 	return cmp.Or(checkSeparate(e.Destroy.Never, where, at+".destroy.never"), checkSeparate(e.Destroy.Allow, where, at+".destroy.allow"))
 }

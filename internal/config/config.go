@@ -76,6 +76,7 @@ type Environment struct {
 	BreakGlass     []Login           `yaml:"break_glass"`
 	After          []string          `yaml:"after"`
 	Expires        Duration          `yaml:"expires"`
+	Remind         Duration          `yaml:"remind" json:"-"` // decides nothing, and its default must change no hash
 	Timeout        Duration          `yaml:"timeout"`
 	Watch          []string          `yaml:"watch"`
 	Queue          Queue             `yaml:"queue"`
@@ -89,6 +90,8 @@ type Environment struct {
 	Destroy        Destroy           `yaml:"destroy"`
 	CardValues     bool              `yaml:"card_values" json:"-"` // no part of what a run executes
 	Guardrails     []Guardrail       `yaml:"guardrails"`
+	Verify         []VerifyCheck     `yaml:"verify" json:",omitempty"`
+	Soak           Duration          `yaml:"soak" json:",omitempty"`
 	RequiredChecks []RequiredCheck   `yaml:"required_checks"`
 	PullRequests   PullRequests      `yaml:"pull_requests"`
 	Freeze         []Window          `yaml:"freeze"`
@@ -103,6 +106,7 @@ func (e *Environment) setDefaults() {
 	e.Queue = DefaultQueue
 	e.Audience = awsAudience
 	e.Expires = Duration(24 * time.Hour)
+	e.Remind = Duration(4 * time.Hour)
 	e.Timeout = Duration(time.Hour)
 	e.Drift = Drift{AfterApply: Duration(10 * time.Minute), Reconcile: ReconcileMode(policy.ReconcileByButton)}
 }

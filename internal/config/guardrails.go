@@ -77,10 +77,9 @@ func (e *Environment) checkGuardrails(where lines, at string) error {
 				g.Name, Nearest(g.Name, slices.Sorted(maps.Keys(builtins))))
 		case len(g.Run) == 0 && (g.Dir != "" || g.Stdin != ""):
 			return where.mistake(key, "dir and stdin go with run; a built-in takes neither")
-		case len(g.Run) > 0 && strings.TrimSpace(g.Run[0]) == "":
-			return where.mistake(key+".run", "the first word must name a program")
-		case len(g.Run) == 1 && strings.Contains(g.Run[0], " ") && !strings.ContainsRune("/.", rune(g.Run[0][0])):
-			return where.mistake(key+".run", "there is no shell, so write the words as a list: [PROGRAM, ARG…]")
+		}
+		if err := checkCommand(g.Run, where, key+".run"); err != nil {
+			return err
 		}
 	}
 	for i, required := range e.RequiredChecks {
@@ -101,4 +100,15 @@ func (e *Environment) checkGuardrails(where lines, at string) error {
 		e.Rules.RequiredChecks = append(e.Rules.RequiredChecks, policy.RequiredCheck(required))
 	}
 	return nil
+}
+
+func checkCommand(words []string, where lines, key string) error {
+	switch {
+	case len(words) > 0 && strings.TrimSpace(words[0]) == "":
+		return where.mistake(key, "the first word must name a program")
+	case len(words) == 1 && strings.Contains(words[0], " ") && !strings.ContainsRune("/.", rune(words[0][0])):
+		return where.mistake(key, "there is no shell, so write the words as a list: [PROGRAM, ARG…]")
+	default:
+		return nil
+	}
 }

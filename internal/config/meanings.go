@@ -41,6 +41,8 @@ var meanings = map[string]string{
 	"after":           "[Environments that go first](environments.md#order)",
 	"card_values":     "Whether cards, reports and pull request comments show [old and new values](card.md#values)",
 	"expires":         "How long a card can be approved",
+	"remind":          "How long a card waits before a [reminder](approving.md#reminders); `0` for no reminders",
+	"soak":            "How long the environments that come `after` this one wait once it is applied and [verified](environments.md#verify-then-promote)",
 	"timeout":         "The limit for each run of a tool",
 	"watch":           "More [watched paths](#watched-paths), or with `\"!\"` fewer",
 	"queue":           "[Which nodes](operations.md#several-nodes) run its tools",
@@ -82,6 +84,14 @@ var meanings = map[string]string{
 	"guardrails.run":   "A program and its arguments, with no shell. It passes on exit 0",
 	"guardrails.dir":   "Where `run` runs, from the top of the repository",
 	"guardrails.stdin": "With `plan-json`, `run` reads the plan's JSON",
+
+	"verify":          "[Checks](environments.md#verify-then-promote) that run after each apply, and that later environments wait for",
+	"verify.name":     "Shown on the card",
+	"verify.run":      "A program and its arguments, with no shell. It passes on exit 0",
+	"verify.dir":      "Where `run` runs, from the top of the repository",
+	"verify.tries":    "How often it is run before it counts as failed",
+	"verify.interval": "The pause between tries",
+	"verify.timeout":  "The limit for each try",
 
 	"required_checks":       "[GitHub's checks](guardrails.md#required-checks) that must be green. A name can stand alone",
 	"required_checks.name":  "A check run or a commit status",

@@ -36,7 +36,7 @@ type schema struct {
 // required are the keys that `defaults` cannot supply.
 var required = []string{
 	"data_dir", "people", "people.github", "people.slack", "environments",
-	"guardrails.name", "required_checks.name", "freeze.schedule", "freeze.for", "freeze.reason",
+	"guardrails.name", "verify.name", "verify.run", "required_checks.name", "freeze.schedule", "freeze.for", "freeze.reason",
 }
 
 var shapes = map[reflect.Type]*regexp.Regexp{

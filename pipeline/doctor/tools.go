@@ -61,7 +61,12 @@ func (d *diagnosis) checkTools(ctx context.Context) {
 		}
 		for _, g := range guardrailsOf(env) {
 			if program, inRepository := programOf(g); program != "" && !inRepository {
-				check(env.Name, "guardrail "+program, func() (string, error) { return findGuardrail(program) })
+				check(env.Name, "guardrail "+program, func() (string, error) { return findCheck("a guardrail", program) })
+			}
+		}
+		for _, v := range env.Verify {
+			if program, inRepository := programOf(config.Guardrail{Run: v.Run}); !inRepository {
+				check(env.Name, "verify "+program, func() (string, error) { return findCheck("a verify check", program) })
 			}
 		}
 		if env.RunAs != "" {
@@ -92,12 +97,12 @@ func programOf(g config.Guardrail) (program string, inRepository bool) {
 	}
 }
 
-func findGuardrail(program string) (string, error) {
+func findCheck(kind, program string) (string, error) {
 	path, err := exec.LookPath(program)
 	if err != nil {
-		return "", fmt.Errorf("a guardrail needs %s, which cannot be found: install it on PATH, or remove the guardrail", program)
+		return "", fmt.Errorf("%s needs %s, which cannot be found: install it on PATH, or take it out of the configuration", kind, program)
 	}
-	return fmt.Sprintf("%s, for a guardrail, at %s", filepath.Base(program), path), nil
+	return fmt.Sprintf("%s, for %s, at %s", filepath.Base(program), kind, path), nil
 }
 
 func (d *diagnosis) gitVersion(ctx context.Context) (string, error) {

@@ -13,14 +13,15 @@ import (
 // executed is the settings that decide what a run executes. It is spelled out, and leaves out what is empty,
 // so that an upgrade which adds a key changes no hash and starts no run.
 type executed struct {
-	Repo       string             `json:"repo"`
-	Branch     string             `json:"branch"`
-	CloneURL   string             `json:"clone_url,omitempty"`
-	Watch      []string           `json:"watch,omitempty"`
-	Env        map[string]string  `json:"env,omitempty"`
-	Secrets    map[string]string  `json:"secrets,omitempty"`
-	RunAs      string             `json:"run_as,omitempty"`
-	Guardrails []config.Guardrail `json:"guardrails,omitempty"`
+	Repo       string               `json:"repo"`
+	Branch     string               `json:"branch"`
+	CloneURL   string               `json:"clone_url,omitempty"`
+	Watch      []string             `json:"watch,omitempty"`
+	Env        map[string]string    `json:"env,omitempty"`
+	Secrets    map[string]string    `json:"secrets,omitempty"`
+	RunAs      string               `json:"run_as,omitempty"`
+	Guardrails []config.Guardrail   `json:"guardrails,omitempty"`
+	Verify     []config.VerifyCheck `json:"verify,omitempty"`
 
 	ApplyEnv     map[string]string `json:"apply_env,omitempty"`
 	ApplySecrets []string          `json:"apply_secrets,omitempty"` // only their names
@@ -59,7 +60,7 @@ func (env *Environment) executed(issuer config.Issuer) executed {
 	a := cmp.Or(env.Ansible, &config.Ansible{})
 	return executed{
 		Repo: env.RepoKey, Branch: env.Branch, CloneURL: env.CloneURL, Watch: env.Watch,
-		RunAs: env.RunAs, Guardrails: env.Guardrails, Env: env.Env, Secrets: secrets.Variables,
+		RunAs: env.RunAs, Guardrails: env.Guardrails, Verify: env.Verify, Env: env.Env, Secrets: secrets.Variables,
 
 		ApplyEnv: env.Apply.Env, ApplySecrets: slices.Sorted(maps.Keys(env.Apply.Secrets)), Issuer: issuer, Audience: audience,
 

@@ -26,6 +26,9 @@ func WatchSpec(env *config.Environment) watch.Spec {
 		spec.AnsibleArgs = a.Args
 		spec.Generated = fromTop(a.Dir, slices.Sorted(maps.Keys(a.FilesFromOutputs))...)
 	}
+	for _, check := range env.Verify {
+		spec.Commands = append(spec.Commands, watch.Command{Setting: "verify", Dir: string(check.Dir), Words: check.Run})
+	}
 	return spec
 }
 

@@ -65,7 +65,7 @@ func (i inspection) wait(ctx context.Context, c proc.Command) (status int, err e
 		return exit.Code, nil
 	}
 	if errors.Is(err, exec.ErrNotFound) {
-		return 0, fmt.Errorf("%s is not on PATH: install it where plangate runs, or remove the guardrail", c.Path)
+		return 0, fmt.Errorf("%s is not on PATH: install it where plangate runs, or take it out of the configuration", c.Path)
 	}
 	return 0, err
 }

@@ -113,12 +113,16 @@ func (r *guardrails) newLog(name string) (*os.File, error) {
 func (r *guardrails) finish() []policy.Guardrail {
 	r.running.Wait()
 	results := slices.DeleteFunc(r.results, func(g policy.Guardrail) bool { return g.Name == "" })
+	r.session.maskResults(results)
+	return results
+}
+
+func (s *Session) maskResults(results []policy.Guardrail) {
 	for i, g := range results {
-		results[i].Error = r.session.mask.String(g.Error)
+		results[i].Error = s.mask.String(g.Error)
 		for k, violation := range g.Violations {
-			g.Violations[k].Text = r.session.mask.String(violation.Text)
-			g.Violations[k].File = r.session.alias(r.session.configured, violation.File)
+			g.Violations[k].Text = s.mask.String(violation.Text)
+			g.Violations[k].File = s.alias(s.configured, violation.File)
 		}
 	}
-	return results
 }

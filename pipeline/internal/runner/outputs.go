@@ -79,16 +79,19 @@ func (s *Session) writeInventory(name string) (file string, err error) {
 	return file, os.WriteFile(file, inventory, 0o600)
 }
 
-// writePrivate writes a string output as it is, and any other as JSON.
-func writePrivate(root *os.Root, name string, value json.RawMessage) error {
-	content := []byte(value)
+// outputText gives a string output as it is, and any other as JSON.
+func outputText(value json.RawMessage) string {
 	if text := ""; json.Unmarshal(value, &text) == nil {
-		content = []byte(text)
+		return text
 	}
+	return string(value)
+}
+
+func writePrivate(root *os.Root, name string, value json.RawMessage) error {
 	if err := errors.Join(root.MkdirAll(path.Dir(name), 0o700), removeIfThere(root, name)); err != nil {
 		return err
 	}
-	return root.WriteFile(name, content, 0o600)
+	return root.WriteFile(name, []byte(outputText(value)), 0o600)
 }
 
 func removeIfThere(root *os.Root, name string) error {

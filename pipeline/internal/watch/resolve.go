@@ -53,6 +53,10 @@ func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
 		r.addAnsible(spec)
 		r.finish(ansibleTool)
 	}
+	for _, command := range spec.Commands {
+		r.addCommand(command)
+		r.finish(bothTools)
+	}
 	if r.err != nil {
 		return nil, r.err
 	}

@@ -24,6 +24,7 @@ type Spec struct {
 	Requirements []string
 	AnsibleFiles []string // such as the vault password file
 	Watch        []string // doublestar patterns; a folder means all below it; "!" removes, and wins
+	Commands     []Command
 	Env          map[string]string
 	Secrets      []string // the names of further variables of the environment
 }
