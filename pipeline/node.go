@@ -100,6 +100,9 @@ func (n *Node) Run(ctx context.Context) (err error) {
 	defer loops.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	first := n.Pipeline()
+	first.tidyCaches() // before any job, as it passes over the environments that have one
+	loops.Go(func() { n.keepCachesTidy(ctx, first) })
 	loops.Go(func() {
 		for n.chat != nil && ctx.Err() == nil {
 			n.Pipeline().watch(ctx)

@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/ansiblefile"
@@ -51,12 +54,23 @@ func InRepository(workspace string, spec Spec) (Found, error) {
 
 // InModules returns what the modules that init downloaded add to that: their own code, and the repository's values that it uses.
 func InModules(workspace string, spec Spec) ([]policy.PreviewCode, error) {
+	if lacks(workspace, spec.TerraformDir, ".terraform/modules") && lacks(workspace, spec.TerraformDir, tfconfig.UnitFile) {
+		return nil, nil
+	}
 	return added(workspace, spec, func(f *finder) { f.terraform(nil) }, func(f *finder) { f.terraform(f.installedModules()) })
 }
 
 // InGalaxy is InModules for the installed roles and collections.
 func InGalaxy(workspace string, spec Spec) ([]policy.PreviewCode, error) {
+	if lacks(workspace, GalaxyFolder) {
+		return nil, nil
+	}
 	return added(workspace, spec, func(f *finder) { f.ansible(false) }, func(f *finder) { f.ansible(true) })
+}
+
+func lacks(path ...string) bool {
+	_, err := os.Lstat(filepath.Join(path...))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func added(workspace string, spec Spec, without, with func(*finder)) ([]policy.PreviewCode, error) {

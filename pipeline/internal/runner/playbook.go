@@ -69,12 +69,15 @@ func (s *Session) installRequirements(ctx context.Context) error {
 	if !s.run.Scope.Ansible {
 		return nil
 	}
-	for _, file := range s.requirementFiles() {
-		if err := s.download(ctx, &s.runner, func() error { return s.playbook().Install(ctx, file) }); err != nil {
-			return s.toolFailed(policy.LayerAnsible, "The Galaxy requirements could not be installed.", err)
+	files := s.requirementFiles()
+	return s.installCached(files, func() error {
+		for _, file := range files {
+			if err := s.download(ctx, &s.runner, func() error { return s.playbook().Install(ctx, file) }); err != nil {
+				return s.toolFailed(policy.LayerAnsible, "The Galaxy requirements could not be installed.", err)
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // previewPlaybook ends the run if the playbook cannot load. Any other problem is left in the preview.

@@ -147,6 +147,9 @@ func (s *Session) Save(ctx context.Context) (saved policy.SavedHashes, err error
 		if saved.Plan, err = s.sealFile(ctx, storage.PlanFile, s.planFile()); err != nil {
 			return saved, err
 		}
+		if err := workspace.Enclose(s.workspace, s.root.ShownFile(s.planFile())); err != nil {
+			return saved, err
+		}
 	}
 	saved.Workspace, err = s.vault.Seal(ctx, s.run.ID, storage.WorkspaceFile, func(w io.Writer) error {
 		return workspace.Pack(w, s.workspace)

@@ -44,6 +44,8 @@ func (s *Session) Restore(ctx context.Context) (err error) {
 		})
 	case s.run.DigestOf(saved, s.env.SettingsHash) != s.run.Digest:
 		return outcome.Stopped("What is stored for this run no longer matches the digest that was approved.", next)
+	case s.run.Scope.Terraform:
+		return errors.Join(workspace.TakeOut(s.workspace, s.root.ShownFile(s.planFile())), workspace.DateFolders(s.workspace))
 	default:
 		return workspace.DateFolders(s.workspace)
 	}

@@ -85,7 +85,7 @@ func CheckSandbox(c *config.Config, env *config.Environment, secrets config.Tool
 	if p == nil {
 		return nil
 	}
-	p.Own = []string{filepath.Join(c.DataDir, "work", env.Name)}
+	p.Own = []string{workFolder(c.DataDir, env.Name)}
 	for _, home := range homes(env.RunAs) {
 		if hidden := p.Hiding(home); hidden != "" {
 			return fmt.Errorf("the tools' home folder %s lies in %s, which the sandbox hides from them: move data_dir to a folder of its own, or give their user another home", home, hidden)
@@ -142,16 +142,9 @@ func (s *Session) confine(c *config.Config) (*sandbox.Policy, error) {
 	}
 	p.Own = []string{s.workspace, s.temp, s.privateHome()}
 	p.Plain = []string{s.scratch}
-	p.Readable = []string{s.cache}
-	if !s.unmerged { // the workspace of an interrupted apply has its providers there
-		p.Readable = append(p.Readable, applyCache(c.DataDir, s.env))
-	}
+	p.Readable = []string{s.pluginFolder()}
+	p.Lent = s.cache.Borrowed
 	return p, nil
-}
-
-// applyCache holds the providers that applies run. No preview can write there.
-func applyCache(dataDir string, env *catalog.Environment) string {
-	return filepath.Join(dataDir, "apply-cache", env.Name)
 }
 
 // privateHome is the home folder of unmerged code.

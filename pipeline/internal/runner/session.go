@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plangate/plangate/pipeline/internal/cache"
+
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/git"
@@ -74,7 +76,7 @@ type Session struct {
 	workspace string
 	scratch   string // for files that we share with the tools
 	temp      string // for the tools' own
-	cache     string
+	cache     *cache.Cache
 
 	runner   proc.Runner
 	root     *terraform.Root // nil without Terraform
@@ -102,19 +104,14 @@ func (r Runner) Open(ctx context.Context, job Job) (*Session, error) {
 
 // Attach returns a session whose folder is as the last one left it.
 func (r Runner) Attach(job Job) (*Session, error) {
-	dataDir := r.Catalog.Config.DataDir
-	s := &Session{home: filepath.Join(dataDir, "work", job.Env.Name), cache: filepath.Join(dataDir, "cache", job.Env.Name)}
-	if job.Run != nil && job.Run.State == policy.Approved {
-		s.cache = applyCache(dataDir, job.Env)
-	}
+	s := &Session{home: workFolder(r.Catalog.Config.DataDir, job.Env.Name)}
 	return s, r.equip(s, job, job.Env.ToolSecrets.Credentials)
 }
 
-// OpenUnmerged is Open for a pull request's code. It shares no folder, cache or credential with real runs:
+// OpenUnmerged is Open for a pull request's code. It can write nothing that real runs read, and has none of their credentials:
 // not the bot's home folder, and not its SSH agent.
 func (r Runner) OpenUnmerged(job Job) (*Session, error) {
-	dir := filepath.Join(r.Catalog.Config.DataDir, "pulls", job.Env.Name)
-	s := &Session{unmerged: true, home: filepath.Join(dir, "work"), cache: filepath.Join(dir, "cache")}
+	s := &Session{unmerged: true, home: pullFolder(r.Catalog.Config.DataDir, job.Env.Name)}
 	if err := r.equip(s, job, job.Env.ToolSecrets.ForPulls); err != nil {
 		return nil, err
 	}
@@ -133,6 +130,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	s.workspace = filepath.Join(s.home, "repo")
 	s.scratch = filepath.Join(s.home, "scratch")
 	s.temp = s.tempFolder()
+	s.cache = s.newCache(r.Catalog.Config.DataDir)
 
 	confined, err := s.confine(r.Catalog.Config)
 	if err != nil {
@@ -150,7 +148,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	}
 	s.runner = proc.Runner{
 		Env: slices.Concat(env, Environ(s.env.Env), Environ(credentials.Variables)), Timeout: time.Duration(s.env.Timeout),
-		User: s.env.User, Folders: []string{s.workspace, s.scratch, s.cache, s.temp, s.privateHome()}, Sandbox: confined,
+		User: s.env.User, Folders: []string{s.workspace, s.scratch, s.pluginFolder(), s.temp, s.privateHome()}, Sandbox: confined,
 	}
 	t := s.env.Terraform
 	if t == nil {
@@ -163,7 +161,8 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	}
 	s.root = &terraform.Root{
 		Runner: s.runner, Binary: binary, Checkout: s.workspace, Dir: s.path(t.Dir, "."), Workspace: t.Workspace,
-		BackendConfig: credentials.BackendConfig, Cache: s.cache, Scratch: s.scratch, Mask: s.mask, Speculative: s.unmerged,
+		BackendConfig: credentials.BackendConfig, Cache: s.cache, Plugins: s.pluginFolder(), Private: s.home,
+		Scratch: s.scratch, Mask: s.mask, Speculative: s.unmerged,
 		LockTimeout: time.Duration(t.LockTimeout),
 	}
 	s.root.SettledArguments = job.Arguments
@@ -179,18 +178,16 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 }
 
 func (s *Session) makeFolders(dataDir string) (err error) {
-	if err := errors.Join(s.removeFolders(), os.MkdirAll(s.scratch, 0o700), os.MkdirAll(s.cache, 0o700)); err != nil {
+	if err := errors.Join(s.removeFolders(), os.MkdirAll(s.scratch, 0o700), os.Mkdir(s.pluginFolder(), 0o700)); err != nil {
 		return err
 	}
 	if err := s.makeToolFolders(); err != nil {
 		return err
 	}
 	// Another user may pass through the folders above its own, but not list them, or replace what is in them.
-	for _, dir := range []string{s.home, filepath.Dir(s.cache)} {
-		for ; s.runner.User != nil && strings.HasPrefix(dir, dataDir); dir = filepath.Dir(dir) {
-			if err := os.Chmod(dir, 0o711); err != nil {
-				return err
-			}
+	for dir := s.home; s.runner.User != nil && strings.HasPrefix(dir, dataDir); dir = filepath.Dir(dir) {
+		if err := os.Chmod(dir, 0o711); err != nil {
+			return err
 		}
 	}
 	s.runner.RunningLock, err = s.keep(proc.NewRunningLock(s.runningLockFile()))

@@ -19,6 +19,8 @@ type Policy struct {
 	Own      []string
 	Plain    []string // can be written, but never hold a link, so plangate can open a file there by its name
 	Readable []string
+	// Lent, unless nil, is asked before each program for more folders that it can read.
+	Lent func() []string
 
 	opened   []string // can be written, in spite of what lies above or beside them
 	approved bool
@@ -60,6 +62,13 @@ func (p *Policy) Opening(paths ...string) *Policy {
 	})
 }
 
+func (p *Policy) readable() []string {
+	if p.Lent == nil {
+		return p.Readable
+	}
+	return slices.Concat(p.Readable, p.Lent())
+}
+
 func (p *Policy) unwritable() []string {
 	if p.approved {
 		return p.Hidden
@@ -69,7 +78,7 @@ func (p *Policy) unwritable() []string {
 
 // Hiding returns the hidden path that keeps a program from reading this one, or "".
 func (p *Policy) Hiding(path string) string {
-	if p == nil || holder(path, slices.Concat(p.Own, p.Plain, p.Readable)) != "" {
+	if p == nil || holder(path, slices.Concat(p.Own, p.Plain, p.readable())) != "" {
 		return ""
 	}
 	return holder(path, p.Hidden)

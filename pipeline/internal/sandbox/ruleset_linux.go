@@ -84,7 +84,7 @@ func (p *Policy) ruleset() (*os.File, error) {
 	r.allowAllBut(list, slices.DeleteFunc(slices.Clone(p.Hidden), isFile))
 	r.allowAllBut(read, p.Hidden)
 	r.allowAllBut(write, p.unwritable())
-	for access, folders := range map[landlock.AccessFSSet][]string{0: p.Readable, writePlain: p.Plain, write: p.Own} {
+	for access, folders := range map[landlock.AccessFSSet][]string{0: p.readable(), writePlain: p.Plain, write: p.Own} {
 		for _, folder := range folders {
 			r.allow(list|read|access, folder, true)
 		}

@@ -12,14 +12,28 @@ import (
 	"github.com/plangate/plangate/internal/tfconfig"
 )
 
-// readCLIConfig returns what can be read of the engine's own settings. Their faults are the engine's to report.
-func (r Root) readCLIConfig() *tfconfig.Block {
+// cliConfigFile is where the engine's own settings are, if there are any.
+func (r Root) cliConfigFile() string {
 	path := r.Runner.Getenv("TF_CLI_CONFIG_FILE")
 	home := r.Runner.Getenv("HOME")
 	if _, err := os.Stat(filepath.Join(home, ".tofurc")); err == nil && r.isOpenTofu() {
 		path = cmp.Or(path, filepath.Join(home, ".tofurc"))
 	}
-	text, _ := os.ReadFile(cmp.Or(path, filepath.Join(home, ".terraformrc")))
+	return cmp.Or(path, filepath.Join(home, ".terraformrc"))
+}
+
+// cliConfigText also finds a file of the repository's.
+func (r Root) cliConfigText() string {
+	path := r.cliConfigFile()
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(r.WorkDir(), path)
+	}
+	return string(readRegular(path))
+}
+
+// readCLIConfig returns what can be read of the server's settings for the engine. Their faults are the engine's to report.
+func (r Root) readCLIConfig() *tfconfig.Block {
+	text, _ := os.ReadFile(r.cliConfigFile())
 	settings, _ := tfconfig.Parse("terraformrc", text)
 	return settings
 }

@@ -57,7 +57,7 @@ func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 		}
 		flags = append(flags, "-backend-config="+path)
 	}
-	err = r.initialise(ctx, log, flags...)
+	err = r.installModules(func() error { return r.initialise(ctx, log, flags...) })
 	if failure, ok := errors.AsType[*Error](err); ok && strings.Contains(failure.Detail, "Currently selected workspace") {
 		failure.Detail += "\n\nCorrect terraform.workspace, or create it once with `terraform workspace new`."
 	}
@@ -70,8 +70,16 @@ func (r Root) Init(ctx context.Context, log *os.File) (locked bool, err error) {
 // Reinit puts the providers back into a workspace restored from a preview's.
 // The modules, the backend and the lock file stay as they were planned with.
 func (r Root) Reinit(ctx context.Context, log *os.File) error {
+	locked, err := r.readLockFile()
+	if err != nil {
+		return err
+	}
+	// Only its init tells where a unit's engine runs.
+	if stored := r.findStored(locked); len(stored) == len(locked) && !r.IsUnit() {
+		return r.checkBackend(ctx, r.useStored(locked, stored))
+	}
 	var planned []byte
-	err := r.inCheckout(lockFile, func(checkout *os.Root, path string) (err error) {
+	err = r.inCheckout(lockFile, func(checkout *os.Root, path string) (err error) {
 		planned, err = checkout.ReadFile(path)
 		return err
 	})
@@ -107,18 +115,17 @@ func (r Root) inCheckoutAt(file string, use func(checkout *os.Root, path string)
 }
 
 func (r Root) initialise(ctx context.Context, log *os.File, flags ...string) error {
+	args := slices.Concat([]string{"init", "-input=false", "-no-color"}, flags, r.varFileFlags())
+	return r.checkBackend(ctx, r.installProviders(func() error { return r.run(ctx, "init", args, log, log) }))
+}
+
+// checkBackend masks the backend's secrets, and refuses one that plangate cannot use, which may be why init has failed.
+func (r Root) checkBackend(ctx context.Context, initErr error) error {
 	for key, value := range r.BackendConfig {
 		if !slices.Contains(publicBackendKeys, key) {
 			r.Mask.Add(value)
 		}
 	}
-	if r.Cache != "" {
-		if err := os.MkdirAll(r.Cache, 0o700); err != nil {
-			return &Error{Step: "init", Err: err}
-		}
-	}
-	args := slices.Concat([]string{"init", "-input=false", "-no-color"}, flags, r.varFileFlags())
-	initErr := r.run(ctx, "init", args, log, log)
 	backend, err := r.chosenBackend()
 	// Of a state that is hidden from it, Terraform says only "permission denied".
 	if state := r.stateFile(backend); state != "" && r.checkOutlivesCheckout(backend) == nil {

@@ -80,7 +80,7 @@ func TestProvidersAndModulesAcrossARestore(t *testing.T) {
 			t.Error("the plan uses no provider")
 		}
 		must(t, os.RemoveAll(filepath.Join(j.Dir, dataDir, "providers")))
-		must(t, os.RemoveAll(j.Cache))
+		must(t, os.RemoveAll(j.Cache.DataDir))
 		registry.Close()
 		planned, err := os.ReadFile(filepath.Join(j.Dir, lockFile))
 		must(t, err)

@@ -26,9 +26,9 @@ func (r Root) confine(ctx context.Context, step string) (runner proc.Runner, aft
 	runner = r.Runner
 	after = func() {}
 	switch step {
-	case "init": // no other step can change the providers
-		if r.Cache != "" {
-			runner.Sandbox = runner.Sandbox.Owning(r.Cache)
+	case "init":
+		if r.Cache != nil {
+			runner.Sandbox = runner.Sandbox.Owning(r.Plugins)
 		}
 		return runner, after, nil
 	case "apply":

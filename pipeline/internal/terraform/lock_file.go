@@ -7,18 +7,16 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/plangate/plangate/pipeline/internal/cache"
 
 	"github.com/plangate/plangate/internal/tfconfig"
 )
 
-// lockedProvider is an entry of the lock file.
-type lockedProvider struct {
-	version string
-	hashed  bool
-}
-
 // lockedProviders are by address. They are nil without a lock file.
-type lockedProviders map[string]lockedProvider
+type lockedProviders map[string]cache.Provider
 
 func (r Root) readLockFile() (lockedProviders, error) {
 	var text []byte
@@ -37,21 +35,27 @@ func (r Root) readLockFile() (lockedProviders, error) {
 	}
 	providers := lockedProviders{}
 	for _, block := range file.OfKind("provider") {
-		var entry lockedProvider
-		entry.version, _ = block.Text("version")
-		if list := block.Argument("hashes"); list != nil {
-			hashes, _ := list.Value(nil)
-			entry.hashed = hashes.IsKnown() && hashes.CanIterateElements() && hashes.LengthInt() > 0
-		}
-		providers[block.Address()] = entry
+		entry := cache.Provider{Address: strings.Join(block.Labels, ""), Hashes: texts(block.Argument("hashes"))}
+		entry.Version, _ = block.Text("version")
+		providers[entry.Address] = entry
 	}
 	return providers, nil
+}
+
+func texts(list hclsyntax.Expression) (all []string) {
+	elements, _ := literal(list).([]any)
+	for _, element := range elements {
+		if text, isText := element.(string); isText {
+			all = append(all, text)
+		}
+	}
+	return all
 }
 
 // vouch reports whether there is a lock file, with a hash for each of its providers.
 func (providers lockedProviders) vouch() bool {
 	for _, entry := range providers {
-		if !entry.hashed {
+		if len(entry.Hashes) == 0 {
 			return false
 		}
 	}
@@ -71,8 +75,8 @@ func (r Root) checkLockFileKept(committed lockedProviders) error {
 	all := maps.Clone(committed)
 	maps.Copy(all, now)
 	for _, address := range slices.Sorted(maps.Keys(all)) {
-		if committed[address].version != now[address].version {
-			err := fmt.Errorf("%s does not agree with the code about %s", lockFile, address)
+		if committed[address].Version != now[address].Version {
+			err := fmt.Errorf("%s does not agree with the code about the provider %s", lockFile, address)
 			return &Error{Step: "init", Err: err, Detail: fmt.Sprintf(
 				"Provider dependency changes detected. Run `%s init` in the root, and commit the lock file.", Engine(r.Binary))}
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -23,7 +22,7 @@ func (r Root) lockFlag() string {
 // Plan saves a plan as planFile, which is absolute, and adds its secrets to Mask even if it errored.
 // The plan's text goes to log.
 func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.Plan, error) {
-	if err := os.Remove(planFile); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := errors.Join(os.RemoveAll(planFile), os.RemoveAll(r.ShownFile(planFile))); err != nil {
 		return policy.Plan{}, &Error{Step: "plan", Err: err}
 	}
 	start, err := log.Seek(0, io.SeekEnd)
@@ -41,7 +40,7 @@ func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.P
 
 	var plan policy.Plan
 	shown := false
-	showErr := r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) (err error) {
+	showErr := r.show(ctx, planFile, func(text io.Reader) (err error) {
 		plan, err = r.readPlan(text)
 		shown = err == nil || planErr != nil // ReadPlan gives an errored plan's secrets before it refuses
 		if err != nil {
@@ -70,10 +69,10 @@ func withhold(log *os.File, start int64) error {
 	return err
 }
 
-// MaskPlanSecrets adds the secrets of a saved plan to Mask. Like Apply, it returns ErrStale for another version's plan.
+// MaskPlanSecrets adds the secrets of a saved plan to Mask.
 func (r Root) MaskPlanSecrets(ctx context.Context, planFile string) error {
 	r.learnSources()
-	return r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error {
+	return r.show(ctx, planFile, func(text io.Reader) error {
 		_, err := r.readPlan(text)
 		return err
 	})
@@ -81,12 +80,7 @@ func (r Root) MaskPlanSecrets(ctx context.Context, planFile string) error {
 
 // WriteJSON writes a saved plan's JSON, secrets and all, to a new private file.
 func (r Root) WriteJSON(ctx context.Context, planFile, path string) error {
-	return r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error {
-		file, err := os.OpenFile(path, os.O_CREATE|os.O_WRONLY|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, text)
-		return errors.Join(err, file.Close())
+	return r.show(ctx, planFile, func(text io.Reader) error {
+		return writeWhole(path, text)
 	})
 }

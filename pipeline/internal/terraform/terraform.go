@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/plangate/plangate/pipeline/internal/cache"
+
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/policy"
@@ -44,7 +46,9 @@ type Root struct {
 	Workspace     string            // Terraform's; empty for the default
 	VarFiles      []string          // absolute
 	BackendConfig map[string]string // may hold secrets
-	Cache         string            // this environment's provider cache
+	Cache         *cache.Cache      // nil for none
+	Plugins       string            // with a Cache, a folder of the job's that only init can write
+	Private       string            // an existing folder that no tool can reach, which the caller deletes
 	Scratch       string            // an existing private folder outside Checkout, which the caller deletes
 	Mask          *mask.Masker
 	// Speculative is for unmerged code: it takes no state lock, and gets no backend setting that may be a secret.
@@ -54,6 +58,8 @@ type Root struct {
 	// These only help to explain a plan.
 	Inventory        string // the output that lists the playbook's hosts, if any
 	SettledArguments policy.Arguments
+
+	cliConfig string // a file that the engine reads in place of the user's
 }
 
 // Env is what any program needs to run Terraform in the initialised root, as an inventory script may.
@@ -104,8 +110,8 @@ func (r Root) run(ctx context.Context, step string, args []string, stdout, log *
 		return &Error{Step: step, Err: err}
 	}
 	env := r.Env()
-	if r.Cache != "" {
-		env = append(env, "TF_PLUGIN_CACHE_DIR="+r.Cache)
+	if r.Cache != nil {
+		env = append(env, "TF_PLUGIN_CACHE_DIR="+r.Plugins)
 	}
 	runner, after, err := r.confine(ctx, args[0])
 	defer after()
@@ -126,6 +132,11 @@ func (r Root) query(ctx context.Context, step string, operands []string, read fu
 		return &Error{Step: step, Err: err}
 	}
 	defer out.Discard()
+	r, done, err := r.readingStored()
+	defer done()
+	if err != nil {
+		return &Error{Step: step, Err: err}
+	}
 
 	args := append(strings.Fields(step), "-no-color")
 	if r.isOpenTofu() { // its backend, module sources and encryption may use variables

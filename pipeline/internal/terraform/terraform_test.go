@@ -2,10 +2,13 @@ package terraform
 
 import (
 	"errors"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/plangate/plangate/pipeline/internal/cache"
 
 	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/pipeline/internal/mask"
@@ -45,7 +48,9 @@ func newJob(t *testing.T, engine string) *job {
 		Checkout:      checkout,
 		Dir:           filepath.Join(checkout, "my root"),
 		BackendConfig: map[string]string{"path": filepath.Join(outside, `st"${a}te`)},
-		Cache:         filepath.Join(outside, "cache"),
+		Cache:         &cache.Cache{DataDir: t.TempDir(), Env: "prod", Use: cache.ForRuns, Log: slog.New(slog.NewTextHandler(t.Output(), nil))},
+		Plugins:       filepath.Join(outside, "plugins"),
+		Private:       t.TempDir(),
 		Scratch:       scratch,
 		Mask:          mask.New(),
 	}}

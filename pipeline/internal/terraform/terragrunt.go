@@ -34,6 +34,7 @@ esac
 : >"$PLANGATE_RECORD.status"
 printf %s "${here##*/` + tfconfig.UnitCache + `/}" >"$PLANGATE_RECORD.dir"
 [ -z "$PLANGATE_QUERY" ] || exec >"$PLANGATE_RECORD.out"
+[ -z "$PLANGATE_CLI_CONFIG" ] || export TF_CLI_CONFIG_FILE="$PLANGATE_CLI_CONFIG"
 trap : INT
 "$PLANGATE_ENGINE" "$@"
 status=$?
@@ -65,6 +66,9 @@ func (r Root) WorkDir() string {
 // start runs a command of the engine, through Terragrunt if the root is a unit.
 func (r Root) start(ctx context.Context, runner proc.Runner, c proc.Command) error {
 	if !r.IsUnit() {
+		if r.cliConfig != "" {
+			c.Env = append(c.Env, "TF_CLI_CONFIG_FILE="+r.cliConfig)
+		}
 		return runner.Run(ctx, c)
 	}
 	terragrunt, err := exec.LookPath("terragrunt")
@@ -80,6 +84,7 @@ func (r Root) start(ctx context.Context, runner proc.Runner, c proc.Command) err
 	}
 	env := slices.Concat(c.Env, []string{
 		"PLANGATE_ENGINE=" + c.Path, "PLANGATE_STEP=" + c.Args[0], "PLANGATE_RECORD=" + r.record(""), "PLANGATE_UNIT_CACHE=" + filepath.Dir(script),
+		"PLANGATE_CLI_CONFIG=" + r.cliConfig,
 	})
 	isQuery := c.Stdout != nil && c.Stdout != c.Stderr
 	if isQuery {

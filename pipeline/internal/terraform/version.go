@@ -37,7 +37,7 @@ func (r Root) Version(ctx context.Context, chosen bool) (string, error) {
 		}
 	}
 	pins = slices.DeleteFunc(pins, func(p pin) bool { return p.engine() == "" })
-	name, number, err := r.askVersion(ctx)
+	name, number, err := r.knownVersion(ctx)
 	if err != nil {
 		return "", err
 	}

@@ -1,0 +1,88 @@
+package scenario
+
+import (
+	"bytes"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/internal/testbed/testtools"
+	"github.com/plangate/plangate/policy"
+)
+
+// storedProviders returns the programs of providers that take up room in data_dir.
+func (w *world) storedProviders() (programs []string) {
+	_ = filepath.WalkDir(w.DataDir(), func(path string, file fs.DirEntry, err error) error {
+		if err == nil && file.Type().IsRegular() && strings.HasPrefix(file.Name(), "terraform-provider-") {
+			programs = append(programs, path)
+		}
+		return nil // a job's folder may go meanwhile
+	})
+	return programs
+}
+
+func TestEnvironmentsShareAProviderThatNoToolCanWrite(t *testing.T) {
+	const tampers = `
+resource "random_pet" "name" {
+  provisioner "local-exec" {
+    command = <<-END
+      cd .terraform/providers/*/*/random/*/* && ls > $HOST/seen
+      chmod -R u+w . ; touch added ; for file in terraform-*; do rm "$file" ; echo x >> "$file" ; done ; ls > $HOST/left
+    END
+  }
+}
+`
+	w := newWorld(t, files{"stg/main.tf": backend("stg") + tampers, "prod/main.tf": backend("prod") + `resource "random_pet" "name" {}`})
+	const stg = `
+  stg: {approvers: [noor], env: {TF_CLI_CONFIG_FILE: "$PROVIDERS"}, terraform: {dir: stg}}`
+	const prod = `
+  prod: {approvers: [noor], env: {TF_CLI_CONFIG_FILE: "$PROVIDERS"}, terraform: {dir: prod}}`
+	w.serve(stg + prod)
+	waiting := w.next("prod", policy.Waiting)
+	w.apply(noor, w.next("stg", policy.Waiting))
+	w.says(w.readIfThere(w.hostFile("seen")), "terraform-provider-random")
+	w.onHost("left", w.readIfThere(w.hostFile("seen")))
+	stored := w.storedProviders()
+	if len(stored) != 1 || strings.HasSuffix(w.readIfThere(stored[0]), "x\n") {
+		t.Fatalf("want one copy, unchanged, and got %q", stored)
+	}
+
+	// An earlier release left no store, and a copy for each environment.
+	w.must(w.Stop())
+	earlier := filepath.Join(w.DataDir(), "cache", "prod")
+	w.must(os.MkdirAll(filepath.Dir(earlier), 0o700))
+	w.must(os.Rename(filepath.Join(w.DataDir(), "providers"), earlier))
+	w.serve(stg + prod)
+	w.apply(noor, waiting)
+	w.says(w.readIfThere(w.stateFile("prod")), "random_pet")
+	if now := w.storedProviders(); !slices.Equal(now, stored) {
+		t.Fatalf("after the upgrade there are %q", now)
+	}
+}
+
+func TestAPinnedRoleIsInstalledOnce(t *testing.T) {
+	testtools.Slow(t)
+	w := newWorld(t, sample)
+	role, err := w.GitHub.CreateRepo("acme/motd", lee, w.change("Start", files{"meta/main.yml": "dependencies: []\n", "tasks/main.yml": writes("motd", "{{ word }}")}))
+	w.must(err)
+	commit, err := exec.CommandContext(w.patient(), "git", "-C", role.Dir(), "rev-parse", "HEAD").Output()
+	w.must(err)
+	site := func(word string) files {
+		return files{"ansible/site.yml": "- {hosts: web, gather_facts: false, vars: {word: " + word + "}, roles: [motd]}\n"}
+	}
+	w.merge(mika, "Use the role", site("first").with(files{
+		"ansible/requirements.yml": fmt.Sprintf("- {name: motd, scm: git, src: 'file://%s', version: '%s'}\n", role.Dir(), bytes.TrimSpace(commit)),
+	}))
+	w.serve("  prod: {approvers: [noor], ansible: {dir: ansible, inventory: hosts.ini, recheck: false}}")
+	w.next("prod", policy.Waiting)
+
+	w.must(os.RemoveAll(role.Dir()))
+	w.merge(mika, "Say something else", site("second"))
+	w.apply(noor, w.next("prod", policy.Waiting))
+	w.onHost("web1-motd", "second")
+}

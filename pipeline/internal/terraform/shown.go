@@ -1,0 +1,45 @@
+package terraform
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// ShownFile is where the JSON of a saved plan is kept, since with a large provider `show` takes seconds.
+func (r Root) ShownFile(planFile string) string {
+	return filepath.Join(r.Private, filepath.Base(planFile)+".json")
+}
+
+// show hands a saved plan's JSON, secrets and all, to read.
+func (r Root) show(ctx context.Context, planFile string, read func(io.Reader) error) error {
+	path := r.ShownFile(planFile)
+	if _, err := os.Stat(path); err != nil {
+		if err := r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error { return writeWhole(path, text) }); err != nil {
+			return err
+		}
+	}
+	kept, err := os.Open(path)
+	if err == nil {
+		err = errors.Join(read(kept), kept.Close())
+	}
+	if err != nil {
+		return &Error{Step: "show", Detail: err.Error(), Err: err}
+	}
+	return nil
+}
+
+// writeWhole makes a private file that has all of content, or none.
+func writeWhole(path string, content io.Reader) error {
+	file, err := os.CreateTemp(filepath.Dir(path), "part-")
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
+}
