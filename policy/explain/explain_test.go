@@ -123,7 +123,7 @@ func TestASnapshotIsJudgedFromTheState(t *testing.T) {
 
 func TestOnlyTheHostsOfADestroyedMachineAreWiped(t *testing.T) {
 	const hosts = `"output_changes": {"web": {"actions": ["update"], "before": {
-		"web1": {"host": "10.0.0.1"}, "web2": {"host": "10.0.0.2"}, "web3": {"host": "web3.example.com"}}}},`
+		"web1": {"host": "10.0.0.1"}, "web2": {"host": "10.0.0.2"}, "web3": {"host": "127.0.0.1"}}}},`
 	replaced := func(address, before string) string { return entry(address, "delete,create", before, "{}") }
 	code := explain.Code{Inventory: "web", Links: []explain.Link{
 		link("output", "web", "aws_eip.web"), link("aws_eip.web", "instance", "aws_instance.web"),
@@ -132,7 +132,7 @@ func TestOnlyTheHostsOfADestroyedMachineAreWiped(t *testing.T) {
 	wantNotes(t, explained(t, planOf(hosts,
 		replaced("aws_instance.web[1]", `{"private_ip": "10.0.0.2"}`),
 		replaced("aws_instance.web[2]", `{"private_ip": "10.0.0.3", "tags": {"Name": "web3"}}`),
-		replaced(`aws_instance.runner["web1"]`, `{"private_ip": "10.0.0.9"}`),
+		replaced(`aws_instance.runner["web1"]`, `{"private_ip": "10.0.0.9", "ports": [{"ip": "127.0.0.1"}]}`),
 		replaced(`aws_eip.web["web1"]`, `{"private_ip": "10.0.0.1"}`),
 		replaced(`aws_security_group.web["web1"]`, `{"name": "web1"}`),
 	), code), "aws_instance.web[1] wipes [web2]", "aws_instance.web[2] wipes [web3]")

@@ -20,6 +20,10 @@ var (
 		`)$`)
 	// standInType matches those that are a machine only if the inventory is made from them.
 	standInType = regexp.MustCompile(`^(terraform_data|null_resource)$`)
+	// accessory matches the address of a stand-in for something that a host only uses.
+	accessory = regexp.MustCompile(`[._-](sg|security_group|firewall|fw|rule|dns|record|e?ip|address|port|key|cert|lb)s?$`)
+	// everyMachine matches the addresses that tell no machine from another.
+	everyMachine = regexp.MustCompile(`^(localhost|127\..*|0\.0\.0\.0|::1?)$`)
 
 	addressPath = regexp.MustCompile(`(^|[._])(ips?|ipv[46]|address|addresses|fqdn)([._]|$)|^(public|private)_dns$`)
 	namePath    = regexp.MustCompile(`^(name|hostname|computer_name|label|tags\.Name)$`)
@@ -57,7 +61,7 @@ func (e *explainer) markLostHosts() {
 		switch {
 		case machineType.MatchString(o.resourceType):
 			wiped = inv.onMachine(o)
-		case standInType.MatchString(o.resourceType):
+		case standInType.MatchString(o.resourceType) && !accessory.MatchString(o.resource):
 			wiped = inv.onStandIn(o)
 		}
 		slices.Sort(wiped)
@@ -82,7 +86,9 @@ func (inv *inventory) onMachine(o *object) []string {
 	before := leaves("", parse(o.Before))
 	var wiped []string
 	for _, address := range textsAt(before, addressPath) {
-		wiped = append(wiped, inv.byAddress[address]...)
+		if !everyMachine.MatchString(address) {
+			wiped = append(wiped, inv.byAddress[address]...)
+		}
 	}
 	if len(wiped) > 0 {
 		return wiped

@@ -49,7 +49,7 @@ func (r Root) code(ctx context.Context) explain.Code {
 	}
 	for _, m := range r.modules() {
 		code.Links = append(code.Links, m.links()...)
-		m.addProvisioners(code.Provisioners)
+		m.addProvisioners(code.Provisioners, r.Mask)
 		m.addArguments(code.Arguments)
 	}
 	return code

@@ -2,11 +2,14 @@ package terraform
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/plangate/plangate/internal/testbed/testtools"
+	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -55,7 +58,7 @@ resource "terraform_data" "disk" {
   triggers_replace = terraform_data.server[each.key].id
 }
 resource "terraform_data" "nameVERSION" { input = "the same" }
-output "web" { value = { for name, server in terraform_data.server : name => { host = "localhost" } } }
+output "web" { value = { for name, server in terraform_data.server : name => { host = "localhost", user = terraform_data.firewall[name].input } } }
 check "old" {
   assert {
     condition     = terraform_data.network.triggers_replace == 1
@@ -157,8 +160,26 @@ destroy shrunk`
 	})
 }
 
+func TestAUnitIsExplainedThroughItsSource(t *testing.T) {
+	testtools.Slow(t)
+	testtools.Program(t, "terragrunt")
+	j := newJob(t, "tofu")
+	must(t, os.Remove(filepath.Join(j.Dir, "backend.tf")))
+	j.write("terragrunt.hcl", `terraform { source = "../modules//app" }`)
+	j.write("../modules/app/main.tf", localBackend+`module "inner" { source = "../inner" }`)
+	j.write("../modules/inner/main.tf", provisioned("a", ""))
+	j.init()
+	want := []policy.Provisioner{{Address: "module.inner.terraform_data.a", Type: "local-exec", Command: "echo create a >> ran"}}
+	if got := j.plan().Provisioners; !slices.Equal(got, want) {
+		t.Errorf("got %+v", got)
+	}
+	if j.computed(t.Context())("terraform_data", "input") {
+		t.Error("the schema was not read")
+	}
+}
+
 func TestCommandsAreGivenAsWritten(t *testing.T) {
-	j := &job{t: t, Root: Root{Dir: t.TempDir()}}
+	j := &job{t: t, Root: Root{Dir: t.TempDir(), Mask: mask.New()}}
 	j.write("main.tf", `
 resource "a_b" "native" {
   provisioner "local-exec" { command = "rm -r \"${var.dir}\"" }
@@ -172,7 +193,7 @@ resource "a_b" "native" {
       make
     END
   }
-  provisioner "remote-exec" { inline = ["stop", "wipe ${self.id}"] }
+  provisioner "remote-exec" { inline = ["stop", "wipe ${sensitive("CANARY")}"] }
   provisioner "file" {
     content     = "private"
     destination = "/etc/key"
@@ -182,9 +203,9 @@ resource "a_b" "native" {
 	var got []string
 	provisioners := j.code(t.Context()).Provisioners
 	for _, p := range append(provisioners["a_b.native"], provisioners["a_b.json"]...) {
-		got = append(got, p.Command)
+		got = append(got, j.Mask.String(p.Command))
 	}
-	want := []string{`rm -r "${var.dir}"`, "rm -rf var.dir", "cd ${path.module}\nmake", "stop\nwipe ${self.id}", "content → /etc/key", `rm "${self.id}"`}
+	want := []string{`rm -r "${var.dir}"`, "rm -rf var.dir", "cd ${path.module}\nmake", "stop\nwipe ${sensitive(\"***\")}", "content → /etc/key", `rm "${self.id}"`}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

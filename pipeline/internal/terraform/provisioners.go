@@ -9,13 +9,15 @@ import (
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/internal/tfconfig"
+	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/policy"
 )
 
 // addProvisioners lists those of resource blocks and of removed blocks. An override's take the place of the first ones.
-func (m *module) addProvisioners(to map[string][]policy.Provisioner) {
+func (m *module) addProvisioners(to map[string][]policy.Provisioner, secrets *mask.Masker) {
 	for _, block := range m.OfKind("resource", "removed") {
 		address := strings.Join(block.Labels, ".")
 		if block.Kind == "removed" {
@@ -23,6 +25,7 @@ func (m *module) addProvisioners(to map[string][]policy.Provisioner) {
 		}
 		var provisioners []policy.Provisioner
 		for _, p := range block.OfKind("provisioner") {
+			learnMarkedLiterals(p, secrets)
 			provisioners = append(provisioners, policy.Provisioner{
 				Type: strings.Join(p.Labels, ""), AtDestroy: keywords(p.Argument("when")) == "destroy", Command: m.command(p),
 			})
@@ -30,6 +33,19 @@ func (m *module) addProvisioners(to map[string][]policy.Provisioner) {
 		if len(provisioners) > 0 {
 			to[m.prefix+address] = provisioners
 		}
+	}
+}
+
+// learnMarkedLiterals finds sensitive("…") in a provisioner, whose values are in no plan.
+func learnMarkedLiterals(provisioner *tfconfig.Block, secrets *mask.Masker) {
+	for _, argument := range provisioner.Arguments {
+		_ = hclsyntax.VisitAll(argument.Expr, func(node hclsyntax.Node) hcl.Diagnostics { // which has none to return
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "sensitive" {
+				text, _ := literal(call).(string)
+				secrets.AddMarked(text)
+			}
+			return nil
+		})
 	}
 }
 
@@ -57,7 +73,7 @@ func (m *module) written(expr hclsyntax.Expression, separator string) string {
 	if expr == nil {
 		return ""
 	}
-	if text, isText := literal(expr).(string); isText && !isCall(expr) {
+	if text, plain := plainText(expr); plain {
 		return strings.TrimSpace(text)
 	}
 	if list, isList := expr.(*hclsyntax.TupleConsExpr); isList {
@@ -77,9 +93,13 @@ func (m *module) written(expr hclsyntax.Expression, separator string) string {
 	return text
 }
 
-func isCall(expr hclsyntax.Expression) bool {
-	_, is := expr.(*hclsyntax.FunctionCallExpr)
-	return is
+// plainText is for a string that needs neither a variable nor a function.
+func plainText(expr hclsyntax.Expression) (text string, plain bool) {
+	value, problems := expr.Value(nil)
+	if problems.HasErrors() || !value.IsKnown() || value.IsNull() || value.Type() != cty.String {
+		return "", false
+	}
+	return value.AsString(), true
 }
 
 // source is the text at a place in a file. In JSON that is the string which starts there.
