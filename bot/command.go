@@ -22,6 +22,10 @@ func (b *Bot) command(ctx context.Context, in slack.SlashCommand) error {
 	defer cancel()
 	asker := policy.Requester{Slack: in.UserID, Team: in.TeamID, Channel: in.ChannelID, ReplyTo: in.ResponseURL}
 	c, misread := view.ReadCommand(in.Text, b.node.Pipeline().Config.Names())
+	if misread == nil && c.Action == policy.AskPlan && c.Env == "" {
+		b.offerPlanModal(ctx, in.TriggerID, asker)
+		return nil
+	}
 	if misread == nil && !slices.Contains([]policy.Action{"help", "status", "history"}, c.Action) {
 		return b.node.Pipeline().Command(ctx, storage.CommandJob{Command: c, Requester: asker})
 	}

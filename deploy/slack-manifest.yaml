@@ -10,8 +10,8 @@ features:
     messages_tab_enabled: false
   slash_commands:
     - command: /plangate
-      description: Status, plans, drift checks and freezes
-      usage_hint: status | plan ENV | drift ENV | history ENV | freeze ENV REASON | help
+      description: Status, plans, rollbacks, drift checks and freezes
+      usage_hint: status | plan ENV | rollback ENV | unlock ENV | destroy ENV | drift ENV | history ENV | freeze ENV REASON | help
       should_escape: false
 oauth_config:
   scopes:

@@ -66,7 +66,8 @@ func (p *previewer) preview(ctx context.Context, env *catalog.Environment, run *
 	}
 	return p.db.UpdateRun(ctx, run, policy.Planning, func(tx *envtx.Tx, run *policy.Run) error {
 		run.NodeFingerprint = env.NodeFingerprint
-		return tx.Preview(run, result, saved)
+		err := tx.Preview(run, result, saved)
+		return tx.Add(tx.Successor(run), err)
 	})
 }
 
@@ -92,6 +93,7 @@ func (p *previewer) trace(ctx context.Context, env *catalog.Environment, run *po
 	err = p.db.UpdateRun(ctx, run, policy.Planning, func(tx *envtx.Tx, run *policy.Run) error {
 		run.Screening = screening
 		run.After = trace.After
+		run.Request.Reversal.Commits = trace.Undone
 		tx.Env.Reads = reads
 		run.Watched = trace.Watched
 		run.ServerFiles = serverFiles
@@ -117,7 +119,7 @@ func (p *previewer) awaitThaw(ctx context.Context, run *policy.Run) error {
 
 // compareWithPulls sets a run's preview against what the reviewers of its pull requests were shown.
 func (p *previewer) compareWithPulls(ctx context.Context, env *catalog.Environment, run *policy.Run, result policy.PreviewResult, checkout *source.Checkout) (_ *policy.Review, err error) {
-	if !env.PullRequests.Enabled || run.Repair != "" {
+	if !env.PullRequests.Enabled || run.Repair != "" || run.Request.Special() {
 		return nil, nil
 	}
 	previews := map[int]*policy.PullPreview{}

@@ -123,10 +123,10 @@ func (i *inspector) lockHolder(ctx context.Context, env *catalog.Environment, ru
 }
 
 // awaitOrphans gives the tools of a preview that died a moment to stop, before another session takes their folder.
-func (i *inspector) awaitOrphans(ctx context.Context, env *catalog.Environment) {
+func (i *inspector) awaitOrphans(ctx context.Context, env *catalog.Environment) (running bool) {
 	session, err := i.tools.attach(ctx, env, nil)
 	if err != nil {
-		return // the next session meets it too
+		return false // the next session meets it too
 	}
 	ctx, gone := context.WithTimeout(ctx, previewPatience)
 	defer gone()
@@ -136,4 +136,5 @@ func (i *inspector) awaitOrphans(ctx context.Context, env *catalog.Environment) 
 		}
 		return nil
 	})
+	return session.StillRunning()
 }

@@ -102,7 +102,7 @@ func (w *worker) previewOrApply(ctx context.Context, env *catalog.Environment, r
 	switch history, err := w.db.Store.Environment(ctx, env.Name); {
 	case err != nil:
 		return err
-	case history.LockReason() != "":
+	case history.LockReason() != "" && run.Request.Kind != policy.AskUnlock:
 		return &outcome.Delay{Why: history.LockReason()}
 	case run.Settings != env.SettingsHash:
 		if err := w.notices.notice(ctx, env.Name); err != nil {
@@ -110,7 +110,9 @@ func (w *worker) previewOrApply(ctx context.Context, env *catalog.Environment, r
 		}
 		return outcome.Soon("The environment's settings changed.")
 	}
-	w.inspector.awaitOrphans(ctx, env)
+	if running := w.inspector.awaitOrphans(ctx, env); running && run.Request.Kind == policy.AskUnlock {
+		return outcome.Stopped("A tool that plangate started earlier is still running, and may hold the lock.", "Ask again when it has ended.")
+	}
 	if run.State == policy.Approved {
 		return w.applies.apply(ctx, env, run)
 	}

@@ -11,6 +11,8 @@ type Recovery struct {
 
 	Lock  StateLock    `json:"lock,omitzero"`
 	State UnsavedState `json:"state,omitzero"`
+	// Unpushed says why an errored.tfstate that was found is left out.
+	Unpushed string `json:"unpushed,omitempty"`
 }
 
 // StateLock is a lock that someone holds. Backends leave out what they do not know, but for the ID.

@@ -14,7 +14,13 @@ type verb struct{ name, arguments, does string }
 
 var verbs = []verb{
 	{"status", "[ENV]", "each environment's settled commit, open run, drift and freeze"},
-	{"plan", "ENV", "preview both tools at the branch's head, on a new card"},
+	{"plan", "ENV", "preview both tools at the branch's head, on a new card; without ENV, open a form"},
+	{"plan", "ENV --replace ADDRESS", "also replace a resource"},
+	{"plan", "ENV --target ADDRESS", "apply only that first; a card for the remainder follows"},
+	{"plan", "ENV --limit HOSTS", "the same for the playbook, as are --tags and --skip-tags"},
+	{"rollback", "ENV [RUN]", "go back to the commit applied before, or to that run's"},
+	{"unlock", "ENV", "release a dead lock on the state, or push an errored.tfstate"},
+	{"destroy", "ENV", "take the whole environment down (admins)"},
 	{"drift", "ENV", "check for drift now"},
 	{"history", "ENV", "the newest runs"},
 	{"freeze", "ENV REASON", "apply nothing until an admin unfreezes it"},
@@ -23,9 +29,10 @@ var verbs = []verb{
 	{"help", "", "this list"},
 }
 
-// ReadCommand understands what was typed, or says what was probably meant.
+// ReadCommand understands what was typed, or says what was probably meant. A plan with no Env asks for the form.
 func ReadCommand(text string, environments []string) (c policy.Command, err error) {
-	words := strings.Fields(html.UnescapeString(text))
+	text = strings.TrimSpace(html.UnescapeString(text))
+	words := strings.Fields(text)
 	if len(words) == 0 {
 		return policy.Command{Action: "help"}, nil
 	}
@@ -37,8 +44,19 @@ func ReadCommand(text string, environments []string) (c policy.Command, err erro
 	v := verbs[i]
 	arguments := words[1:]
 	c.Action = policy.Action(v.name)
-	if v.name == "help" || v.name == "status" && len(arguments) == 0 {
+	if v.name == "help" || (v.name == "status" || c.Action == policy.AskPlan) && len(arguments) == 0 {
 		return c, nil
+	}
+	if c.Action == policy.AskPlan {
+		if c.Request, arguments, err = readOptions(text[len(words[0]):]); err != nil {
+			return c, err
+		}
+	}
+	if c.Action == policy.AskRollback && len(arguments) > 1 {
+		if run, named := readRun(arguments[1:]); named {
+			c.Request.To = run
+			arguments = arguments[:1]
+		}
 	}
 	if len(arguments) == 0 || len(arguments) > 1 && c.Action != policy.AskFreeze {
 		return c, policy.Refusal(fmt.Sprintf("Write it as /plangate %s %s. The environments are %s.", v.name, v.arguments, few(environments, 10)))

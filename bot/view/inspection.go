@@ -33,7 +33,7 @@ func inspection(a *policy.Inspection) Message {
 		case policy.LockFree:
 			p.line(plain("The state is not locked."))
 		case policy.LockHeld:
-			p.line(bold("⚠️ The state is locked. "), plain("If that lock is this apply's, and nothing is running, free it with terraform force-unlock."))
+			p.line(bold("⚠️ The state is locked. "), plain("If that lock is this apply's, release it with /plangate unlock."))
 		case policy.LockUnknown:
 			p.line(plain("Whether the state is locked could not be found out."))
 		}

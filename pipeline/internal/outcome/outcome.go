@@ -52,7 +52,7 @@ func Of(err error, m *mask.Masker) *Ending {
 // LookAtTheState is the next step after an apply whose end nobody saw.
 func LookAtTheState(env string) string {
 	return "An admin has to check that no tool is still running, and look at the state and its lock. " +
-		"Then /plangate clear " + env + ", and Plan again. plangate never unlocks a state or repeats an apply."
+		"Then /plangate clear " + env + ", and Plan again. plangate never repeats an apply."
 }
 
 // Delay is something that cannot be judged yet. The run stays as it is, says why, and is tried again.

@@ -39,6 +39,9 @@ type execution struct {
 func (s *Session) Apply(ctx context.Context, access *Access, approvers []string, recorder Recorder) (policy.State, policy.Result) {
 	x := &execution{Session: s, recorder: recorder}
 	err := access.raise(ctx, approvers)
+	if err == nil && s.run.Request.Kind == policy.AskUnlock {
+		err = x.unlock(ctx)
+	}
 	if err == nil && s.run.Scope.Terraform {
 		err = x.terraform(ctx)
 	}
@@ -136,6 +139,10 @@ func (x *execution) ansible(ctx context.Context) error {
 	}
 	var result ansible.Result
 	err := x.withOutputs(x.playbook(), func(pb ansible.Playbook) error {
+		pb, err := x.narrow(ctx, pb)
+		if err != nil {
+			return err
+		}
 		log, err := x.begin(ctx, policy.LayerAnsible, &x.result.Ansible)
 		if err != nil {
 			return err

@@ -45,7 +45,7 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 			f.Summary += " " + lock.Describe(time.Now())
 			f.Detail = terraform.LockFirst(f.Detail)
 		}
-		f.Next = "Wait for them, or free a dead lock with terraform force-unlock: plangate never does. Then press Plan again."
+		f.Next = "Wait for them, and press Plan again. If the lock is dead, /plangate unlock " + s.env.Name + " releases it."
 	case terraform.LacksOutputs(err):
 		f.ByDesign = true
 		f.Summary = "A unit that this one depends on has no outputs yet, and no plan is made from mock_outputs."

@@ -56,7 +56,7 @@ func (s *Session) startGuardrails(ctx context.Context) *guardrails {
 		r.target.Ansible = &playbook
 		r.target.AnsiblePlaybooks = s.playbookFiles()
 	}
-	if s.run.State == policy.Planning { // a drift check has no new code to judge
+	if s.run.State == policy.Planning && s.run.Request.Kind != policy.AskUnlock { // a drift check has no new code to judge
 		r.wanted = slices.DeleteFunc(slices.Clone(s.env.Guardrails), func(g config.Guardrail) bool { return !s.run.InScope(g.Needs()) })
 	}
 	r.results = make([]policy.Guardrail, len(r.wanted))

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,7 +45,7 @@ func (s *Session) Inspect(ctx context.Context, sealed []storage.File) policy.Ins
 	if rescued := s.rescueState(ctx); rescued != nil {
 		found.Advice = rescued.Result.Failure.Next
 	} else if slices.Contains(sealed, storage.ErroredState) {
-		found.Advice = fmt.Sprintf("Get it with `plangate show %d --errored-state` and restore it with `terraform state push`.", s.run.ID)
+		found.Advice = pushAdvice(s.env.Name)
 	}
 	found.ErroredState = found.Advice != ""
 	return found

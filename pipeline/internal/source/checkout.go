@@ -70,8 +70,8 @@ func (c *Checkout) Vanished() error {
 		return nil
 	}
 	return outcome.Stopped(strings.Join(c.Watched.Missing, " and ")+" is gone from the repository. What it created lives on: nothing was destroyed.",
-		"If it moved, change the environment's dir. To destroy its resources, bring it back with only its backend and "+
-			"providers, and approve that plan. To leave them be, remove the environment from the configuration.")
+		"If it moved, change the environment's dir. To destroy its resources, have an admin run /plangate destroy "+c.env.Name+
+			". To leave them be, remove the environment from the configuration.")
 }
 
 // Hash covers the watched files, and so all that the commit can do to the environment.

@@ -12,18 +12,21 @@ import (
 
 // findRange asks Git which commits account for the run's files.
 func (c *Checkout) findRange(ctx context.Context, run *policy.Run, history *policy.Environment) (commitrange.Range, error) {
+	base, applied, err := c.base(ctx, run, history)
+	if err != nil {
+		return commitrange.Range{}, err
+	}
 	query := commitrange.Query{
-		Commit: run.Commit, Applied: run.Base, First: history.First, FirstHead: history.FirstHead, Watched: c.Watched,
+		Commit: run.Commit, Applied: base, First: history.First, FirstHead: history.FirstHead, Watched: c.Watched,
 		WatchedAt: func(ctx context.Context, sha string) (commitrange.Paths, error) { return c.watchedAt(ctx, sha) },
 	}
-	hasBase, err := c.mirror.Has(ctx, run.Base)
+	hasBase, err := c.mirror.Has(ctx, base)
 	if err != nil {
 		return commitrange.Range{}, err
 	}
 	if hasBase {
-		applied := history.AppliedWatched
 		if applied == nil { // the first release kept no record
-			set, err := c.watchedAt(ctx, run.Base)
+			set, err := c.watchedAt(ctx, base)
 			if err != nil {
 				return commitrange.Range{}, err
 			}

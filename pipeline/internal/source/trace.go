@@ -20,6 +20,7 @@ type Trace struct {
 	Watched  *policy.WatchRecord
 	After    []policy.Prerequisite
 	Warnings []policy.Finding
+	Undone   []policy.PendingCommit // by a rollback
 }
 
 // Trace finds a run's range, its authors and what it can affect.
@@ -38,7 +39,7 @@ func (c *Checkout) Trace(ctx context.Context, run *policy.Run, history *policy.E
 			return t, outcome.Soon("Waiting for GitHub to say where " + policy.Short(commit.SHA) + " came from.")
 		}
 	}
-	if run.Repair == "" { // a repair stays at the settled commit, whatever became of the branch
+	if run.Repair == "" && run.Commit == history.Noticed.Commit { // any other run stays at its commit, whatever became of the branch
 		rewrites, err := c.rewrites(ctx, history, young)
 		if err != nil {
 			return t, err
@@ -54,6 +55,9 @@ func (c *Checkout) Trace(ctx context.Context, run *policy.Run, history *policy.E
 	t.Watched = c.Watched.Record()
 	t.Changed.Terraform = t.Changed.Terraform || !t.Watched.Equal(history.AppliedWatched) // it may find a file that it did without
 	if t.After, err = c.prerequisites(ctx, run.Commit); err != nil {
+		return t, err
+	}
+	if t.Undone, err = c.undone(ctx, run, history); err != nil {
 		return t, err
 	}
 	references, err := c.Watched.Unwatched(c.Tree)

@@ -98,7 +98,7 @@ func LockFirst(refusal string) string {
 // ProbeLock returns Terraform's own words, unmasked, if the state is locked, and nothing if it is free.
 // No command only asks, so this is a plan that neither waits nor refreshes, and is thrown away.
 func (r Root) ProbeLock(ctx context.Context, log *os.File) (holder string, err error) {
-	args := append([]string{"plan", "-input=false", "-no-color", "-refresh=false", "-lock-timeout=0s"}, r.varFileFlags()...)
+	args := append([]string{"plan", "-input=false", "-no-color", "-refresh=false", "-lock=true", "-lock-timeout=0s"}, r.varFileFlags()...)
 	err = r.run(ctx, "plan", args, nil, log)
 	if failure, _ := errors.AsType[*Error](err); Locked(err) {
 		return failure.Detail, nil

@@ -7,14 +7,19 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 
+	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/planjson"
 )
 
 // State is what the gate needs to know of Terraform's state.
 type State struct {
 	Lineage   string // empty if there is no state yet
-	Resources int    // managed instances
+	Serial    int64
+	Resources int      // managed instances
+	Addresses []string // of all instances, unmasked
 	Outputs   map[string]Output
 }
 
@@ -28,12 +33,15 @@ type Output struct {
 type stateFile struct {
 	Version   int               `json:"version"`
 	Lineage   string            `json:"lineage"`
+	Serial    int64             `json:"serial"`
 	Outputs   map[string]Output `json:"outputs"`
 	Resources []struct {
+		Module    string `json:"module"`
 		Mode      string `json:"mode"`
 		Type      string `json:"type"`
 		Name      string `json:"name"`
 		Instances []struct {
+			Key            json.RawMessage `json:"index_key"`
 			Attributes     json.RawMessage `json:"attributes"`
 			SensitivePaths [][]pathStep    `json:"sensitive_attributes"`
 		} `json:"instances"`
@@ -46,22 +54,29 @@ type pathStep struct {
 }
 
 // State reads the current state, and adds its secret outputs and attributes to Mask.
-func (r Root) State(ctx context.Context) (State, error) {
-	var file stateFile
-	err := r.query(ctx, "state pull", nil, func(text io.Reader) error {
-		err := json.NewDecoder(text).Decode(&file)
-		switch {
-		case errors.Is(err, io.EOF): // no state yet
-		case err != nil || file.Version != 4:
-			return errors.New("the state is not JSON of version 4, which is what plangate reads")
-		}
-		return nil
+func (r Root) State(ctx context.Context) (state State, err error) {
+	err = r.query(ctx, "state pull", nil, func(text io.Reader) (err error) {
+		state, err = r.ReadState(text)
+		return err
 	})
-	if err != nil {
-		return State{}, err
+	return state, err
+}
+
+// Version tells this writing of the state from others.
+func (s State) Version() policy.StateVersion {
+	return policy.StateVersion{Serial: s.Serial, Resources: s.Resources}
+}
+
+// ReadState is State for the text of a state file.
+func (r Root) ReadState(text io.Reader) (State, error) {
+	var file stateFile
+	switch err := json.NewDecoder(text).Decode(&file); {
+	case errors.Is(err, io.EOF): // no state yet
+	case err != nil || file.Version != 4:
+		return State{}, errors.New("the state is not JSON of version 4, which is what plangate reads")
 	}
 
-	state := State{Lineage: file.Lineage, Outputs: file.Outputs}
+	state := State{Lineage: file.Lineage, Serial: file.Serial, Outputs: file.Outputs}
 	for name, output := range file.Outputs {
 		planjson.NamedValues(name, output.Value, r.Mask)
 		if output.Sensitive {
@@ -70,10 +85,15 @@ func (r Root) State(ctx context.Context) (State, error) {
 	}
 	for _, resource := range file.Resources {
 		r.Mask.AddAddress(resource.Type + "." + resource.Name)
+		address := resource.Type + "." + resource.Name
 		if resource.Mode == "managed" {
 			state.Resources += len(resource.Instances)
+		} else {
+			address = resource.Mode + "." + address
 		}
+		address = strings.TrimPrefix(resource.Module+"."+address, ".")
 		for _, instance := range resource.Instances {
+			state.Addresses = append(state.Addresses, address+inBrackets(instance.Key))
 			planjson.NamedValues("", instance.Attributes, r.Mask)
 			for _, path := range instance.SensitivePaths {
 				planjson.SensitiveValues(follow(instance.Attributes, path), r.Mask.AddMarked)
@@ -81,6 +101,19 @@ func (r Root) State(ctx context.Context) (State, error) {
 		}
 	}
 	return state, nil
+}
+
+// inBrackets writes an instance key as an address has it, where JSON would escape characters such as <.
+func inBrackets(key json.RawMessage) string {
+	var text string
+	switch {
+	case len(key) == 0:
+		return ""
+	case json.Unmarshal(key, &text) == nil:
+		return "[" + strconv.Quote(text) + "]"
+	default:
+		return "[" + string(key) + "]"
+	}
 }
 
 // follow returns the value at the end of path, or all of the last one that it could reach.
