@@ -52,7 +52,7 @@ func claimState(tx *envtx.Tx, found *policy.StateIdentity) (verdict, err error) 
 	if tx.Env.Applied.Commit != "" && *found == (policy.StateIdentity{Location: tx.Env.StateLocation, Lineage: tx.Env.Lineage}) {
 		return nil, nil
 	}
-	others, err := tx.Store.Environments(tx.Ctx)
+	others, err := tx.Store.NearState(tx.Ctx, *found)
 	if err != nil {
 		return nil, err
 	}

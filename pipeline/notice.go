@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/catalog"
@@ -28,16 +29,13 @@ type noticer struct {
 // It is safe to repeat, which is why a push that is both polled and delivered counts once.
 func (n *noticer) notice(ctx context.Context, env string) error {
 	return n.branches[env].Look(ctx, func(observations []*source.Observation) error {
-		return n.db.Batch(ctx, func(b envtx.Batch) error {
+		// A run may be traced as soon as its batch is stored, and then has to find what it comes after noticed.
+		slices.SortStableFunc(observations, func(a, b *source.Observation) int { return cmp.Compare(a.Env.Depth, b.Env.Depth) })
+		return envtx.InBatches(ctx, n.db, observations, func(b envtx.Batch, o *source.Observation) error {
 			if b.Catalog != n.catalog { // the one in force looks for itself
 				return nil
 			}
-			for _, o := range observations {
-				if err := b.Update(o.Env.Name, func(tx *envtx.Tx) error { return startRunIfChanged(tx, o) }); err != nil {
-					return err
-				}
-			}
-			return nil
+			return b.Update(o.Env.Name, func(tx *envtx.Tx) error { return startRunIfChanged(tx, o) })
 		})
 	})
 }

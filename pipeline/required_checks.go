@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/catalog"
@@ -22,12 +23,16 @@ type requiredChecks struct {
 
 // poll keeps the waiting cards of a branch up to date. Answers that have not changed cost no quota.
 func (c *requiredChecks) poll(ctx context.Context, b *source.Branch) error {
-	var errs []error
-	for _, env := range b.Environments {
-		if len(env.RequiredChecks) == 0 {
+	if !slices.ContainsFunc(b.Environments, func(env *catalog.Environment) bool { return len(env.RequiredChecks) > 0 }) {
+		return nil
+	}
+	waiting, err := c.db.Store.OpenIn(ctx, policy.Waiting)
+	errs := []error{err}
+	for _, name := range waiting {
+		if c.branches[name] != b || len(c.catalog.Env(name).RequiredChecks) == 0 {
 			continue
 		}
-		run, err := c.db.Store.OpenRun(ctx, env.Name)
+		run, err := c.db.Store.OpenRun(ctx, name)
 		if err == nil && run != nil && run.State == policy.Waiting {
 			err = c.refresh(ctx, run)
 		}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/plangate/plangate/policy"
@@ -14,23 +15,15 @@ func (r Reader) Stalls(ctx context.Context) ([]policy.Stall, error) {
 		return nil, err
 	}
 	stalls := oldestOfEachKind(noted, "")
-	states, err := r.Store.OpenStates(ctx)
+	suspects, err := r.mayBeStalled(ctx, noted)
 	if err != nil {
 		return nil, err
 	}
-	environments, err := r.Store.Environments(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, env := range environments {
-		if r.Config.Environments[env.Name] == nil {
-			continue
-		}
-		var open *policy.Run
-		if state := states[env.Name]; state == policy.Planning || state == policy.Approved {
-			if open, err = r.Store.OpenRun(ctx, env.Name); err != nil {
-				return nil, err
-			}
+	for _, name := range suspects {
+		env, envErr := r.Store.Environment(ctx, name)
+		open, err := r.Store.OpenRun(ctx, name)
+		if err := errors.Join(envErr, err); err != nil {
+			return nil, err
 		}
 		own, err := r.stallsOf(ctx, env, open, noted)
 		if err != nil {
@@ -39,6 +32,23 @@ func (r Reader) Stalls(ctx context.Context) ([]policy.Stall, error) {
 		stalls = append(stalls, own...)
 	}
 	return stalls, nil
+}
+
+// mayBeStalled returns, by name, the configured environments that are worth reading.
+func (r Reader) mayBeStalled(ctx context.Context, noted []policy.Stall) ([]string, error) {
+	planning, planningErr := r.Store.OpenIn(ctx, policy.Planning)
+	approved, approvedErr := r.Store.OpenIn(ctx, policy.Approved)
+	troubled, err := r.Store.Troubled(ctx)
+	names := slices.Concat(planning, approved)
+	for _, env := range troubled {
+		names = append(names, env.Name)
+	}
+	for _, stall := range noted {
+		names = append(names, stall.Env)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return r.Config.Environments[name] == nil })
+	slices.Sort(names)
+	return slices.Compact(names), errors.Join(planningErr, approvedErr, err)
 }
 
 // storedStalls tries a write too, since nothing else shows that the disk is full.

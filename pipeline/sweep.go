@@ -87,11 +87,7 @@ func (s *sweeper) chores(ctx context.Context) error {
 	if now.Before(s.nextChores) {
 		return nil
 	}
-	environments, err := s.db.Store.Environments(ctx)
-	for _, env := range environments {
-		err = errors.Join(err, s.showAgain(ctx, env))
-	}
-	if err != nil { // the next sweep tries again
+	if err := s.showAgain(ctx); err != nil { // the next sweep tries again
 		return err
 	}
 	s.nextChores = now.Add(choresInterval)
@@ -102,15 +98,22 @@ func (s *sweeper) chores(ctx context.Context) error {
 }
 
 // showAgain queues the messages that people may act on, which also takes them to a new channel.
-func (s *sweeper) showAgain(ctx context.Context, env *policy.Environment) error {
-	run, err := s.db.Store.OpenRun(ctx, env.Name)
-	if run != nil {
-		err = s.db.Store.Enqueue(ctx, storage.ShowJob{Run: run.ID, Verify: true})
+func (s *sweeper) showAgain(ctx context.Context) error {
+	open, openErr := s.db.Store.OpenRuns(ctx)
+	troubled, err := s.db.Store.Troubled(ctx)
+	if err := errors.Join(openErr, err); err != nil {
+		return err
 	}
-	if env.Drift.Report != 0 && env.Drift.Condition != policy.Clean && s.catalog.Env(env.Name) != nil {
-		err = errors.Join(err, s.db.Store.Enqueue(ctx, storage.ReportJob{Report: env.Drift.Report}))
+	var jobs []storage.Job
+	for _, run := range open {
+		jobs = append(jobs, storage.ShowJob{Run: run, Verify: true})
 	}
-	return err
+	for _, env := range troubled {
+		if env.Drift.Report != 0 && env.Drift.Condition != policy.Clean && s.catalog.Env(env.Name) != nil {
+			jobs = append(jobs, storage.ReportJob{Report: env.Drift.Report})
+		}
+	}
+	return envtx.InBatches(ctx, s.db, jobs, envtx.Batch.Enqueue)
 }
 
 // recoverRestored deals with a database that was put back under running nodes, as a start would.

@@ -1,16 +1,9 @@
 package policy
 
-import "slices"
-
 // Reads is the states whose outputs an environment's code reads, as of its newest run.
 type Reads struct {
 	Units  []string `json:"units,omitempty"`  // the environments of its dependency blocks, which order it as `after` does
 	States []string `json:"states,omitempty"` // those of terraform_remote_state, each hashed like StateLocation
-}
-
-// From reports whether another environment's state is among them.
-func (r Reads) From(other *Environment) bool {
-	return slices.Contains(r.Units, other.Name) || slices.Contains(r.States, other.StateLocation)
 }
 
 // OutputsChanged is UpstreamApplied for an apply that changed outputs which this environment may read.

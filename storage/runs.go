@@ -29,6 +29,11 @@ func (r reader) OpenStates(ctx context.Context) (map[string]policy.State, error)
 	return states, r.each(ctx, []any{&env, &state}, func() { states[env] = state }, `SELECT env, state FROM runs WHERE is_open`)
 }
 
+// OpenRuns returns the numbers of the open runs.
+func (r reader) OpenRuns(ctx context.Context) ([]int64, error) {
+	return column[int64](ctx, r, `SELECT id FROM runs WHERE is_open`)
+}
+
 // OpenIn returns the environments whose open run is in that state.
 func (r reader) OpenIn(ctx context.Context, state policy.State) ([]string, error) {
 	return column[string](ctx, r, `SELECT env FROM runs WHERE is_open AND state = $1`, state)
@@ -56,24 +61,4 @@ func (t *Tx) SaveRun(ctx context.Context, run *policy.Run) (err error) {
 	}
 	_, err = t.exec(ctx, `DELETE FROM sealed_files WHERE run = $1 AND name IN ($2, $3)`, run.ID, PlanFile, WorkspaceFile)
 	return err
-}
-
-// Environment returns what is remembered of an environment, which is nothing but its name if it is new.
-func (r reader) Environment(ctx context.Context, name string) (*policy.Environment, error) {
-	env, err := body[policy.Environment](ctx, r, `SELECT body FROM environments WHERE name = $1`, name)
-	if env == nil && err == nil {
-		return &policy.Environment{Name: name}, nil
-	}
-	return env, err
-}
-
-// Environments returns what is remembered of every environment, those no longer configured too.
-func (r reader) Environments(ctx context.Context) ([]*policy.Environment, error) {
-	return bodies[policy.Environment](ctx, r, `SELECT body FROM environments ORDER BY name`)
-}
-
-// SaveEnvironment stores what is remembered of an environment. It is due at once, until SetDue says otherwise.
-func (t *Tx) SaveEnvironment(ctx context.Context, env *policy.Environment) error {
-	return t.execBody(ctx, `INSERT INTO environments (body, name) VALUES ($1, $2)
-		ON CONFLICT (name) DO UPDATE SET body = excluded.body, due_at = 0`, env, env.Name)
 }

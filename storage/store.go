@@ -99,7 +99,10 @@ func (s *Store) start(ctx context.Context, o Options) error {
 	if err := s.loadKey(ctx, o); err != nil || o.Existing {
 		return err
 	}
-	return s.findRestore(ctx)
+	if err := s.findRestore(ctx); err != nil {
+		return err
+	}
+	return s.indexEnvironments(ctx)
 }
 
 // Close closes the database.

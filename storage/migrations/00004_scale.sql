@@ -7,3 +7,21 @@ ALTER TABLE environments ADD COLUMN due_at BIGINT DEFAULT 0;
 CREATE INDEX environments_by_due ON environments (due_at) WHERE due_at IS NOT NULL;
 
 CREATE INDEX open_runs_by_state ON runs (state) WHERE is_open;
+
+-- These repeat what `body` says. The program fills them in for each row whose revision is 0.
+ALTER TABLE environments ADD COLUMN revision BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE environments ADD COLUMN troubled BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE environments ADD COLUMN state_location TEXT;
+ALTER TABLE environments ADD COLUMN lineage TEXT;
+CREATE INDEX environments_by_revision ON environments (revision);
+CREATE INDEX troubled_environments ON environments (name) WHERE troubled;
+CREATE INDEX environments_by_state_location ON environments (state_location);
+CREATE INDEX environments_by_lineage ON environments (lineage);
+
+-- `source` is the name of an environment whose outputs `env` reads, or the hash of a state's location.
+CREATE TABLE reads (
+    env    TEXT NOT NULL,
+    source TEXT NOT NULL,
+    PRIMARY KEY (env, source)
+);
+CREATE INDEX reads_by_source ON reads (source);

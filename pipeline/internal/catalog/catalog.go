@@ -34,6 +34,7 @@ type Environment struct {
 	RepoKey    string // ignores case, as GitHub does, so that respelling a repository does not wipe its history
 	WatchSpec  watch.Spec
 	Dependents []string // the environments that have it in `after`
+	Depth      int      // the longest chain of `after` that ends in it, counting itself
 
 	SettingsHash string // goes into digests; empty on a worker that cannot work it out
 	Target       string // a hash of the infrastructure that the settings point at
@@ -58,11 +59,24 @@ func New(c *config.Config, secrets *config.Secrets, keyedHash func([]byte) strin
 		cat.byName[name] = env
 	}
 	for _, env := range cat.Environments {
-		for _, first := range env.After {
-			cat.byName[first].Dependents = append(cat.byName[first].Dependents, env.Name)
-		}
+		cat.link(env)
 	}
 	return cat, nil
+}
+
+// link ties an environment to those in its `after`, and first ties those. The configuration has no circles.
+func (c *Catalog) link(env *Environment) {
+	if env.Depth != 0 {
+		return
+	}
+	env.Depth = 1
+	for _, name := range env.After {
+		if first := c.Env(name); first != nil {
+			c.link(first)
+			first.Dependents = append(first.Dependents, env.Name)
+			env.Depth = max(env.Depth, first.Depth+1)
+		}
+	}
 }
 
 func (c *Catalog) describe(settings *config.Environment) (env *Environment, err error) {

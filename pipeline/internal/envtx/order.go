@@ -42,23 +42,15 @@ func leadsTo(ctx context.Context, from reader, c *config.Config, name, goal stri
 	return false, nil
 }
 
-// readers returns the environments that read this one's state. It asks only when a run or a probation has moved, as it loads them all.
+// readers returns the environments that read this one's state. It asks only when a run or a probation has moved.
 func (tx *Tx) readers() (names []string, err error) {
 	moved := tx.probationsMoved || slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.moved })
 	if !moved || tx.Config.Terraform == nil {
 		return nil, nil
 	}
-	for _, other := range tx.Catalog.Environments {
-		if other.Terraform == nil || other.Name == tx.Env.Name {
-			continue
-		}
-		env, err := tx.Store.Environment(tx.Ctx, other.Name)
-		if err != nil {
-			return nil, err
-		}
-		if env.Reads.From(tx.Env) {
-			names = append(names, other.Name)
-		}
-	}
-	return names, nil
+	names, err = tx.Store.Readers(tx.Ctx, tx.Env)
+	return slices.DeleteFunc(names, func(name string) bool {
+		other := tx.Catalog.Env(name)
+		return other == nil || other.Terraform == nil
+	}), err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/plangate/plangate/internal/metrics"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/storage"
 )
 
 // FetchTimeout bounds one fetch.
@@ -25,9 +26,10 @@ type Branch struct {
 	looked     atomic.Pointer[string] // the head at the last look, unless that look failed
 	examinedAt time.Time              // the poll's alone
 
-	looking      sync.Mutex            // guards these too
-	remembered   map[string]remembered // by environment
-	rememberedAt string                // the head
+	looking      sync.Mutex         // guards these too
+	memories     map[string]*memory // by environment
+	revision     storage.Revision   // of what those have from the database
+	rememberedAt string             // the head
 }
 
 type repository struct {

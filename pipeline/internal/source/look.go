@@ -24,11 +24,19 @@ type Observation struct {
 	whole   bool // no watched submodule is lacking
 }
 
-// remembered is what the last look found for an environment. The watched paths follow from the files at those paths,
-// so both stand until a commit touches one.
-type remembered struct {
+// memory is what a branch knows of one of its environments.
+type memory struct {
+	env    *catalog.Environment
+	stored *policy.Environment
+
+	// These are what the last look found. The watched paths follow from the files at those paths,
+	// so both stand until a commit touches one.
 	watched *watch.Set
 	noticed policy.Version
+}
+
+func newMemory(env *catalog.Environment) *memory {
+	return &memory{env: env, stored: &policy.Environment{Name: env.Name, Repo: env.RepoKey, Branch: env.Branch}}
 }
 
 // Look fetches the branch, and gives store the observations of the environments for which it may have changed.
@@ -45,15 +53,14 @@ func (b *Branch) Look(ctx context.Context, store func([]*Observation) error) err
 }
 
 func (b *Branch) lookOnce(ctx context.Context, store func([]*Observation) error) error {
-	all, err := b.stored(ctx)
-	if err != nil {
+	if err := b.readStored(ctx); err != nil {
 		return err
 	}
-	head, moved, unreadable := b.observe(ctx, all)
+	head, moved, unreadable := b.observe(ctx)
 	if unreadable != nil {
-		moved = all
-		for _, o := range all {
-			o.Err = unreadable
+		moved = nil
+		for _, env := range b.Environments {
+			moved = append(moved, &Observation{Env: env, Before: b.memories[env.Name].stored, Err: unreadable})
 		}
 	}
 	if err := cmp.Or(store(moved), unreadable); err != nil {
@@ -64,32 +71,34 @@ func (b *Branch) lookOnce(ctx context.Context, store func([]*Observation) error)
 	return nil
 }
 
-func (b *Branch) stored(ctx context.Context) (observations []*Observation, err error) {
-	all, err := b.source.Store.Environments(ctx)
-	stored := map[string]*policy.Environment{}
-	for _, env := range all {
-		stored[env.Name] = env
+// readStored reads only the environments that have changed since the last look.
+func (b *Branch) readStored(ctx context.Context) error {
+	changed, revision, err := b.source.Store.Changed(ctx, b.revision)
+	if err != nil {
+		return err
 	}
-	for _, env := range b.Environments {
-		before := cmp.Or(stored[env.Name], &policy.Environment{Name: env.Name})
-		before.Follow(env.RepoKey, env.Branch)
-		observations = append(observations, &Observation{Env: env, Before: before})
+	b.revision = revision
+	for _, env := range changed {
+		if m := b.memories[env.Name]; m != nil {
+			env.Follow(m.env.RepoKey, m.env.Branch)
+			m.stored = env
+		}
 	}
-	return observations, err
+	return nil
 }
 
-func (b *Branch) observe(ctx context.Context, all []*Observation) (head string, moved []*Observation, err error) {
+func (b *Branch) observe(ctx context.Context) (head string, moved []*Observation, err error) {
 	mirror, head, err := b.fetch(ctx)
 	if err != nil {
 		return "", nil, err
 	}
 	touched, known := mirror.Touched(ctx, b.rememberedAt, head)
-	for _, o := range all {
-		last := b.remembered[o.Env.Name]
+	for _, env := range b.Environments {
+		m := b.memories[env.Name]
 		// What is stored differs if another node has seen a head that this one never did.
-		current := known && last.watched != nil && last.noticed == o.Before.Noticed && o.Before.BranchError == nil
-		if !current || last.watched.ContainsAny(touched) {
-			moved = append(moved, o)
+		current := known && m.watched != nil && m.noticed == m.stored.Noticed && m.stored.BranchError == nil
+		if !current || m.watched.ContainsAny(touched) {
+			moved = append(moved, &Observation{Env: env, Before: m.stored})
 		}
 	}
 	return head, moved, observeAll(ctx, mirror, b.linked(), head, moved)
@@ -98,11 +107,13 @@ func (b *Branch) observe(ctx context.Context, all []*Observation) (head string, 
 func (b *Branch) remember(head string, observations []*Observation) {
 	looked := &head
 	for _, o := range observations {
+		m := b.memories[o.Env.Name]
 		if o.Err == nil && o.whole {
-			b.remembered[o.Env.Name] = remembered{o.watched, o.State.Version}
+			m.watched = o.watched
+			m.noticed = o.State.Version
 			continue
 		}
-		delete(b.remembered, o.Env.Name)
+		m.watched = nil
 		if _, lasting := errors.AsType[absence](o.Err); o.Err != nil && !lasting {
 			looked = nil // the next poll looks again
 		}

@@ -68,9 +68,10 @@ func (s *Source) Branches(c *catalog.Catalog) Branches {
 				Repo: string(env.Repo), cloneURL: env.CloneURL, sendToken: SendsToken(env.CloneURL, string(c.Config.GitHub.APIURL)),
 				apiURL: string(c.Config.GitHub.APIURL), merged: lazyMirror{dir: dir + ".git"}, unmerged: lazyMirror{dir: dir + "@pulls.git"},
 			})
-			shared[key] = &Branch{repository: known.(*repository), source: s, Name: env.Branch, remembered: map[string]remembered{}}
+			shared[key] = &Branch{repository: known.(*repository), source: s, Name: env.Branch, memories: map[string]*memory{}}
 		}
 		shared[key].Environments = append(shared[key].Environments, env)
+		shared[key].memories[env.Name] = newMemory(env)
 		branches[env.Name] = shared[key]
 	}
 	return branches
