@@ -9,7 +9,7 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// fewestToFold is how many changes have to be alike before one row for all says more than a row for each.
+// fewestToFold is how many updates or risks have to be alike before one row for all says more than a row for each.
 const fewestToFold = 3
 
 // byGravity is the order of the kinds that destroy nothing.
@@ -20,13 +20,15 @@ func Others(plan *policy.Plan) (rows []Row) {
 	changes := slices.DeleteFunc(slices.Clone(plan.Changes), policy.Change.Destructive)
 	var groups [][]policy.Change
 	for _, alike := range groupBy(changes, likeness) {
-		if len(alike) >= fewestToFold {
+		if len(alike) > mostInstances || len(alike) >= fewestToFold && alike[0].Kind() == policy.Update {
 			groups = append(groups, alike)
 		} else {
 			groups = slices.AppendSeq(groups, slices.Chunk(alike, 1))
 		}
 	}
-	slices.SortStableFunc(groups, func(these, those []policy.Change) int { return compareGravity(these[0], those[0]) })
+	slices.SortStableFunc(groups, func(these, those []policy.Change) int {
+		return cmp.Or(compareGravity(these[0], those[0]), cmp.Compare(len(these), len(those)))
+	})
 	for _, group := range groups {
 		rows = append(rows, foldedRow(group))
 	}
@@ -71,6 +73,9 @@ func foldedRow(alike []policy.Change) Row {
 		}
 	}
 	row := Row{Line: []Span{plain(fmt.Sprintf("%s %d resources", verb(first), len(alike)))}}
+	if first.Kind() != policy.Update {
+		row.Line = append(row.Line, plain(" of type "), code(policy.TypeOf(first.Address)))
+	}
 	if len(details) > 0 {
 		row.Line = append(row.Line, plain(": "+details[0]))
 		row.Details = details[1:]

@@ -80,7 +80,7 @@ func TestEveryKindOfDestroyIsBlockedUntilAllowed(t *testing.T) {
 		w.merge(mika, step.title, step.change)
 		card := w.next("prod", policy.Waiting)
 		w.says(card.Plain(), append(step.card, fmt.Sprint("Blocked: ", len(before)), fmt.Sprint(len(before), " to destroy"))...)
-		w.offersJust(card, "Approve", "Allow destroy", "Discard")
+		w.offersJust(card, "Allow destroy", "Approve", "Discard")
 		w.threadReads(card, step.plan)
 		w.refused(noor, card, "Approve", "That takes Allow destroy first")
 		w.refused(mika, card, "Allow destroy", "You are an author")
@@ -136,7 +136,7 @@ func TestDestroyAllowNeedsNoPermissionAndLosesToNever(t *testing.T) {
 	w.merge(mika, "Drop all data", files{"terraform/data.tf": ""})
 	card := w.next("prod", policy.Waiting)
 	w.says(card.Plain(), "cannot be approved", "Protected by destroy.never: 1", "delete terraform_data.db")
-	w.offersJust(card, "Approve", "Discard")
+	w.offersJust(card, "Discard", "Approve")
 	w.refused(sam, card, "Approve", "destroy.never protects 1 resource")
 
 	// A new name does not shed the protection.

@@ -59,7 +59,7 @@ func TestARepairLeavesOutADiscardedChange(t *testing.T) {
 
 	w.terraformByHand(resource("app", "tampered"))
 	w.nextHourFinds(policy.Drifted)
-	report := w.reported(1, policy.Drifted, "1 difference", "terraform_data.app differs (input", "Unapplied: 1 commit", policy.Short(queue))
+	report := w.reported(1, policy.Drifted, "1 difference", "terraform_data.app differs", "input: tampered → v1", "Unapplied: 1 commit", policy.Short(queue))
 	w.omits(report.Plain(), "terraform_data.queue")
 	w.says(w.reconcile(lee, report), "Ask mika, noor or sam")
 
@@ -68,12 +68,12 @@ func TestARepairLeavesOutADiscardedChange(t *testing.T) {
 	card = w.next("prod", policy.Waiting)
 	w.omits(card.Plain(), "queue")
 	w.noticed(w.merge(lee, "Reword", files{"README.md": "Ours\n"}))
-	w.apply(noor, card)
+	card = w.apply(noor, card)
 	w.inState("prod", "app", "v1")
 	w.inState("prod", "queue", "")
 	w.reported(2, policy.Clean, "drift cleared", "Unapplied: 1 commit")
 
-	w.slash(mika, "plan prod")
+	w.click(mika, w.reads(card, "The branch is ahead of what is applied"), "Plan the branch")
 	w.apply(noor, w.next("prod", policy.Waiting))
 	w.inState("prod", "queue", "q1")
 }

@@ -176,7 +176,7 @@ func TestTheWorkedExampleOnAWS(t *testing.T) {
 
 	e.calls("logs", "Logs_20140328.PutRetentionPolicy", `{"logGroupName": "/shop/orders", "retentionInDays": 1}`)
 	e.checkFinds(policy.Drifted, func() { e.slash(mika, "drift prod") })
-	report := e.reported(1, policy.Drifted, "1 difference", "aws_cloudwatch_log_group.orders differs (retention_in_days", "Unapplied: 1 commit")
+	report := e.reported(1, policy.Drifted, "1 difference", "aws_cloudwatch_log_group.orders differs", "retention_in_days: ", "Unapplied: 1 commit")
 
 	e.reconcile(mika, report)
 	card = e.next("prod", policy.Waiting)

@@ -46,7 +46,7 @@ func TestNineHundredChangesAndMarkupInEveryName(t *testing.T) {
 	w.serve(prodBoth)
 	card := w.next("prod", policy.Waiting)
 
-	w.says(card.Plain(), "+900 ~0 -0", "and 895 more in the thread", "Title "+shout, `terraform_data.loud["`+shout, "Task "+shout)
+	w.says(card.Plain(), "+900 ~0 -0", "create 900 resources of type terraform_data", "Title "+shout, `terraform_data.loud["`+shout, "Task "+shout)
 	if want := []string{"Approve", "Discard"}; !slices.Equal(card.Buttons(), want) {
 		t.Errorf("the card has %v, want %v", card.Buttons(), want)
 	}

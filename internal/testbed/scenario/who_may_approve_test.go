@@ -168,7 +168,7 @@ func TestAContributorWithNoAccountHoldsUntilIdentified(t *testing.T) {
 
 	card := mergeFromTheLaptop("v2")
 	w.says(card.Plain(), "Held: No account is known for N <noor@laptop.example>")
-	w.offersJust(card, "Approve", "Identify", "Discard")
+	w.offersJust(card, "Identify", "Approve", "Discard")
 	w.refused(noor, card, "Approve", "Press Identify")
 	w.click(mika, card, "Identify")
 	mistakes, err := w.Slack.Submit(w.patient(), stage.SlackID(mika), "nor")

@@ -1,0 +1,120 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/plangate/plangate/internal/testbed/fakeslack/blockkit"
+	"github.com/plangate/plangate/pipeline"
+	"github.com/plangate/plangate/policy"
+)
+
+// waitingFor is a run of mika's that noor can approve.
+func waitingFor(plan *policy.Plan) pipeline.View {
+	gate := policy.Gate{
+		Env:      &policy.Environment{Name: "prod", LastRun: 1},
+		Accounts: policy.Accounts{"mika": 1, "noor": 2},
+		Rules:    policy.Rules{Approvals: 1, Approvers: []string{"mika", "noor"}},
+	}
+	for _, name := range gate.Rules.Approvers {
+		gate.Rules.People = append(gate.Rules.People, policy.Person{Name: name, Logins: []string{name}, Slack: "U" + strings.ToUpper(name)})
+	}
+	run := &policy.Run{ID: 1, Env: "prod", State: policy.Waiting, Digest: "0123456789", Plan: plan, Range: []policy.Commit{
+		{SHA: "a", Subject: "Tune", Origin: policy.Merged, Authors: []policy.Identity{{Login: "mika"}}},
+	}}
+	return pipeline.View{Run: run, Gate: gate, Verdict: gate.Judge(run)}
+}
+
+func layoutOf(t *testing.T, v pipeline.View) blockkit.Layout {
+	t.Helper()
+	v.Verdict = v.Gate.Judge(v.Run)
+	blocks, err := blockkit.ParseMessage([]byte(sendable(t, Card(v, nil, ""))))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return blockkit.Names{}.Draw(blocks)
+}
+
+func wantInOrder(t *testing.T, text string, phrases ...string) {
+	t.Helper()
+	rest := text
+	for _, phrase := range phrases {
+		var found bool
+		if _, rest, found = strings.Cut(rest, phrase); !found {
+			t.Fatalf("%q is missing or out of place in:\n%s", phrase, text)
+		}
+	}
+}
+
+// crowded has more of everything than a message holds.
+func crowded() *policy.Plan {
+	plan := &policy.Plan{}
+	long := strings.Repeat("long ", 30)
+	for i := range 200 {
+		edit := policy.Edit{Path: "rules", Added: slices.Repeat([]string{fmt.Sprint(long, i)}, 9)}
+		plan.Changes = append(plan.Changes, policy.Change{Address: fmt.Sprint("a.edited", i), Actions: []string{"update"}, Edits: []policy.Edit{edit}})
+		plan.Provisioners = append(plan.Provisioners, policy.Provisioner{Address: fmt.Sprint("a.edited", i), Command: strings.Repeat(long+long+"\n", 9)})
+	}
+	for i := range 12 {
+		risk := policy.Risk{Text: fmt.Sprintf("opens port %d to the internet", 100+i)}
+		plan.Changes = append(plan.Changes,
+			policy.Change{Address: fmt.Sprint("z.opened", i), Actions: []string{"update"}, Risks: []policy.Risk{risk}},
+			policy.Change{Address: fmt.Sprint("z.gone", i), Actions: []string{"delete"}})
+	}
+	return plan
+}
+
+func TestRisksAndDestroysLeadAndAreNotCutForAnythingElse(t *testing.T) {
+	text := layoutOf(t, waitingFor(crowded())).Plain()
+	wantInOrder(t, text, "12 risks · 12 to destroy", "z.opened0 opens port 100 to the internet", "Blocked: 12", "z.gone0", "Allow destroy",
+		"z.gone11", "opens port 111", "Tune (mika)", "200 provisioners", "Terraform", "more in the thread")
+	for i := range 12 {
+		wantInOrder(t, text, fmt.Sprint("delete z.gone", i))
+		wantInOrder(t, text, fmt.Sprint("opens port ", 100+i))
+	}
+}
+
+func TestTheButtonsAreOnTheFirstScreenAndLastOnAShortCard(t *testing.T) {
+	above, _, _ := strings.Cut(layoutOf(t, waitingFor(crowded())).Plain(), "[ Allow destroy ]")
+	if lines := strings.Count(above, "\n"); lines > screenLines {
+		t.Errorf("%d lines are above the buttons:\n%s", lines, above)
+	}
+	short := &policy.Plan{Changes: []policy.Change{{Address: "a.b", Actions: []string{"create"}}}}
+	wantInOrder(t, layoutOf(t, waitingFor(short)).Plain(), "create a.b", "Needs 1 approval", "[ Approve ]")
+}
+
+func TestApproveAsksAboutRisksOnly(t *testing.T) {
+	question := func(plan *policy.Plan) *blockkit.Question {
+		buttons := layoutOf(t, waitingFor(plan)).Buttons()
+		return buttons[slices.IndexFunc(buttons, func(b blockkit.Button) bool { return b.Label == "Approve" })].Question
+	}
+	if q := question(&policy.Plan{}); q != nil {
+		t.Errorf("a run with no risk asks %+v", q)
+	}
+	wantInOrder(t, fmt.Sprint(*question(crowded())), "Approve 12 risks in prod?", "z.opened0 opens port 100 to the internet.", "more, on the card.")
+}
+
+func TestWhatADestroyLosesStaysAfterItIsAllowed(t *testing.T) {
+	loss := policy.Loss{Data: "database", Snapshot: policy.SnapshotSkipped}
+	v := waitingFor(&policy.Plan{Changes: []policy.Change{{Address: "a.db", Actions: []string{"delete"}, Loss: loss}}})
+	v.Run.Decisions = []policy.Decision{{Action: policy.AllowDestroy, By: "noor", Slack: "UNOOR", Covers: []string{"a.db"}}}
+	wantInOrder(t, layoutOf(t, v).Plain(), "Allowed to be destroyed: 1", "a.db", "No final snapshot is taken.", "noor allowed the destroy", "[ Approve ]")
+}
+
+func TestAnAppliedCardStillSaysThatThereWasNoPullRequest(t *testing.T) {
+	v := waitingFor(&policy.Plan{})
+	v.Run.State = policy.Applied
+	v.Run.Range[0].Origin = policy.Pushed
+	wantInOrder(t, layoutOf(t, v).Plain(), "accepted without a PR")
+}
+
+func TestAStoppedRunSaysSoEverywhereAndWhatToDoNext(t *testing.T) {
+	v := waitingFor(&policy.Plan{})
+	v.Run.Guardrails = []policy.Guardrail{{Name: "fmt", Outcome: policy.GuardrailFailed}}
+	wantInOrder(t, layoutOf(t, v).Plain(), "a guardrail failed", "Next: Merge a fix", "[ Discard ]", "[ Approve ]")
+	v.Verdict = v.Gate.Judge(v.Run)
+	wantInOrder(t, sendable(t, History("prod", []pipeline.View{v}, nil)), "a guardrail failed")
+	wantInOrder(t, Describe(v), "a guardrail failed")
+}
