@@ -100,7 +100,9 @@ func (repo *Repo) getCommit(w http.ResponseWriter, r *http.Request) {
 	case c == nil:
 		fail(w, http.StatusUnprocessableEntity, "No commit found for SHA: "+ref)
 	case !strings.HasSuffix(r.Header.Get("Accept"), ".sha"):
-		reply(w, r, repo.server.commitJSON(c))
+		body := repo.server.commitJSON(c)
+		body.HTMLURL = repo.webURL() + "/commit/" + c.sha
+		reply(w, r, body)
 	case !notModified(w, r, `"`+c.sha+`"`):
 		fmt.Fprint(w, c.sha)
 	}

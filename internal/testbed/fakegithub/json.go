@@ -36,6 +36,7 @@ func (repo *Repo) json() *github.Repository {
 }
 
 type commitJSON struct {
+	HTMLURL   string           `json:"html_url,omitempty"`
 	SHA       string           `json:"sha"`
 	Commit    github.Commit    `json:"commit"`
 	Author    *github.User     `json:"author"`

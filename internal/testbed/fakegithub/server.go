@@ -119,6 +119,10 @@ func (s *Server) Violations() []string {
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
+	if page := webPage.FindStringSubmatch(r.URL.Path); page != nil {
+		s.serveWeb(w, r, page[1], page[2], page[3])
+		return
+	}
 	if !strings.HasPrefix(r.URL.Path, apiRoot+"/") {
 		s.serveGit(w, r)
 		return
