@@ -62,7 +62,7 @@ var mayNotImport = map[string][]string{
 var pure = []string{
 	"bytes", "cmp", "crypto/sha256", "encoding", "errors", "fmt", "io", "iter", "maps", "math", "path", "reflect",
 	"regexp", "slices", "sort", "strconv", "strings", "time", "unicode", "github.com/hashicorp/terraform-json",
-	"github.com/go-json-experiment/json",
+	"github.com/go-json-experiment/json", "embed", "net/netip", "sync", "go.yaml.in/yaml/v3", "github.com/tidwall/gjson",
 }
 
 // impure are the exceptions within pure, and what in time reads the clock or the disk.

@@ -15,8 +15,8 @@ func (g Gate) forRun(r *Run) Gate {
 	case r.Repair == AutoRepair:
 		g.Rules.Approvals = 0
 	}
-	// A first run never applies without a click, and nor does one that may have been applied already.
-	if r.Base == "" || r.Repair == ReferredRepair || g.Env.Restored || r.needsClick() && r.Repair != AutoRepair {
+	// A first run never applies without a click, and nor does a risky one, or one that may have been applied already.
+	if r.Base == "" || r.Repair == ReferredRepair || g.Env.Restored || r.Risky() || r.needsClick() && r.Repair != AutoRepair {
 		g.Rules.Approvals = max(g.Rules.Approvals, 1)
 	}
 	return g

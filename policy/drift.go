@@ -165,6 +165,8 @@ func (rules DriftRules) unsafeToRepair(plan *Plan, preview *Preview) string {
 	switch {
 	case plan != nil && slices.ContainsFunc(plan.Changes, Change.Destructive):
 		return "the repair would destroy something"
+	case plan.Risky():
+		return "the repair has a risk"
 	case preview != nil && (preview.Absent || len(preview.Blind) > 0):
 		return "the playbook has blind spots"
 	case slices.ContainsFunc(differences(plan, preview), rules.ignores):

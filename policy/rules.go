@@ -35,6 +35,7 @@ var allRules = []rule{
 		beforePlanning: Gate.newPreviewCode, glass: setAside},
 	{name: "destroy", summary: "Whatever a plan destroys has to be allowed first.",
 		live: Gate.judgeDestroy},
+	{name: "risk", summary: "A run that makes something worse never applies without a click."},
 	{name: "guardrails", summary: "Every guardrail has passed.",
 		live: Gate.judgeGuardrails, glass: setAside},
 	{name: "required-checks", summary: "Every required check on GitHub has passed.",

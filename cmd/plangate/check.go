@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,23 +17,25 @@ import (
 
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/planjson"
+	"github.com/plangate/plangate/policy/risk"
 )
 
 func checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var options checkOptions
+	cmd := &cobra.Command{
 		Use:   "check [FILE]",
-		Short: "Judge a Terraform plan: block whatever it would destroy",
+		Short: "Judge a Terraform plan: block whatever it would destroy, and warn of its risks",
 		Long: `Judge the output of "terraform show -json PLANFILE", or of OpenTofu's, read from FILE
-or from standard input (the default, or "-"). It needs no configuration and prints no values.
+or from standard input (the default, or "-"). It needs no configuration, and prints no values
+but those that name a risk and are not sensitive.
 
 Each change that does something gets one line, VERDICT ADDRESS actions=ACTIONS reason=REASON:
-
   BLOCK  a delete, a replacement in either order, or an action that plangate does not know
-  WARN   an object that is forgotten, an action that is invoked, or a plan that is incomplete
+  WARN   a risk, an object that is forgotten, an action that is invoked, or a plan that is incomplete
   PASS   a create, an update, an import, a move, or an output that changes
+A change that makes something worse has more on its line: risk=RULES (WHAT IT DOES).
 
 The last line and the exit status give the verdict:
-
   0  policy: pass
   1  policy: blocked (N)
   2  policy: error (WHY)    the plan errored, is not a plan, or cannot be read`,
@@ -40,38 +43,59 @@ The last line and the exit status give the verdict:
   terraform show -json tfplan | plangate check
 
   tofu show -json tfplan > plan.json
-  plangate check plan.json`,
+  plangate check --fail-on risk plan.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			out := bufio.NewWriter(cmd.OutOrStdout())
-			status := check(out, cmd.InOrStdin(), args)
+			status := check(out, cmd.InOrStdin(), args, options)
 			if err := out.Flush(); err != nil {
 				return err
 			}
 			return status
 		},
 	}
+	cmd.Flags().StringVar(&options.failOn, "fail-on", "", "also block each change that has a `risk`")
+	return cmd
 }
 
-func check(out io.Writer, stdin io.Reader, files []string) error {
-	var v verdicts
-	plan, err := skimPlanInput(stdin, files, v.addChange)
+type checkOptions struct {
+	failOn string
+}
+
+func check(out io.Writer, stdin io.Reader, files []string, options checkOptions) error {
+	v, err := judgePlan(stdin, files, options)
 	if err != nil {
 		fmt.Fprintf(out, "policy: error (%s)\n", escapeUnprintable(err.Error()))
 		return exitStatus(2)
 	}
-	v.addRest(plan)
+	blocked := 0
 	for _, line := range v.lines {
-		fmt.Fprintln(out, line)
+		verdict, risks := v.withRisks(line)
+		fmt.Fprintln(out, verdict, line.text+risks)
+		if verdict == block {
+			blocked++
+		}
 	}
-	if v.blocked > 0 {
-		fmt.Fprintf(out, "policy: blocked (%d)\n", v.blocked)
+	if blocked > 0 {
+		fmt.Fprintf(out, "policy: blocked (%d)\n", blocked)
 		return exitStatus(1)
 	}
 	fmt.Fprintln(out, "policy: pass")
 	return nil
 }
 
-func skimPlanInput(input io.Reader, files []string, visit func(policy.Change)) (policy.Plan, error) {
+func judgePlan(stdin io.Reader, files []string, options checkOptions) (verdicts, error) {
+	if options.failOn != "" && options.failOn != "risk" {
+		return verdicts{}, fmt.Errorf("--fail-on takes only risk, not %q", options.failOn)
+	}
+	v := verdicts{failOnRisk: options.failOn != ""}
+	review := risk.NewReview()
+	plan, err := skimPlanInput(stdin, files, review, v.addChange)
+	v.addRest(plan)
+	v.risks = review.Risks()
+	return v, err
+}
+
+func skimPlanInput(input io.Reader, files []string, review *risk.Review, visit func(policy.Change)) (policy.Plan, error) {
 	if len(files) > 1 {
 		return policy.Plan{}, fmt.Errorf("got %d files; check one plan at a time", len(files))
 	}
@@ -90,41 +114,73 @@ func skimPlanInput(input io.Reader, files []string, visit func(policy.Change)) (
 			}
 		}
 	}
-	return planjson.SkimPlan(transform.NewReader(input, textunicode.BOMOverride(transform.Nop)), visit)
+	return planjson.SkimPlan(transform.NewReader(input, textunicode.BOMOverride(transform.Nop)), review, visit)
 }
+
+const (
+	pass  = "PASS"
+	warn  = "WARN"
+	block = "BLOCK"
+)
 
 // verdicts are held back until the plan has been read to its end, which may yet show that it errored or was cut short.
 type verdicts struct {
-	lines   []string
-	blocked int
+	lines      []verdictLine
+	risks      map[string][]policy.Risk
+	failOnRisk bool
 }
 
-func (v *verdicts) add(verdict, address, actions, reason string) {
-	v.lines = append(v.lines, escapeUnprintable(fmt.Sprintf("%s %s actions=%s reason=%s", verdict, address, actions, reason)))
+type verdictLine struct {
+	verdict string
+	key     string // of the change, if it is about one
+	text    string
+}
+
+func (v *verdicts) add(verdict, key, address, actions, reason string) {
+	text := escapeUnprintable(address + " actions=" + actions + " reason=" + reason)
+	v.lines = append(v.lines, verdictLine{verdict: verdict, key: key, text: text})
 }
 
 func (v *verdicts) addChange(change policy.Change) {
-	verdict := "PASS"
+	verdict := pass
 	if change.Destructive() {
-		verdict = "BLOCK"
-		v.blocked++
+		verdict = block
 	} else if change.Kind() == policy.Forget {
-		verdict = "WARN"
+		verdict = warn
 	}
-	v.add(verdict, change.Address, strings.Join(change.Actions, ","), changeReason(change))
+	v.add(verdict, change.Key(), change.Address, strings.Join(change.Actions, ","), changeReason(change))
 }
 
 // addRest adds what a plan does besides its changes.
 func (v *verdicts) addRest(plan policy.Plan) {
 	for _, output := range plan.Outputs {
-		v.add("PASS", "output."+output.Name, output.Action, "none")
+		v.add(pass, "", "output."+output.Name, output.Action, "none")
 	}
 	for _, address := range plan.Invocations {
-		v.add("WARN", address, "invoke", "action_invocation")
+		v.add(warn, "", address, "invoke", "action_invocation")
 	}
 	if plan.Incomplete {
-		v.add("WARN", "plan", "none", "incomplete")
+		v.add(warn, "", "plan", "none", "incomplete")
 	}
+}
+
+// withRisks returns the line's verdict once its risks are counted, and what they add to its text.
+func (v *verdicts) withRisks(line verdictLine) (verdict, more string) {
+	var rules, texts []string
+	for _, r := range v.risks[line.key] {
+		texts = append(texts, r.Text)
+		if !slices.Contains(rules, r.Rule) {
+			rules = append(rules, r.Rule)
+		}
+	}
+	if len(texts) == 0 {
+		return line.verdict, ""
+	}
+	more = escapeUnprintable(" risk=" + strings.Join(rules, ",") + " (" + strings.Join(texts, "; ") + ")")
+	if v.failOnRisk || line.verdict == block {
+		return block, more
+	}
+	return warn, more
 }
 
 // changeReason is Terraform's own reason, or failing that what the actions alone do not tell.
@@ -145,6 +201,9 @@ func changeReason(change policy.Change) string {
 
 // escapeUnprintable keeps a plan's text from starting a line of its own or steering the terminal.
 func escapeUnprintable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return text
+	}
 	var line strings.Builder
 	line.Grow(len(text))
 	for _, r := range text {

@@ -12,6 +12,7 @@ import (
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/risk"
 )
 
 const advice = "use `terraform show -json PLANFILE`"
@@ -34,9 +35,9 @@ var (
 // one whole plan that succeeded, and its errors quote no values.
 //
 // Unless it is nil, the listener is told the plan's secrets and addresses, even if the plan errored.
-// Without one to mask them, the changes have no Edits.
-func ReadPlan(r io.Reader, listener Listener) (policy.Plan, error) {
-	p := &planReader{listener: listener}
+// Without one to mask them, the changes have no Edits. Risks are judged by the built-in rules and any books.
+func ReadPlan(r io.Reader, listener Listener, books ...risk.Book) (policy.Plan, error) {
+	p := &planReader{listener: listener, risks: risk.NewReview(books...)}
 	if listener != nil {
 		p.secrets = listener.AddMarked
 	}
@@ -44,9 +45,10 @@ func ReadPlan(r io.Reader, listener Listener) (policy.Plan, error) {
 }
 
 // SkimPlan accepts and refuses just what [ReadPlan] does, several times faster, and keeps no change in memory.
-// It passes each to visit instead, without Attributes, ForcedBy and Values. After an error, those visited mean nothing.
-func SkimPlan(r io.Reader, visit func(policy.Change)) (policy.Plan, error) {
-	return (&planReader{skim: visit}).readUpTo(maxPlanSize, r)
+// It passes each to visit instead, without Attributes, ForcedBy and Values, and leaves their risks with review.
+// After an error, those visited mean nothing.
+func SkimPlan(r io.Reader, review *risk.Review, visit func(policy.Change)) (policy.Plan, error) {
+	return (&planReader{skim: visit, risks: review}).readUpTo(maxPlanSize, r)
 }
 
 // CheckPlanSize refuses a plan that ReadPlan would find too large, for callers who know its size without reading it.
@@ -90,6 +92,7 @@ func (p *planReader) read(r io.Reader) (policy.Plan, error) {
 	case (&tfjson.Plan{FormatVersion: p.version}).Validate() != nil:
 		return policy.Plan{}, errVersion
 	}
+	p.addRisks()
 	for _, d := range p.differences {
 		p.plan.Changes[d.change].Edits = d.edits(p.listener.String)
 	}
@@ -102,6 +105,7 @@ type planReader struct {
 	secrets  planSecrets         // the listener's AddMarked
 	skim     func(policy.Change) // if set, it gets the changes, and plan does not
 	plan     policy.Plan
+	risks    *risk.Review
 
 	differences []difference
 
@@ -205,6 +209,7 @@ func (p *planReader) resourceChange(entry *planResource) error {
 		Reason:          string(entry.ActionReason),
 		Importing:       entry.Change.Importing != nil,
 	}
+	p.review(c, entry)
 	switch {
 	case c.Idle():
 	case p.skim != nil:
@@ -273,9 +278,7 @@ func (p *planReader) configuration(key string) error {
 			return err
 		})
 	case "root_module":
-		var err error
-		p.sensitiveVariables, err = p.configModule()
-		return err
+		return p.rootModule()
 	default:
 		return p.in.SkipValue()
 	}

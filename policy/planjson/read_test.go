@@ -19,6 +19,7 @@ import (
 
 	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/risk"
 )
 
 func planFixture(t testing.TB, name string) []byte {
@@ -285,7 +286,7 @@ func TestAPlanOfUnknownSizeIsRefusedAtTheLimit(t *testing.T) {
 	text := planWith(`"errored":false`)
 	size := int64(len(text))
 	for limit, want := range map[int64]error{size: nil, size - 1: errTooLarge, 5: errTooLarge} {
-		if _, err := new(planReader).readUpTo(limit, strings.NewReader(text)); !errors.Is(err, want) {
+		if _, err := (&planReader{risks: risk.NewReview()}).readUpTo(limit, strings.NewReader(text)); !errors.Is(err, want) {
 			t.Errorf("%d bytes with a limit of %d: got %v, want %v", size, limit, err, want)
 		}
 	}
@@ -317,7 +318,7 @@ func readsSoundly(t *testing.T, text string) {
 		t.Fatalf("asking for secrets changed %+v to %+v for %q", plan, again, text)
 	}
 	var visited []policy.Change
-	skimmed, skimErr := SkimPlan(strings.NewReader(text), func(c policy.Change) { visited = append(visited, c) })
+	skimmed, skimErr := SkimPlan(strings.NewReader(text), risk.NewReview(), func(c policy.Change) { visited = append(visited, c) })
 	if skimErr == nil {
 		skimmed.Changes = append(skimmed.Changes, visited...)
 	}

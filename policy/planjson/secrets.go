@@ -1,6 +1,7 @@
 package planjson
 
 import (
+	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -143,8 +144,10 @@ func (p *planReader) stateValues(key string) error {
 
 // stateEntry reads a resource or an output.
 func (p *planReader) stateEntry() error {
-	if p.secrets == nil {
-		return p.in.skipEntry()
+	text, err := p.in.ReadValue()
+	p.risks.AddState(text)
+	if err != nil || p.secrets == nil {
+		return err
 	}
 	var entry struct {
 		Mode            jsontext.Value `json:"mode"`
@@ -154,7 +157,7 @@ func (p *planReader) stateEntry() error {
 		Value           jsontext.Value `json:"value"`
 		Sensitive       jsontext.Value `json:"sensitive"`
 	}
-	err := p.in.decode(&entry)
+	err = newStream(bytes.NewBuffer(text)).decode(&entry)
 	p.secrets.attributes(entry.Values, entry.SensitiveValues)
 	p.secrets.output(entry.Value, entry.Sensitive)
 	if string(entry.Mode) == `"data"` { // everything else is among the changes too

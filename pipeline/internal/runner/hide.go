@@ -5,6 +5,9 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
+// longestRisk is how many bytes are kept of a risk's text, which may quote values.
+const longestRisk = 300
+
 // alias stands in for a name that holds a secret. It is the same every time and differs between names,
 // so hosts and instances can still be counted and matched.
 func (s *Session) alias(m *mask.Masker, name string) string {
@@ -23,6 +26,9 @@ func (s *Session) hideValues(plan *policy.Plan) {
 	for i, change := range plan.Changes {
 		plan.Changes[i].Values = s.vault.KeyedHash([]byte(change.Values))[:16]
 		plan.Changes[i].Edits = s.shownEdits(change.Edits)
+		for j, risk := range change.Risks {
+			change.Risks[j].Text = mask.Abridge(s.mask.String(risk.Text), longestRisk)
+		}
 		hidden := plan.Changes[i]
 		hidden.Address = s.hideKeys(change.Address)
 		hidden.PreviousAddress = s.hideKeys(change.PreviousAddress)

@@ -1,0 +1,112 @@
+package risk
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const documentType = "aws_iam_policy_document"
+
+// document is a policy that Terraform puts together only during the apply, since it names something that is not made
+// yet. The plan has all of it but those names.
+type document struct {
+	address    string
+	statements []statement
+	legible    bool
+	sensitive  bool
+}
+
+func (r *Review) addDocument(address string, resource Resource) {
+	if resource.Type != documentType {
+		return
+	}
+	whole := block{own: value{json: string(resource.After), marks: string(resource.AfterUnknown)}}
+	merged := whole.at("source_policy_documents", "override_policy_documents")
+	d := document{
+		address:   address,
+		legible:   !anyUnknown(merged) && !anyUnknown(whole.at("statement.effect", "statement.actions", "statement.not_actions")),
+		sensitive: marked(string(resource.AfterSensitive)),
+	}
+	for _, text := range texts(merged) {
+		d.statements = append(d.statements, parseStatements(text)...)
+	}
+	for _, s := range whole.at("statement") {
+		d.statements = append(d.statements, statementBlock(s))
+	}
+	r.documents[withoutKeys(address)] = append(r.documents[withoutKeys(address)], d)
+}
+
+func statementBlock(s value) statement {
+	parsed := statement{
+		deny:       slices.Contains(texts(s.at("effect")), "Deny"),
+		principals: either(principalBlocks(s.at("principals")), principalBlocks(s.at("not_principals"))),
+		actions:    either(spelled(s, "actions"), spelled(s, "not_actions")),
+		resources:  either(spelled(s, "resources"), spelled(s, "not_resources")),
+	}
+	for _, c := range s.at("condition") {
+		parsed.conditions = append(parsed.conditions, condition{
+			test: cmp.Or(spelled(c, "test")...), key: cmp.Or(spelled(c, "variable")...), values: spelled(c, "values"),
+		})
+	}
+	return parsed
+}
+
+func principalBlocks(blocks []value) (all []string) {
+	for _, b := range blocks {
+		for _, id := range spelled(b, "identifiers") {
+			all = append(all, principal(cmp.Or(spelled(b, "type")...), id))
+		}
+	}
+	return all
+}
+
+func spelled(v value, path string) []string {
+	values := v.at(path)
+	if anyUnknown(values) {
+		return append(texts(values), notYetKnown)
+	}
+	return texts(values)
+}
+
+// documentsBehind returns the documents that an unknown policy is made of, if it is made of nothing else.
+func (c comparison) documentsBehind(path string) (documents []document) {
+	origins, _ := c.plan.configuration.origins(c.address, path)
+	for _, o := range origins {
+		instances := c.plan.documents[o.address]
+		sameKeys := func(d document) bool {
+			return slices.Equal(instanceKey.FindAllString(d.address, -1), instanceKey.FindAllString(c.address, -1))
+		}
+		if i := slices.IndexFunc(instances, sameKeys); i >= 0 {
+			instances = instances[i : i+1]
+		}
+		if len(instances) == 0 || slices.ContainsFunc(instances, func(d document) bool { return !d.legible }) {
+			return nil
+		}
+		documents = append(documents, instances...)
+	}
+	return documents
+}
+
+// accounts are the AWS accounts that a plan's own resources are in.
+type accounts map[string]bool
+
+// learn reads the account from a resource's ARN.
+func (own accounts) learn(attributes []byte) {
+	_, rest, _ := bytes.Cut(attributes, []byte(`"arn":`))
+	const longest = 80
+	if parts := strings.SplitN(string(rest[:min(len(rest), longest)]), ":", 6); len(parts) == 6 && len(parts[4]) == len("123456789012") {
+		own[parts[4]] = true
+	}
+}
+
+// AddState takes note of a resource or an output in the prior state, which may say whose account the plan is for.
+func (r *Review) AddState(entry []byte) {
+	const head = 400 // the type comes before the values
+	if bytes.Contains(entry[:min(len(entry), head)], []byte(`"aws_caller_identity"`)) {
+		r.accounts[gjson.GetBytes(entry, "values.account_id").Str] = true
+	}
+}

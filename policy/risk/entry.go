@@ -1,0 +1,70 @@
+package risk
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/plangate/plangate/policy"
+)
+
+// entry is a resource's change, cut down to the attributes that its chapter reads. Most are put together for no rule.
+type entry struct {
+	Resource
+	address string
+	kind    policy.Kind
+	names   []string
+
+	old, planned, unknown []string // the JSON of each of names
+	sensitive             []bool
+	assembled             struct{ before, after value }
+}
+
+func (c *chapter) read(address string, kind policy.Kind, resource Resource) *entry {
+	e := &entry{
+		Resource: resource, address: address, kind: kind, names: c.attributes,
+		old: pick(resource.Before, c.attributes), planned: pick(resource.After, c.attributes),
+		unknown: pickMarks(resource.AfterUnknown, c.attributes), sensitive: make([]bool, len(c.attributes)),
+	}
+	for _, marks := range [][]byte{resource.BeforeSensitive, resource.AfterSensitive} {
+		for i, mark := range pickMarks(marks, c.attributes) {
+			e.sensitive[i] = e.sensitive[i] || marked(mark)
+		}
+	}
+	return e
+}
+
+// pickMarks is nil for marks that have no true in them, as most have not.
+func pickMarks(marks []byte, names []string) []string {
+	if !bytes.Contains(marks, []byte("true")) {
+		return nil
+	}
+	return pick(marks, names)
+}
+
+// touches reports whether anything that f reads is different, or might be.
+func (e *entry) touches(f *form) bool {
+	return e.kind == policy.Create || slices.ContainsFunc(f.reads, func(i int) bool {
+		return e.old[i] != e.planned[i] || e.unknown != nil && marked(e.unknown[i])
+	})
+}
+
+func (e *entry) before() value {
+	if e.assembled.before.json == "" {
+		e.assembled.before = value{json: assemble(e.names, e.old)}
+	}
+	return e.assembled.before
+}
+
+func (e *entry) after() value {
+	if e.assembled.after.json == "" {
+		e.assembled.after = value{json: assemble(e.names, e.planned), marks: assemble(e.names, e.unknown)}
+	}
+	return e.assembled.after
+}
+
+func (e *entry) was(f *form) object  { return object{form: f, top: e.before(), sensitive: e.hides(f)} }
+func (e *entry) will(f *form) object { return object{form: f, top: e.after(), sensitive: e.hides(f)} }
+
+func (e *entry) hides(f *form) bool {
+	return slices.ContainsFunc(f.reads, func(i int) bool { return e.sensitive[i] })
+}
