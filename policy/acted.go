@@ -105,7 +105,7 @@ func (b *PlaybookHistory) Remember(acted []Task) { b.Acted = MergeTasks(b.Acted,
 
 // forgetActs drops the tasks that an applied playbook no longer has, or has edited since they last acted.
 func (b *PlaybookHistory) forgetActs(applied *Preview) {
-	if !applied.Recheckable() {
+	if !applied.whole() {
 		return
 	}
 	b.Acted = filter(b.Acted, func(acted Task) bool {

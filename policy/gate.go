@@ -61,7 +61,7 @@ func (g Gate) Trace(r *Run, commits []Commit, scope Scope, warnings []Finding) e
 // Preview records the result and the digest. The run then waits for approval, or is unneeded.
 func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
 	if result.Preview != nil {
-		result.Preview.markNew(g.Env.Playbook.KnownBlind)
+		result.Preview.markNew(g.Env.Playbook)
 	}
 	r.Plan = result.Plan
 	r.Preview = result.Preview

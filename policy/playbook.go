@@ -17,6 +17,8 @@ type PlaybookHistory struct {
 	OnlyInApply []Task   `json:"unforeseen,omitempty"`  // those that only its real run did
 	Unpredicted []Task   `json:"surprises,omitempty"`
 	Acted       []Task   `json:"acted,omitempty"` // those that have really changed something in a check
+
+	KnownInputs map[string][]string `json:"known_inputs,omitempty"` // of the blind spots, by fingerprint
 }
 
 func hasTask(tasks []Task, id string) bool {
@@ -32,7 +34,12 @@ func (b PlaybookHistory) Annotate(p *Preview, written func(Task) bool) {
 	for _, surprise := range b.Unpredicted {
 		i := slices.IndexFunc(p.Tasks, func(t Task) bool { return t.ID == surprise.ID })
 		hosts := filter(surprise.Hosts, p.reaches)
-		if len(hosts) == 0 { // they have been replaced, and their successors are no easier to predict
+		switch {
+		case p.Narrowed && i < 0 && !p.hidesTasks(): // the tags leave it out
+			continue
+		case len(surprise.For) > 0: // a delegate is not among the hosts that were reached
+			hosts = surprise.Hosts
+		case len(hosts) == 0 && !p.Narrowed: // they have been replaced, and their successors are no easier to predict
 			hosts = p.Hosts
 		}
 		surprise.Hosts = filter(hosts, func(host string) bool { return !p.lists(surprise.ID, host) })
@@ -44,13 +51,31 @@ func (b PlaybookHistory) Annotate(p *Preview, written func(Task) bool) {
 		}
 		surprise.Key = ""
 		surprise.Fingerprint = ""
+		surprise.Items = nil
 		surprise.Why = whySurprised
 		p.Blind = append(p.Blind, surprise)
 	}
 	// Behind a blind include, a task that was seen last time is unseen and not gone.
 	p.Dropped = slices.Concat(
-		filter(b.Previewed, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && (!p.hidesTasks() || !written(t)) }),
+		filter(b.Previewed, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && (!p.hidesTasks() && !p.Narrowed || !written(t)) }),
 		filter(b.OnlyInApply, func(t Task) bool { return !hasTask(p.Tasks, t.ID) && !written(t) }))
+}
+
+// markNew puts the blind spots that differ from the applied commit's first, where the standing ones cannot hide them.
+// Only a risk ranks higher.
+func (p *Preview) markNew(b PlaybookHistory) {
+	for i := range p.Blind {
+		t := &p.Blind[i]
+		known := b.KnownInputs[t.Fingerprint]
+		t.NewInputs = len(known) > 0 && slices.ContainsFunc(t.Inputs, func(input string) bool { return !slices.Contains(known, input) })
+		t.New = t.NewInputs || t.Fingerprint == "" || !slices.Contains(b.KnownBlind, t.Fingerprint)
+	}
+	RankTasks(p.Blind)
+	p.Blind = slices.Concat(
+		filter(p.Blind, func(t Task) bool { return t.New && t.Risk != "" }),
+		filter(p.Blind, func(t Task) bool { return !t.New && t.Risk != "" }),
+		filter(p.Blind, func(t Task) bool { return t.New && t.Risk == "" }),
+		filter(p.Blind, func(t Task) bool { return !t.New && t.Risk == "" }))
 }
 
 // SetAsideConcealed makes a preview fit for a drift check. A task may hide its result because it differs every time,
@@ -86,13 +111,13 @@ func (b *PlaybookHistory) learn(r *Run) {
 	actual.Announced = append(actual.Announced, narrow(unforeseen, announced)...)
 	actual.NotShown = narrow(unforeseen, func(t Task, host string) bool { return !announced(t, host) })
 
-	if r.Result.Ansible == Fully && preview.Recheckable() && !r.Request.Partial() { // each had its chance to surprise again
+	if r.Result.Ansible == Fully && preview.whole() && !r.Request.Partial() { // each had its chance to surprise again
 		b.Unpredicted = nil
 	}
 	// A host that is new or rebuilt, or a preview that was waived, says nothing of the task.
 	rebuilt := r.Plan != nil && slices.ContainsFunc(r.Plan.Changes, func(c Change) bool { return c.Kind() == Replace })
 	surprised := func(t Task, host string) bool {
-		return announced(t, host) || !rebuilt && preview.Problem == "" && preview.reaches(host)
+		return announced(t, host) || !rebuilt && preview.Problem == "" && (preview.reaches(host) || len(t.For) > 0)
 	}
 	for _, t := range narrow(unforeseen, surprised) {
 		if !hasTask(b.Unpredicted, t.ID) {
@@ -117,12 +142,16 @@ func (b *PlaybookHistory) applied(r *Run) {
 	preview := cmp.Or(r.Preview, &Preview{})
 	b.forgetActs(r.Preview)
 	b.KnownBlind = nil
+	b.KnownInputs = map[string][]string{}
 	b.Previewed = preview.Tasks
 	if preview.Absent {
 		b.Previewed = r.Result.Ran
 	}
 	for _, task := range slices.Concat(preview.Blind, r.Result.Ran) { // a first deployment has no preview to go by
 		b.KnownBlind = append(b.KnownBlind, task.Fingerprint)
+		if len(task.Inputs) > 0 {
+			b.KnownInputs[task.Fingerprint] = unique(slices.Concat(b.KnownInputs[task.Fingerprint], task.Inputs))
+		}
 	}
 	b.OnlyInApply = filter(r.Result.Ran, func(t Task) bool { return !hasTask(b.Previewed, t.ID) })
 }

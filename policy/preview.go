@@ -23,7 +23,11 @@ type Preview struct {
 	Hosts      []string `json:"hosts,omitempty"`   // those that were really reached
 	Warnings   []string `json:"warnings,omitempty"`
 	Problem    Problem  `json:"problem,omitempty"`
-	Error      string   `json:"error,omitempty"` // Ansible's own words for the Problem
+	Error      string   `json:"error,omitempty"`     // Ansible's own words for the Problem
+	Failed     []Task   `json:"failed,omitempty"`    // where it stopped, if a task was the Problem
+	Unreached  []Task   `json:"unreached,omitempty"` // what it therefore never came to, and the real run may
+	Narrowed   bool     `json:"narrowed,omitempty"`  // the run's own arguments leave out some hosts or tasks
+
 	// Absent: the hosts or outputs do not exist until the plan is applied, so the whole playbook is a blind spot.
 	Absent bool `json:"absent,omitempty"`
 }
@@ -48,6 +52,10 @@ type Task struct {
 	Line   int      `json:"line,omitempty"`
 	Why    string   `json:"why,omitempty"`  // why check mode could not predict it
 	Diff   string   `json:"diff,omitempty"` // only when asked for
+
+	Items []Item   `json:"loop,omitempty"` // none for a host whose items cannot be known
+	For   []string `json:"for,omitempty"`  // if it is delegated: the hosts on whose behalf it changes Hosts
+	Risk  TaskRisk `json:"risk,omitempty"`
 	// ID is the same for this task from commit to commit, until it is renamed or moves to another file.
 	ID string `json:"id,omitempty"`
 	// Key is the same for this task in the preview and in the real run of one commit.
@@ -55,6 +63,9 @@ type Task struct {
 	// Fingerprint changes when the task is edited, but not when it merely moves within its file.
 	Fingerprint string `json:"fingerprint,omitempty"`
 	New         bool   `json:"new,omitempty"` // a blind spot that is new or edited since the applied commit
+	// Inputs are keyed digests of the variables and files that a blind spot uses, one for each way in which its hosts differ.
+	Inputs    []string `json:"inputs,omitempty"`
+	NewInputs bool     `json:"new_inputs,omitempty"` // it is New only because of those
 	// Concealed is set on a change that the module predicts and the task's changed_when denies.
 	Concealed Concealment `json:"concealed,omitempty"`
 

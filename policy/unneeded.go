@@ -50,13 +50,3 @@ func (g Gate) settleUnneeded(r *Run) {
 	}
 	g.settled(r)
 }
-
-// markNew puts the blind spots that the applied commit did not have first, where the standing ones cannot hide them.
-func (p *Preview) markNew(known []string) {
-	for i, task := range p.Blind {
-		p.Blind[i].New = task.Fingerprint == "" || !slices.Contains(known, task.Fingerprint)
-	}
-	p.Blind = slices.Concat(
-		filter(p.Blind, func(t Task) bool { return t.New }),
-		filter(p.Blind, func(t Task) bool { return !t.New }))
-}
