@@ -45,7 +45,8 @@ func (b *Bot) pressed(ctx context.Context, in slack.InteractionCallback, action 
 		return b.store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: "I don't know that button, so it did nothing."})
 	}
 	click.Slack = asker.Slack
-	if (click.Action.NeedsReason() || click.Action == policy.Identify) && b.IsOurTeam(asker.Team) && b.offerModal(ctx, click, in.TriggerID, asker) {
+	hasModal := click.Action.NeedsReason() || click.Action.ForLater() || click.Action == policy.Identify
+	if hasModal && b.IsOurTeam(asker.Team) && b.offerModal(ctx, click, in.TriggerID, asker) {
 		return nil
 	}
 	return b.node.Pipeline().Submit(ctx, storage.ClickJob{Click: click, Requester: asker})
@@ -78,12 +79,16 @@ func (b *Bot) submitted(ctx context.Context, in slack.InteractionCallback) (*sla
 	if !ok {
 		return nil, errMalformed
 	}
-	if p.Click.Action == policy.Identify {
+	if action := p.Click.Action; action == policy.Identify || action == policy.ApproveLater {
 		v, err := b.node.Pipeline().View(ctx, p.Click.Run)
 		if err != nil {
 			return nil, err
 		}
-		p.Click.Answers, mistakes = view.ReadAnswers(v.Gate, in.View.State)
+		if action == policy.Identify {
+			p.Click.Answers, mistakes = view.ReadAnswers(v.Gate, in.View.State)
+		} else {
+			p.Click.ApplyAt, mistakes = view.ReadTime(v, in.View.State)
+		}
 	}
 	if len(mistakes) > 0 {
 		return slack.NewErrorsViewSubmissionResponse(mistakes), nil

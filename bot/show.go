@@ -76,8 +76,10 @@ func (b *Bot) showThread(ctx context.Context, v pipeline.View, post storage.Post
 	prefix := cardName(v.Run.ID) + "/" + post.TS + "/"
 	under := place{channel: post.Channel, thread: post.TS}
 	if created && view.Mentions(v) { // the card itself has notified them
-		if err := b.store.SavePost(ctx, prefix+view.CallName(v.Run), post); err != nil {
-			return err
+		for _, name := range view.CallNames(v) {
+			if err := b.store.SavePost(ctx, prefix+name, post); err != nil {
+				return err
+			}
 		}
 	}
 	var errs []error

@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"cmp"
 	"slices"
 )
 
@@ -25,7 +24,7 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 		}
 		return p, g.checkEffective(r, p, c.Action)
 	case ApproveLater, ApproveAfterFreeze:
-		return p, cmp.Or(g.canApprove(r, p), g.CanApproveLater(r, g.Judge(r), c.Action))
+		return p, g.permitLater(r, p, c)
 	case Accept:
 		return p, g.canAccept(r, p)
 	case Identify:

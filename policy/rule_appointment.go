@@ -114,6 +114,15 @@ func (g Gate) thaw(t time.Time) time.Time {
 	return never
 }
 
+// permitLater leaves a time that has yet to be picked to Decide.
+func (g Gate) permitLater(r *Run, p Person, c Click) error {
+	err := cmp.Or(g.canApprove(r, p), g.CanApproveLater(r, g.Judge(r), c.Action))
+	if err == nil && c.Action == ApproveAfterFreeze {
+		return g.CheckTime(r, c)
+	}
+	return err
+}
+
 // CanApproveLater returns why nobody can approve the run with that button, or nil.
 func (g Gate) CanApproveLater(r *Run, v Verdict, action Action) error {
 	_, broken := g.glassBreaker(r)

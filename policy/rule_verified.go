@@ -18,11 +18,12 @@ type Probation struct {
 // ProbationStage is what a Probation waits for.
 type ProbationStage string
 
-// Only a whole apply, and its verification, end Untested.
+// Only a whole apply of the branch, with its verification, ends Untested or Withdrawn.
 const (
 	Verifying    ProbationStage = "verifying"
 	VerifyFailed ProbationStage = "failed"
 	Untested     ProbationStage = "untested"
+	Withdrawn    ProbationStage = "withdrawn" // rolled back, so what was verified is not what is being promoted
 	Soaking      ProbationStage = "soaking"
 )
 
@@ -42,6 +43,8 @@ func (p Probation) clause() string {
 		return "which is being verified."
 	case VerifyFailed:
 		return "whose verification failed."
+	case Withdrawn:
+		return "which was rolled back."
 	case Soaking:
 		return "which soaks until " + clock(p.Until) + "."
 	default:
@@ -67,7 +70,9 @@ func (p Probation) notes() []string {
 
 // needsApply reports a Probation that a run cannot end by needing nothing. Otherwise an author could mend a failed
 // check by editing its script, with no second person.
-func (p Probation) needsApply() bool { return p.Stage == VerifyFailed || p.Stage == Untested }
+func (p Probation) needsApply() bool {
+	return p.Stage == VerifyFailed || p.Stage == Untested || p.Stage == Withdrawn
+}
 
 // owe keeps the later environments waiting when the run's own checks can no longer be made.
 func (p *Probation) owe() {
@@ -93,9 +98,10 @@ func (g Gate) earlierProbations() (all []Probation) {
 
 func (g Gate) judgeVerified(r *Run, v *Verdict) (findings []Finding) {
 	own := g.Env.Probation
-	if own.needsApply() && r.State == Waiting && r.Request.Kind == "" {
+	if own.needsApply() && r.State == Waiting && r.Request.Settles() && !r.promotesNothing() {
 		findings = append(findings, Warning.finding(TopicVerification,
-			"%s Until another run is applied in full, even one that changes nothing, the environments after %s wait.", own.notes()[0], r.Env))
+			"Later environments wait for %s, %s Applying this run lets them go on, even if it changes nothing, provided that it is verified.",
+			r.Env, own.clause()))
 	}
 	if own.Run == r.ID && own.Stage == Soaking && !g.passed(own.Until) {
 		v.SoaksUntil = own.Until
@@ -117,7 +123,7 @@ func (g Gate) judgeVerified(r *Run, v *Verdict) (findings []Finding) {
 
 // promotesNothing reports a run that brings no commit which the earlier environments could be trying out.
 func (r *Run) promotesNothing() bool {
-	return r.Request.Kind == AskRollback || r.Request.Kind == AskUnlock || r.Repair != "" && r.Commit == r.Base
+	return r.Request.Kind != "" && r.Request.Kind != AskPlan || r.Repair != "" && r.Commit == r.Base
 }
 
 // UpdateProbations ends a soak that is over by the settings in force, and passes on the earlier environments' probations.

@@ -116,6 +116,18 @@ func TestOnlyAWholeApplyThatIsVerifiedEndsAFailure(t *testing.T) {
 	c.prodWaits("which soaks")
 }
 
+func TestAVerifiedRollbackPromotesNothing(t *testing.T) {
+	c := newChain(t)
+	r := c.applyInDev(planOf("update"), policy.Request{})
+	c.dev.Env.RolledBack = &policy.Rollback{Run: r.ID}
+	c.dev.RecordVerification(r, healthy, "")
+	c.pass(3 * time.Hour)
+	c.prodWaits("which was rolled back")
+
+	c.card.Request.Kind = policy.AskRollback // prod's own way back stays open
+	decide(t, c.prod, c.card, policy.Approve, "noor")
+}
+
 func TestARunCanBeApprovedForTheEndOfASoak(t *testing.T) {
 	c := newChain(t)
 	c.dev.Rules.Verify = false

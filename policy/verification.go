@@ -74,6 +74,10 @@ func (g Gate) verify(r *Run) {
 }
 
 func (g Gate) soak(r *Run) {
+	if g.Env.RolledBack != nil {
+		g.Env.Probation = Probation{Run: r.ID, Stage: Withdrawn}
+		return
+	}
 	g.Env.Probation = Probation{Run: r.ID, Stage: Soaking, Since: g.Now, Until: g.Now.Add(g.Rules.Soak)}
 }
 

@@ -22,6 +22,10 @@ var labels = map[policy.Action]string{
 	policy.Cancel:       "Cancel",
 	policy.BreakGlass:   "Break glass",
 	policy.Identify:     "Identify",
+
+	policy.ApproveLater:       "Approve for later",
+	policy.ApproveAfterFreeze: "Approve after the freeze",
+	policy.VerifyAgain:        "Verify again",
 }
 
 // deeds completes a sentence that starts with who did it.
@@ -35,6 +39,7 @@ var deeds = map[policy.Action]string{
 	policy.Cancel:       "cancelled it",
 	policy.BreakGlass:   "broke the glass",
 	policy.Identify:     "identified a contributor",
+	policy.VerifyAgain:  "asked to verify it again",
 }
 
 // runButtons puts first the one to press.
@@ -56,6 +61,10 @@ func runButtons(v pipeline.View) (buttons []slack.BlockElement) {
 		}
 		buttons = append(buttons, b)
 	}
+	buttons = append(buttons, laterButtons(v)...)
+	if v.Gate.CanVerifyAgain(v.Run) && v.Run.Base != "" {
+		buttons = append(buttons, rollBackButton(v.Run))
+	}
 	if leavesUnapplied(v.Gate, v.Run) {
 		buttons = append(buttons, planButton(v.Run.Env))
 	}
@@ -68,6 +77,8 @@ func nextAction(v pipeline.View) policy.Action {
 	switch {
 	case v.Run.State == policy.Held:
 		return policy.Accept
+	case v.Verdict.Scheduled():
+		return ""
 	case !obstructed:
 		return policy.Approve
 	case obstacle.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
@@ -108,6 +119,10 @@ func reconcileButton(r *policy.Report) *slack.ButtonBlockElement {
 	return slack.NewButtonBlockElement(string(policy.Reconcile), fmt.Sprintf("%d:%s", r.ID, r.Env), label("Reconcile"))
 }
 
+func rollBackButton(run *policy.Run) *slack.ButtonBlockElement {
+	return slack.NewButtonBlockElement(string(policy.AskRollback), fmt.Sprintf("%d:%s", run.ID, run.Env), label("Roll back"))
+}
+
 // planButton does what /plangate plan ENV does.
 func planButton(env string) *slack.ButtonBlockElement {
 	return slack.NewButtonBlockElement(string(policy.AskPlan), env, label("Plan the branch"))
@@ -118,6 +133,8 @@ func offered(v pipeline.View, action policy.Action) bool {
 	switch action {
 	case policy.AllowDestroy:
 		return len(v.Verdict.Blocked) > 0
+	case policy.Discard:
+		return v.Verdict.Appointment == nil // Cancel does the same
 	case policy.Identify:
 		return len(v.Verdict.Unknown) > 0
 	case policy.Waive:
@@ -143,7 +160,10 @@ func ReadCommandButton(action, value string) (policy.Command, bool) {
 	if action == string(policy.AskPlan) {
 		return policy.Command{Action: policy.AskPlan, Env: value}, true
 	}
-	id, env, _ := strings.Cut(value, ":")
-	report, err := strconv.ParseInt(id, 10, 64)
-	return policy.Command{Action: policy.Reconcile, Env: env, Report: report}, action == string(policy.Reconcile) && err == nil
+	number, env, _ := strings.Cut(value, ":")
+	id, err := strconv.ParseInt(number, 10, 64)
+	if action == string(policy.AskRollback) {
+		return policy.Command{Action: policy.AskRollback, Env: env, Request: policy.Request{Undo: id}}, err == nil
+	}
+	return policy.Command{Action: policy.Reconcile, Env: env, Report: id}, action == string(policy.Reconcile) && err == nil
 }

@@ -33,6 +33,8 @@ var fullCard = []section{
 	drawActed,
 	drawBrokenGlass,
 	drawCardFailure,
+	drawVerification,
+	drawAppointment,
 	drawReallyChanged,
 	drawRisks,
 	drawDestroys,
@@ -56,7 +58,7 @@ var fullCard = []section{
 // These are for runs that ended with no apply and no failure.
 var (
 	unneededCard  = []section{drawUnneeded, drawFailedChecks, drawKept, drawActed, drawBrokenGlass, drawDecision, drawSandboxOff}
-	abandonedCard = []section{drawSmallHeader, drawActed, drawSource, drawBrokenGlass, drawWhyAbandoned, drawDecision, drawSandboxOff, drawFooter}
+	abandonedCard = []section{drawSmallHeader, drawActed, drawSource, drawBrokenGlass, drawWhyAbandoned, drawLapsed, drawDecision, drawSandboxOff, drawFooter}
 )
 
 // Card draws a run. report is the address of its drift report, if it has one.

@@ -61,6 +61,8 @@ var nextSteps = map[policy.Topic]string{
 	policy.TopicGuardrail:    "Merge a fix, which gets a new card.",
 	policy.TopicCheckFailed:  "Run the check again on GitHub, or merge a fix. This card follows by itself.",
 	policy.TopicCheckAwaited: "Nothing. The approvers are called once the checks have passed.",
+	policy.TopicVerification: "The approvers are called once a run there has been verified.",
+	policy.TopicSoak:         "Nothing. The approvers are called when the soak ends.",
 	policy.TopicFreeze:       "Wait for the freeze to end. The approvers are called then.",
 }
 
@@ -68,7 +70,7 @@ func nextStep(v pipeline.View) []span {
 	obstacle, _ := v.Verdict.Blocker()
 	step := nextSteps[obstacle.Topic]
 	switch {
-	case v.Run.State != policy.Waiting || obstacle.Level != policy.Stop || step == "":
+	case v.Run.State != policy.Waiting || obstacle.Level != policy.Stop || step == "" || v.Verdict.Scheduled():
 		return nil
 	case obstacle.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
 		step = "Mend what kept the guardrail from running, and press Plan again."
@@ -85,21 +87,12 @@ func unappliedWords(v pipeline.View) []span {
 	return []span{plain("The branch is ahead of what is applied, and no run is open for that.")}
 }
 
-// called returns who can move the run on. Nobody is called while a stop stands, as they could do nothing.
-func called(run *policy.Run, verdict policy.Verdict) []policy.Person {
-	obstacle, _ := verdict.Blocker()
-	if run.State == policy.Held || run.State == policy.Waiting && obstacle.Level != policy.Stop {
-		return verdict.NeededFrom
-	}
-	return nil
-}
-
 // Mentions reports whether the card mentions those who are called.
-func Mentions(v pipeline.View) bool { return len(called(v.Run, v.Verdict)) > 0 }
+func Mentions(v pipeline.View) bool { return len(v.Verdict.Called(v.Run)) > 0 }
 
 // needs mentions those who are called.
 func needs(v pipeline.View) []span {
-	people := called(v.Run, v.Verdict)
+	people := v.Verdict.Called(v.Run)
 	var line []span
 	switch {
 	case len(people) == 0:

@@ -29,6 +29,8 @@ func drawObstacles(p *page, v card) {
 		case policy.TopicAfter:
 			p.line(bold("⏳ "+f.Text+" "), link(v.links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
 			p.line(plain("Once that has applied, this is planned again on a new card."))
+		case policy.TopicVerification, policy.TopicSoak:
+			p.line(bold("⏳ "+f.Text+" "), link(v.links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
 		case policy.TopicCheckAwaited:
 			p.line(bold("⏳ "), plain(f.Text))
 		case policy.TopicFreeze:

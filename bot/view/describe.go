@@ -40,13 +40,7 @@ func Describe(v pipeline.View) string {
 	if run.Preview != nil {
 		describePreview(t, run)
 	}
-	describeAll(t, "Guardrails", run.Guardrails, func(t *transcript, g policy.Guardrail) {
-		t.line("  %s: %s", g.Name, g.Verdict())
-		t.indented(g.Error)
-		for _, violation := range g.Violations {
-			t.indented(violation.String())
-		}
-	})
+	describeAll(t, "Guardrails", run.Guardrails, describeGuardrail)
 	if run.Review != nil {
 		describeAll(t, "Differs from what reviewers saw", run.Review.Differences, func(t *transcript, line string) { t.line("  %s", line) })
 	}
@@ -54,8 +48,20 @@ func Describe(v pipeline.View) string {
 		t.line("  %s  %s %s", d.At.UTC().Format(utc), d.Action, d.By)
 		t.indented(d.Reason)
 	})
+	if a := v.Verdict.Appointment; a != nil {
+		t.line("\nApproved to apply %s.", a.String())
+	}
 	describeResult(t, run)
+	describeVerification(t, v)
 	return t.String()
+}
+
+func describeGuardrail(t *transcript, g policy.Guardrail) {
+	t.line("  %s: %s", g.Name, g.Verdict())
+	t.indented(g.Error)
+	for _, violation := range g.Violations {
+		t.indented(violation.String())
+	}
 }
 
 type transcript struct{ strings.Builder }

@@ -25,7 +25,7 @@ func History(env string, runs []pipeline.View, links Links) Message {
 
 func historyLine(v pipeline.View, links Links) []span {
 	run := v.Run
-	state := []string{stateWords(run, v.Verdict)}
+	state := []string{StateWords(run, v.Verdict)}
 	if by := approvedBy(v); by != "" {
 		state = append(state, by)
 	}

@@ -22,7 +22,7 @@ const (
 	modalItems  = 100
 
 	setAside = "It sets aside, for this run: the need for a pull request and for a second person, the hold on new preview-time code, required checks and guardrails, " +
-		"the order of environments, and any freeze. A destroy still has to be allowed, and destroy.never still stands."
+		"the order of environments with their verification and soak, and any freeze. A destroy still has to be allowed, and destroy.never still stands."
 )
 
 // Pending travels with a modal, whose submission names no channel and no message.
@@ -52,6 +52,9 @@ func Modal(v pipeline.View, click policy.Click, channel string) slack.ModalViewR
 			p.line(plainf("Read them first. You accept those that you did not write, and planning then runs their code with the credentials of %s.", env))
 		case policy.Identify:
 			drawIdentify(p, v)
+			return
+		case policy.ApproveLater, policy.ApproveAfterFreeze:
+			drawLaterDialog(p, v, click.Action)
 			return
 		case policy.BreakGlass:
 			p.line(bold(fmt.Sprintf("🚨 This is announced to the channel, and stays on run %d of %s for good.", v.Run.ID, env)))
@@ -85,7 +88,7 @@ func ReadModal(view slack.View) (p Pending, mistakes map[string]string, ok bool)
 	p.Click.Reason = view.State.Values[reasonInput][reasonInput].Value
 	p.Click.Typed = view.State.Values[nameInput][nameInput].Value
 	mistakes = map[string]string{}
-	if strings.TrimSpace(p.Click.Reason) == "" {
+	if p.Click.Action.NeedsReason() && strings.TrimSpace(p.Click.Reason) == "" {
 		mistakes[reasonInput] = "Give a reason: it is kept with the run."
 	}
 	if p.Click.Action == policy.AllowDestroy && !policy.Confirms(p.Click.Typed, p.Env) {

@@ -57,7 +57,7 @@ func RefusedHome(refusal policy.Refusal) []slack.Block {
 
 func waitsFor(user string, s pipeline.Status) bool {
 	return s.Last != nil && s.Last.State.Open() &&
-		slices.ContainsFunc(called(s.Last, s.Gate.Judge(s.Last)), func(p policy.Person) bool { return p.Slack == user })
+		slices.ContainsFunc(s.Gate.Judge(s.Last).Called(s.Last), func(p policy.Person) bool { return p.Slack == user })
 }
 
 // byAttention puts first the environments that have something to say, so that a long list drops only quiet ones.
@@ -119,7 +119,7 @@ func environmentLine(s pipeline.Status, links Links) []span {
 	if s.Last == nil || s.Last.State == policy.Applied || s.Last.State == policy.Unneeded {
 		return []span{bold(env.Name), plain(words)}
 	}
-	return []span{bold(env.Name), plain(words + " · " + stateWords(s.Last, s.Gate.Judge(s.Last)) + ": "), links.to(s.Last.ID)}
+	return []span{bold(env.Name), plain(words + " · " + StateWords(s.Last, s.Gate.Judge(s.Last)) + ": "), links.to(s.Last.ID)}
 }
 
 // Overview answers /plangate status.

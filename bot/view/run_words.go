@@ -14,7 +14,7 @@ import (
 
 func headline(v pipeline.View) string {
 	run := v.Run
-	parts := []string{run.Env, stateWords(run, v.Verdict)}
+	parts := []string{run.Env, StateWords(run, v.Verdict)}
 	if _, broken := run.Last(policy.BreakGlass); broken {
 		parts = append(parts, "glass broken")
 	}
@@ -35,12 +35,18 @@ func headline(v pipeline.View) string {
 
 var stopWords = map[policy.Topic]string{
 	policy.TopicAfter: "waiting its turn", policy.TopicFreeze: "frozen",
+	policy.TopicVerification: "waiting its turn", policy.TopicSoak: "waiting its turn",
 	policy.TopicCheckAwaited: "waiting for checks", policy.TopicCheckFailed: "a check failed", policy.TopicGuardrail: "a guardrail failed",
 }
 
-func stateWords(run *policy.Run, verdict policy.Verdict) string {
+// StateWords says where a run stands.
+func StateWords(run *policy.Run, verdict policy.Verdict) string {
 	obstacle, _ := verdict.Blocker()
 	switch {
+	case verdict.Scheduled():
+		return "scheduled"
+	case run.State == policy.Applied:
+		return appliedWords(run, verdict)
 	case run.State == policy.Waiting && obstacle.Level == policy.Stop:
 		return cmp.Or(stopWords[obstacle.Topic], "cannot be approved")
 	case run.State == policy.Waiting:
@@ -61,6 +67,7 @@ var causes = map[policy.Cause]string{
 	policy.AfterUpstream:   "planned again, since an environment that it depends on has been applied",
 	policy.AfterRestore:    "plangate was restored from a backup",
 	policy.AfterFreeze:     "the freeze ended",
+	policy.AfterProbation:  "the last card expired while it waited its turn",
 }
 
 // why is empty for a run that a merge started.

@@ -36,16 +36,19 @@ func Thread(v pipeline.View) []Entry {
 		}
 		return append(actedEntry(run), previewInFull(v))
 	}
-	var before, after []Entry
+	var before, after, afterApply []Entry
 	for i, d := range run.Decisions {
 		e := Entry{Name: fmt.Sprintf("decision-%d", i), Message: decision(run, d), Once: true}
-		if d.Action == policy.Accept {
+		switch d.Action {
+		case policy.Accept:
 			before = append(before, e)
-		} else {
+		case policy.VerifyAgain:
+			afterApply = append(afterApply, e)
+		default:
 			after = append(after, e)
 		}
 	}
-	entries := slices.Concat(before, actedEntry(run), previewFiles(v), call(v), after)
+	entries := slices.Concat(before, actedEntry(run), previewFiles(v), call(v), after, lapsedEntry(v), reminderEntry(v))
 	if !run.StartedAt.IsZero() {
 		entries = append(entries, Entry{Name: "progress", Message: progress(run)})
 	}
@@ -58,7 +61,7 @@ func Thread(v pipeline.View) []Entry {
 	if run.Result.Inspection != nil {
 		entries = append(entries, Entry{Name: "aftermath", Message: inspection(run.Result.Inspection)})
 	}
-	return entries
+	return slices.Concat(entries, afterApply, verificationEntries(v))
 }
 
 func previewFiles(v pipeline.View) []Entry {
@@ -106,7 +109,7 @@ func call(v pipeline.View) []Entry {
 			p.line(forAuthors(v)...)
 		})}}
 	}
-	return []Entry{{Name: CallName(v.Run), Message: say(headline(v), func(p *page) {
+	return []Entry{{Name: callName(v.Run), Message: say(headline(v), func(p *page) {
 		p.line(line...)
 		if authors := forAuthors(v); v.Run.State == policy.Waiting && len(v.Verdict.Unknown) > 0 && authors != nil {
 			p.line(append(authors, plain(": please press Identify."))...)
@@ -123,8 +126,8 @@ func forAuthors(v pipeline.View) []span {
 	return append([]span{plain("For")}, mentions(authors)...)
 }
 
-// CallName names the entry that notifies those who are needed now.
-func CallName(run *policy.Run) string {
+// callName names the entry that notifies those who are needed now.
+func callName(run *policy.Run) string {
 	name := "call-" + string(run.State)
 	if run.State == policy.Held { // what it downloads may hold it a second time
 		name += strings.TrimPrefix(run.Seen(), run.Commit)
@@ -144,6 +147,9 @@ func decision(run *policy.Run, d policy.Decision) Message {
 	}
 	if d.Action == policy.Released {
 		return say("No click is needed", func(p *page) { p.line(plain("Nothing holds this run and " + d.Reason + ", so it goes ahead.")) })
+	}
+	if d.ForLater() {
+		return approvedForLater(d)
 	}
 	if d.Action == policy.Identify {
 		return say(d.By+" "+deeds[d.Action], func(p *page) { p.line(bold(d.By), styled(" says that "+d.Reason+".", threadQuote, nil)) })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 )
@@ -20,6 +21,9 @@ type environmentStatus struct {
 	Env         string                 `json:"env"`
 	Run         int64                  `json:"run,omitempty"`
 	State       policy.State           `json:"state,omitempty"`
+	Standing    string                 `json:"standing,omitempty"` // the state as its card puts it
+	Appointment *policy.Appointment    `json:"appointment,omitempty"`
+	Probation   policy.Probation       `json:"probation,omitzero"`
 	Acted       policy.Acts            `json:"acted,omitzero"` // in that run's checks
 	Applied     string                 `json:"applied,omitempty"`
 	Settled     string                 `json:"settled,omitempty"`
@@ -76,6 +80,7 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 	if freeze, frozen := status.Gate.Freeze(); frozen {
 		row.Freeze = &freeze
 	}
+	row.Probation = env.Probation
 	row.Drift = env.Drift.Condition
 	if report != nil {
 		row.Differences = report.Differences
@@ -85,6 +90,9 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 		row.Run = run.ID
 		row.State = run.State
 		row.Acted = run.Acted
+		verdict := status.Gate.Judge(run)
+		row.Standing = view.StateWords(run, verdict)
+		row.Appointment = verdict.Appointment
 	}
 	return row
 }
@@ -92,6 +100,9 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 // remarks are the notes, and the stalls that those leave out.
 func (row environmentStatus) remarks() []string {
 	remarks := slices.Clone(row.Notes)
+	if a := row.Appointment; a != nil && a.Complete {
+		remarks = append(remarks, fmt.Sprintf("Scheduled: it applies %s.", a))
+	}
 	for _, stall := range row.Stalls {
 		if !stall.Noted() {
 			remarks = append(remarks, fmt.Sprintf("Stalled since %s: %s", stall.Since.UTC().Format(time.RFC3339), stall.Text))
