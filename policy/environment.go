@@ -14,6 +14,8 @@ type Environment struct {
 
 	First     string  `json:"first,omitempty"`      // the commit at which it was first seen
 	FirstHead string  `json:"first_head,omitempty"` // the branch's head at that time
+	Appeared  bool    `json:"appeared,omitempty"`   // its root came after First, so it has had no first sight
+	AbsentAt  string  `json:"absent_at,omitempty"`  // the head at the first look, if that lacked its root
 	Head      string  `json:"head,omitempty"`       // of the branch, when Noticed was
 	Noticed   Version `json:"noticed,omitzero"`
 	Settled   Version `json:"settled,omitzero"`
@@ -44,6 +46,7 @@ type Environment struct {
 	Restored bool `json:"restored,omitempty"` // from a backup, and nothing has been applied since
 
 	Target        string `json:"target,omitempty"`         // a hash of what its settings point at
+	Origin        string `json:"origin,omitempty"`         // the template and the folders' names that gave it, if any
 	StateLocation string `json:"state_location,omitempty"` // a hash of where the state with Lineage is kept
 	Engine        string `json:"engine,omitempty"`         // terraform or tofu
 
@@ -97,6 +100,7 @@ type BranchState struct {
 type FormerBranch struct {
 	First          string       `json:"first"`
 	FirstHead      string       `json:"first_head,omitempty"`
+	Appeared       bool         `json:"appeared,omitempty"`
 	Applied        string       `json:"applied,omitempty"`
 	AppliedWatched *WatchRecord `json:"applied_watched,omitempty"`
 	Noticed        string       `json:"noticed"`
@@ -110,7 +114,7 @@ func (e *Environment) Follow(repo, branch string) {
 	}
 	if e.First != "" {
 		e.FormerBranches = append(slices.Clip(e.FormerBranches), FormerBranch{
-			First: e.First, FirstHead: e.FirstHead, Applied: e.Applied.Commit, AppliedWatched: e.AppliedWatched,
+			First: e.First, FirstHead: e.FirstHead, Appeared: e.Appeared, Applied: e.Applied.Commit, AppliedWatched: e.AppliedWatched,
 			Noticed: e.Noticed.Commit, Rewrites: e.Rewrites,
 		})
 	}
@@ -128,6 +132,8 @@ func (e *Environment) Follow(repo, branch string) {
 func (e *Environment) resume(t FormerBranch) {
 	e.First = t.First
 	e.FirstHead = t.FirstHead
+	e.Appeared = t.Appeared
+	e.AbsentAt = ""
 	e.Applied = Version{Commit: t.Applied}
 	e.AppliedWatched = t.AppliedWatched
 	e.Noticed = Version{Commit: t.Noticed}

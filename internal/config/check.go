@@ -23,29 +23,36 @@ func (c *Config) check(where lines) error {
 		return where.mistake(".workers", "this must be at least 1")
 	case c.GitHub.Poll <= 0:
 		return where.mistake(".github.poll", "this must be longer than 0: webhooks can be lost")
-	case len(c.Environments) == 0:
+	case len(c.Environments)+len(c.Templates) == 0:
 		return where.mistake(".environments", "at least one environment is required")
 	}
-	people, err := c.roster(where)
-	if err != nil {
+	if c.people, err = c.roster(where); err != nil {
 		return err
 	}
-	admins, err := people.names(c.Admins, where, ".admins")
-	if err != nil {
+	if c.admins, err = c.people.names(c.Admins, where, ".admins"); err != nil {
 		return err
 	}
 	for _, name := range c.Names() {
-		env := c.Environments[name]
-		env.Name = name
-		env.Rules = policy.Rules{People: people.all, Admins: admins}
-		if err := env.check(people, where); err != nil {
-			return err
-		}
-		if err := env.checkIdentity(c.Identity, where); err != nil {
+		if err := c.checkEnvironment(name, c.Environments[name], where); err != nil {
 			return err
 		}
 	}
+	if err := c.checkTemplates(); err != nil {
+		return err
+	}
 	return c.checkOrder(where)
+}
+
+func (c *Config) checkEnvironment(name string, env *Environment, where lines) error {
+	env.Name = name
+	env.Rules = policy.Rules{People: c.people.all, Admins: c.admins}
+	if env.Origin != nil { // `after: [app-dev]` is for the template's other environments
+		env.After = slices.DeleteFunc(env.After, func(first string) bool { return first == name })
+	}
+	if err := env.check(c.people, where); err != nil {
+		return err
+	}
+	return env.checkIdentity(c.Identity, where)
 }
 
 // checkSeparate refuses a list that lacks its brackets, which as one entry would silently match nothing.

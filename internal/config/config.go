@@ -22,6 +22,16 @@ type Config struct {
 	People       []Person                `yaml:"people"`
 	Admins       []Login                 `yaml:"admins"`
 	Environments map[string]*Environment `yaml:"environments"`
+
+	Templates []*Template `json:",omitempty"` // the entries of `environments` that have placeholders, in the file's order
+	// Roots is what With made the templates' environments of, and Refused what it could make none of.
+	Roots   policy.Roots `json:"-"`
+	Refused []Refusal    `json:"-"`
+
+	declared *Config
+	people   roster
+	admins   []string
+	granted  grants
 }
 
 func (c *Config) setDefaults() {
@@ -61,8 +71,9 @@ type Person struct {
 
 // Environment is one Terraform root and/or one playbook.
 type Environment struct {
-	Name  string
-	Rules policy.Rules `json:"-"` // derived from the keys below
+	Name   string
+	Rules  policy.Rules `json:"-"` // derived from the keys below
+	Origin *Origin      `json:"-"` // nil unless a template gives or completes it
 
 	Repo           Repo              `yaml:"repo"`
 	Branch         string            `yaml:"branch"`
@@ -79,6 +90,7 @@ type Environment struct {
 	Remind         Duration          `yaml:"remind" json:"-"` // decides nothing, and its default must change no hash
 	Timeout        Duration          `yaml:"timeout"`
 	Watch          []string          `yaml:"watch"`
+	Except         []RepoPath        `yaml:"except" json:",omitempty"`
 	Queue          Queue             `yaml:"queue"`
 	RunAs          string            `yaml:"run_as"`
 	Env            map[string]string `yaml:"env"`
@@ -146,8 +158,10 @@ type Ansible struct {
 	Recheck             bool              `yaml:"recheck"`
 }
 
+const defaultPlaybook = "site.yml"
+
 func (a *Ansible) setDefaults() {
-	*a = Ansible{Binary: "ansible-playbook", Playbooks: Playbooks{"site.yml"}, Requirements: defaultRequirements, Recheck: true}
+	*a = Ansible{Binary: "ansible-playbook", Playbooks: Playbooks{defaultPlaybook}, Requirements: defaultRequirements, Recheck: true}
 }
 
 // Destroy holds patterns over resource addresses.

@@ -65,17 +65,25 @@ func read(raw []byte) (*Config, error) {
 	if err := where.decode(defaults, reflect.ValueOf(new(*Environment)).Elem(), ".defaults"); err != nil {
 		return nil, err
 	}
+	var all entries
 	if environments := find(root.fields, "environments"); environments != nil {
-		if err := checkInheritance(defaults, len(environments.value.fields)); err != nil {
+		err := checkInheritance(defaults, len(environments.value.fields))
+		if err == nil {
+			all, err = readEntries(environments.value.fields, defaults, root.at("people"))
+		}
+		if err != nil {
 			return nil, err
 		}
-		for i, env := range environments.value.fields {
-			environments.value.fields[i].value = inherit(env.value, defaults)
-		}
+		environments.value.fields = all.exact
 	}
 	var c *Config
 	if err := where.decode(root, reflect.ValueOf(&c).Elem(), ""); err != nil {
 		return nil, err
+	}
+	c.Templates = all.templates
+	c.granted = all.granted
+	for name, origin := range all.origins {
+		c.Environments[name].Origin = origin
 	}
 	return c, c.check(where)
 }

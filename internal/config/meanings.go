@@ -26,7 +26,7 @@ var meanings = map[string]string{
 	"people.emails":   "Addresses in their commits that GitHub does not link to them",
 	"admins":          "Logins from `people` who may unfreeze, and clear an interrupted apply",
 	"defaults":        "Any key of an environment. An environment's own wins: mappings are merged key by key, lists are replaced, and `ansible: null` removes a tool",
-	"environments":    "By name. Each is one Terraform root, one playbook, or both",
+	"environments":    "By name. Each is one Terraform root, one playbook, or both. A name with a `{placeholder}` is a [template](environments.md#many-by-pattern)",
 
 	"repo":            "`owner/name`, or the repository's URL. The host always comes from `github.api_url`",
 	"branch":          "The branch whose merges are previewed",
@@ -44,6 +44,7 @@ var meanings = map[string]string{
 	"remind":          "How long a card waits before a [reminder](approving.md#reminders); `0` for no reminders",
 	"soak":            "How long the environments that come `after` this one wait once it is applied and [verified](environments.md#verify-then-promote)",
 	"timeout":         "The limit for each run of a tool",
+	"except":          "For a [template](environments.md#many-by-pattern): folders, or patterns of them, that are no environments",
 	"watch":           "More [watched paths](#watched-paths), or with `\"!\"` fewer",
 	"queue":           "[Which nodes](operations.md#several-nodes) run its tools",
 	"run_as":          "A [Unix user](security.md#run_as) for the tools",

@@ -13,6 +13,7 @@ func (c *Config) checkOrder(where lines) error {
 		for i, first := range env.After {
 			other := c.Environments[first]
 			switch {
+			case other == nil && c.mayHave(pattern(first), env, nil):
 			case other == nil:
 				return where.mistakeIn(key, i, "there is no environment %q; did you mean %q?", first, Nearest(first, c.Names()))
 			case !strings.EqualFold(string(other.Repo), string(env.Repo)) || other.Branch != env.Branch || other.CloneURL != env.CloneURL:
@@ -35,8 +36,8 @@ func (c *Config) cycle(path []string, sound map[string]bool) []string {
 	if start := slices.Index(path, name); start < len(path)-1 {
 		return path[start:]
 	}
-	if !sound[name] {
-		for _, first := range c.Environments[name].After {
+	if env := c.Environments[name]; env != nil && !sound[name] {
+		for _, first := range env.After {
 			if cycle := c.cycle(append(slices.Clone(path), first), sound); cycle != nil {
 				return cycle
 			}

@@ -51,12 +51,13 @@ func (c *Config) Placeholders() []Placeholder {
 // unfilled names a key that every environment has yet to fill in once, under defaults, where it was written.
 func (c *Config) unfilled(key, want string, is func(*Environment) bool) []Placeholder {
 	var found []Placeholder
-	for _, name := range c.Names() {
-		if is(c.Environments[name]) {
-			found = append(found, Placeholder{"environments." + name + "." + key, want})
+	entries := c.Declared().Entries()
+	for _, env := range entries {
+		if is(env) {
+			found = append(found, Placeholder{"environments." + env.entry() + "." + key, want})
 		}
 	}
-	if len(found) == len(c.Environments) {
+	if len(found) == len(entries) {
 		return []Placeholder{{"defaults." + key, want}}
 	}
 	return found

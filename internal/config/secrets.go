@@ -27,6 +27,8 @@ type Secrets struct {
 	Queues []string
 	// Tools holds what each environment's tools are given, by the environment's name.
 	Tools map[string]ToolSecrets
+
+	lookup Lookup // for the environments that templates give later
 }
 
 // Credentials are settings with each ${NAME} filled in.
@@ -45,6 +47,10 @@ type ToolSecrets struct {
 	// Masked is every variable, and every value that a ${NAME} stood for.
 	Masked []string
 
+	// Fault is why they cannot be had, for an environment that a template gave.
+	Fault error
+
+	origin  string            // its Origin.Identity
 	sources map[string]string // the variables of the bot's environment that these were read through
 }
 
@@ -107,8 +113,11 @@ type ownVariable struct {
 
 // newSecrets returns a node's secrets before any is read, and the variables that hold its own.
 // A node that is given queues is a worker, and has no use for Slack's. Any other serves, and works the default queue.
-func newSecrets(c *Config, queues []string) (*Secrets, []ownVariable) {
+func newSecrets(c *Config, lookup Lookup, queues []string) (*Secrets, []ownVariable) {
 	s := &Secrets{Tools: map[string]ToolSecrets{}, Queues: queues}
+	if len(c.Templates) > 0 {
+		s.lookup = lookup
+	}
 	serves := len(queues) == 0
 	socket := c.Slack.Mode == SocketMode
 	app := c.GitHub.AppID != 0
@@ -138,14 +147,14 @@ func (v ownVariable) read(lookup Lookup) error {
 
 // ReadSecrets reads every secret that a node needs, and says which is missing.
 func ReadSecrets(c *Config, lookup Lookup, queues ...string) (*Secrets, error) {
-	s, own := newSecrets(c, queues)
+	s, own := newSecrets(c, lookup, queues)
 	for _, variable := range own {
 		if err := variable.read(lookup); err != nil {
 			return nil, err
 		}
 	}
 	socket := len(queues) == 0 && c.Slack.Mode == SocketMode
-	if err := cmp.Or(s.check(socket), s.checkQueues(c, queues)); err != nil {
+	if err := cmp.Or(s.check(socket), s.checkQueues(c, queues), s.checkTemplateSecrets(c)); err != nil {
 		return nil, err
 	}
 	for _, name := range c.Names() {
@@ -163,15 +172,14 @@ func ReadSecrets(c *Config, lookup Lookup, queues ...string) (*Secrets, error) {
 
 func (s *Secrets) checkQueues(c *Config, asked []string) error {
 	var used []string
-	for _, name := range c.Names() {
-		queue := c.Environments[name].Queue
-		used = append(used, string(queue))
-		if queue != DefaultQueue && s.DatabaseURL == "" {
-			return fmt.Errorf("environments.%s.queue is %s, and workers need PostgreSQL: set PLANGATE_DATABASE_URL, or remove the key", name, queue)
+	for _, env := range c.Entries() {
+		used = append(used, string(env.Queue))
+		if env.Queue != DefaultQueue && s.DatabaseURL == "" {
+			return fmt.Errorf("environments.%s.queue is %s, and workers need PostgreSQL: set PLANGATE_DATABASE_URL, or remove the key", env.entry(), env.Queue)
 		}
 	}
 	for _, queue := range asked {
-		if !slices.Contains(used, queue) {
+		if !slices.Contains(used, queue) && !slices.ContainsFunc(c.Templates, func(t *Template) bool { return t.Uses(queue) }) {
 			return fmt.Errorf("no environment has the queue %q; did you mean %q?", queue, Nearest(queue, used))
 		} else if s.DatabaseURL == "" {
 			return errors.New("a worker shares a PostgreSQL database with the nodes that serve: set PLANGATE_DATABASE_URL")

@@ -24,7 +24,7 @@ type Reading struct {
 
 // SurveySecrets reads what ReadSecrets does.
 func SurveySecrets(c *Config, lookup Lookup, queues ...string) Survey {
-	s, own := newSecrets(c, queues)
+	s, own := newSecrets(c, lookup, queues)
 	v := Survey{Secrets: s}
 	for _, variable := range own {
 		if err := variable.read(lookup); err != nil || *variable.into != "" {
@@ -40,6 +40,11 @@ func SurveySecrets(c *Config, lookup Lookup, queues ...string) Survey {
 	for _, name := range c.Names() {
 		if env := c.Environments[name]; slices.Contains(s.Queues, string(env.Queue)) {
 			v.readTools(env, lookup)
+		}
+	}
+	for _, t := range c.Templates {
+		if slices.ContainsFunc(s.Queues, t.Uses) {
+			v.readSample(t, lookup)
 		}
 	}
 	return v
