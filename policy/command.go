@@ -49,7 +49,7 @@ func (g Gate) RunCommand(c Command, asker Requester, past Past) (Person, *Run, e
 	}
 	var next *Run
 	switch c.Action {
-	case AskPlan, AskRollback, AskDestroy, AskUnlock:
+	case AskPlan, AskRollback, AskDestroy, AskUnlock, AskCatchUp:
 		c.Request.Kind = c.Action
 		next, err = g.ask(c.Request, p, past)
 	case Reconcile:

@@ -34,6 +34,7 @@ func (g Gate) DriftCheckBlocker() *Failure {
 // if there is nothing to say, and whether to repair the drift unasked. failure is what kept the check from finishing.
 func (g Gate) RecordDriftCheck(last *Report, result PreviewResult, failure *Failure) (report *Report, repair bool) {
 	drift := &g.Env.Drift
+	g.Env.forgetDepartedHosts(result.Preview)
 	report = g.report(result, cmp.Or(failure, result.inconclusive(g.Env)))
 	drift.Pending = false
 	drift.Acted = nil
@@ -130,6 +131,9 @@ func (result PreviewResult) inconclusive(env *Environment) *Failure {
 		return &Failure{Layer: LayerAnsible, Summary: "Ansible reached no host.", Detail: p.Error, Next: next}
 	case p != nil && p.Problem != "":
 		return &Failure{Layer: LayerAnsible, Summary: "Ansible's check did not finish on every host.", Detail: p.Error, Next: next}
+	case p != nil && len(env.newlyDown(p)) > 0:
+		summary := "Ansible could not reach " + someHosts(env.newlyDown(p)) + ". The other hosts were checked."
+		return &Failure{Layer: LayerAnsible, Summary: summary, Detail: p.WhyLeftOut, Next: next}
 	default:
 		return nil
 	}

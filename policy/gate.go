@@ -88,6 +88,7 @@ func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
 	r.PlannedBeforeUpstream = len(g.waits(r)) > 0
 	if idle {
 		g.settleUnneeded(r)
+		g.Env.trackHosts(r, g.Now)
 	}
 	if idle && !offered {
 		return r.move(Unneeded, g.Now)
@@ -117,6 +118,7 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	}
 	if state == Applied {
 		g.beginProbation(r)
+		g.Env.trackHosts(r, g.Now)
 	}
 	if result.Lineage != "" {
 		g.Env.Lineage = result.Lineage
@@ -144,6 +146,7 @@ func (g Gate) Notes() []string {
 		notes = append(notes, "Part-applied: "+g.Env.whyPartApplied()+".")
 	}
 	notes = append(notes, g.Env.requestNotes()...)
+	notes = append(notes, g.Env.fleetNotes()...)
 	notes = append(notes, g.Env.Probation.notes()...)
 	if freeze, frozen := g.Freeze(); frozen {
 		notes = append(notes, freeze.String())

@@ -12,11 +12,12 @@ const whySurprised = "changed a host last time, though the preview had not said 
 
 // PlaybookHistory is what is remembered of an environment's playbook from its checks and applies.
 type PlaybookHistory struct {
-	KnownBlind  []string `json:"known_blind,omitempty"` // fingerprints of the applied commit's tasks
-	Previewed   []Task   `json:"previewed,omitempty"`   // the tasks that the applied commit's preview saw, or would have
-	OnlyInApply []Task   `json:"unforeseen,omitempty"`  // those that only its real run did
-	Unpredicted []Task   `json:"surprises,omitempty"`
-	Acted       []Task   `json:"acted,omitempty"` // those that have really changed something in a check
+	KnownBlind  []string    `json:"known_blind,omitempty"` // fingerprints of the applied commit's tasks
+	Previewed   []Task      `json:"previewed,omitempty"`   // the tasks that the applied commit's preview saw, or would have
+	OnlyInApply []Task      `json:"unforeseen,omitempty"`  // those that only its real run did
+	Unpredicted []Task      `json:"surprises,omitempty"`
+	Acted       []Task      `json:"acted,omitempty"` // those that have really changed something in a check
+	Behind      HostsBehind `json:"behind,omitempty"`
 
 	KnownInputs map[string][]string `json:"known_inputs,omitempty"` // of the blind spots, by fingerprint
 }
@@ -95,7 +96,7 @@ func (p *Preview) lists(id, host string) bool {
 
 // hidesTasks reports whether the real run may reach tasks that the preview did not. Few blind spots can lead to any.
 func (p *Preview) hidesTasks() bool {
-	return len(p.Warnings) > 0 || slices.ContainsFunc(p.Blind, func(t Task) bool { return strings.HasPrefix(t.Module, "include") })
+	return len(p.Warnings) > 0 || len(p.LeftOut) > 0 || slices.ContainsFunc(p.Blind, func(t Task) bool { return strings.HasPrefix(t.Module, "include") })
 }
 
 // learn sorts a real run's changes for the last time, and remembers those that were not foreseen.

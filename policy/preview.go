@@ -28,6 +28,9 @@ type Preview struct {
 	Unreached  []Task   `json:"unreached,omitempty"` // what it therefore never came to, and the real run may
 	Narrowed   bool     `json:"narrowed,omitempty"`  // the run's own arguments leave out some hosts or tasks
 
+	// LeftOut are the hosts that were down, or behind. The lists say nothing of them, so the apply leaves them out too.
+	LeftOut    []string `json:"left_out,omitempty"`
+	WhyLeftOut string   `json:"why_left_out,omitempty"` // Ansible's own words
 	// Absent: the hosts or outputs do not exist until the plan is applied, so the whole playbook is a blind spot.
 	Absent bool `json:"absent,omitempty"`
 }

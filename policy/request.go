@@ -8,7 +8,7 @@ import (
 
 // Request is what someone asked a run to do. The zero Request is a run that came by itself, or a repair.
 type Request struct {
-	Kind Action `json:"kind,omitempty"` // AskPlan, AskRollback, AskDestroy or AskUnlock; RunCommand takes it from the command
+	Kind Action `json:"kind,omitempty"` // AskPlan, AskRollback, AskDestroy, AskUnlock or AskCatchUp; RunCommand takes it from the command
 
 	// For a plan. Each entry is one address, host pattern or tag, and is never a free argument.
 	Replace  []string `json:"replace,omitempty"`
@@ -109,6 +109,8 @@ func (g Gate) prepare(q *Request, past Past) (commit string, err error) {
 		return g.prepareDestroy()
 	case AskUnlock:
 		return g.prepareUnlock(q, past)
+	case AskCatchUp:
+		return g.prepareCatchUp(q, past.last())
 	default:
 		return g.Env.Noticed.Commit, nil
 	}
@@ -224,7 +226,7 @@ func (g Gate) Successor(r *Run) *Run {
 	idle := r.State == Unneeded || r.State == Stale || r.State == Discarded || r.State == Failed && r.StartedAt.IsZero()
 	unlocked := q.Kind == AskUnlock && r.State == Applied && env.DestroyedBy == 0
 	switch {
-	case q.Partial() && r.State == Applied:
+	case q.Partial() && q.Kind != AskCatchUp && r.State == Applied:
 		return g.startRequest(Request{Kind: AskPlan, By: q.By, Remainder: r.ID}, env.Noticed.Commit, AfterPartial, r.AskedBy)
 	case !unlocked && (!idle || !q.Displaced):
 		return nil

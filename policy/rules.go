@@ -64,4 +64,6 @@ var allRules = []rule{
 		atPreview: PreviewResult.planFindings},
 	{name: "playbook-preview", summary: "An Ansible preview that failed or reached no host has to be waived.",
 		atPreview: PreviewResult.playbookFindings},
+	{name: "fleet", summary: "Going on without a host that is down has to be waived, and that host is left out of the apply.",
+		atPreview: PreviewResult.fleetFindings, live: Gate.judgeUpstreamFleets},
 }

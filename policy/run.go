@@ -107,7 +107,8 @@ type Result struct {
 	Terraform     Extent         `json:"terraform,omitempty"`
 	Ansible       Extent         `json:"ansible,omitempty"`
 	ActualChanges *ActualChanges `json:"account,omitempty"`
-	Ran           []Task         `json:"-"` // the tasks that really ran, on their way to the environment's record
+	Behind        []string       `json:"behind,omitempty"` // the hosts that were left out, or dropped out
+	Ran           []Task         `json:"-"`                // the tasks that really ran, on their way to the environment's record
 	Failure       *Failure       `json:"failure,omitempty"`
 	Lineage       string         `json:"lineage,omitempty"` // of the state after the apply
 	StateLocation string         `json:"state_location,omitempty"`
@@ -201,6 +202,9 @@ func (r *Run) Summary() string {
 		parts = append(parts, "Ansible not previewed")
 	} else if p != nil {
 		parts = append(parts, fmt.Sprintf("Ansible %s to change, %d blind", count(len(p.Changed), "task"), len(p.Blind)))
+	}
+	if without := r.Without(); len(without) > 0 {
+		parts = append(parts, "without "+strings.Join(without, ", "))
 	}
 	if acted := r.Acted.String(); acted != "" {
 		parts = append(parts, acted)

@@ -23,7 +23,7 @@ func (r *Run) needsNothing(env *Environment) bool {
 	switch {
 	case p == nil:
 		return true
-	case p.Absent:
+	case p.Absent, env.mayCatchUp(p):
 		return false
 	case r.Scope.AnsibleChanged, r.completes(env):
 		return len(p.Changed) == 0 && len(p.Blind) == 0

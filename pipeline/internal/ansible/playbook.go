@@ -32,6 +32,8 @@ type Playbook struct {
 	Secret func(value string)
 	// Acted is told what Check does for real, as it goes and however it ends, each task and host once. It may be nil.
 	Acted func(tasks []policy.Task) error
+
+	roll *roll // nil unless hosts may be left out; see fleet.go
 }
 
 // Result is what came of a real run.

@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -63,6 +64,11 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 		_ = os.Remove(file.Name()) // failing that, it goes with the scratch folder
 	}()
 
+	rollEnv, err := p.roll.open(dir)
+	if err != nil {
+		return run{}, err
+	}
+
 	var end exit
 	ended := make(chan error, 1)
 	go func() {
@@ -71,7 +77,7 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 			Path: p.Binary,
 			// Ours come first, where no "--" or unfinished option of the user's can swallow --check.
 			Args: slices.Concat(call.flags, p.Args),
-			Env:  slices.Concat(p.baseEnv(), search, p.pluginEnv(file.Name()), call.env),
+			Env:  slices.Concat(p.baseEnv(), search, p.pluginEnv(file.Name()), rollEnv, call.env),
 		})
 		ended <- err
 	}()
@@ -84,7 +90,8 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 		case <-poll.C:
 			events.catchUp()
 		case err := <-ended:
-			return run{exit: end, events: events.finish()}, err
+			r := run{exit: end, events: events.finish()}
+			return r, cmp.Or(err, p.roll.close(r))
 		}
 	}
 }
