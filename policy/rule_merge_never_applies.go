@@ -49,7 +49,7 @@ type Scope struct {
 func (e *Environment) ScopeOf(r *Run, has, changed Tools) Scope {
 	// Also true when nothing has been settled yet.
 	unfamiliar := e.Settled.Settings != r.Settings || !slices.Equal(e.SettledServerFiles, r.ServerFiles)
-	ansibleAlone := r.Cause == CodeChanged && e.intact() && !unfamiliar &&
+	ansibleAlone := r.Cause == CodeChanged && e.intact() && !e.Restored && !unfamiliar &&
 		has.Ansible && changed == Tools{Ansible: true}
 	return r.Request.scope(Scope{
 		Terraform:      has.Terraform && !ansibleAlone,

@@ -66,7 +66,7 @@ func commandsAreRefused(w *world) {
 		{lee, "help", "/plangate clear ENV"},
 		{noor, "stauts", "Did you mean /plangate status?"},
 		{noor, "plan prdo", "Did you mean /plangate plan prod?"},
-		{noor, "plan", "Write it as /plangate plan ENV"},
+		{noor, "drift", "Write it as /plangate drift ENV"},
 		{noor, "freeze prod", "Give a reason"},
 		{lee, "plan prod", "Ask noor or sam"},
 		{lee, "drift prod", "Ask noor or sam"},
@@ -78,7 +78,7 @@ func commandsAreRefused(w *world) {
 	} {
 		w.says(w.slash(c.who, c.text), c.answer)
 	}
-	for _, text := range []string{"status", "history prod", "plan prdo", "freeze prod because"} {
+	for _, text := range []string{"status", "history prod", "plan", "plan prdo", "freeze prod because"} {
 		answer := w.slash("guest", text)
 		w.says(answer, "Guests cannot")
 		w.omits(answer, "prod")

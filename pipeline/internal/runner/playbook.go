@@ -10,6 +10,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline/internal/ansible"
 	"github.com/plangate/plangate/pipeline/internal/mask"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/pipeline/internal/previewcode"
 	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/policy"
@@ -83,6 +84,9 @@ func (s *Session) installRequirements(ctx context.Context) error {
 // previewPlaybook ends the run if the playbook cannot load. Any other problem is left in the preview.
 func (s *Session) previewPlaybook(ctx context.Context, plan *policy.Plan, check func(context.Context) (policy.Preview, error)) (*policy.Preview, error) {
 	preview, err := check(ctx)
+	if mismatch, ok := errors.AsType[*outcome.Ending](err); ok {
+		return nil, mismatch
+	}
 	absent := plan.CreatesMissingHosts(preview.Problem, s.state.Resources)
 	if lack, ok := errors.AsType[*lackingOutput](err); ok {
 		preview = policy.Preview{Problem: policy.InventoryFailed, Error: lack.Error()}
@@ -118,6 +122,9 @@ func (s *Session) previewPlaybook(ctx context.Context, plan *policy.Plan, check 
 	}
 	maskPreview(&preview, s.mask)
 	s.job.Playbook.Annotate(&preview, s.stillWritten)
+	if s.run.Request.NarrowsPlaybook() { // what was left out has not been dropped
+		preview.Dropped = nil
+	}
 	if s.checksDrift() {
 		preview.SetAsideConcealed()
 	}
@@ -150,6 +157,9 @@ func (s *Session) checkWith(ctx context.Context, pb ansible.Playbook) (preview p
 		return s.job.OnActed(context.WithoutCancel(ctx), tasks)
 	}
 	err = s.withOutputs(pb, func(pb ansible.Playbook) error {
+		if pb, err = s.narrow(ctx, pb); err != nil {
+			return err
+		}
 		preview, err = pb.Check(ctx)
 		return err
 	})

@@ -230,17 +230,17 @@ func (s *Session) rescueState(ctx context.Context) *outcome.Ending {
 	if !found {
 		return nil
 	}
-	where := fmt.Sprintf("Get it with `plangate show %d --errored-state`", s.run.ID)
+	where := pushAdvice(s.env.Name)
 	_, err := s.sealFile(context.WithoutCancel(ctx), storage.ErroredState, path)
 	if err == nil {
 		err = os.Remove(path)
 	}
 	if err != nil {
-		where = fmt.Sprintf("It could not be put away (%v), and is at %s. Move it away", err, path)
+		where = fmt.Sprintf("It could not be put away (%v), and is at %s. Move it away, and restore it with `terraform state push`.", err, path)
 	}
 	e := outcome.Failed(policy.Failure{
 		Layer: policy.LayerTerraform, Summary: "Terraform could not save its state, and left it in errored.tfstate.",
-		Next: where + " and restore it with `terraform state push`. " + outcome.LookAtTheState(s.env.Name),
+		Next: where + " " + outcome.LookAtTheState(s.env.Name),
 	})
 	e.Result.Unknown = true
 	return e

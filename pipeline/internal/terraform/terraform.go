@@ -53,7 +53,8 @@ type Root struct {
 	Mask          *mask.Masker
 	// Speculative is for unmerged code: it takes no state lock, and gets no backend setting that may be a secret.
 	Speculative bool
-	LockTimeout time.Duration // how long to wait for the state's lock
+	Request     policy.Request // what a plan destroys, replaces or targets
+	LockTimeout time.Duration  // how long to wait for the state's lock
 
 	// These only help to explain a plan.
 	Inventory        string // the output that lists the playbook's hosts, if any
