@@ -191,14 +191,17 @@ func (r *Run) askers() []string {
 	return r.Request.By
 }
 
-// barsAsker reports whether p asked for the run, and so may not approve it. In a team so small that some commit would
-// then lack approvers, they still count for the commits of others, and never for their own request.
-func (g Gate) barsAsker(r *Run, p Person) bool {
-	if !slices.Contains(r.askers(), p.Name) || g.covers(p, r.request()) {
+// standsAside reports whether p may not approve a request, having asked for it or written all of its commits.
+// Only in a team too small to do without them does each of those count, and then for the other's part alone.
+func (g Gate) standsAside(r *Run, p Person) bool {
+	involved := func(p Person) bool {
+		return !g.covers(p, r.request()) || len(r.Range) > 0 && !g.coversAny(p, r.Range)
+	}
+	if len(r.askers()) == 0 || !involved(p) {
 		return false
 	}
-	others := filter(g.listed(g.Rules.Approvers), func(other Person) bool { return !slices.Contains(r.askers(), other.Name) })
-	return !slices.ContainsFunc(r.Range, func(c Commit) bool { return g.covers(p, c) && g.covering(others, c) < g.Rules.Approvals })
+	others := slices.DeleteFunc(g.listed(g.Rules.Approvers), involved)
+	return !slices.ContainsFunc(r.commitsToApprove(), func(c Commit) bool { return g.covers(p, c) && g.covering(others, c) < g.Rules.Approvals })
 }
 
 // needsClick reports a run that does what no pull request showed, so that `approvals: 0` cannot speak for it.

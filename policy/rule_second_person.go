@@ -23,7 +23,7 @@ func (g Gate) judgeSecondPerson(r *Run, v *Verdict) []Finding {
 	}
 	for _, p := range approvers {
 		covered := len(g.coveredBy(p, lacking))
-		if covered > 0 && !includes(approved, p) && !g.barsAsker(r, p) {
+		if covered > 0 && !includes(approved, p) && !g.standsAside(r, p) {
 			v.NeededFrom = append(v.NeededFrom, p)
 			v.AuthorsAmongNeeded = v.AuthorsAmongNeeded || covered < len(lacking)
 		}
@@ -81,7 +81,7 @@ func (g Gate) covering(people []Person, c Commit) int {
 
 // canApprove is the right to approve and to lift holds.
 func (g Gate) canApprove(r *Run, p Person) error {
-	isSecond := func(p Person) bool { return g.coversAny(p, r.commitsToApprove()) && !g.barsAsker(r, p) }
+	isSecond := func(p Person) bool { return g.coversAny(p, r.commitsToApprove()) && !g.standsAside(r, p) }
 	others := whoCan(filter(g.listed(g.Rules.Approvers), isSecond))
 	switch {
 	case slices.Contains(g.Rules.Approvers, p.Name) && isSecond(p):
