@@ -77,6 +77,7 @@ func (l lines) decodeList(n *node, into reflect.Value, key string) error {
 		if item.kind == nothing {
 			return l.mistake(at, "this entry is empty")
 		}
+		into.Index(i).Set(withDefaults(into.Type().Elem()))
 		if err := l.decode(item, into.Index(i), at); err != nil {
 			return err
 		}

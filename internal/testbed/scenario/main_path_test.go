@@ -59,7 +59,7 @@ func mainPath(w *world, program, engine string) {
 	if want := []string{stage.SlackID(noor), stage.SlackID(sam)}; !slices.Equal(card.Pings(), want) {
 		w.t.Errorf("the card mentions %v, want %v", card.Pings(), want)
 	}
-	if want := []string{"Approve", "Discard"}; !slices.Equal(card.Buttons(), want) {
+	if want := []string{"Approve", "Discard", "Approve for later"}; !slices.Equal(card.Buttons(), want) {
 		w.t.Errorf("the card has %v, want %v", card.Buttons(), want)
 	}
 	w.refused(mika, card, "Approve", "You are an author of this change, so it needs a second person. Ask noor or sam.")

@@ -47,7 +47,7 @@ func TestNineHundredChangesAndMarkupInEveryName(t *testing.T) {
 	card := w.next("prod", policy.Waiting)
 
 	w.says(card.Plain(), "+900 ~0 -0", "create 900 resources of type terraform_data", "Title "+shout, `terraform_data.loud["`+shout, "Task "+shout)
-	if want := []string{"Approve", "Discard"}; !slices.Equal(card.Buttons(), want) {
+	if want := []string{"Approve", "Discard", "Approve for later"}; !slices.Equal(card.Buttons(), want) {
 		t.Errorf("the card has %v, want %v", card.Buttons(), want)
 	}
 	thread := w.threadReads(card, "Plan: 900 to add", "Resources (900)")

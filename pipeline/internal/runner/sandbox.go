@@ -73,6 +73,9 @@ func programsOf(env *config.Environment) []string {
 		}
 		programs = append(programs, program)
 	}
+	for _, check := range env.Verify {
+		programs = append(programs, check.Run[0])
+	}
 	return programs
 }
 

@@ -27,6 +27,10 @@ func (r *resolver) addCommand(command Command) {
 				continue
 			}
 			r.add(name, c.guessed())
+			// A script finds its helpers beside itself, by paths that cannot be worked out.
+			if _, isFile := r.file(name); isFile && path.Dir(name) != "." {
+				r.add(path.Dir(name), c.guessed())
+			}
 			r.readScript(dir, name, c.tools)
 		}
 	}
