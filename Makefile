@@ -47,8 +47,8 @@ ROWS ?= .
 ROUNDS ?= 3
 bench:
 	CGO_ENABLED=0 go build -o bin/plangate-static ./cmd/plangate
-	@scripts/tools.sh demo
-	@cd internal/testbed/bench && go test -timeout 0 -benchtime 1x -bench '(?i)($(ROWS))' -bench.rounds $(ROUNDS) -bench.binary '$(CURDIR)/bin/plangate-static'
+	@scripts/tools.sh bench
+	@cd internal/testbed/bench && PLANGATE_TEST_ALL=1 go test -timeout 0 -benchtime 1x -bench '(?i)($(ROWS))' -bench.rounds $(ROUNDS) -bench.binary '$(CURDIR)/bin/plangate-static'
 
 # The linter's cache holds absolute paths, so one shared with a checkout that has gone gives false findings.
 lint:

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs into .tools, from conda-forge, whatever `make demo`, `make test`, `make test-all` or `make lint` needs and PATH lacks.
+# Installs into .tools, from conda-forge, whatever `make demo`, `make bench`, `make test`, `make test-all` or `make lint` needs and PATH lacks.
 # What `make test-all` needs from the system's own packages it only names.
 set -eu
 prefix=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -53,10 +53,16 @@ oldest_ansible() (
 )
 
 case ${1-} in
-demo)
+demo | bench)
 	program git git
 	command -v tofu >/dev/null || program terraform terraform=1.15.5
 	program ansible-playbook ansible-core=2.20.3
+	if [ "$1" = bench ]; then
+		program terraform terraform=1.15.5
+		program moto_server moto=5.1.22
+		provider aws 6.46.0
+		provider random 3.9.0
+	fi
 	;;
 test | test-all)
 	program git git
@@ -98,7 +104,7 @@ END
 	exit 1
 	;;
 *)
-	echo "usage: $0 demo|test|test-all|system|lint" >&2
+	echo "usage: $0 demo|bench|test|test-all|system|lint" >&2
 	exit 2
 	;;
 esac

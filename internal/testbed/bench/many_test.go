@@ -133,11 +133,16 @@ func (w *world) settle(n int) (settings string) {
 	}))
 	must(w.b, store.Close())
 	w.serve(settings)
+	w.untilSettled(n)
+	return settings
+}
+
+// untilSettled waits until this many runs in all were found to need nothing.
+func (w *world) untilSettled(runs int) {
 	w.until("every environment to be settled", func() bool {
-		return len(slices.DeleteFunc(w.Cards(), func(c stage.Card) bool { return c.State != policy.Unneeded })) == n
+		return len(slices.DeleteFunc(w.Cards(), func(c stage.Card) bool { return c.State != policy.Unneeded })) == runs
 	})
 	w.rest()
-	return settings
 }
 
 func (w *world) planNothing(tx *storage.Tx, env *policy.Environment) error {

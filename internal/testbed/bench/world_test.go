@@ -167,10 +167,14 @@ func (w *world) rest() {
 	})
 }
 
+func (w *world) release(write files) fakegithub.PullRequest {
+	return fakegithub.PullRequest{Title: "Release", Author: stage.Mika, Commits: []fakegithub.Change{w.change(write)}}
+}
+
 // merge merges a pull request of Mika's, and returns when its webhook was delivered.
 func (w *world) merge(write files) time.Time {
 	w.delivered.Store(nil)
-	_, err := w.repo.Merge(fakegithub.PullRequest{Title: "Release", Author: stage.Mika, Commits: []fakegithub.Change{w.change(write)}})
+	_, err := w.repo.Merge(w.release(write))
 	must(w.b, err)
 	return *w.delivered.Load()
 }

@@ -137,11 +137,11 @@ func (c *cluster) logged(n int, phrase string) {
 	}))
 }
 
-// jobs reads an environment's jobs from the tools' journal, as "NODE plan" or "NODE apply". Each begins with version or init,
-// and no step may begin before the last has ended, or on another node than its job's.
+// jobs reads an environment's jobs from the tools' journal, as "NODE plan" or "NODE apply". A preview begins with version, and
+// an apply with a look at the state. No step may begin before the last has ended, or on another node than its job's.
 func (c *cluster) jobs(env string) (jobs []string) {
 	c.t.Helper()
-	var owner, running string
+	var owner, running, last string
 	for line := range strings.Lines(c.readIfThere(c.hostFile("journal"))) {
 		words := strings.Fields(line)
 		if words[0] != env {
@@ -152,9 +152,10 @@ func (c *cluster) jobs(env string) (jobs []string) {
 			running = ""
 			continue
 		}
-		if step == "version" || step == "init" {
+		if step == "version" || step == "init" || step == "state" && last != "init" && last != "apply" {
 			owner = node
 		}
+		last = step
 		if running != "" || node != owner {
 			c.t.Fatalf("two jobs were in %s at once:\n%s", env, c.readIfThere(c.hostFile("journal")))
 		}

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,11 +40,17 @@ func (c *Checkout) Screen(ctx context.Context, trusted, folder string) (s *Scree
 }
 
 func (c *Checkout) previewCode(folder string) (previewcode.Found, error) {
-	if err := workspace.Build(c.Tree, c.Watched, folder); err != nil {
+	settings, err := json.Marshal(c.codeSpec())
+	if err != nil {
 		return previewcode.Found{}, err
 	}
-	found, err := previewcode.InRepository(folder, c.codeSpec())
-	return found, errors.Join(err, workspace.Remove(folder))
+	return recent.once(c.Hash()+string(settings), func() (previewcode.Found, error) {
+		if err := workspace.Build(c.Tree, c.Watched, folder); err != nil {
+			return previewcode.Found{}, err
+		}
+		found, err := previewcode.InRepository(folder, c.codeSpec())
+		return found, errors.Join(err, workspace.Remove(folder))
+	})
 }
 
 func (c *Checkout) codeSpec() previewcode.Spec {
