@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -128,6 +129,7 @@ func (w *world) serve(environments string) {
 	})
 
 	bot := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: match(log.Name(), `listen=(\S+)`)})
+	bot.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError) // some merges are made while it is stopped
 	relay := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		w.delivered.CompareAndSwap(nil, new(time.Now()))
 		bot.ServeHTTP(reply, r)

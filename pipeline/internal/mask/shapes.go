@@ -13,7 +13,7 @@ import (
 
 // shape is a kind of credential that can be told by its look.
 type shape struct {
-	keyword []byte // in lower case; a line without it cannot match
+	keyword []byte // a line without it, in any case, cannot match
 	pattern func() *regexp.Regexp
 }
 
@@ -32,25 +32,30 @@ func (r shapeRule) byLook() bool {
 
 var httpCredentials = shapeRule{Regex: `\b(?:[Bb]earer|Basic) +([\w.~+/-]{16,}=*)`, Keywords: []string{"bearer ", "basic "}}
 
-// shapes are Gitleaks's rules, by the first byte of their keywords. Each is compiled when a line first has its keyword.
-var shapes = sync.OnceValue(func() (byInitial *[256][]shape) {
+// shapes are Gitleaks's rules, by the start of their keywords. Each is compiled when a line first has its keyword.
+var shapes = sync.OnceValue(func() (byStart *[startKinds][]shape) {
 	var file struct{ Rules []shapeRule }
 	if err := toml.Unmarshal([]byte(gitleaks.DefaultConfig), &file); err != nil {
 		panic(err) // the text is part of the program
 	}
-	byInitial = new([256][]shape)
+	byStart = new([startKinds][]shape)
 	for _, rule := range append(file.Rules, httpCredentials) {
 		if !rule.byLook() {
 			continue
 		}
 		pattern := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(rule.Regex) })
 		for _, keyword := range rule.Keywords {
-			lower := bytes.ToLower([]byte(keyword))
-			byInitial[lower[0]] = append(byInitial[lower[0]], shape{lower, pattern})
+			start := startOf(keyword[0], keyword[1])
+			byStart[start] = append(byStart[start], shape{[]byte(keyword), pattern})
 		}
 	}
-	return byInitial
+	return byStart
 })
+
+const startKinds = 1 << 10
+
+// startOf sorts pairs of bytes by the five bits of each that tell letters apart, whatever their case.
+func startOf(first, second byte) int { return int(first&31)<<5 | int(second&31) }
 
 // shapesIn finds the cloud and API tokens in a line.
 func shapesIn(line []byte) (found []span) {
@@ -86,14 +91,14 @@ func hasLongCode(line []byte) bool {
 		for probe < len(line) && inCode[line[probe]] {
 			probe++
 		}
-		if probe-start >= shortest && bytes.ContainsFunc(line[start:probe], isDigitOrCapital) {
+		if probe-start >= shortest && slices.ContainsFunc(line[start:probe], isDigitOrCapital) {
 			return true
 		}
 	}
 	return false
 }
 
-func isDigitOrCapital(r rune) bool { return '0' <= r && r <= '9' || 'A' <= r && r <= 'Z' }
+func isDigitOrCapital(c byte) bool { return '0' <= c && c <= '9' || 'A' <= c && c <= 'Z' }
 
 var inCode = func() (table [256]bool) {
 	for c := range table {
@@ -103,11 +108,10 @@ var inCode = func() (table [256]bool) {
 }()
 
 func patternsFor(line []byte) (patterns []*regexp.Regexp) {
-	byInitial := shapes()
-	lower := bytes.ToLower(line)
-	for i := range len(lower) - 1 {
-		for _, s := range byInitial[lower[i]] {
-			if s.keyword[1] == lower[i+1] && bytes.HasPrefix(lower[i:], s.keyword) && !slices.Contains(patterns, s.pattern()) {
+	byStart := shapes()
+	for i := range len(line) - 1 {
+		for _, s := range byStart[startOf(line[i], line[i+1])] {
+			if bytes.EqualFold(line[i:min(i+len(s.keyword), len(line))], s.keyword) && !slices.Contains(patterns, s.pattern()) {
 				patterns = append(patterns, s.pattern())
 			}
 		}
