@@ -30,6 +30,8 @@ func (b *Bot) interact(ctx context.Context, in slack.InteractionCallback) (*slac
 		return nil, b.pressed(ctx, in, in.ActionCallback.BlockActions[0])
 	case in.Type == slack.InteractionTypeViewSubmission && in.View.CallbackID == view.DecisionModal:
 		return b.submitted(ctx, in)
+	case in.Type == slack.InteractionTypeViewSubmission && in.View.CallbackID == view.PlanModalID:
+		return b.submittedPlan(ctx, in)
 	default:
 		return nil, nil
 	}
@@ -62,14 +64,7 @@ func (b *Bot) offerModal(ctx context.Context, click policy.Click, trigger string
 		return false
 	}
 	b.errand(ctx, "open a modal", func(ctx context.Context) error {
-		err := b.call(ctx, "views.open", ackTimeout, func(ctx context.Context) error {
-			_, err := b.client.OpenViewContext(ctx, trigger, view.Modal(v, click, asker.Channel))
-			return err
-		})
-		if err == nil {
-			return nil
-		}
-		return errors.Join(err, b.store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: "Slack did not open the form. Please press the button again."}))
+		return b.openModal(ctx, trigger, view.Modal(v, click, asker.Channel), asker, "Please press the button again.")
 	})
 	return true
 }

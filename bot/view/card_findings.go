@@ -99,6 +99,9 @@ func extents(run *policy.Run) string {
 	if result.Terraform == "" && result.Ansible == "" {
 		return nothingApplied(run) + "."
 	}
+	if run.Request.Kind == policy.AskUnlock {
+		return unlockExtent(run)
+	}
 	words := map[policy.Extent]string{"": "did not run", policy.Partly: "may be partly applied", policy.Fully: "was applied in full"}
 	switch {
 	case !run.Scope.Ansible:

@@ -20,6 +20,7 @@ func Describe(v pipeline.View) string {
 	if run.Digest != "" {
 		t.line("Digest %s", run.Digest)
 	}
+	describeRequest(t, run, v.Gate.Now)
 	t.line("%s", run.Delay)
 	describeAll(t, "Already changed by the preview", run.Acted.Preview, describeAct)
 	describeAll(t, "Already changed by the recheck", run.Acted.Recheck, describeAct)

@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/pipeline/internal/watch"
 	"github.com/plangate/plangate/pipeline/internal/workspace"
@@ -65,6 +66,10 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 			return result, err
 		}
 		result.State = s.identity
+	}
+	if s.run.Request.Kind == policy.AskUnlock {
+		result.Recovery, err = s.examine(ctx)
+		return result, err
 	}
 	guardrails.start(ctx, initialised)
 	check := s.check
@@ -128,9 +133,16 @@ func (s *Session) identifyState(ctx context.Context) error {
 
 func (s *Session) plan(ctx context.Context, log *os.File) (*policy.Plan, error) {
 	s.planLogs = append(s.planLogs, log)
+	s.root.Request = s.run.Request
 	plan, err := s.root.Plan(ctx, s.planFile(), log)
 	if err != nil {
 		return nil, s.terraformFailed("The plan failed.", err)
+	}
+	if unmatched := s.run.Request.Unmatched(&plan, s.state.Addresses); unmatched != nil {
+		return nil, outcome.Failed(*unmatched)
+	}
+	if len(s.run.Request.Target) > 0 { // Terraform says so of every targeted plan, and OpenTofu of none
+		plan.Incomplete = false
 	}
 	s.hideValues(&plan)
 	return &plan, nil
