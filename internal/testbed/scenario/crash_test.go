@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -124,10 +125,17 @@ func TestKilledWithItsToolsLeavesALockThatIsReportedAndNeverBroken(t *testing.T)
 	_, held := remote.read()
 	w.must(json.Unmarshal([]byte(held), &lock))
 	w.threadReads(card, "None of its tools is running", "The state is locked.", "force-unlock", lock.ID)
+	shown, err := w.command(nil, "show", "1", "--json").Output()
+	w.must(err)
+	var run policy.Run
+	w.must(json.Unmarshal(shown, &run))
+	if done := run.Result.Completion; !slices.Contains(done.Finished, "terraform_data.app") || len(done.Unfinished) == 0 {
+		t.Errorf("got %+v", done)
+	}
 
 	w.says(w.typesClear(sam), "prod is cleared.")
 	w.click(sam, w.reads(card, "Plan again"), "Plan again")
-	w.says(w.next("prod", policy.Failed).Plain(), "(Terraform)", "Someone else holds the state's lock.", lock.ID, "force-unlock")
+	w.says(w.next("prod", policy.Failed).Plain(), "(Terraform)", "Someone else holds the state's lock.", "and its ID is "+lock.ID, "force-unlock")
 	if _, still := remote.read(); still != held {
 		t.Errorf("the lock is now %q", still)
 	}

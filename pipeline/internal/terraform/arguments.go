@@ -23,7 +23,7 @@ var metaArguments = []string{"count", "for_each", "provider", "depends_on", "lif
 func (m *module) addArguments(to policy.Arguments) {
 	for _, resource := range m.OfKind("resource") {
 		address := m.prefix + strings.Join(resource.Labels, ".")
-		names := append(to[address], m.setIn(resource)...) // an override file adds to the first
+		names := slices.Concat(to[address], m.setIn(resource)) // an override file adds to the first
 		for _, block := range resource.Blocks {
 			name := blockName(block)
 			if slices.Contains(metaArguments, name) {
