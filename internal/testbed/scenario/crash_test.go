@@ -124,7 +124,7 @@ func TestKilledWithItsToolsLeavesALockThatIsReportedAndNeverBroken(t *testing.T)
 	var lock struct{ ID string }
 	_, held := remote.read()
 	w.must(json.Unmarshal([]byte(held), &lock))
-	w.threadReads(card, "None of its tools is running", "The state is locked.", "force-unlock", lock.ID)
+	w.threadReads(card, "None of its tools is running", "The state is locked.", "/plangate unlock", lock.ID)
 	shown, err := w.command(nil, "show", "1", "--json").Output()
 	w.must(err)
 	var run policy.Run
@@ -135,7 +135,7 @@ func TestKilledWithItsToolsLeavesALockThatIsReportedAndNeverBroken(t *testing.T)
 
 	w.says(w.typesClear(sam), "prod is cleared.")
 	w.click(sam, w.reads(card, "Plan again"), "Plan again")
-	w.says(w.next("prod", policy.Failed).Plain(), "(Terraform)", "Someone else holds the state's lock.", "and its ID is "+lock.ID, "force-unlock")
+	w.says(w.next("prod", policy.Failed).Plain(), "(Terraform)", "Someone else holds the state's lock.", "and its ID is "+lock.ID, "/plangate unlock")
 	if _, still := remote.read(); still != held {
 		t.Errorf("the lock is now %q", still)
 	}
