@@ -100,6 +100,8 @@ func (all openings) findings() (found []finding) {
 
 func (o opening) what() string {
 	switch {
+	case slices.Equal(o.ports[tcp], []span{everyPort}) && len(o.ports[udp]) == 0:
+		return "every TCP port"
 	case len(o.ports[udp]) == 0, slices.Equal(o.ports[tcp], o.ports[udp]):
 		return describePorts("", o.ports[tcp])
 	case len(o.ports[tcp]) == 0:

@@ -246,6 +246,7 @@ func (all *sentences) add(p phrase, action string) {
 var plainly = strings.NewReplacer(
 	"allows * on * ", "allows every action on every resource ", "denies * on * ", "denies every action ", " call * ", " do anything ",
 	" call sts:AssumeRole ", " assume the role ", " call sts:AssumeRoleWithWebIdentity ", " assume the role ",
+	" on sts:AssumeRole ", " on assuming the role ", " on sts:AssumeRoleWithWebIdentity ", " on assuming the role ",
 	"allows * ", "allows every action ", "denies * ", "denies every action ", " on * ", " on every resource ",
 )
 

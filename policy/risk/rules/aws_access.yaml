@@ -2,9 +2,6 @@
   kind: permissions
   resources: &identities
     aws_iam_policy: policy
-    aws_iam_role_policy: policy
-    aws_iam_user_policy: policy
-    aws_iam_group_policy: policy
     aws_ssoadmin_permission_set_inline_policy: inline_policy
   <<: &widened
     when: grants
@@ -58,6 +55,15 @@
   resources:
     aws_iam_role: inline_policy.policy
   of: name
+  <<: *widened
+
+- name: aws-policy-widened
+  kind: permissions
+  resources: &inline
+    aws_iam_role_policy: policy
+    aws_iam_user_policy: policy
+    aws_iam_group_policy: policy
+  of: [role, user, group]
   <<: *widened
 
 - name: aws-trust-widened
@@ -116,7 +122,7 @@
 - name: aws-denial-removed
   kind: permissions
   resources:
-    <<: [*identities, *buckets, *shared]
+    <<: [*identities, *inline, *buckets, *shared]
     aws_iam_role: [assume_role_policy, inline_policy.policy]
     aws_organizations_policy: content
     aws_vpc_endpoint: policy
