@@ -54,11 +54,31 @@ The last line and the exit status give the verdict:
 		},
 	}
 	cmd.Flags().StringVar(&options.failOn, "fail-on", "", "also block each change that has a `risk`")
+	cmd.Flags().StringVar(&options.env, "env", "", "add and silence risks as the environment `NAME` does in the configuration")
+	options.config = addConfigFlag(cmd)
 	return cmd
 }
 
 type checkOptions struct {
 	failOn string
+	env    string
+	config *configFlag
+}
+
+// book reads the configuration only when it is asked to, since a CI job mostly has none.
+func (o checkOptions) book() (risk.Book, error) {
+	if o.env == "" && o.config.path == "" {
+		return risk.Book{}, nil
+	}
+	c, err := o.config.load()
+	if err != nil {
+		return risk.Book{}, err
+	}
+	env, ok := c.Environments[o.env]
+	if !ok {
+		return risk.Book{}, fmt.Errorf("--env must name an environment of %s: %s", o.config.resolved(), strings.Join(c.Names(), ", "))
+	}
+	return env.Risks.Book(), nil
 }
 
 func check(out io.Writer, stdin io.Reader, files []string, options checkOptions) error {
@@ -87,8 +107,12 @@ func judgePlan(stdin io.Reader, files []string, options checkOptions) (verdicts,
 	if options.failOn != "" && options.failOn != "risk" {
 		return verdicts{}, fmt.Errorf("--fail-on takes only risk, not %q", options.failOn)
 	}
+	book, err := options.book()
+	if err != nil {
+		return verdicts{}, err
+	}
 	v := verdicts{failOnRisk: options.failOn != ""}
-	review := risk.NewReview()
+	review := risk.NewReview(book)
 	plan, err := skimPlanInput(stdin, files, review, v.addChange)
 	v.addRest(plan)
 	v.risks = review.Risks()

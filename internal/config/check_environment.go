@@ -41,7 +41,7 @@ func (e *Environment) check(people roster, where lines) error {
 	case e.Timeout <= 0:
 		return where.mistake(at+".timeout", "this must be longer than 0")
 	}
-	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible, e.checkGuardrails, e.checkVerify, e.completeSchedules} {
+	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible, e.checkRisks, e.checkGuardrails, e.checkVerify, e.completeSchedules} {
 		if err := check(where, at); err != nil {
 			return err
 		}

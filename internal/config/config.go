@@ -100,6 +100,7 @@ type Environment struct {
 	Terraform      *Terraform        `yaml:"terraform"`
 	Ansible        *Ansible          `yaml:"ansible"`
 	Destroy        Destroy           `yaml:"destroy"`
+	Risks          Risks             `yaml:"risks" json:",omitzero"`
 	CardValues     bool              `yaml:"card_values" json:"-"` // no part of what a run executes
 	Guardrails     []Guardrail       `yaml:"guardrails"`
 	Verify         []VerifyCheck     `yaml:"verify" json:",omitempty"`

@@ -136,7 +136,7 @@ func (c comparison) created() []finding {
 
 // deleted finds a resource that goes, with none of its type to take its place.
 func (c comparison) deleted() []finding {
-	was := c.values()
+	was := slices.DeleteFunc(c.values(), func(text string) bool { return len(c.Values) > 0 && !c.Values.match(text) })
 	if len(was) == 0 || c.plan.replaced[topic{rule: c.Name, resource: c.resource, subject: c.subject()}] {
 		return nil
 	}

@@ -106,7 +106,7 @@ func (r *Rule) Check() error {
 		return errors.New("`resources` must give a type and its attribute, such as aws_instance: monitoring")
 	case len(r.Values) == 0 && slices.Contains([]When{becomes, stopsBeing, loses}, r.When):
 		return fmt.Errorf("`when: %s` needs `values`; write \"*\" for any value", r.When)
-	case len(r.Values) > 0 && slices.Contains([]When{changes, created, deleted, expires, stopsDenying}, r.When):
+	case len(r.Values) > 0 && slices.Contains([]When{changes, created, expires, stopsDenying}, r.When):
 		return fmt.Errorf("`when: %s` takes no `values`; narrow it with `if` or `unless`", r.When)
 	case len(r.With) > 0 && len(r.Of) == 0:
 		return errors.New("`with` needs `of`, the attribute that names that resource")

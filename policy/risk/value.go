@@ -48,10 +48,12 @@ func (v value) collect(path string, found []value) []value {
 		return found
 	case path == "":
 		return append(found, v)
+	case v.json[0] == '"':
+		return value{json: gjson.Parse(v.text()).Raw}.collect(path, found)
 	}
 	name, rest, _ := strings.Cut(path, ".")
 	name = gjson.Escape(name)
-	return value{json: gjson.Get(v.text(), name).Raw, marks: gjson.Get(v.marks, name).Raw}.collect(rest, found)
+	return value{json: gjson.Get(v.json, name).Raw, marks: gjson.Get(v.marks, name).Raw}.collect(rest, found)
 }
 
 // texts returns the known ones of values.

@@ -23,7 +23,7 @@ import (
 
 // readPlan reads a plan's JSON, and adds its secrets to Mask even if it errored.
 func (r Root) readPlan(text io.Reader) (policy.Plan, error) {
-	plan, err := planjson.ReadPlan(text, r.Mask)
+	plan, err := planjson.ReadPlan(text, r.Mask, r.Risks)
 	r.learnRetiredKeys(plan)
 	return plan, err
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/planjson"
+	"github.com/plangate/plangate/policy/risk"
 )
 
 // Find returns the absolute path of binary or, if that is empty, of the first of terraform and tofu on PATH.
@@ -59,6 +60,7 @@ type Root struct {
 	// These only help to explain a plan.
 	Inventory        string // the output that lists the playbook's hosts, if any
 	SettledArguments policy.Arguments
+	Risks            risk.Book
 
 	cliConfig string // a file that the engine reads in place of the user's
 }

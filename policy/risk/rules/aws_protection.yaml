@@ -131,6 +131,7 @@
   of: bucket
   with: aws_s3_bucket
   when: deleted
+  values: [true, "block-*"]
   says: removes the block on public access
 
 - name: aws-public-access-block
@@ -139,6 +140,7 @@
     aws_s3_account_public_access_block: *blocks
     aws_ebs_snapshot_block_public_access: state
   when: deleted
+  values: [true, "block-*"]
   says: removes the block on public access
 
 - name: aws-public-access-block
