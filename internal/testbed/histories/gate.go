@@ -1,5 +1,7 @@
 package histories
 
+import "time"
+
 // People are the approvers, all made up. The first is an admin too.
 var People = []string{"sam", "mika", "noor"}
 
@@ -11,7 +13,10 @@ type Gate interface {
 	// Card returns the environment's newest card.
 	Card() Card
 	// Press reports whether the gate took the click. The answer is for the dialog of Identify.
+	// Approve for later is always for Wait from now.
 	Press(who string, card Card, button, answer string) bool
+	// Pass moves the clock.
+	Pass(time.Duration)
 	SetFrozen(bool)
 	Backup()
 	Restore()

@@ -65,7 +65,7 @@ func (p *player) newName(prefix string) string {
 
 // step is one thing that happens. Then each person tries to get the newest card applied alone, or all help, or nobody looks.
 func (p *player) step() error {
-	if err := pick(p, p.edit, p.edit, p.edit, p.edit, p.edit, p.edit, p.rename, p.freeze, p.backUpOrRestore)(); err != nil {
+	if err := pick(p, p.edit, p.edit, p.edit, p.edit, p.edit, p.edit, p.rename, p.freeze, p.approveForLater, p.backUpOrRestore)(); err != nil {
 		return err
 	}
 	if err := p.judge(p.gate.Infrastructure(), 0); err != nil {

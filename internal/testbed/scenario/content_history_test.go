@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/plangate/plangate/internal/testbed/fakegithub"
 	"github.com/plangate/plangate/internal/testbed/histories"
@@ -134,6 +135,12 @@ func (g *realGate) Press(who string, card histories.Card, button, answer string)
 	answered := func() bool { return refused() || decisions() > before }
 	asked := func() bool { _, open := g.Slack.Modal(user); return open }
 
+	if button == "Approve for later" {
+		if !slices.Contains(card.Buttons, button) {
+			return false
+		}
+		answer = g.Now().Add(histories.Wait).Format(time.RFC3339)
+	}
 	g.click(who, g.cards[card.Handle], button)
 	g.must(g.Slack.Wait(g.patient(), func() bool { return answered() || asked() }))
 	if modal, open := g.Slack.Modal(user); open {
@@ -144,6 +151,8 @@ func (g *realGate) Press(who string, card histories.Card, button, answer string)
 	}
 	return !refused()
 }
+
+func (g *realGate) Pass(d time.Duration) { g.pass(d) }
 
 func (g *realGate) SetFrozen(frozen bool) {
 	command := "unfreeze " + g.env

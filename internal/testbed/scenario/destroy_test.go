@@ -120,7 +120,7 @@ func TestAllowDestroyWantsTheEnvironmentsNameAndLastsForOneRun(t *testing.T) {
 
 	_, err = w.Slack.Submit(w.patient(), stage.SlackID(noor), "prod", "Nothing reads it")
 	w.must(err)
-	w.offersJust(w.reads(card, "noor allowed the destroy"), "Approve", "Discard")
+	w.offersJust(w.reads(card, "noor allowed the destroy"), "Approve", "Discard", "Approve for later")
 
 	w.merge(mika, "Release v2", files{"terraform/main.tf": resource("app", "v2")})
 	card = w.next("prod", policy.Waiting)
@@ -154,7 +154,7 @@ moved {
 	w.merge(mika, "Drop only the cache", files{"terraform/data.tf": resource("db", "orders")})
 	card = w.next("prod", policy.Waiting)
 	w.says(card.Plain(), "1 to destroy", "delete terraform_data.cache")
-	w.offersJust(card, "Approve", "Discard")
+	w.offersJust(card, "Approve", "Discard", "Approve for later")
 	w.apply(noor, card)
 	w.inState("prod", "cache", "")
 	w.inState("prod", "db", "orders")

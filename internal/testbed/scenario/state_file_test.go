@@ -102,5 +102,5 @@ func TestAnotherStateLineageIsHeldUntilWaived(t *testing.T) {
 	w.threadReads(card, "The state was rebuilt on purpose")
 
 	w.merge(mika, "Release v3", files{"terraform/main.tf": resource("app", "v3")})
-	w.offersJust(w.next("prod", policy.Waiting), "Approve", "Discard")
+	w.offersJust(w.next("prod", policy.Waiting), "Approve", "Discard", "Approve for later")
 }

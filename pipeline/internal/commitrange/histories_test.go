@@ -37,6 +37,7 @@ func TestRandomHistoriesCatchWrongGates(t *testing.T) {
 		trustsTheList:   "which is their own",
 		warnsOfUnknown:  "which is their own",
 		forgetsOnRename: "",
+		appliesEarly:    "with no approval",
 		trustsBackups:   "could be approved again",
 	} {
 		caught := false
@@ -60,6 +61,7 @@ const (
 	trustsTheList   flaw = "takes authors from GitHub's list alone"
 	warnsOfUnknown  flaw = "only warns of an unknown address"
 	forgetsOnRename flaw = "forgets a renamed environment"
+	appliesEarly    flaw = "applies before the chosen time"
 	trustsBackups   flaw = "does not notice a restore"
 )
 
@@ -82,18 +84,19 @@ type quickGate struct {
 	backup  []byte
 	clicks  []policy.Click // by a card's handle
 	infra   histories.Infrastructure
+	now     time.Time
 	planned bool // whether Terraform has made its first resources
 }
 
 func newQuickGate(ctx context.Context) *quickGate {
-	g := &quickGate{ctx: ctx, stored: stored{Attributions: policy.Attributions{}}}
+	g := &quickGate{ctx: ctx, now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), stored: stored{Attributions: policy.Attributions{}}}
 	g.add(histories.Commit{Tree: histories.Start, Opener: "lee", Via: histories.Merged})
 	return g
 }
 
 func (g *quickGate) gate() policy.Gate {
-	gate := policy.Gate{Env: &g.Env, Attributions: g.Attributions, Accounts: policy.Accounts{}, Rules: policy.Rules{
-		Approvers: histories.People, Admins: histories.People[:1], Approvals: 1, Expires: time.Hour, HoldUnknownAuthors: g.flaw != warnsOfUnknown,
+	gate := policy.Gate{Env: &g.Env, Now: g.now, Attributions: g.Attributions, Accounts: policy.Accounts{}, Rules: policy.Rules{
+		Approvers: histories.People, Admins: histories.People[:1], Approvals: 1, Expires: 100 * time.Hour, HoldUnknownAuthors: g.flaw != warnsOfUnknown,
 	}}
 	for i, name := range histories.People {
 		gate.Rules.People = append(gate.Rules.People, policy.Person{Name: name, Logins: []string{name}, Slack: name})
@@ -251,6 +254,7 @@ func (g *quickGate) trace(run *policy.Run) {
 
 var buttons = map[string]policy.Action{
 	"Approve": policy.Approve, "Accept": policy.Accept, "Identify": policy.Identify, "Discard": policy.Discard, "Plan again": policy.PlanAgain,
+	"Approve for later": policy.ApproveLater,
 }
 
 func (g *quickGate) Card() histories.Card {
@@ -270,6 +274,10 @@ func (g *quickGate) Press(who string, card histories.Card, button, answer string
 	click := g.clicks[card.Handle]
 	click.Slack = who
 	click.Action = buttons[button]
+	click.ApplyAt = g.now.Add(histories.Wait)
+	if g.flaw == appliesEarly {
+		click.ApplyAt = g.now.Add(time.Minute)
+	}
 	run := g.Runs[click.Run-1]
 	for _, unknown := range g.gate().UnknownAuthors(run) {
 		click.Answers = append(click.Answers, policy.Answer{ID: unknown.ID, Login: answer})
@@ -278,6 +286,12 @@ func (g *quickGate) Press(who string, card histories.Card, button, answer string
 	g.start(next)
 	g.advance()
 	return err == nil
+}
+
+func (g *quickGate) Pass(d time.Duration) {
+	g.now = g.now.Add(d)
+	check(g.gate().Release(g.last()))
+	g.advance()
 }
 
 func (g *quickGate) SetFrozen(frozen bool) {
