@@ -15,6 +15,7 @@ var chapters = []struct {
 	{"A merge needs a second person", secondPerson},
 	{"A replacement is blocked until someone allows it", blockedReplacement},
 	{"stg goes first, then prod", promotion},
+	{"stg is verified, and prod is approved for later", verifyThenPromote},
 	{"Drift is reported and repaired", drift},
 	{"A contributor with no account has to be identified", unknownContributor},
 	{"Code that acts in a preview waits for a second person", previewCode},
@@ -66,7 +67,7 @@ func promotion(s *story) {
 	s.applied()
 	s.changed(disks{"broker/stg-queue-1": "ready"})
 	s.say("What stg did may have changed prod's inputs, so prod is planned again, on a new card.")
-	s.card("prod", policy.Waiting, "an environment that it depends on has been applied", "stg is up to date", "+1 ~0 -0")
+	s.card("prod", policy.Waiting, "an environment that it depends on has been applied", "waiting for approval", "stg is up to date", "+1 ~0 -0")
 	s.untouched()
 	s.click(stage.Sam, "Approve")
 	s.applied()

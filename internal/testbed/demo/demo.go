@@ -18,9 +18,11 @@ const environments = `
     approvers: [mika, noor, sam]
     terraform: {dir: stg, binary: %[1]q, backend_config: {path: %[2]q}}
     env: {TF_VAR_datacenter: %[4]q}
+    verify: [{name: queues, run: [sh, stg/queues-ready.sh], tries: 1}]
   prod:
     approvers: [mika, noor, sam]
     after: [stg]
+    remind: 3m
     terraform: {dir: terraform, binary: %[1]q, backend_config: {path: %[3]q}}
     ansible: {dir: ansible, inventory_from_output: web}
     env: {TF_VAR_datacenter: %[4]q}
