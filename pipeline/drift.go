@@ -135,8 +135,12 @@ func (d *driftChecker) record(tx *envtx.Tx, found policy.PreviewResult, failure 
 			return err
 		}
 	}
+	answer := tx.Env.Name + ": " + describeDrift(*drift, report)
+	if behind := tx.Env.Playbook.Behind; len(behind) > 0 {
+		answer += " Behind, and so not checked: " + behind.String() + "."
+	}
 	for _, requester := range drift.Requesters {
-		if err := tx.Answer(requester, tx.Env.Name+": "+describeDrift(*drift, report)); err != nil {
+		if err := tx.Answer(requester, answer); err != nil {
 			return err
 		}
 	}

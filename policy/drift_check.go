@@ -132,7 +132,7 @@ func (result PreviewResult) inconclusive(env *Environment) *Failure {
 	case p != nil && p.Problem != "":
 		return &Failure{Layer: LayerAnsible, Summary: "Ansible's check did not finish on every host.", Detail: p.Error, Next: next}
 	case p != nil && len(env.newlyDown(p)) > 0:
-		summary := "Ansible could not reach " + someHosts(env.newlyDown(p)) + ". The other hosts were checked."
+		summary := "Ansible's check did not finish on every host. It covered all but " + someHosts(env.newlyDown(p)) + "."
 		return &Failure{Layer: LayerAnsible, Summary: summary, Detail: p.WhyLeftOut, Next: next}
 	default:
 		return nil

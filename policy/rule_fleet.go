@@ -33,6 +33,8 @@ func (hosts HostsBehind) Names() (names []string) {
 	return names
 }
 
+func (hosts HostsBehind) String() string { return someHosts(hosts.Names()) }
+
 func (hosts HostsBehind) has(name string) bool {
 	return slices.ContainsFunc(hosts, func(host BehindHost) bool { return host.Name == name })
 }
@@ -72,7 +74,7 @@ func (result PreviewResult) fleetFindings(env *Environment) (findings []Finding)
 func (g Gate) judgeUpstreamFleets(*Run, *Verdict) (findings []Finding) {
 	for _, up := range g.Upstream {
 		if len(up.Playbook.Behind) > 0 {
-			findings = append(findings, Warning.finding(topicHostsDown, "%s comes first, and was applied without %s.", up.Name, someHosts(up.Playbook.Behind.Names())))
+			findings = append(findings, Warning.finding(topicHostsDown, "%s comes first, and was applied without %s.", up.Name, up.Playbook.Behind))
 		}
 	}
 	return findings
@@ -134,7 +136,7 @@ func (e *Environment) fleetNotes() []string {
 	if len(e.Playbook.Behind) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Behind: %s. Use /plangate catch-up %s.", someHosts(e.Playbook.Behind.Names()), e.Name)}
+	return []string{fmt.Sprintf("Behind: %s. Use /plangate catch-up %s.", e.Playbook.Behind, e.Name)}
 }
 
 // someHosts keeps a sentence readable when a whole rack is down.

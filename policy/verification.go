@@ -55,11 +55,12 @@ func (g Gate) beginProbation(r *Run) {
 	probation := &g.Env.Probation
 	switch {
 	case r.Request.Kind == AskUnlock:
+	case r.Request.Kind == AskCatchUp && !g.Rules.Verify: // the soak is not begun again
 	case r.Request.Kind == AskDestroy: // it proves nothing about the commit
 		probation.owe()
 	case !g.Rules.Verify && g.Rules.Soak == 0:
 		*probation = Probation{}
-	case r.Request.Partial(): // the checks expect the whole commit
+	case r.Request.Partial() && r.Request.Kind != AskCatchUp: // the checks expect the whole commit
 		*probation = Probation{Run: r.ID, Stage: Untested}
 	case g.Rules.Verify:
 		g.verify(r)

@@ -157,8 +157,8 @@ func ReadButton(action, value string) (policy.Click, bool) {
 
 // ReadCommandButton returns the command that a button stands for, if it is not a run's.
 func ReadCommandButton(action, value string) (policy.Command, bool) {
-	if action == string(policy.AskPlan) {
-		return policy.Command{Action: policy.AskPlan, Env: value}, true
+	if action == string(policy.AskPlan) || action == string(policy.AskCatchUp) {
+		return policy.Command{Action: policy.Action(action), Env: value}, true
 	}
 	number, env, _ := strings.Cut(value, ":")
 	id, err := strconv.ParseInt(number, 10, 64)

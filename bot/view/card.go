@@ -35,6 +35,7 @@ var fullCard = []section{
 	drawCardFailure,
 	drawVerification,
 	drawAppointment,
+	drawBehind,
 	drawReallyChanged,
 	drawRisks,
 	drawDestroys,

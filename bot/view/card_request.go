@@ -61,6 +61,8 @@ func notices(run *policy.Run, now time.Time) []notice {
 	case q.Kind == policy.AskDestroy:
 		return []notice{{title: "💥 Destroys all of " + run.Env + ", " + askedBy,
 			text: "Terraform deletes everything in the state, from the code at " + policy.Short(run.Commit) + "."}}
+	case q.Kind == policy.AskCatchUp:
+		return []notice{catchUpNotice(run, askedBy)}
 	case q.Kind == policy.AskUnlock:
 		return unlockNotices(run, askedBy, now)
 	default:
@@ -157,7 +159,9 @@ func unlockNotices(run *policy.Run, askedBy string, now time.Time) []notice {
 			text: "Make sure that its holder has stopped: two writers can corrupt the state."})
 	}
 	if state := found.State; state.Hash != "" {
-		version := func(v policy.StateVersion) string { return fmt.Sprintf("serial %d, %s", v.Serial, count(v.Resources, "resource")) }
+		version := func(v policy.StateVersion) string {
+			return fmt.Sprintf("serial %d, %s", v.Serial, count(v.Resources, "resource"))
+		}
 		all = append(all, notice{title: fmt.Sprintf("Pushes the errored.tfstate of run %d.", found.From),
 			items: []string{"The file: " + version(state.File), "The backend's state, which it replaces: " + version(state.Stored)}})
 	}

@@ -21,6 +21,7 @@ var verbs = []verb{
 	{"rollback", "ENV [RUN]", "go back to the commit applied before, or to that run's"},
 	{"unlock", "ENV", "release a dead lock on the state, or push an errored.tfstate"},
 	{"destroy", "ENV", "take the whole environment down (admins)"},
+	{"catch-up", "ENV", "run the playbook on the hosts that are behind"},
 	{"drift", "ENV", "check for drift now"},
 	{"history", "ENV", "the newest runs"},
 	{"freeze", "ENV REASON", "apply nothing until an admin unfreezes it"},

@@ -77,6 +77,7 @@ func Report(r *policy.Report, status pipeline.Status) Message {
 		}
 		drawRepairRisks(p, r)
 		drawDifferences(p, r)
+		drawNotChecked(p, r, status.Gate.Env)
 		drawUnapplied(p, r.Unapplied, r.CheckedAt)
 		drawRepair(p, r, status)
 		checked := "checked " + when(r.CheckedAt)

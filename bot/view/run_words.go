@@ -27,6 +27,9 @@ func headline(v pipeline.View) string {
 	if n := len(destructive(run)); n > 0 && run.State.Open() {
 		parts = append(parts, fmt.Sprintf("%d to destroy", n))
 	}
+	if n := len(run.Without()); n > 0 && (run.State.Open() || run.State == policy.Applied) {
+		parts = append(parts, "without "+count(n, "host"))
+	}
 	if actual := run.Result.ActualChanges; actual != nil && len(actual.NotShown) > 0 {
 		parts = append(parts, count(len(actual.NotShown), "change")+" not shown")
 	}

@@ -29,6 +29,7 @@ type environmentStatus struct {
 	Settled     string                 `json:"settled,omitempty"`
 	Unapplied   []policy.PendingCommit `json:"unapplied"`
 	PartApplied bool                   `json:"part_applied"`
+	Behind      policy.HostsBehind     `json:"behind,omitempty"`
 	Freeze      *policy.Freeze         `json:"freeze,omitempty"`
 	Drift       policy.Condition       `json:"drift,omitempty"`
 	Differences []policy.Difference    `json:"differences,omitempty"`
@@ -81,6 +82,7 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 		row.Freeze = &freeze
 	}
 	row.Probation = env.Probation
+	row.Behind = env.Playbook.Behind
 	row.Drift = env.Drift.Condition
 	if report != nil {
 		row.Differences = report.Differences

@@ -1,6 +1,7 @@
 package envtx
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/plangate/plangate/policy"
@@ -68,7 +69,7 @@ func (tx *Tx) releaseIfReady() error {
 // followUp passes on a change in the environment to all that shows it.
 func (tx *Tx) followUp(before *policy.Environment) error {
 	env := tx.Env
-	if err := tx.followProbation(before); err != nil {
+	if err := errors.Join(tx.followProbation(before), tx.followFleet(before)); err != nil {
 		return err
 	}
 	if env.Drift.Pending && !before.Drift.Pending {

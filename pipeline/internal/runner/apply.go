@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -149,7 +150,7 @@ func (x *execution) ansible(ctx context.Context) error {
 		}
 		defer x.report(ctx, ansibleProgress(log.Name()))()
 		masked := x.mask.Writer(log)
-		result, err = pb.Apply(ctx, *x.run.Preview, masked)
+		result, x.result.Behind, err = pb.ApplyFleet(ctx, *x.run.Preview, slices.Concat(x.run.Preview.LeftOut, x.droppedOut), masked)
 		x.result.ActualChanges = &result.ActualChanges
 		x.result.Ran = result.Tasks
 		x.result.Unknown = errors.Is(err, proc.ErrKilled)

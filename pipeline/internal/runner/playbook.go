@@ -115,6 +115,8 @@ func (s *Session) previewPlaybook(ctx context.Context, plan *policy.Plan, check 
 	switch advice := s.watchAdvice(preview.Error); {
 	case preview.Problem == policy.PlaybookUnloadable:
 		return nil, s.toolFailed(policy.LayerAnsible, "The playbook cannot be loaded.", errors.New(preview.Error))
+	case preview.Problem == policy.NoHostReached && s.run.Request.Kind == policy.AskCatchUp:
+		return nil, s.stillDown(preview)
 	case absent:
 		preview = policy.Preview{Absent: true, RanForReal: preview.RanForReal, Error: preview.Error}
 	case advice != "":
@@ -160,7 +162,7 @@ func (s *Session) checkWith(ctx context.Context, pb ansible.Playbook) (preview p
 		if pb, err = s.narrow(ctx, pb); err != nil {
 			return err
 		}
-		preview, err = pb.Check(ctx)
+		preview, err = s.checkFleet(ctx, pb)
 		return err
 	})
 	return preview, err
@@ -169,6 +171,7 @@ func (s *Session) checkWith(ctx context.Context, pb ansible.Playbook) (preview p
 // maskPreview leaves the tasks' names alone: they come from Git, and hiding a word in one would give it away.
 func maskPreview(p *policy.Preview, secrets *mask.Masker) {
 	p.Error = secrets.String(p.Error)
+	p.WhyLeftOut = secrets.String(p.WhyLeftOut)
 	for i, warning := range p.Warnings {
 		p.Warnings[i] = secrets.String(warning)
 	}

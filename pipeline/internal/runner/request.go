@@ -15,7 +15,7 @@ func (s *Session) narrow(ctx context.Context, pb ansible.Playbook) (narrowed ans
 	if !q.NarrowsPlaybook() {
 		return pb, nil
 	}
-	if s.run.State == policy.Planning {
+	if s.run.State == policy.Planning && q.Kind != policy.AskCatchUp { // nobody typed those hosts, and some may have left
 		err = pb.Match(ctx, q)
 	}
 	if err == nil {

@@ -84,6 +84,7 @@ type Session struct {
 	identity *policy.StateIdentity // of that state
 
 	inRepository func(path string) bool // nil outside a preview
+	droppedOut   []string               // the hosts that the recheck left out
 
 	files                   []*os.File
 	planLogs, guardrailLogs []*os.File
