@@ -106,6 +106,7 @@ func (g Gate) judgeVerified(r *Run, v *Verdict) (findings []Finding) {
 	if own.Run == r.ID && own.Stage == Soaking && !g.passed(own.Until) {
 		v.SoaksUntil = own.Until
 	}
+	v.Verifying = g.Env.AwaitsVerification() == r.ID
 	if r.State == Held || r.promotesNothing() {
 		return findings
 	}
@@ -116,6 +117,7 @@ func (g Gate) judgeVerified(r *Run, v *Verdict) (findings []Finding) {
 		}
 		if !g.passed(p.Until) {
 			findings = append(findings, wait)
+			v.UpstreamsSettled = filter(v.UpstreamsSettled, func(name string) bool { return name != p.Env })
 		}
 	}
 	return findings
@@ -130,6 +132,9 @@ func (r *Run) promotesNothing() bool {
 // It reports whether the newest run expired while it waited for those, and can now be planned again.
 func (g Gate) UpdateProbations() (replan bool) {
 	env := g.Env
+	if env.PartApplied { // what is there is no longer what the run applied
+		env.Probation.owe()
+	}
 	if own := &env.Probation; own.Stage == Soaking {
 		own.Until = own.Since.Add(g.Rules.Soak)
 		if g.passed(own.Until) {

@@ -116,6 +116,16 @@ func TestOnlyAWholeApplyThatIsVerifiedEndsAFailure(t *testing.T) {
 	c.prodWaits("which soaks")
 }
 
+func TestNothingIsVerifiedAfterAnApplyThatDidNotFinish(t *testing.T) {
+	c := newChain(t)
+	r := c.applyInDev(planOf("update"), policy.Request{})
+	c.dev.Env.PartApplied = true
+	c.prodWaits("whose last change has not been verified")
+	if c.dev.RecordVerification(r, healthy, "") || c.dev.Judge(r).Verifying {
+		t.Error("the run is still being verified")
+	}
+}
+
 func TestAVerifiedRollbackPromotesNothing(t *testing.T) {
 	c := newChain(t)
 	r := c.applyInDev(planOf("update"), policy.Request{})

@@ -31,6 +31,7 @@ type Verdict struct {
 	PartlyLifted       Action   // lifted so far only by authors; NeededFrom then names those who can finish that
 
 	Appointment *Appointment // of a waiting run that was approved for later
+	Verifying   bool         // its checks are running, or about to
 	SoaksUntil  time.Time    // of an applied run that keeps the later environments waiting
 }
 

@@ -52,6 +52,7 @@ func drawAppointment(p *page, v card) {
 func drawLaterDialog(p *page, v pipeline.View, action policy.Action) {
 	run := v.Run
 	p.line(bold(fmt.Sprintf("Run %d of %s", run.ID, run.Env)), plain(": "+run.Summary()+"."))
+	drawRequest(p, card{View: v})
 	if risks := riskWords(run, threadQuote); risks != "" {
 		p.line(bold("⚠️ " + count(riskCount(run), "risk")))
 		p.quote(risks, threadQuote)

@@ -13,10 +13,13 @@ import (
 // appliedWords is the state of a run that was applied, with what has followed.
 func appliedWords(run *policy.Run, verdict policy.Verdict) string {
 	words := string(policy.Applied) + map[policy.VerificationOutcome]string{
-		policy.VerificationRunning: ", verifying",
+		policy.VerificationRunning: ", not verified", // another apply has overtaken its checks
 		policy.VerificationPassed:  ", verified",
 		policy.VerificationFailed:  ", verification failed",
 	}[run.Verification.Outcome]
+	if verdict.Verifying {
+		words = string(policy.Applied) + ", verifying"
+	}
 	if !verdict.SoaksUntil.IsZero() {
 		words += ", soaking"
 	}
@@ -27,7 +30,9 @@ func drawVerification(p *page, v card) {
 	verification := v.Run.Verification
 	switch verification.Outcome {
 	case policy.VerificationRunning:
-		p.line(plain("⏳ Verifying. Any environment that comes after this one waits."))
+		if v.Verdict.Verifying {
+			p.line(plain("⏳ Verifying. Any environment that comes after this one waits."))
+		}
 	case policy.VerificationPassed:
 		p.line(plain("✅ " + verification.String()))
 	case policy.VerificationFailed:

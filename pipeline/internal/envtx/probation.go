@@ -39,7 +39,7 @@ func (tx *Tx) updateProbations() error {
 func (tx *Tx) followProbation(before *policy.Environment) error {
 	now := tx.Env.Probation
 	tx.probationsMoved = !now.Equal(before.Probation) || !slices.EqualFunc(tx.Env.EarlierProbations, before.EarlierProbations, policy.Probation.Equal)
-	if now.Equal(before.Probation) && tx.Env.PartApplied == before.PartApplied {
+	if now.Equal(before.Probation) {
 		return nil
 	}
 	if err := tx.show(before.Probation.Run); err != nil || now.Stage != policy.Verifying {
