@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/plangate/plangate/internal/testbed/stage"
 
 	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
@@ -26,8 +29,8 @@ func (w *world) storedProviders() (programs []string) {
 	return programs
 }
 
-func TestEnvironmentsShareAProviderThatNoToolCanWrite(t *testing.T) {
-	const tampers = `
+// tampers lists its provider's folder before and after it tries to change it.
+const tampers = `
 resource "random_pet" "name" {
   provisioner "local-exec" {
     command = <<-END
@@ -37,6 +40,20 @@ resource "random_pet" "name" {
   }
 }
 `
+
+// onlyProvider expects one copy in data_dir, which tampers has seen and not changed.
+func (w *world) onlyProvider() string {
+	w.t.Helper()
+	w.says(w.readIfThere(w.hostFile("seen")), "terraform-provider-random")
+	w.onHost("left", w.readIfThere(w.hostFile("seen")))
+	stored := w.storedProviders()
+	if len(stored) != 1 || strings.HasSuffix(w.readIfThere(stored[0]), "x\n") {
+		w.t.Fatalf("want one copy, unchanged, and got %q", stored)
+	}
+	return stored[0]
+}
+
+func TestEnvironmentsShareAProviderThatNoToolCanWrite(t *testing.T) {
 	w := newWorld(t, files{"stg/main.tf": backend("stg") + tampers, "prod/main.tf": backend("prod") + `resource "random_pet" "name" {}`})
 	const stg = `
   stg: {approvers: [noor], env: {TF_CLI_CONFIG_FILE: "$PROVIDERS"}, terraform: {dir: stg}}`
@@ -45,12 +62,7 @@ resource "random_pet" "name" {
 	w.serve(stg + prod)
 	waiting := w.next("prod", policy.Waiting)
 	w.apply(noor, w.next("stg", policy.Waiting))
-	w.says(w.readIfThere(w.hostFile("seen")), "terraform-provider-random")
-	w.onHost("left", w.readIfThere(w.hostFile("seen")))
-	stored := w.storedProviders()
-	if len(stored) != 1 || strings.HasSuffix(w.readIfThere(stored[0]), "x\n") {
-		t.Fatalf("want one copy, unchanged, and got %q", stored)
-	}
+	stored := w.onlyProvider()
 
 	// An earlier release left no store, and a copy for each environment.
 	w.must(w.Stop())
@@ -60,9 +72,29 @@ resource "random_pet" "name" {
 	w.serve(stg + prod)
 	w.apply(noor, waiting)
 	w.says(w.readIfThere(w.stateFile("prod")), "random_pet")
-	if now := w.storedProviders(); !slices.Equal(now, stored) {
+	if now := w.storedProviders(); !slices.Equal(now, []string{stored}) {
 		t.Fatalf("after the upgrade there are %q", now)
 	}
+}
+
+func TestARunAsUserRunsAStoredProviderAndCannotWriteIt(t *testing.T) {
+	testtools.Slow(t)
+	w := newWorld(t, files{"prod/main.tf": backend("prod") + tampers})
+	if os.Geteuid() != 0 {
+		w.againAsRootOfANamespace()
+		return
+	}
+	w.must(errors.Join(os.Chmod(filepath.Dir(w.Dir), 0o711), os.Chmod(w.Dir, 0o711)))
+	provider := filepath.Join(testtools.Root(), ".tools", "plugins", "registry.terraform.io", "hashicorp", "random")
+	w.putOnHost("mirror.tfrc", fmt.Sprintf("provider_installation {\n filesystem_mirror { path = %q }\n}\n", w.hostFile("mirror")))
+	w.runOnHost("mkdir", "-p", "mirror/registry.terraform.io/hashicorp")
+	w.runOnHost("cp", "-R", provider, "mirror/registry.terraform.io/hashicorp")
+	w.runOnHost("chown", "-R", fmt.Sprint(nobody), w.hostFile(""), filepath.Dir(w.stateFile("prod")))
+	w.serveWith(stage.Settings{More: "sandbox: off", Environments: fmt.Sprintf(
+		"  prod: {approvers: [noor], run_as: nobody, env: {TF_CLI_CONFIG_FILE: $HOST/mirror.tfrc}, terraform: {dir: prod, binary: %q}}",
+		w.openToAll(testtools.Program(t, "terraform")))})
+	w.apply(noor, w.next("prod", policy.Waiting))
+	w.onlyProvider()
 }
 
 func TestAPinnedRoleIsInstalledOnce(t *testing.T) {

@@ -24,27 +24,7 @@ type guardrails struct {
 	valid   atomic.Bool // the built-in validate has passed
 }
 
-// phase is how far a session has to be before a guardrail can start.
-type phase int
-
-const (
-	built phase = iota
-	initialised
-	planned
-)
-
-func phaseOf(g config.Guardrail) phase {
-	switch {
-	case g.ReadsPlan():
-		return planned
-	case g.Name == "syntax-check" && len(g.Run) == 0:
-		return built
-	default:
-		return initialised
-	}
-}
-
-// startGuardrails starts the guardrails that need only the workspace. The caller must call finish.
+// startGuardrails starts the guardrails that do not read the plan. The caller must call finish.
 func (s *Session) startGuardrails(ctx context.Context) *guardrails {
 	r := &guardrails{session: s, target: guardrail.Target{Runner: s.withoutToken(s.runner), Workspace: s.workspace, Scratch: s.scratch, Temp: s.temp}}
 	if s.root != nil {
@@ -60,7 +40,7 @@ func (s *Session) startGuardrails(ctx context.Context) *guardrails {
 		r.wanted = slices.DeleteFunc(slices.Clone(s.env.Guardrails), func(g config.Guardrail) bool { return !s.run.InScope(g.Needs()) })
 	}
 	r.results = make([]policy.Guardrail, len(r.wanted))
-	r.start(ctx, built)
+	r.start(ctx)
 	return r
 }
 
@@ -74,14 +54,15 @@ func (r *guardrails) planned(ctx context.Context) error {
 	if err := s.root.WriteJSON(ctx, s.planFile(), r.target.PlanJSON); err != nil {
 		return s.terraformFailed("The plan could not be read for the guardrails.", err)
 	}
-	r.start(ctx, planned)
+	r.start(ctx)
 	return nil
 }
 
-func (r *guardrails) start(ctx context.Context, reached phase) {
+// start starts the guardrails that read the plan if there is one by now, and otherwise the rest.
+func (r *guardrails) start(ctx context.Context) {
 	target := r.target
 	for i, g := range r.wanted {
-		if phaseOf(g) != reached {
+		if g.ReadsPlan() != (target.PlanJSON != "") {
 			continue
 		}
 		log, err := r.newLog(g.Name)

@@ -56,8 +56,6 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 	if err := errors.Join(workspace.DateByContent(s.workspace, galaxyFolder), workspace.DateFolders(s.workspace)); err != nil {
 		return result, err
 	}
-	guardrails := s.startGuardrails(ctx)
-	defer func() { result.Guardrails = guardrails.finish() }()
 	if s.root != nil {
 		if err := s.readState(ctx); err != nil {
 			return result, err
@@ -71,7 +69,8 @@ func (s *Session) Preview(ctx context.Context, tree *git.Tree, watched *watch.Se
 		result.Recovery, err = s.examine(ctx)
 		return result, err
 	}
-	guardrails.start(ctx, initialised)
+	guardrails := s.startGuardrails(ctx)
+	defer func() { result.Guardrails = guardrails.finish() }()
 	check := s.check
 	if s.run.Scope.Terraform {
 		log, err := s.newLog()

@@ -1,11 +1,13 @@
 package terraform
 
 import (
+	"archive/zip"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 // ShownFile is where the JSON of a saved plan is kept, since with a large provider `show` takes seconds.
@@ -17,6 +19,10 @@ func (r Root) ShownFile(planFile string) string {
 func (r Root) show(ctx context.Context, planFile string, read func(io.Reader) error) error {
 	path := r.ShownFile(planFile)
 	if _, err := os.Stat(path); err != nil {
+		// Most of its time then goes into the providers' schemas, and a fifth of that into collecting garbage too eagerly.
+		if isSmall(planFile) && r.Runner.Getenv("GOGC") == "" {
+			r.Runner.Env = append(slices.Clone(r.Runner.Env), "GOGC=400")
+		}
 		if err := r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error { return writeWhole(path, text) }); err != nil {
 			return err
 		}
@@ -29,6 +35,21 @@ func (r Root) show(ctx context.Context, planFile string, read func(io.Reader) er
 		return &Error{Step: "show", Detail: err.Error(), Err: err}
 	}
 	return nil
+}
+
+// isSmall reports whether a saved plan is too small to matter for the engine's memory.
+func isSmall(planFile string) bool {
+	const most = 2 << 20
+	plan, err := zip.OpenReader(planFile)
+	if err != nil { // OpenTofu may have encrypted it
+		return false
+	}
+	defer func() { _ = plan.Close() }() // it was only read
+	var size uint64
+	for _, file := range plan.File {
+		size += file.UncompressedSize64
+	}
+	return size <= most
 }
 
 // writeWhole makes a private file that has all of content, or none.
