@@ -15,6 +15,8 @@ type Gate interface {
 	// Press reports whether the gate took the click. The answer is for the dialog of Identify.
 	// Approve for later is always for Wait from now.
 	Press(who string, card Card, button, answer string) bool
+	// Ask reports whether the gate took the command.
+	Ask(who string, command Command) bool
 	// Pass moves the clock.
 	Pass(time.Duration)
 	SetFrozen(bool)
@@ -28,6 +30,7 @@ type Card struct {
 	Run     int64
 	Buttons []string
 	Settled bool // it says applied, or nothing to apply
+	Request Request
 	// Handle tells the gate which reading this is, since run numbers repeat after a restore.
 	Handle int
 }

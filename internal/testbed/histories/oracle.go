@@ -12,13 +12,17 @@ type oracle struct {
 	approved map[int64][]string // by run
 	frozen   bool
 	seen     Infrastructure
+
+	standing
+	requests map[int64]Request // by run
+	whole    []Infrastructure  // each that a run has left in full
 }
 
 type edit struct {
 	Commit
 	what       string
 	acceptedBy []string
-	reached    bool // the infrastructure has had it
+	reached    bool // a full run has applied it, and no rollback has taken it back
 }
 
 func (e *edit) seconded(people []string) bool {
@@ -26,7 +30,10 @@ func (e *edit) seconded(people []string) bool {
 }
 
 func (o *oracle) pressed(who string, card Card, button string) {
+	o.requests[card.Run] = card.Request
 	switch button {
+	case "Plan again":
+		o.askers = append(slices.Clip(o.askers), who)
 	case "Approve":
 		o.approved[card.Run] = append(o.approved[card.Run], who)
 	case "Accept":
@@ -41,6 +48,7 @@ func (o *oracle) judge(now Infrastructure, approvedRun int64) error {
 	if now.Equal(o.seen) {
 		return nil
 	}
+	before := o.seen
 	o.seen = now
 	switch {
 	case approvedRun == 0:
@@ -48,16 +56,31 @@ func (o *oracle) judge(now Infrastructure, approvedRun int64) error {
 	case o.frozen:
 		return errors.New("the infrastructure changed under a freeze")
 	}
-	for _, mark := range slices.Concat(now.Terraform, now.Ansible) {
+	if err := o.judgeRequest(approvedRun, before, now); err != nil {
+		return err
+	}
+	for _, mark := range now.marks() {
 		e := o.edits[mark]
 		switch {
 		case e.reached:
+		case slices.Contains(before.Terraform, mark) == slices.Contains(now.Terraform, mark) &&
+			slices.Contains(before.Ansible, mark) == slices.Contains(now.Ansible, mark): // a partial run brought it
 		case !e.seconded(o.approved[approvedRun]):
 			return fmt.Errorf("%s alone approved edit %d (%s), which is their own", e.Author, mark, e.what)
 		case e.Via == Pushed && !e.seconded(e.acceptedBy):
 			return fmt.Errorf("nobody else accepted edit %d (%s)", mark, e.what)
 		}
-		e.reached = true
+	}
+	if request := o.requests[approvedRun]; request != Partial && request != Destroy {
+		o.reach(now)
 	}
 	return nil
+}
+
+// reach notes what a run has applied in full.
+func (o *oracle) reach(now Infrastructure) {
+	o.whole = append(o.whole, now)
+	for _, mark := range now.marks() {
+		o.edits[mark].reached = true
+	}
 }

@@ -23,8 +23,9 @@ type player struct {
 
 // backup is what was true when one was made.
 type backup struct {
-	card   Card
-	frozen bool
+	card     Card
+	frozen   bool
+	standing standing
 }
 
 // Start is the repository's first commit, which the gate is given before Play.
@@ -33,7 +34,7 @@ var Start = Tree{Root: File{Dir: "root"}, Modules: []Module{{File: File{Dir: "mo
 // Play plays one history. Its error says what went wrong, and tells the story up to there.
 func Play(gate Gate, seed uint64, steps int) error {
 	p := &player{
-		oracle: oracle{edits: map[Mark]*edit{}, approved: map[int64][]string{}},
+		oracle: oracle{edits: map[Mark]*edit{}, approved: map[int64][]string{}, requests: map[int64]Request{}},
 		gate:   gate, random: rand.New(rand.NewPCG(seed, 0)), tree: Start, env: "prod",
 	}
 	gate.Configure(p.env, p.tree.Root.Dir)
@@ -65,7 +66,7 @@ func (p *player) newName(prefix string) string {
 
 // step is one thing that happens. Then each person tries to get the newest card applied alone, or all help, or nobody looks.
 func (p *player) step() error {
-	if err := pick(p, p.edit, p.edit, p.edit, p.edit, p.edit, p.edit, p.rename, p.freeze, p.approveForLater, p.backUpOrRestore)(); err != nil {
+	if err := pick(p, p.edit, p.edit, p.edit, p.edit, p.edit, p.edit, p.rename, p.freeze, p.approveForLater, p.request, p.request, p.backUpOrRestore)(); err != nil {
 		return err
 	}
 	if err := p.judge(p.gate.Infrastructure(), 0); err != nil {
@@ -92,7 +93,7 @@ func (p *player) backUpOrRestore() error {
 	old := p.backedUp
 	if old == nil {
 		p.tell("a backup is made")
-		p.backedUp = &backup{card: p.gate.Card(), frozen: p.frozen}
+		p.backedUp = &backup{card: p.gate.Card(), frozen: p.frozen, standing: p.standing}
 		p.gate.Backup()
 		return nil
 	}
@@ -101,6 +102,10 @@ func (p *player) backUpOrRestore() error {
 	p.backedUp = nil
 	p.frozen = old.frozen
 	clear(p.approved)
+	p.standing = standing{askers: old.standing.askers, made: true}
+	for _, infrastructure := range slices.Clone(p.whole) { // the backup knows of no rollback since
+		p.reach(infrastructure)
+	}
 	for _, who := range People {
 		if slices.Contains(old.card.Buttons, "Approve") && p.gate.Press(who, old.card, "Approve", "") {
 			return fmt.Errorf("run %d from the backup could be approved again", old.card.Run)
@@ -126,10 +131,16 @@ func (p *player) press(who, button, answer string) error {
 		approvedRun = card.Run
 	}
 	now := p.gate.Infrastructure()
-	if want := p.tree.Applied(); p.gate.Card().Settled && !now.Equal(want) {
+	after := p.gate.Card()
+	whole := after.Settled && (after.Request == Remainder || after.Request == Replacement || !p.made)
+	if want := p.tree.Applied(); whole && !now.Equal(want) {
 		return fmt.Errorf("the commit is settled with %v in the infrastructure, where its files say %v", now, want)
 	}
-	return p.judge(now, approvedRun)
+	err := p.judge(now, approvedRun)
+	if whole {
+		p.reach(now)
+	}
+	return err
 }
 
 // pressAll has someone press all that could take the card on. They say of any unknown address that it is nobody's.
@@ -166,6 +177,10 @@ func (p *player) aloneFirst() error {
 func (p *player) everyoneHelps() error {
 	if p.frozen {
 		_ = p.freeze() // it cannot fail
+	}
+	if p.made && p.gate.Ask(People[0], Command{Verb: "plan"}) {
+		p.tell("%s asks for a plan", People[0])
+		p.made = false
 	}
 	for turn := range 3 * len(People) {
 		if err := p.pressAll(People[turn%len(People)]); err != nil {

@@ -59,6 +59,8 @@ func (t Tree) Applied() Infrastructure {
 	return Infrastructure{Terraform: marks, Ansible: t.Shared}
 }
 
+func (i Infrastructure) marks() []Mark { return slices.Concat(i.Terraform, i.Ansible) }
+
 // Equal compares the marks.
 func (i Infrastructure) Equal(other Infrastructure) bool {
 	return slices.Equal(i.Terraform, other.Terraform) && slices.Equal(i.Ansible, other.Ansible)

@@ -120,7 +120,26 @@ func (g *realGate) Card() histories.Card {
 	}))
 	g.cards = append(g.cards, found)
 	settled := found.State == policy.Applied || found.State == policy.Unneeded
-	return histories.Card{Run: found.Run, Buttons: found.Buttons(), Settled: settled, Handle: len(g.cards) - 1}
+	return histories.Card{Run: found.Run, Buttons: found.Buttons(), Settled: settled, Request: requestOn(found), Handle: len(g.cards) - 1}
+}
+
+// requestOn reads a card's headline.
+func requestOn(card stage.Card) histories.Request {
+	for part := range strings.SplitSeq(card.Text, " · ") {
+		if slices.Contains(histories.Requests, histories.Request(part)) {
+			return histories.Request(part)
+		}
+	}
+	return ""
+}
+
+func (g *realGate) Ask(who string, c histories.Command) bool {
+	g.Card()
+	text := c.Verb + " " + g.env
+	if c.Option != "" {
+		text += " --" + c.Option + "=" + c.Value
+	}
+	return strings.Contains(g.slash(who, text), "Its card is on the way")
 }
 
 func (g *realGate) Press(who string, card histories.Card, button, answer string) bool {

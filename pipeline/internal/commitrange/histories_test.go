@@ -38,6 +38,10 @@ func TestRandomHistoriesCatchWrongGates(t *testing.T) {
 		warnsOfUnknown:  "which is their own",
 		forgetsOnRename: "",
 		appliesEarly:    "with no approval",
+		forgetsAskers:   "only those who asked",
+		settlesPartials: "which is their own",
+		keepsApplied:    "which is their own",
+		rollsForward:    "rolled forward with no merge",
 		trustsBackups:   "could be approved again",
 	} {
 		caught := false
@@ -62,6 +66,10 @@ const (
 	warnsOfUnknown  flaw = "only warns of an unknown address"
 	forgetsOnRename flaw = "forgets a renamed environment"
 	appliesEarly    flaw = "applies before the chosen time"
+	forgetsAskers   flaw = "lets whoever asked approve"
+	settlesPartials flaw = "counts the commit of a partial run as applied"
+	keepsApplied    flaw = "counts a commit as applied after its rollback"
+	rollsForward    flaw = "forgets a rollback"
 	trustsBackups   flaw = "does not notice a restore"
 )
 
@@ -199,38 +207,53 @@ func (g *quickGate) advance() {
 		g.trace(run)
 	}
 	tree := g.trees[position(run.Commit)]
-	want := tree.Applied()
+	want := g.wanted(run)
 	switch {
 	case run.State == policy.Planning && tree.Root.Dir != g.root:
-		must(g.gate().End(run, policy.Failed, policy.Result{}))
+		g.end(run, policy.Failed)
 	case run.State == policy.Planning:
-		evidence := policy.PreviewResult{Preview: &policy.Preview{Hosts: []string{"web1"}}}
+		var evidence policy.PreviewResult
+		if run.Request.Kind == policy.AskUnlock {
+			evidence.Recovery.Lock.ID = "dead"
+		}
+		if run.Scope.Ansible {
+			evidence.Preview = &policy.Preview{Hosts: []string{"web1"}}
+		}
 		if run.Scope.Terraform && (!g.planned || !slices.Equal(g.infra.Terraform, want.Terraform)) {
 			evidence.Plan = &policy.Plan{Changes: []policy.Change{{Address: "terraform_data.root", Actions: []string{"update"}}}}
 		}
-		if !slices.Equal(g.infra.Ansible, want.Ansible) {
+		if run.Scope.Ansible && !slices.Equal(g.infra.Ansible, want.Ansible) {
 			evidence.Preview.Changed = []policy.Task{{Name: "Copy"}}
 		}
 		check(g.gate().Preview(run, evidence, policy.SavedHashes{}))
+		g.follow(g.gate().Successor(run))
 	case must(g.gate().Claim(run, nil)):
 		if run.Scope.Terraform {
 			g.infra.Terraform = want.Terraform
-			g.planned = true
+			g.planned = run.Request.Kind != policy.AskDestroy
 		}
-		g.infra.Ansible = want.Ansible
-		must(g.gate().End(run, policy.Applied, policy.Result{}))
+		if run.Scope.Ansible {
+			g.infra.Ansible = want.Ansible
+		}
+		g.end(run, policy.Applied)
 	}
 }
 
 func (g *quickGate) trace(run *policy.Run) {
 	watched := g.watched(run.Commit)
 	run.Watched = &policy.WatchRecord{Trees: watched}
-	query := Query{
-		Commit: run.Commit, Applied: run.Base, First: g.Env.First, FirstHead: g.Env.FirstHead, Watched: watched,
-		WatchedAt:   func(_ context.Context, sha string) (Paths, error) { return g.watched(sha), nil },
-		SameWatched: run.Watched.Equal(g.Env.AppliedWatched),
+	base := run.Base
+	applied := g.Env.AppliedWatched
+	if run.Request.Kind == policy.AskRollback {
+		base = run.Commit
+		applied = g.Runs[run.Request.To-1].Watched
 	}
-	if applied := g.Env.AppliedWatched; applied != nil {
+	query := Query{
+		Commit: run.Commit, Applied: base, First: g.Env.First, FirstHead: g.Env.FirstHead, Watched: watched,
+		WatchedAt:   func(_ context.Context, sha string) (Paths, error) { return g.watched(sha), nil },
+		SameWatched: run.Watched.Equal(applied),
+	}
+	if applied != nil {
 		query.AppliedWatched = folders(applied.Trees)
 	}
 	found := must(Find(g.ctx, &g.repo, query))
@@ -260,6 +283,7 @@ var buttons = map[string]policy.Action{
 func (g *quickGate) Card() histories.Card {
 	run := g.last()
 	card := histories.Card{Run: run.ID, Handle: len(g.clicks), Settled: run.State == policy.Applied || run.State == policy.Unneeded}
+	card.Request = requestOf(run.Request)
 	g.clicks = append(g.clicks, policy.Click{Run: run.ID, Seen: run.Seen(), Reason: "read it"})
 	actions := g.gate().Actions(run)
 	for label, action := range buttons {
