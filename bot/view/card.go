@@ -30,6 +30,7 @@ type section func(*page, card)
 // Who is needed, and the buttons, go where a phone's first screen ends, if that is before drawDecision.
 var fullCard = []section{
 	drawHeader,
+	drawRequest,
 	drawActed,
 	drawBrokenGlass,
 	drawCardFailure,
@@ -58,7 +59,7 @@ var fullCard = []section{
 
 // These are for runs that ended with no apply and no failure.
 var (
-	unneededCard  = []section{drawUnneeded, drawFailedChecks, drawKept, drawActed, drawBrokenGlass, drawDecision, drawSandboxOff}
+	unneededCard  = []section{drawUnneeded, drawRequest, drawFailedChecks, drawKept, drawActed, drawBrokenGlass, drawDecision, drawSandboxOff}
 	abandonedCard = []section{drawSmallHeader, drawActed, drawSource, drawBrokenGlass, drawWhyAbandoned, drawLapsed, drawDecision, drawSandboxOff, drawFooter}
 )
 

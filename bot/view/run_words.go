@@ -70,6 +70,7 @@ var causes = map[policy.Cause]string{
 	policy.AfterUpstream:   "planned again, since an environment that it depends on has been applied",
 	policy.AfterRestore:    "plangate was restored from a backup",
 	policy.AfterFreeze:     "the freeze ended",
+	policy.AfterRequest:    "still to be applied",
 	policy.AfterProbation:  "the last card expired while it waited its turn",
 }
 
@@ -80,6 +81,8 @@ func why(run *policy.Run) string {
 		return "repairs drift, asked for by " + run.AskedBy
 	case run.Repair != "":
 		return "repairs drift"
+	case run.Request.Special():
+		return requestWords(run) + ", asked for by " + few(run.Request.By, 3)
 	case run.Cause == policy.Asked:
 		return "asked for by " + run.AskedBy
 	default:

@@ -30,6 +30,9 @@ type environmentStatus struct {
 	Unapplied   []policy.PendingCommit `json:"unapplied"`
 	PartApplied bool                   `json:"part_applied"`
 	Behind      policy.HostsBehind     `json:"behind,omitempty"`
+	Request     string                 `json:"request,omitempty"` // what is special about that run
+	RolledBack  *policy.Rollback       `json:"rolled_back,omitempty"`
+	DestroyedBy int64                  `json:"destroyed_by,omitempty"`
 	Freeze      *policy.Freeze         `json:"freeze,omitempty"`
 	Drift       policy.Condition       `json:"drift,omitempty"`
 	Differences []policy.Difference    `json:"differences,omitempty"`
@@ -83,6 +86,8 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 	}
 	row.Probation = env.Probation
 	row.Behind = env.Playbook.Behind
+	row.RolledBack = env.RolledBack
+	row.DestroyedBy = env.DestroyedBy
 	row.Drift = env.Drift.Condition
 	if report != nil {
 		row.Differences = report.Differences
@@ -92,6 +97,7 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 		row.Run = run.ID
 		row.State = run.State
 		row.Acted = run.Acted
+		row.Request = run.Request.String()
 		verdict := status.Gate.Judge(run)
 		row.Standing = view.StateWords(run, verdict)
 		row.Appointment = verdict.Appointment
@@ -102,6 +108,9 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 // remarks are the notes, and the stalls that those leave out.
 func (row environmentStatus) remarks() []string {
 	remarks := slices.Clone(row.Notes)
+	if row.Request != "" && row.State.Open() {
+		remarks = append(remarks, "Asked for: "+row.Request+".")
+	}
 	if a := row.Appointment; a != nil && a.Complete {
 		remarks = append(remarks, fmt.Sprintf("Scheduled: it applies %s.", a))
 	}
