@@ -14,6 +14,8 @@ var chapters = []struct {
 	{"The first deployment", firstDeployment},
 	{"A merge needs a second person", secondPerson},
 	{"A replacement is blocked until someone allows it", blockedReplacement},
+	{"A risk leads the card", riskyChange},
+	{"A cascade starts with its cause", cascade},
 	{"stg goes first, then prod", promotion},
 	{"stg is verified, and prod is approved for later", verifyThenPromote},
 	{"Drift is reported and repaired", drift},
@@ -23,9 +25,9 @@ var chapters = []struct {
 }
 
 func firstDeployment(s *story) {
-	s.say("plangate sees acme/infra for the first time. stg needs nothing yet. In prod, Terraform is to create two servers, and a playbook to configure them.")
+	s.say("plangate sees acme/infra for the first time. stg needs nothing yet. In prod, Terraform is to create a network and two servers, and a playbook to configure them.")
 	s.card("stg", policy.Unneeded)
-	s.card("prod", policy.Waiting, "+2 ~0 -0", "stg is up to date")
+	s.card("prod", policy.Waiting, "+6 ~0 -0", "stg is up to date")
 	s.untouched()
 	s.click(stage.Noor, "Approve")
 	s.applied()
@@ -44,7 +46,7 @@ func secondPerson(s *story) {
 
 func blockedReplacement(s *story) {
 	s.happen(stage.Noor, (*demo).mergeImage)
-	s.card("prod", policy.Waiting, "1 to destroy", `terraform_data.server["web2"]`)
+	s.card("prod", policy.Waiting, "1 to destroy", `terraform_data.server["web2"]`, "It wipes web2", `rm -r "$DISK"`)
 	s.refused(stage.Sam, "Approve", "Allow destroy")
 	s.click(stage.Sam, "Allow destroy")
 	s.fillIn(stage.Sam, "prod", "web1 carries the traffic meanwhile")

@@ -27,6 +27,14 @@ const environments = `
     ansible: {dir: ansible, inventory_from_output: web}
     env: {TF_VAR_datacenter: %[4]q}
     guardrails: [fmt]
+    risks: # the built-in rules are for real clouds, so the made-up firewall needs one of its own
+      rules:
+        - name: open-firewall
+          kind: exposure
+          resources: {terraform_data: input.from}
+          when: opens
+          ports: {protocol: input.protocol, from: input.port, to: input.port}
+          says: opens a port to the internet
     drift: {schedule: "@every 1h", channel: %[5]s}
 `
 

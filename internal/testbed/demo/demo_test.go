@@ -32,7 +32,7 @@ func TestStory(t *testing.T) {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 	for _, phrase := range []string{
-		"stand-ins", "made up", "[ Approve ]  [ Allow destroy ]  [ Discard ]", "only mika sees this", "prod · held",
+		"stand-ins", "made up", "[ Allow destroy ]  [ Approve ]", "only mika sees this", "prod · held",
 		"~ web1/shop.conf: release = 1 → release = 2", "~ web2/os-release: debian-12 → debian-13",
 		"prod · waiting its turn", "+ broker/prod-queue-1", "~ web2/shop.conf: tls = off → tls = on", "prod · drift cleared",
 	} {

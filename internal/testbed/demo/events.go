@@ -20,6 +20,8 @@ var events = []struct {
 }{
 	{"Merge a release", "Changes a config file. You cannot approve your own.", (*demo).mergeRelease},
 	{"Merge a new image for web2", "Replaces the server, so it is blocked until allowed.", (*demo).mergeImage},
+	{"Merge a change to the firewall", "Opening it is a risk, which Approve asks about. Closing it again is none.", (*demo).mergeFirewall},
+	{"Merge a new range for the network", "Replaces the network, and its subnets with it.", (*demo).mergeRange},
 	{"Merge a queue for stg and prod", "prod waits for stg, and is then planned again.", (*demo).mergeQueue},
 	{"Tamper with a file on web2", "Reported in #drift, where Reconcile repairs it.", (*demo).tamperAndCheck},
 	{"Merge untidy Terraform", "The fmt guardrail fails, so nobody can approve it.", (*demo).mergeUntidy},

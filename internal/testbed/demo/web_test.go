@@ -94,7 +94,7 @@ func TestThePageInABrowser(t *testing.T) {
 func (v visitor) deploys() {
 	v.causes("Merge the fix for fmt", "untidy Terraform first")
 	v.causes("Tamper with a file on web2", "approve prod's card first")
-	v.sees(aCard, "prod · waiting for approval", "+2 ~0 -0")
+	v.sees(aCard, "prod · waiting for approval", "+6 ~0 -0")
 	v.becomes(stage.Lee)
 	v.clicks(aButton, "Approve")
 	v.sees(anAnswer, "Only visible to you", "needs a second person")
