@@ -23,6 +23,7 @@ func Provisioners(plan *policy.Plan) (rows []Row) {
 		if len(alike) > 1 {
 			row.Line = append(row.Line, plain(fmt.Sprintf(" and %d more", len(alike)-1)))
 		}
+		row.Line = append(row.Line, plain(":"))
 		for line := range strings.Lines(p.Command) {
 			if line = strings.TrimSpace(line); line != "" {
 				row.Details = append(row.Details, line)
