@@ -90,7 +90,7 @@ func check(out io.Writer, stdin io.Reader, files []string, options checkOptions)
 	blocked := 0
 	for _, line := range v.lines {
 		verdict, risks := v.withRisks(line)
-		fmt.Fprintln(out, verdict, line.text+risks)
+		fmt.Fprintf(out, "%s %s%s\n", verdict, line.text, risks)
 		if verdict == block {
 			blocked++
 		}
@@ -138,7 +138,7 @@ func skimPlanInput(input io.Reader, files []string, review *risk.Review, visit f
 			}
 		}
 	}
-	return planjson.SkimPlan(transform.NewReader(input, textunicode.BOMOverride(transform.Nop)), review, visit)
+	return planjson.SkimPlan(transform.NewReader(bufio.NewReaderSize(input, 1<<16), textunicode.BOMOverride(transform.Nop)), review, visit)
 }
 
 const (

@@ -37,7 +37,7 @@ var (
 // Unless it is nil, the listener is told the plan's secrets and addresses, even if the plan errored.
 // Without one to mask them, the changes have no Edits. Risks are judged by the built-in rules and any books.
 func ReadPlan(r io.Reader, listener Listener, books ...risk.Book) (policy.Plan, error) {
-	p := &planReader{listener: listener, risks: risk.NewReview(books...)}
+	p := &planReader{listener: listener, risks: reviewer{Review: risk.NewReview(books...)}}
 	if listener != nil {
 		p.secrets = listener.AddMarked
 	}
@@ -48,7 +48,7 @@ func ReadPlan(r io.Reader, listener Listener, books ...risk.Book) (policy.Plan, 
 // It passes each to visit instead, without Attributes, ForcedBy and Values, and leaves their risks with review.
 // After an error, those visited mean nothing.
 func SkimPlan(r io.Reader, review *risk.Review, visit func(policy.Change)) (policy.Plan, error) {
-	return (&planReader{skim: visit, risks: review}).readUpTo(maxPlanSize, r)
+	return (&planReader{skim: visit, risks: reviewer{Review: review}}).readUpTo(maxPlanSize, r)
 }
 
 // CheckPlanSize refuses a plan that ReadPlan would find too large, for callers who know its size without reading it.
@@ -105,7 +105,7 @@ type planReader struct {
 	secrets  planSecrets         // the listener's AddMarked
 	skim     func(policy.Change) // if set, it gets the changes, and plan does not
 	plan     policy.Plan
-	risks    *risk.Review
+	risks    reviewer
 
 	differences []difference
 
@@ -164,6 +164,7 @@ func (p *planReader) section(key string) error {
 		p.plan.Incomplete = p.plan.Incomplete || !complete
 		return err
 	case "resource_changes":
+		defer p.risks.catchUp()
 		return decodeEntries(p.in, p.resourceChange)
 	case "resource_drift":
 		return decodeEntries(p.in, p.drift)
@@ -209,7 +210,7 @@ func (p *planReader) resourceChange(entry *planResource) error {
 		Reason:          string(entry.ActionReason),
 		Importing:       entry.Change.Importing != nil,
 	}
-	p.review(c, entry)
+	p.risks.add(c, entry)
 	switch {
 	case c.Idle():
 	case p.skim != nil:

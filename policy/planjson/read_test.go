@@ -286,7 +286,7 @@ func TestAPlanOfUnknownSizeIsRefusedAtTheLimit(t *testing.T) {
 	text := planWith(`"errored":false`)
 	size := int64(len(text))
 	for limit, want := range map[int64]error{size: nil, size - 1: errTooLarge, 5: errTooLarge} {
-		if _, err := (&planReader{risks: risk.NewReview()}).readUpTo(limit, strings.NewReader(text)); !errors.Is(err, want) {
+		if _, err := (&planReader{risks: reviewer{Review: risk.NewReview()}}).readUpTo(limit, strings.NewReader(text)); !errors.Is(err, want) {
 			t.Errorf("%d bytes with a limit of %d: got %v, want %v", size, limit, err, want)
 		}
 	}

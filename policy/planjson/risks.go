@@ -2,6 +2,7 @@ package planjson
 
 import (
 	"bytes"
+	"sync"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -9,12 +10,45 @@ import (
 	"github.com/plangate/plangate/policy/risk"
 )
 
-func (p *planReader) review(c policy.Change, entry *planResource) {
-	p.risks.Add(c, risk.Resource{
+// reviewer judges one batch of changes while the next is read, since that is a third of the work on a large plan.
+type reviewer struct {
+	*risk.Review
+	batch []reviewed
+	busy  sync.WaitGroup
+}
+
+type reviewed struct {
+	change   policy.Change
+	resource risk.Resource
+}
+
+const batchSize = 128
+
+func (r *reviewer) add(c policy.Change, entry *planResource) {
+	r.batch = append(r.batch, reviewed{change: c, resource: risk.Resource{
 		Type: entry.Type, Data: entry.Mode == tfjson.DataResourceMode,
 		Before: entry.Change.Before, After: entry.Change.After, AfterUnknown: entry.Change.AfterUnknown,
 		BeforeSensitive: entry.Change.BeforeSensitive, AfterSensitive: entry.Change.AfterSensitive,
-	})
+	}})
+	if len(r.batch) == batchSize {
+		r.busy.Wait()
+		batch := r.batch
+		r.batch = make([]reviewed, 0, batchSize)
+		r.busy.Go(func() { r.judge(batch) })
+	}
+}
+
+func (r *reviewer) judge(batch []reviewed) {
+	for _, one := range batch {
+		r.Add(one.change, one.resource)
+	}
+}
+
+// catchUp has to come before any other use of the review.
+func (r *reviewer) catchUp() {
+	r.busy.Wait()
+	r.judge(r.batch)
+	r.batch = nil
 }
 
 // rootModule reads the configuration as a stream, unless the review may have to trace an unknown value through it.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -98,15 +97,19 @@ type accounts map[string]bool
 func (own accounts) learn(attributes []byte) {
 	_, rest, _ := bytes.Cut(attributes, []byte(`"arn":`))
 	const longest = 80
-	if parts := strings.SplitN(string(rest[:min(len(rest), longest)]), ":", 6); len(parts) == 6 && len(parts[4]) == len("123456789012") {
-		own[parts[4]] = true
+	rest = rest[:min(len(rest), longest)]
+	for range 4 { // arn:partition:service:region:
+		_, rest, _ = bytes.Cut(rest, []byte(":"))
+	}
+	if account, _, _ := bytes.Cut(rest, []byte(":")); len(account) == len("123456789012") && !own[string(account)] {
+		own[string(account)] = true
 	}
 }
 
 // AddState takes note of a resource or an output in the prior state, which may say whose account the plan is for.
 func (r *Review) AddState(entry []byte) {
-	const head = 400 // the type comes before the values
-	if bytes.Contains(entry[:min(len(entry), head)], []byte(`"aws_caller_identity"`)) {
+	const head = 200 // the address comes first
+	if bytes.Contains(entry[:min(len(entry), head)], []byte("data.aws_caller_identity.")) {
 		r.accounts[gjson.GetBytes(entry, "values.account_id").Str] = true
 	}
 }

@@ -68,3 +68,14 @@ func (e *entry) will(f *form) object { return object{form: f, top: e.after(), se
 func (e *entry) hides(f *form) bool {
 	return slices.ContainsFunc(f.reads, func(i int) bool { return e.sensitive[i] })
 }
+
+// sameAs reports whether f cannot tell e from a change that has nothing unknown.
+func (e *entry) sameAs(other *entry, f *form) bool {
+	return e.kind == other.kind && e.unknown == nil && e.hides(f) == other.hides(f) &&
+		!slices.ContainsFunc(f.reads, func(i int) bool { return e.old[i] != other.old[i] || e.planned[i] != other.planned[i] })
+}
+
+// named reports whether the object had one of the identifiers, which a chapter reads first.
+func (e *entry) named() bool {
+	return slices.ContainsFunc(e.old[:len(identifiers)], func(attribute string) bool { return attribute != "" })
+}

@@ -7,7 +7,7 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// Resource is an entry of a plan's resource_changes. Its values are JSON, which a Review does not keep.
+// Resource is an entry of a plan's resource_changes. Its values are JSON.
 type Resource struct {
 	Type            string
 	Data            bool
@@ -32,7 +32,14 @@ type Review struct {
 	renamed  map[topic]object        // what is deleted, by its identifier
 	replaced map[topic]bool          // the subjects that a resource of some type is created for
 	owners   map[owner]bool
+	last     map[*form]precedent
 	risks    map[string][]policy.Risk
+}
+
+// precedent is a change that was judged by itself. The next instance of its resource mostly changes in the same way.
+type precedent struct {
+	*entry
+	risks []policy.Risk
 }
 
 // topic is what makes two objects comparable: a rule, and what they are about.
@@ -60,7 +67,7 @@ func NewReview(books ...Book) *Review {
 	return &Review{
 		book: b, chapters: b.chapters(), accounts: accounts{}, documents: map[string][]document{},
 		former: map[topic][]predecessor{}, renamed: map[topic]object{}, replaced: map[topic]bool{},
-		owners: map[owner]bool{}, risks: map[string][]policy.Risk{},
+		owners: map[owner]bool{}, last: map[*form]precedent{}, risks: map[string][]policy.Risk{},
 	}
 }
 
@@ -111,7 +118,7 @@ func (r *Review) addOwner(e *entry) {
 
 // remember keeps what other changes may be compared with.
 func (r *Review) remember(e *entry, f *form) {
-	if len(f.Of) == 0 && e.kind != policy.Delete {
+	if len(f.Of) == 0 && (e.kind != policy.Delete || !e.named()) {
 		return
 	}
 	was := e.was(f)
@@ -137,6 +144,10 @@ func (r *Review) consider(e *entry, f *form) {
 	if (e.kind == policy.Delete) != (f.When == deleted) || e.kind != policy.Delete && !e.touches(f) || r.book.silences(f.Name, e.address) {
 		return
 	}
+	if last, ok := r.last[f]; ok && e.sameAs(last.entry, f) {
+		r.note(e.address, last.risks)
+		return
+	}
 	c := comparison{object: e.will(f), address: e.address, resource: e.Type, kind: e.kind, plan: r}
 	switch e.kind {
 	case policy.Create:
@@ -147,9 +158,10 @@ func (r *Review) consider(e *entry, f *form) {
 	}
 	if !c.existed || len(f.Of) > 0 || f.When == grants || marked(c.top.marks) {
 		r.waiting = append(r.waiting, c)
-	} else {
-		r.judge(c)
+		return
 	}
+	r.last[f] = precedent{entry: e, risks: r.judge(c)}
+	r.note(e.address, r.last[f].risks)
 }
 
 // follow makes was the former self, unless it was about something else, as an attachment to another role is.
@@ -173,7 +185,7 @@ func (r *Review) Risks() map[string][]policy.Risk {
 				c.earlier = append(c.earlier, p.object)
 			}
 		}
-		r.judge(c)
+		r.note(c.address, r.judge(c))
 	}
 	r.waiting = nil
 	for _, risks := range r.risks {
@@ -182,14 +194,19 @@ func (r *Review) Risks() map[string][]policy.Risk {
 	return r.risks
 }
 
-func (r *Review) judge(c comparison) {
+func (r *Review) judge(c comparison) (risks []policy.Risk) {
 	if c.Existing && !c.existed || c.Each == "" && !(block{top: c.top, own: c.top}).meets(c.Rule) || r.sharesFate(c) {
-		return
+		return nil
 	}
 	for _, f := range judges[c.When](c) {
-		if risk := c.risk(f); !slices.Contains(r.risks[c.address], risk) {
-			r.risks[c.address] = append(r.risks[c.address], risk)
-		}
+		risks = append(risks, c.risk(f))
+	}
+	return risks
+}
+
+func (r *Review) note(address string, risks []policy.Risk) {
+	if len(risks) > 0 {
+		r.risks[address] = distinct(append(r.risks[address], risks...))
 	}
 }
 

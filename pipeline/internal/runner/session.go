@@ -166,6 +166,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 		Scratch: s.scratch, Mask: s.mask, Speculative: s.unmerged,
 		LockTimeout: time.Duration(t.LockTimeout),
 	}
+	s.root.Risks = s.env.Risks.Book()
 	s.root.SettledArguments = job.Arguments
 	if s.env.Ansible != nil {
 		s.root.Inventory = s.env.Ansible.InventoryFromOutput
