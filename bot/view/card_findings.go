@@ -103,12 +103,16 @@ func extents(run *policy.Run) string {
 		return unlockExtent(run)
 	}
 	words := map[policy.Extent]string{"": "did not run", policy.Partly: "may be partly applied", policy.Fully: "was applied in full"}
+	playbook := words[result.Ansible]
+	if result.Ansible == policy.Fully && len(result.Behind) > 0 {
+		playbook = "was applied without " + few(result.Behind, hostsNamed)
+	}
 	switch {
 	case !run.Scope.Ansible:
 		return fmt.Sprintf("The plan %s.", words[result.Terraform])
 	case !run.Scope.Terraform:
-		return fmt.Sprintf("The playbook %s.", words[result.Ansible])
+		return fmt.Sprintf("The playbook %s.", playbook)
 	default:
-		return fmt.Sprintf("Terraform %s. Ansible %s.", words[result.Terraform], words[result.Ansible])
+		return fmt.Sprintf("Terraform %s. Ansible %s.", words[result.Terraform], playbook)
 	}
 }

@@ -14,6 +14,7 @@ func describePreview(t *transcript, run *policy.Run) {
 	} else {
 		t.line("\nAnsible: %s. Check mode is a prediction, and can miss things.", prediction(run))
 	}
+	describeAll(t, "Hosts left out", preview.LeftOut, func(t *transcript, host string) { t.line("  %s", host) })
 	describeAll(t, "Will change", preview.Changed, describeTask)
 	describeAll(t, "Blind spots", preview.Blind, describeTask)
 	describeAll(t, "Ran for real during the preview", preview.EffectUnknown(), describeTask)
