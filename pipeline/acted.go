@@ -41,7 +41,7 @@ func storeActs(ctx context.Context, db *envtx.DB, env string, acted []policy.Tas
 	trying, stop := context.WithTimeout(ctx, actsPatience)
 	defer stop()
 	periodic.Every(trying, time.Second, db.Warn("recording what a check changed"), func(context.Context) error {
-		err = db.Update(ctx, env, step)
+		err = db.Update(envtx.Finishing(ctx), env, step)
 		if err == nil {
 			stop()
 		} else { // the log and the error are then the only record

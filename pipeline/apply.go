@@ -37,7 +37,7 @@ type applier struct {
 // After the claim nothing is ever tried again.
 func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *policy.Run) error {
 	defer a.db.Metrics.Time(metrics.Apply)()
-	if err := a.members.awaitConfirmation(ctx, run); err != nil {
+	if err := cmp.Or(awaitUpgrade(ctx, a.db.Store), a.members.awaitConfirmation(ctx, run)); err != nil {
 		return err
 	}
 	if run.Delay != "" { // spare the backend another init for as long as GitHub is away
@@ -64,6 +64,7 @@ func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *poli
 		return err
 	}
 
+	ctx = envtx.Finishing(ctx)
 	record := applyRecord{db: a.db, run: run}
 	state, result := session.Apply(ctx, access, approversOf(claimed, env), record)
 	session.Close() // before the result shows, so that "applied" also means that the keys are gone
@@ -115,6 +116,9 @@ func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed *policy.R
 		case a.leases.ShuttingDown(ctx) != nil:
 			return lease.ErrShutdown
 		}
+		if err := awaitUpgrade(ctx, tx.Store); err != nil {
+			return err
+		}
 		won, err := tx.Claim(run, unverified)
 		if won {
 			claimed = run
@@ -122,6 +126,19 @@ func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed *policy.R
 		return err
 	})
 	return claimed, err
+}
+
+type upgradeReader interface {
+	UpgradeWaits(ctx context.Context) (bool, error)
+}
+
+// awaitUpgrade leaves an apply to a newer plangate, which can take over only when none is running.
+func awaitUpgrade(ctx context.Context, store upgradeReader) error {
+	waits, err := store.UpgradeWaits(ctx)
+	if waits {
+		return &outcome.Delay{Why: "A newer plangate is taking over, and applies this once the running applies have ended."}
+	}
+	return err
 }
 
 // approversOf leaves out anyone who has lost the right to approve since their click.

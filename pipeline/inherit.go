@@ -2,7 +2,9 @@ package pipeline
 
 import (
 	"fmt"
+	"reflect"
 
+	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/envtx"
 	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/policy"
@@ -24,9 +26,17 @@ func followRenames(b envtx.Batch) error {
 			}
 		}
 	}
+	known := map[string]*policy.Environment{}
+	for _, history := range stored {
+		known[history.Name] = history
+	}
 	for _, env := range b.Catalog.Environments {
+		if was := known[env.Name]; was != nil && was.Target == env.Target && was.Origin == env.Origin.Identity() && formerOf[env.Name] == nil {
+			continue
+		}
 		err := b.Update(env.Name, func(tx *envtx.Tx) error {
 			tx.Env.Target = env.Target
+			tx.Env.Origin = env.Origin.Identity()
 			former := formerOf[env.Name]
 			if former == nil {
 				return nil
@@ -64,8 +74,13 @@ func claimState(tx *envtx.Tx, found *policy.StateIdentity) (verdict, err error) 
 			if tx.Env.ResemblesState(*found, other) {
 				found.CopyOf = other.Name
 			}
+		case configured != nil && isMoved(configured, tx.Config):
+			return outcome.Soon("It has taken over from " + other.Name + "."), followMove(tx, other)
 		case configured != nil && configured.Terraform != nil:
 			return sharedState(other), nil
+		case tx.Env.Appeared && tx.Config != nil && !tx.Config.IsDeclared() && other.MayHaveResources():
+			return outcome.Stopped(fmt.Sprintf("This is the Terraform state of %s, which a new folder cannot take over by itself.", other.Name),
+				fmt.Sprintf("Give this root a state of its own. If it is meant to take over, add the entry `%s: {}` to the configuration.", tx.Env.Name)), nil
 		default:
 			if err := tx.Update(other.Name, handOver); err != nil {
 				return nil, err
@@ -75,6 +90,29 @@ func claimState(tx *envtx.Tx, found *policy.StateIdentity) (verdict, err error) 
 	}
 	tx.Env.UseState(*found)
 	return nil, nil
+}
+
+// isMoved reports whether a root that has gone may live on in another folder. That must bring it under no other rules.
+func isMoved(from, to *catalog.Environment) bool {
+	return to != nil && from.IsLeftBehind() && to.Origin != nil && to.Origin.Template == from.Origin.Template &&
+		(to.IsDeclared() || reflect.DeepEqual(from.Rules, to.Rules))
+}
+
+func followMove(tx *envtx.Tx, former *policy.Environment) error {
+	err := tx.Update(former.Name, func(left *envtx.Tx) error {
+		if err := retire(left); err != nil {
+			return err
+		}
+		left.Config = nil
+		return handOver(left)
+	})
+	if err == nil {
+		err = tx.Store.MoveWritten(tx.Ctx, former.Name, tx.Env.Name)
+	}
+	if err != nil {
+		return err
+	}
+	return inherit(tx, former)
 }
 
 func sharedState(owner *policy.Environment) error {

@@ -82,9 +82,9 @@ func (m *members) awaitConfirmation(ctx context.Context, run *policy.Run) error 
 // keepVerified asks again about those who approved the runs that have yet to start. A worker cannot ask,
 // and its wait in the queue and its recheck may outlast Slack's word at the click.
 func (m *members) keepVerified(ctx context.Context) error {
-	states, err := m.db.Store.OpenStates(ctx)
-	for env, state := range states {
-		if err == nil && state == policy.Approved {
+	approved, err := m.db.Store.OpenIn(ctx, policy.Approved)
+	for _, env := range approved {
+		if err == nil {
 			err = m.verifyAgain(ctx, env)
 		}
 	}

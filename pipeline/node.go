@@ -31,6 +31,11 @@ type Node struct {
 	chat    Chat // nil on a worker
 	current atomic.Pointer[Pipeline]
 
+	changing sync.Mutex // held while current may be replaced; guards starting
+	starting bool
+	hopeful  atomic.Bool // what it read has yet to be in force
+	stoodBy  bool        // the heartbeat's alone
+
 	queuedPreviews sync.Map    // the PullPreviewJobs that this node has queued and not seen done
 	drainedApply   atomic.Bool // an apply has ended since the node was told to stop
 }
@@ -42,9 +47,10 @@ func New(r Reader, secrets *config.Secrets, chat Chat, log *slog.Logger, set *me
 		return nil, err
 	}
 	client.CountFailuresIn(set)
-	n := &Node{id: rand.Text(), chat: chat}
+	n := &Node{id: rand.Text(), chat: chat, starting: true}
 	n.db = &envtx.DB{Store: r.Store, Log: log, Metrics: set, Now: r.Now, InForce: func() *catalog.Catalog { return n.Pipeline().catalog }}
-	n.source = &source.Source{GitHub: client, Store: r.Store, Log: log, Metrics: set, Now: r.Now}
+	n.db.CatchUp = n.catchUp
+	n.source = &source.Source{Surveys: chat != nil, GitHub: client, Store: r.Store, Log: log, Metrics: set, Now: r.Now}
 	n.leases = &lease.Keeper{DB: n.db, Node: n.id}
 	p, err := n.newPipeline(r.Config, secrets)
 	n.current.Store(p)
@@ -54,38 +60,9 @@ func New(r Reader, secrets *config.Secrets, chat Chat, log *slog.Logger, set *me
 // Pipeline returns the one that is in force.
 func (n *Node) Pipeline() *Pipeline { return n.current.Load() }
 
-// Join enters this node among those that share the database, unless it disagrees with them. Call it before Run.
-func (n *Node) Join(ctx context.Context) error {
-	return n.db.Store.Join(ctx, n.db.InForce().Node(n.id))
-}
-
-// Reload puts another configuration in force, or changes nothing. Jobs that are running go on.
-// The caller sees to it that what the node was opened with is the same: data_dir, workers, GitHub and the tokens.
-func (n *Node) Reload(ctx context.Context, c *config.Config, secrets *config.Secrets) error {
-	next, err := n.newPipeline(c, secrets)
-	if err != nil {
-		return err
-	}
-	return n.db.Batch(ctx, func(b envtx.Batch) error {
-		if err := b.Store.Rejoin(ctx, next.catalog.Node(n.id)); err != nil {
-			return err
-		}
-		b.Store.AfterCommit(func() { close(n.current.Swap(next).replaced) })
-		b.Catalog = next.catalog
-		return n.resume(b)
-	})
-}
-
 // ReloadRefused makes it known, to the other nodes and to `plangate status`, that the file is not what is in force.
 func (n *Node) ReloadRefused(ctx context.Context) error {
 	return n.db.Store.NoteRefusedReload(ctx, n.id, n.db.Now())
-}
-
-func (n *Node) resume(b envtx.Batch) error {
-	if n.chat == nil {
-		return nil
-	}
-	return resume(b, n.db.Now())
 }
 
 // Run works until ctx ends, and then drains.
@@ -93,9 +70,6 @@ func (n *Node) Run(ctx context.Context) (err error) {
 	lasting, finish := context.WithCancel(context.WithoutCancel(ctx))
 	defer finish()
 	defer func() { err = errors.Join(err, n.db.Store.Leave(context.WithoutCancel(ctx), n.id)) }()
-	if err := n.db.Batch(lasting, n.resume); err != nil {
-		return err
-	}
 	var loops sync.WaitGroup
 	defer loops.Wait()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -110,8 +84,8 @@ func (n *Node) Run(ctx context.Context) (err error) {
 	})
 	loops.Go(func() {
 		periodic.Every(lasting, sweepInterval, n.db.Warn("heartbeat"), func(ctx context.Context) error {
-			err := n.db.Store.Heartbeat(ctx, n.id)
-			if errors.Is(err, storage.ErrDisagree) { // it was taken for dead, and the others have moved on
+			err := n.heartbeat(ctx)
+			if mustStop(err) {
 				stop(err)
 			}
 			return err
@@ -123,7 +97,7 @@ func (n *Node) Run(ctx context.Context) (err error) {
 		finish()
 	})
 	err = n.workers().Run(lasting)
-	if cause := context.Cause(ctx); errors.Is(cause, storage.ErrDisagree) {
+	if cause := context.Cause(ctx); mustStop(cause) {
 		return errors.Join(cause, err)
 	}
 	return err
@@ -159,10 +133,10 @@ func (n *Node) workers() *storage.Workers {
 		handle(n, w, func(p *Pipeline) handler[storage.CommentJob] { return p.pulls.comment })
 		handle(n, w, func(p *Pipeline) handler[storage.ClickJob] { return p.decide })
 		handle(n, w, func(p *Pipeline) handler[storage.CommandJob] { return p.runCommand })
-		storage.Handle(w, n.chat.Show)
-		storage.Handle(w, n.chat.ShowReport)
-		storage.Handle(w, n.chat.Announce)
-		storage.Handle(w, n.chat.Answer)
+		storage.Handle(w, passIfStandingBy(n.db, n.chat.Show))
+		storage.Handle(w, passIfStandingBy(n.db, n.chat.ShowReport))
+		storage.Handle(w, passIfStandingBy(n.db, n.chat.Announce))
+		storage.Handle(w, passIfStandingBy(n.db, n.chat.Answer))
 	}
 	return w
 }
@@ -172,12 +146,12 @@ type handler[J storage.Job] func(context.Context, J) error
 // handle gives each job to the pipeline that is in force when it starts. It keeps secrets out of the log and
 // the job's row, where an error ends up.
 func handle[J storage.Job](n *Node, w *storage.Workers, useCase func(*Pipeline) handler[J]) {
-	storage.Handle(w, func(ctx context.Context, job J) error {
+	storage.Handle(w, passIfStandingBy(n.db, func(ctx context.Context, job J) error {
 		p := n.Pipeline()
 		err := useCase(p)(ctx, job)
-		if _, retry := errors.AsType[storage.RetryAfter](err); err == nil || retry {
+		if _, retry := errors.AsType[storage.RetryAfter](err); err == nil || retry || mayNotWork(err) {
 			return err
 		}
 		return errors.New(p.catalog.Mask.String(err.Error()))
-	})
+	}))
 }

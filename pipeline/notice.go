@@ -28,7 +28,8 @@ type noticer struct {
 // notice fetches an environment's branch, and starts a run for each environment there that changed.
 // It is safe to repeat, which is why a push that is both polled and delivered counts once.
 func (n *noticer) notice(ctx context.Context, env string) error {
-	return n.branches[env].Look(ctx, func(observations []*source.Observation) error {
+	branch := n.branches[env]
+	err := branch.Look(ctx, func(observations []*source.Observation) error {
 		// A run may be traced as soon as its batch is stored, and then has to find what it comes after noticed.
 		slices.SortStableFunc(observations, func(a, b *source.Observation) int { return cmp.Compare(a.Env.Depth, b.Env.Depth) })
 		return envtx.InBatches(ctx, n.db, observations, func(b envtx.Batch, o *source.Observation) error {
@@ -38,9 +39,20 @@ func (n *noticer) notice(ctx context.Context, env string) error {
 			return b.Update(o.Env.Name, func(tx *envtx.Tx) error { return startRunIfChanged(tx, o) })
 		})
 	})
+	if found, ok := errors.AsType[*source.NewRoots](err); ok {
+		return n.discover(ctx, found)
+	}
+	if err != nil && ctx.Err() == nil && !mayNotWork(err) {
+		return errors.Join(err, n.announceUnreadable(ctx, branch, err))
+	}
+	return err
 }
 
 func startRunIfChanged(tx *envtx.Tx, o *source.Observation) error {
+	if o.AbsentAt != "" && tx.Env.First == "" {
+		tx.Env.Follow(o.Env.RepoKey, o.Env.Branch)
+		tx.Env.AbsentAt = cmp.Or(tx.Env.AbsentAt, o.AbsentAt)
+	}
 	if err := noteBranchError(tx, o); err != nil || o.Err != nil {
 		return err
 	}

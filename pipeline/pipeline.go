@@ -64,7 +64,7 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 		catalog: cat, db: db, pulls: pulls, replaced: make(chan struct{}),
 		decider: &decider{db: db, members: members, checks: checks},
 		poller:  &poller{source: n.source, branches: branches, notices: notices, checks: checks, pulls: pulls},
-		sweeper: &sweeper{db: db, catalog: cat, branches: branches, members: members, leases: n.leases},
+		sweeper: &sweeper{db: db, catalog: cat, branches: branches, members: members, leases: n.leases, nextChores: new(time.Time)},
 		worker: &worker{
 			db: db, catalog: cat, leases: n.leases, notices: notices, tools: tools,
 			previews:  &previewer{db: db, notices: notices, checks: checks, tools: tools, screens: screens},
@@ -85,10 +85,12 @@ func (p *Pipeline) watch(ctx context.Context) {
 	interval := time.Duration(p.Config.GitHub.Poll)
 	for _, b := range p.poller.branches.Distinct() {
 		loops.Go(func() {
-			periodic.Every(ctx, interval, p.db.Warn("poll"), func(ctx context.Context) error { return p.poller.poll(ctx, b) })
+			periodic.Every(ctx, interval, p.db.Warn("poll"), unlessStandingBy(p.db, func(ctx context.Context) error { return p.poller.poll(ctx, b) }))
 		})
 	}
-	loops.Go(func() { periodic.Every(ctx, min(interval, sweepInterval), p.db.Warn("sweep"), p.sweeper.sweep) })
+	loops.Go(func() {
+		periodic.Every(ctx, min(interval, sweepInterval), p.db.Warn("sweep"), unlessStandingBy(p.db, p.sweeper.sweep))
+	})
 	select {
 	case <-ctx.Done():
 	case <-p.replaced:

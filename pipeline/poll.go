@@ -26,11 +26,11 @@ type poller struct {
 // poll looks for all that can change on GitHub.
 func (p *poller) poll(ctx context.Context, b *source.Branch) (err error) {
 	if b.Moved(ctx) {
-		err = p.notices.notice(ctx, b.Environments[0].Name)
+		err = p.notices.notice(ctx, b.Key)
 		b.ExamineIfUnread(ctx)
 	}
 	if !p.pinned.Load() { // someone may have been added since the last run was traced
-		p.pinned.Store(p.source.PinAccounts(ctx, b.Environments[0].Rules.People, nil) == nil)
+		p.pinned.Store(p.source.PinAccounts(ctx, p.notices.catalog.Config.Entries()[0].Rules.People, nil) == nil)
 	}
 	return errors.Join(err, p.checks.poll(ctx, b), p.pulls.poll(ctx, b))
 }
@@ -46,7 +46,7 @@ func (p *poller) pollHinted(ctx context.Context, job storage.NoticeJob) error {
 	var errs []error
 	for _, b := range p.hinted(job.Repo, job.Branch) {
 		if job.Moved {
-			errs = append(errs, p.notices.notice(ctx, b.Environments[0].Name))
+			errs = append(errs, p.notices.notice(ctx, b.Key))
 		}
 		errs = append(errs, p.checks.poll(ctx, b), p.pulls.poll(ctx, b))
 	}

@@ -13,10 +13,7 @@ const configurationFact = "configuration"
 
 // resume picks up where the last process, or the last configuration, left off.
 func resume(b envtx.Batch, now time.Time) error {
-	if err := auditConfiguration(b, now); err != nil {
-		return err
-	}
-	if err := followRenames(b); err != nil {
+	if err := takeUp(b, now); err != nil {
 		return err
 	}
 	restored, err := b.Store.Restored(b.Ctx)
@@ -30,6 +27,17 @@ func resume(b envtx.Batch, now time.Time) error {
 		}
 	}
 	return err
+}
+
+// takeUp is what comes first under any new catalog.
+func takeUp(b envtx.Batch, now time.Time) error {
+	if err := auditConfiguration(b, now); err != nil {
+		return err
+	}
+	if err := followRenames(b); err != nil {
+		return err
+	}
+	return announceRefusals(b, now)
 }
 
 func resumeEnvironment(tx *envtx.Tx, restored bool) error {
@@ -46,6 +54,7 @@ func resumeEnvironment(tx *envtx.Tx, restored bool) error {
 		tx.Env.Engine = terraform.Engine(binary)
 	}
 	switch {
+	case env == nil && !restored && tx.Catalog.Config.Awaits(tx.Env.Name): // its card may yet stand
 	case env == nil && run != nil && run.State != policy.Applying:
 		tx.Env.Noticed.Settings = "" // should it come back, that is a change
 		tx.Env.Restored = tx.Env.Restored || restored

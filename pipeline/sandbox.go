@@ -2,7 +2,7 @@ package pipeline
 
 import (
 	"log/slog"
-	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,10 +22,16 @@ func HideFromTools(c *config.Config, configFile string, lookup config.Lookup) er
 		return "", false // so nothing is read
 	}
 	var queues []string
-	for _, env := range c.Environments {
+	for _, env := range c.Entries() {
 		queues = append(queues, string(env.Queue))
 	}
 	config.SurveySecrets(c, noteFile, queues...)
+	for _, variable := range os.Environ() { // those of folders that have yet to come
+		name, _, _ := strings.Cut(variable, "=")
+		if slices.ContainsFunc(c.Templates, func(t *config.Template) bool { return t.Chooses(strings.TrimSuffix(name, "_FILE")) }) {
+			noteFile(name)
+		}
+	}
 	for _, file := range files {
 		path, err := filepath.Abs(file)
 		if err != nil {
@@ -38,8 +44,9 @@ func HideFromTools(c *config.Config, configFile string, lookup config.Lookup) er
 
 // CheckSandbox refuses a kernel, or a layout of files, with which this node's tools cannot be kept apart from it.
 func CheckSandbox(c *config.Config, secrets *config.Secrets, log *slog.Logger) error {
-	for _, name := range slices.Sorted(maps.Keys(secrets.Tools)) {
-		if err := runner.CheckSandbox(c, c.Environments[name], secrets.Tools[name]); err != nil {
+	shared := runner.Sandbox(c)
+	for _, env := range secrets.Runs(c) {
+		if err := runner.CheckSandbox(c, shared, env, secrets.Tools[env.Name]); err != nil {
 			return err
 		}
 	}

@@ -21,7 +21,7 @@ func CheckGitHub(ctx context.Context, c *config.Config, secrets *config.Secrets)
 	if err != nil {
 		return err
 	}
-	switch _, err := client.CloneURL(ctx, string(c.Environments[c.Names()[0]].Repo)); {
+	switch _, err := client.CloneURL(ctx, string(c.Entries()[0].Repo)); {
 	case !github.Unauthorized(err):
 		return nil
 	case c.GitHub.AppID != 0:

@@ -26,7 +26,7 @@ type sweeper struct {
 	branches   source.Branches
 	members    *members
 	leases     *lease.Keeper
-	nextChores time.Time
+	nextChores *time.Time // handed on when only the roots change
 }
 
 // sweep does what falls due with time.
@@ -84,13 +84,13 @@ func tick(tx *envtx.Tx) error {
 // chores removes old files, and makes sure that each open run's card is still there: Slack tells nobody of a deletion.
 func (s *sweeper) chores(ctx context.Context) error {
 	now := s.db.Now()
-	if now.Before(s.nextChores) {
+	if now.Before(*s.nextChores) {
 		return nil
 	}
-	if err := s.showAgain(ctx); err != nil { // the next sweep tries again
+	if err := errors.Join(s.showAgain(ctx), retireDestroyed(ctx, s.db)); err != nil { // the next sweep tries again
 		return err
 	}
-	s.nextChores = now.Add(choresInterval)
+	*s.nextChores = now.Add(choresInterval)
 	if retention := time.Duration(s.catalog.Config.Retention); retention > 0 {
 		return s.db.Store.Prune(ctx, now.Add(-retention))
 	}
@@ -144,7 +144,7 @@ func (s *sweeper) recoverLeases(b envtx.Batch) error {
 }
 
 func (s *sweeper) reportMissingWorkers(ctx context.Context) error {
-	nodes, err := s.db.Store.Nodes(ctx)
+	nodes, err := s.db.Store.WorkingNodes(ctx)
 	if err != nil {
 		return err
 	}

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/envtx"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/pipeline/internal/runner"
 	"github.com/plangate/plangate/pipeline/internal/source"
 	"github.com/plangate/plangate/policy"
@@ -82,6 +84,9 @@ func (t *tools) attach(ctx context.Context, env *catalog.Environment, run *polic
 }
 
 func (t *tools) job(ctx context.Context, env *catalog.Environment, run *policy.Run) (runner.Job, error) {
+	if fault := env.ToolSecrets.Fault; fault != nil {
+		return runner.Job{}, outcome.Stopped(fmt.Sprintf("The server is not set up for %s: %v.", env.Name, fault), "See to that, and reload or restart plangate.")
+	}
 	history, err := t.db.Store.Environment(ctx, env.Name)
 	if err != nil {
 		return runner.Job{}, err

@@ -89,6 +89,9 @@ func (w *worker) advance(ctx context.Context, env *catalog.Environment, run *pol
 	if err == nil || cutShort {
 		return nil // cut short, the run is as it was, and is queued again if it still needs anything
 	}
+	if mayNotWork(err) {
+		return err
+	}
 	if d, ok := errors.AsType[*outcome.Delay](err); ok {
 		return w.postpone(ctx, run, d)
 	}

@@ -78,6 +78,7 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 		e.Name = own.Name
 		e.LastRun = own.LastRun
 		e.Target = own.Target
+		e.Origin = own.Origin
 		e.NextRunCause = own.NextRunCause
 		e.BranchError = own.BranchError
 		e.Noticed.Settings = "" // so that the next look at the branch starts a run

@@ -22,6 +22,7 @@ const (
 
 	ReloadRefused      StallKind = "reload_refused"
 	DatabaseUnwritable StallKind = "database_unwritable"
+	StandingBy         StallKind = "standing_by"
 	NodeSilent         StallKind = "node_silent"
 )
 

@@ -41,6 +41,20 @@ func (s *Store) migrate(ctx context.Context, checkOnly bool) error {
 	return err
 }
 
+// schema returns the number of the last migration that the database has had.
+func (s *Store) schema(ctx context.Context) (number int, err error) {
+	err = s.Exclusively(ctx, "migration", func() error {
+		provider, err := s.migrator()
+		if err != nil {
+			return err
+		}
+		version, err := provider.GetDBVersion(ctx)
+		number = int(version)
+		return err
+	})
+	return number, err
+}
+
 func (s *Store) migrator() (*goose.Provider, error) {
 	files, err := fs.Sub(migrations, "migrations")
 	if err != nil {

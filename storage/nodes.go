@@ -1,11 +1,10 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 )
 
@@ -18,17 +17,22 @@ type Node struct {
 	Host    string            `json:"host"`
 	DataDir string            `json:"data_dir"`
 	Queues  []string          `json:"queues,omitempty"`  // those whose tools it runs
-	Rules   string            `json:"rules"`             // a hash of the configuration that all nodes must share
+	Serves  bool              `json:"serves,omitempty"`  // it is no worker
+	Format  string            `json:"format,omitempty"`  // as in InForce; Rejoin fills it in
+	Rules   string            `json:"rules"`             // a hash of the configuration that all working nodes share
 	Secrets map[string]string `json:"secrets,omitempty"` // by queue: a hash of what its tools are given
 
 	ReloadRefused time.Time `json:"reload_refused,omitzero"` // since when its file is not what is in force
 }
 
-// Join adds a node, unless it disagrees with a live one or, on SQLite, another process has joined.
+// Join adds a node, unless it is outdated, a live one has another data_dir or, on SQLite, another process has joined.
 // Call it before running Workers: the jobs of a node that has not joined are taken for a dead node's.
 func (s *Store) Join(ctx context.Context, n Node) error {
 	return s.Update(ctx, func(tx *Tx) error {
 		if err := s.engine.admit(ctx, tx); err != nil {
+			return err
+		}
+		if err := tx.takeFormat(ctx); err != nil {
 			return err
 		}
 		return tx.Rejoin(ctx, n)
@@ -44,6 +48,9 @@ func (s *Store) Heartbeat(ctx context.Context, id string) error {
 		return err
 	}
 	return s.Update(ctx, func(tx *Tx) error {
+		if f, err := tx.InForce(ctx); err != nil || f.Outdated() != nil {
+			return cmp.Or(err, ErrOutdated)
+		}
 		if alive {
 			return tx.forgetDead(ctx, id)
 		}
@@ -74,8 +81,9 @@ func (r reader) Nodes(ctx context.Context) ([]Node, error) {
 	return nodes, err
 }
 
-// Rejoin changes what a node that has joined says of itself, unless it then disagrees with a live one.
+// Rejoin changes what a node that has joined says of itself, unless a live one has another data_dir.
 func (t *Tx) Rejoin(ctx context.Context, n Node) error {
+	n.Format = ownFormatHash()
 	t.AfterCommit(func() { t.store.joined.Store(n.ID, n) })
 	err := t.execBody(ctx, `INSERT INTO nodes (body, id, expires_at) VALUES ($1, $2, (SELECT ms FROM clock) + $3)
 		ON CONFLICT (id) DO UPDATE SET body = excluded.body, expires_at = excluded.expires_at`, n, n.ID, leaseTerm.Milliseconds())
@@ -87,9 +95,10 @@ func (t *Tx) Rejoin(ctx context.Context, n Node) error {
 	}
 	others, err := t.Nodes(ctx)
 	for _, other := range others {
-		if difference := n.differenceFrom(other); difference != "" {
-			return fmt.Errorf("%w: the plangate on %s %s. Make them agree, or stop every node before starting any with the change; "+
-				"one that was killed counts for %s more", ErrDisagree, other.Host, difference, leaseTerm)
+		if other.DataDir != n.DataDir {
+			return fmt.Errorf("%w: the plangate on %s has data_dir %s and this one has %s, but a saved plan applies only at the path where it was made. "+
+				"Make them agree, or stop every node before starting any with the change; one that was killed counts for %s more",
+				ErrDisagree, other.Host, other.DataDir, n.DataDir, leaseTerm)
 		}
 	}
 	return err
@@ -109,20 +118,4 @@ func (t *Tx) forgetDead(ctx context.Context, self string) error {
 		return err
 	}
 	return errors.Join(t.jobs.requeueOrphans(ctx, live), t.jobs.releaseOverdue(ctx, now))
-}
-
-// differenceFrom says what other does that n cannot work beside, or is empty.
-func (n Node) differenceFrom(other Node) string {
-	if other.DataDir != n.DataDir {
-		return fmt.Sprintf("has data_dir %s and this one has %s, but a saved plan applies only at the path where it was made", other.DataDir, n.DataDir)
-	}
-	if other.Rules != n.Rules {
-		return "runs with another configuration"
-	}
-	for _, queue := range slices.Sorted(maps.Keys(n.Secrets)) {
-		if theirs, shared := other.Secrets[queue]; shared && theirs != n.Secrets[queue] {
-			return "has other secrets for the queue " + queue
-		}
-	}
-	return ""
 }

@@ -24,7 +24,7 @@ func wantNodes(t *testing.T, s *Store, want ...string) {
 
 func testNodeLife(t *testing.T, o Options) {
 	s, ctx := open(t, o), t.Context()
-	n := Node{ID: "a", Host: "gate1", DataDir: "/data", Queues: []string{"dmz"}, Rules: "r", Secrets: map[string]string{"dmz": "s"}}
+	n := Node{ID: "a", Host: "gate1", DataDir: "/data", Queues: []string{"dmz"}, Format: ownFormatHash(), Rules: "r", Secrets: map[string]string{"dmz": "s"}}
 	must(t, s.Join(ctx, n))
 	for _, silence := range []string{`UPDATE nodes SET expires_at = expires_at - 15001`, `DELETE FROM nodes`} {
 		execute(t, s, silence)

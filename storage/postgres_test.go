@@ -97,15 +97,13 @@ func testAgreement(t *testing.T, o Options) {
 	}
 	must(t, nodes[0].Join(ctx, node("a", "/data", "r1", map[string]string{"default": "s1", "dmz": "s2"})))
 	wantError(t, nodes[1].Join(ctx, node("b", "/srv", "r1", nil)), "host-a", "data_dir /data", "/srv")
-	wantError(t, nodes[1].Join(ctx, node("b", "/data", "r2", nil)), "host-a", "another configuration")
-	wantError(t, nodes[1].Join(ctx, node("b", "/data", "r1", map[string]string{"dmz": "s3"})), "host-a", "secrets for the queue dmz")
 	wantNodes(t, nodes[0], "a")
-	must(t, nodes[1].Join(ctx, node("b", "/data", "r1", map[string]string{"dmz": "s2", "lab": "s4"})))
+	must(t, nodes[1].Join(ctx, node("b", "/data", "r2", map[string]string{"dmz": "s3", "lab": "s4"})))
 	wantNodes(t, nodes[0], "a", "b")
 
 	execute(t, nodes[0], `UPDATE nodes SET expires_at = 0`)
-	must(t, nodes[1].Join(ctx, node("c", "/data", "r2", nil)))
-	wantError(t, nodes[0].Heartbeat(ctx, "a"), "host-c", "another configuration")
+	must(t, nodes[1].Join(ctx, node("c", "/srv", "r1", nil)))
+	wantError(t, nodes[0].Heartbeat(ctx, "a"), "host-c", "data_dir /srv")
 	wantNodes(t, nodes[0], "c")
 }
 

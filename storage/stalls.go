@@ -76,6 +76,10 @@ func (s *Store) Stalls(ctx context.Context) (stalls []policy.Stall, err error) {
 			stalls = append(stalls, stall.Stall)
 		}
 	}
+	inForce, err := s.InForce(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var text []byte
 	var expires, now int64
 	err = s.each(ctx, []any{&text, &expires, &now}, func() {
@@ -90,6 +94,11 @@ func (s *Store) Stalls(ctx context.Context) (stalls []policy.Stall, err error) {
 			stalls = append(stalls, policy.Stall{
 				Kind: policy.ReloadRefused, Since: n.ReloadRefused,
 				Text: "The last reload on " + n.Host + " was refused, so the old configuration stays in force. The log says why.",
+			})
+		} else if lack := inForce.Lacks(n); lack != "" && inForce.Rules != "" {
+			stalls = append(stalls, policy.Stall{
+				Kind: policy.StandingBy, Since: inForce.Since,
+				Text: "The plangate on " + n.Host + " stands by, as " + lack + ". Give it the same file and secrets as the others, and reload it.",
 			})
 		}
 	}, `SELECT body, expires_at, (SELECT ms FROM clock) FROM nodes ORDER BY id`)

@@ -93,6 +93,11 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 }
 
 func (s *Store) start(ctx context.Context, o Options) error {
+	if o.URL != "" && !o.Existing { // on SQLite no other node is running
+		if err := s.takeOver(ctx); err != nil {
+			return err
+		}
+	}
 	if err := s.Exclusively(ctx, "migration", func() error { return s.migrate(ctx, o.Existing) }); err != nil {
 		return err
 	}

@@ -80,7 +80,7 @@ func completeFromConfig(names func(*config.Config) []string) cobra.CompletionFun
 }
 
 func queueNames(c *config.Config) (queues []string) {
-	for _, env := range c.Environments {
+	for _, env := range c.Entries() {
 		queues = append(queues, string(env.Queue))
 	}
 	slices.Sort(queues)

@@ -50,7 +50,11 @@ func (f *configFlag) read(cmd *cobra.Command, use func(pipeline.Reader) error) e
 	if err != nil {
 		return err
 	}
-	return errors.Join(use(pipeline.Reader{Config: c, Store: store, Now: time.Now}), store.Close())
+	roots, err := store.Roots(cmd.Context())
+	if err == nil {
+		err = use(pipeline.Reader{Config: c.With(roots), Store: store, Now: time.Now})
+	}
+	return errors.Join(err, store.Close())
 }
 
 // readRun is read for the commands whose one argument is a run's number.

@@ -89,7 +89,7 @@ Under Install App, give it the repositories that plangate watches, and those of 
 
 func repositoryOwners(c *config.Config) []string {
 	owners := map[string]bool{}
-	for _, env := range c.Environments {
+	for _, env := range c.Entries() {
 		if !config.IsPlaceholder(env.Repo) {
 			owner, _, _ := strings.Cut(string(env.Repo), "/")
 			owners[strings.ToLower(owner)] = true
@@ -119,7 +119,7 @@ func newGitHubApp(c *config.Config, site string, owners []string, publicURL stri
 		Public:      len(owners) > 1, // only its owner can install a private App
 		Permissions: map[string]string{"metadata": "read", "contents": "read", "pull_requests": "read", "checks": "read", "statuses": "read"},
 	}
-	for _, env := range c.Environments {
+	for _, env := range c.Entries() {
 		if env.PullRequests.Enabled {
 			app.Permissions["pull_requests"] = "write"
 		}

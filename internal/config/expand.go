@@ -40,6 +40,21 @@ func (c *Config) Entries() (all []*Environment) {
 	return all
 }
 
+// ChannelOf returns where to speak of a template. If folders choose its channel, that is the first that exists.
+func (c *Config) ChannelOf(t *Template) (channel Channel) {
+	if !placeholder.MatchString(t.complete.at("channel").text) {
+		return t.Sample.Channel
+	}
+	for _, name := range c.Names() {
+		env := c.Environments[name]
+		if env.Origin != nil && env.Origin.Template == t {
+			return env.Channel
+		}
+		channel = cmp.Or(channel, env.Channel)
+	}
+	return channel
+}
+
 // Awaits reports whether a template that has yet to see its branch may give an environment of that name.
 func (c *Config) Awaits(name string) bool {
 	return slices.ContainsFunc(c.Templates, func(t *Template) bool {

@@ -54,7 +54,7 @@ func (c *Config) unfilled(key, want string, is func(*Environment) bool) []Placeh
 	entries := c.Declared().Entries()
 	for _, env := range entries {
 		if is(env) {
-			found = append(found, Placeholder{"environments." + env.entry() + "." + key, want})
+			found = append(found, Placeholder{"environments." + env.Entry() + "." + key, want})
 		}
 	}
 	if len(found) == len(entries) {

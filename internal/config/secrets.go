@@ -175,7 +175,7 @@ func (s *Secrets) checkQueues(c *Config, asked []string) error {
 	for _, env := range c.Entries() {
 		used = append(used, string(env.Queue))
 		if env.Queue != DefaultQueue && s.DatabaseURL == "" {
-			return fmt.Errorf("environments.%s.queue is %s, and workers need PostgreSQL: set PLANGATE_DATABASE_URL, or remove the key", env.entry(), env.Queue)
+			return fmt.Errorf("environments.%s.queue is %s, and workers need PostgreSQL: set PLANGATE_DATABASE_URL, or remove the key", env.Entry(), env.Queue)
 		}
 	}
 	for _, queue := range asked {

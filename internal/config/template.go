@@ -34,6 +34,9 @@ type Origin struct {
 	Baseline string // see policy.Survey; empty until the branch has been looked at
 }
 
+// IsLeftBehind reports an environment that is kept only for the resources of a root that has gone.
+func (e *Environment) IsLeftBehind() bool { return e.Origin != nil && e.Origin.Gone }
+
 // Identity is the same for as long as one template makes the environment of the same folder names. It is empty for nil.
 func (o *Origin) Identity() string {
 	if o == nil {
@@ -120,14 +123,6 @@ func chosenVariables(text string) (chosen []pattern) {
 // Uses reports whether some folder would be given to that queue.
 func (t *Template) Uses(queue string) bool {
 	return pattern(cmp.Or(t.complete.at("queue").text, string(DefaultQueue))).fits(queue)
-}
-
-// Channel returns the channel that all its environments share, or "" if that depends on the folder.
-func (t *Template) Channel() Channel {
-	if placeholder.MatchString(t.complete.at("channel").text) {
-		return ""
-	}
-	return t.Sample.Channel
 }
 
 // Text is all that the file says of it, secrets too. It is for a keyed hash.

@@ -67,8 +67,18 @@ func (v *Survey) readSample(t *Template, lookup Lookup) {
 	}
 }
 
-// entry returns the name under which the file has the environment's settings.
-func (e *Environment) entry() string {
+// Runs returns the environments whose tools this node runs, and the samples of the templates for which it may.
+func (s *Secrets) Runs(c *Config) []*Environment {
+	return slices.DeleteFunc(c.Entries(), func(env *Environment) bool {
+		if _, runs := s.Tools[env.Name]; env.IsDeclared() {
+			return !runs
+		}
+		return !slices.ContainsFunc(s.Queues, env.Origin.Template.Uses)
+	})
+}
+
+// Entry returns the name under which the file has the environment's settings.
+func (e *Environment) Entry() string {
 	if e.IsDeclared() {
 		return e.Name
 	}

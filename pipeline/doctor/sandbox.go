@@ -23,8 +23,9 @@ func (d *diagnosis) checkSandbox(ctx context.Context) {
 		return
 	}
 	refused := false
+	shared := runner.Sandbox(d.config)
 	for _, env := range d.environments() {
-		if err := runner.CheckSandbox(d.config, env, d.secrets.Tools[env.Name]); err != nil && d.works(env) {
+		if err := runner.CheckSandbox(d.config, shared, env, d.secrets.Tools[env.Name]); err != nil && d.works(env) {
 			d.About(checkup.Tools, env.Name).Fail("%s", d.words(err))
 			refused = true
 		}

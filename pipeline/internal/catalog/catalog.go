@@ -20,6 +20,7 @@ type Catalog struct {
 	Secrets      *config.Secrets
 	Environments []*Environment // sorted by name
 	Mask         *mask.Masker   // knows every configured secret; each session has its own, which learns more
+	Node         storage.Node   // what the other nodes have to share with this one, to work beside it
 
 	byName map[string]*Environment
 	hash   func([]byte) string
@@ -48,7 +49,7 @@ type Environment struct {
 
 // New works out a catalog. keyedHash is for hashes that cover secrets.
 func New(c *config.Config, secrets *config.Secrets, keyedHash func([]byte) string) (*Catalog, error) {
-	cat := &Catalog{Config: c, Secrets: secrets, byName: map[string]*Environment{}, hash: keyedHash, rotated: map[jobKind][]string{}}
+	cat := &Catalog{Config: c, Secrets: secrets.With(c), byName: map[string]*Environment{}, hash: keyedHash, rotated: map[jobKind][]string{}}
 	cat.Mask = cat.NewMasker()
 	for _, name := range c.Names() {
 		env, err := cat.describe(c.Environments[name])
@@ -61,6 +62,7 @@ func New(c *config.Config, secrets *config.Secrets, keyedHash func([]byte) strin
 	for _, env := range cat.Environments {
 		cat.link(env)
 	}
+	cat.Node = cat.describeNode()
 	return cat, nil
 }
 
@@ -90,6 +92,10 @@ func (c *Catalog) describe(settings *config.Environment) (env *Environment, err 
 	if env.RunsHere {
 		env.User, err = lookupUser(settings)
 	}
+	if err != nil && !env.IsDeclared() { // a folder can keep no node from working
+		env.ToolSecrets.Fault = err
+		return env, nil
+	}
 	return env, err
 }
 
@@ -110,13 +116,23 @@ func (c *Catalog) NewMasker() *mask.Masker {
 	return m
 }
 
-// Node describes this node to the others, which have to agree with it.
-func (c *Catalog) Node(id string) storage.Node {
+// Behind reports whether its templates' environments were made of other roots than this version.
+func (c *Catalog) Behind(roots string) bool {
+	return c.Config != nil && len(c.Config.Templates) > 0 && c.Config.Roots.Version != roots
+}
+
+func (c *Catalog) describeNode() storage.Node {
 	host, _ := os.Hostname() // only for messages
-	node := storage.Node{ID: id, Host: host, DataDir: c.Config.DataDir, Queues: c.Secrets.Queues, Secrets: map[string]string{}}
-	rules := plainJSON(config.Config{Identity: c.Config.Identity, People: c.Config.People, Admins: c.Config.Admins, Environments: c.Config.Environments})
+	file := c.Config.Declared()
+	node := storage.Node{Host: host, DataDir: file.DataDir, Queues: c.Secrets.Queues, Secrets: map[string]string{}}
+	rules := plainJSON(config.Config{Identity: file.Identity, People: file.People, Admins: file.Admins, Environments: file.Environments})
+	for _, t := range file.Templates {
+		rules = fmt.Append(rules, t.Text())
+	}
 	for _, env := range c.Environments {
-		rules = fmt.Append(rules, env.CloneURL, env.Unexpanded().Lasting()) // its JSON leaves out what may be secret
+		if env.IsDeclared() {
+			rules = fmt.Append(rules, env.CloneURL, env.Unexpanded().Lasting()) // its JSON leaves out what may be secret
+		}
 		if queue := string(env.Queue); env.RunsHere {
 			node.Secrets[queue] = c.hash([]byte(node.Secrets[queue] + env.NodeFingerprint))
 		}
@@ -127,7 +143,7 @@ func (c *Catalog) Node(id string) storage.Node {
 
 // Audited returns the settings for the audit record, and a hash that changes with them or with a secret.
 func (c *Catalog) Audited() (settings json.RawMessage, hash string) {
-	shared := *c.Config
+	shared := *c.Config.Declared()
 	shared.Listen = "" // each node's own, as is the next
 	shared.Workers = 0
 	hashes := map[string]string{}

@@ -78,7 +78,7 @@ func TestOnlyWhatDecidesAChangeSupersedes(t *testing.T) {
 		if changed := before.Env("prod").SettingsHash != after.Env("prod").SettingsHash; changed != supersedes {
 			t.Errorf("%s: the settings changed: %t", keys, changed)
 		}
-		if changed := fmt.Sprint(before.Node("a")) != fmt.Sprint(after.Node("a")); changed != supersedes {
+		if changed := fmt.Sprint(before.Node) != fmt.Sprint(after.Node); changed != supersedes {
 			t.Errorf("%s: the nodes disagree: %t", keys, changed)
 		}
 	}

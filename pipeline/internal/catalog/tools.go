@@ -2,9 +2,7 @@ package catalog
 
 import (
 	"fmt"
-	"maps"
 	"os/exec"
-	"slices"
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -16,8 +14,8 @@ func CheckTools(c *config.Config, secrets *config.Secrets) error {
 	if _, err := exec.LookPath("git"); err != nil {
 		return fmt.Errorf("git is not on PATH: install it: %w", err)
 	}
-	for _, name := range slices.Sorted(maps.Keys(secrets.Tools)) {
-		env := c.Environments[name]
+	for _, env := range secrets.Runs(c) {
+		name := env.Entry()
 		if env.Terraform != nil {
 			if _, err := terraform.Find(env.Terraform.Binary); err != nil {
 				return fmt.Errorf("environment %s: %w", name, err)
@@ -28,7 +26,7 @@ func CheckTools(c *config.Config, secrets *config.Secrets) error {
 				return fmt.Errorf("environment %s needs %s: install ansible-core, or give its path as ansible.binary", name, env.Ansible.Binary)
 			}
 		}
-		if _, err := lookupUser(env); err != nil {
+		if _, err := lookupUser(env); err != nil && env.IsDeclared() {
 			return err
 		}
 	}

@@ -56,7 +56,7 @@ func (tx *Tx) queue(urgency storage.Urgency) error {
 // Of any other, it reminds those who are needed.
 func (tx *Tx) releaseIfReady() error {
 	run, err := tx.OpenRun()
-	if err != nil || run == nil {
+	if err != nil || run == nil || tx.standingBy {
 		return err
 	}
 	if err := tx.Release(run); err != nil {

@@ -20,6 +20,8 @@ type DB struct {
 	Now     func() time.Time
 	// InForce returns the configuration that judges a transaction. A reload is a transaction too, so none sees two.
 	InForce func() *catalog.Catalog
+	// CatchUp puts a catalog in force that has the roots which are stored now.
+	CatchUp func(context.Context) error
 }
 
 // Batch is a transaction that may change several environments.
@@ -28,13 +30,8 @@ type Batch struct {
 	Store   *storage.Tx
 	Catalog *catalog.Catalog
 	db      *DB
-}
 
-// Batch runs step in a transaction.
-func (db *DB) Batch(ctx context.Context, step func(Batch) error) error {
-	return db.Store.Update(ctx, func(tx *storage.Tx) error {
-		return step(Batch{Ctx: ctx, Store: tx, Catalog: db.InForce(), db: db})
-	})
+	standingBy bool // see Finishing
 }
 
 // Update runs step on an environment, in a transaction of its own.

@@ -22,7 +22,7 @@ func (tx *Tx) Verified(id int64, checks []policy.Guardrail, problem string) erro
 
 // updateProbations follows every step, since a change in an earlier environment, the clock or a reload can end one.
 func (tx *Tx) updateProbations() error {
-	if tx.Config == nil || !tx.UpdateProbations() {
+	if tx.Config == nil || tx.standingBy || !tx.UpdateProbations() {
 		return nil
 	}
 	expired, err := tx.LastRun()

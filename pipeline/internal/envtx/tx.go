@@ -69,6 +69,9 @@ func (b Batch) Update(env string, step func(*Tx) error) error {
 
 // saveDue tells the sweep when to come back. It follows every step, since a new configuration can move that too.
 func (tx *Tx) saveDue() error {
+	if tx.standingBy { // a node that has the rules in force takes it from here
+		return tx.Store.SetDue(tx.Ctx, tx.Env.Name, tx.Now)
+	}
 	if tx.Config == nil {
 		return tx.Store.SetDue(tx.Ctx, tx.Env.Name, time.Time{})
 	}

@@ -44,7 +44,7 @@ func (k *Keeper) Hold(ctx context.Context, name string, step func(storage.Lease)
 	k.held.Store(lease, true)
 	defer func() {
 		k.held.Delete(lease)
-		err = errors.Join(err, k.DB.Batch(lasting, func(b envtx.Batch) error {
+		err = errors.Join(err, k.DB.Batch(envtx.Finishing(lasting), func(b envtx.Batch) error {
 			if wanted, err := b.Store.ReleaseLease(lasting, lease); err != nil || !wanted {
 				return err
 			}

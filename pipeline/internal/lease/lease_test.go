@@ -17,7 +17,7 @@ func TestAJobCannotRenewItsSuccessorsLease(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = store.Close() })
-	k := &Keeper{Node: "node", DB: &envtx.DB{Store: store, InForce: func() *catalog.Catalog { return nil }}}
+	k := &Keeper{Node: "node", DB: &envtx.DB{Store: store, InForce: func() *catalog.Catalog { return new(catalog.Catalog) }}}
 	var first storage.Lease
 	var renewed error
 	err = errors.Join(

@@ -30,7 +30,7 @@ func Sandbox(c *config.Config) *sandbox.Policy {
 	variables := proc.Inherited()
 	for _, env := range c.Environments {
 		programs = append(programs, programsOf(env)...)
-		variables = slices.Concat(variables, Environ(env.Env), Environ(env.Apply.Env))
+		variables = append(variables, slices.Concat(Environ(env.Env), Environ(env.Apply.Env))...)
 		if env.RunAs != "" {
 			p.Homes = append(p.Homes, homes(env.RunAs)...)
 		}
@@ -38,7 +38,9 @@ func Sandbox(c *config.Config) *sandbox.Policy {
 			p.Homes = append(p.Homes, home)
 		}
 	}
-	p.Programs = sandbox.Programs(programs, variables)
+	slices.Sort(programs) // thousands of environments name the same few
+	slices.Sort(variables)
+	p.Programs = sandbox.Programs(slices.Compact(programs), slices.Compact(variables))
 	return p
 }
 
@@ -80,14 +82,15 @@ func programsOf(env *config.Environment) []string {
 }
 
 // CheckSandbox refuses an environment whose tools could not be confined, or could not work once they are.
-func CheckSandbox(c *config.Config, env *config.Environment, secrets config.ToolSecrets) error {
+// shared is what Sandbox returns for c.
+func CheckSandbox(c *config.Config, shared *sandbox.Policy, env *config.Environment, secrets config.ToolSecrets) error {
 	if err := checkKernel(c, env); err != nil {
 		return err
 	}
-	p := Sandbox(c)
-	if p == nil {
+	if shared == nil {
 		return nil
 	}
+	p := *shared
 	p.Own = []string{workFolder(c.DataDir, env.Name)}
 	for _, home := range homes(env.RunAs) {
 		if hidden := p.Hiding(home); hidden != "" {

@@ -7,9 +7,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/metrics"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
 
@@ -20,7 +22,10 @@ const FetchTimeout = 10 * time.Minute
 type Branch struct {
 	*repository
 	Name         string
+	Key          string // one of the names that it has in Branches
 	Environments []*catalog.Environment
+	Templates    []*config.Template
+	roots        policy.Roots // that the templates' environments were made of
 	source       *Source
 
 	looked     atomic.Pointer[string] // the head at the last look, unless that look failed

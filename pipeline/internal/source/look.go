@@ -15,10 +15,11 @@ var ErrOvertaken = errors.New("the environment moved on during the look")
 
 // Observation is how the branch looks to one environment.
 type Observation struct {
-	Env    *catalog.Environment
-	Before *policy.Environment // as it was stored before the fetch
-	State  policy.BranchState
-	Err    error // why State is not known
+	Env      *catalog.Environment
+	Before   *policy.Environment // as it was stored before the fetch
+	State    policy.BranchState
+	Err      error  // why State is not known
+	AbsentAt string // the head, if that is because the branch has never had its root
 
 	watched *watch.Set
 	whole   bool // no watched submodule is lacking
@@ -40,7 +41,7 @@ func newMemory(env *catalog.Environment) *memory {
 }
 
 // Look fetches the branch, and gives store the observations of the environments for which it may have changed.
-// One look runs at a time.
+// One look runs at a time. If the templates have other roots now, it returns a *NewRoots instead.
 func (b *Branch) Look(ctx context.Context, store func([]*Observation) error) error {
 	b.looking.Lock()
 	defer b.looking.Unlock()
@@ -57,6 +58,9 @@ func (b *Branch) lookOnce(ctx context.Context, store func([]*Observation) error)
 		return err
 	}
 	head, moved, unreadable := b.observe(ctx)
+	if _, found := errors.AsType[*NewRoots](unreadable); found {
+		return unreadable
+	}
 	if unreadable != nil {
 		moved = nil
 		for _, env := range b.Environments {
@@ -93,6 +97,9 @@ func (b *Branch) observe(ctx context.Context) (head string, moved []*Observation
 		return "", nil, err
 	}
 	touched, known := mirror.Touched(ctx, b.rememberedAt, head)
+	if err := b.survey(ctx, mirror, head, touched, known); err != nil {
+		return "", nil, err
+	}
 	for _, env := range b.Environments {
 		m := b.memories[env.Name]
 		// What is stored differs if another node has seen a head that this one never did.

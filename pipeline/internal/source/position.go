@@ -45,18 +45,28 @@ func observeAll(ctx context.Context, mirror *git.Mirror, linked Linked, head str
 		return err
 	}
 	updates := map[position]update{}
+	begins := &beginnings{mirror: mirror, head: head, trees: map[string]*git.Tree{}}
+	defer begins.close()
 	for i, o := range resolved {
-		from := position{newest: newest[i], noticed: o.Before.Noticed.Commit, settled: o.Before.Settled.Commit, first: o.Before.First}
+		from := position{newest: newest[i], noticed: o.Before.Noticed.Commit, settled: o.Before.Since(o.Before.Settled.Commit), first: o.Before.First}
 		former, err := resumedBranch(ctx, mirror, o.Before, head)
+		resumed := former != nil
+		if err == nil && !resumed {
+			former, err = begins.of(ctx, o)
+		}
 		if err != nil {
 			return err
 		}
 		if former != nil && from.newest != "" {
 			from.noticed = former.Noticed
 			from.first = former.First
+			if former.Appeared {
+				from.settled = former.First
+			}
 		}
 		if from.newest == "" && from.noticed == "" {
 			o.Err = absence(o.watched.Missing)
+			o.AbsentAt = head
 			continue
 		}
 		settings := cmp.Or(o.Env.SettingsHash, o.Before.Noticed.Settings)
@@ -73,7 +83,7 @@ func observeAll(ctx context.Context, mirror *git.Mirror, linked Linked, head str
 		}
 		o.State = policy.BranchState{
 			Head: head, Version: policy.Version{Commit: c.commit, Settings: settings},
-			Rewritten: c.rewritten && former == nil, Resumes: former,
+			Rewritten: c.rewritten && !resumed, Resumes: former,
 			Unapplied: c.unapplied(o.watched), Watched: o.watched.Explain(),
 		}
 	}

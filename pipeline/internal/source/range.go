@@ -17,7 +17,7 @@ func (c *Checkout) findRange(ctx context.Context, run *policy.Run, history *poli
 		return commitrange.Range{}, err
 	}
 	query := commitrange.Query{
-		Commit: run.Commit, Applied: base, First: history.First, FirstHead: history.FirstHead, Watched: c.Watched,
+		Commit: run.Commit, Applied: history.Since(base), First: history.First, FirstHead: history.FirstHead, Watched: c.Watched,
 		WatchedAt: func(ctx context.Context, sha string) (commitrange.Paths, error) { return c.watchedAt(ctx, sha) },
 	}
 	hasBase, err := c.mirror.Has(ctx, base)

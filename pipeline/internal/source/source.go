@@ -29,6 +29,7 @@ type Source struct {
 	Log     *slog.Logger
 	Metrics *metrics.Set
 	Now     func() time.Time
+	Surveys bool // it looks for the templates' roots, as a node that serves does
 
 	repositories sync.Map // of *repository, by its mirror's folder
 }
@@ -50,15 +51,15 @@ func WaitForGitHub(err error) error {
 	return d
 }
 
-// Branches are those of one configuration, by environment.
+// Branches are those of one configuration, by the name of each environment and template.
 type Branches map[string]*Branch
 
 // Branches groups a catalog's environments by their branch.
 func (s *Source) Branches(c *catalog.Catalog) Branches {
 	shared := map[string]*Branch{}
 	branches := Branches{}
-	for _, env := range c.Environments {
-		dir := filepath.Join(c.Config.DataDir, "git", env.RepoKey)
+	enter := func(name string, env *config.Environment) *Branch {
+		dir := filepath.Join(c.Config.DataDir, "git", strings.ToLower(string(env.Repo)))
 		if env.CloneURL != "" {
 			dir += fmt.Sprintf("@%.6x", sha256.Sum256([]byte(env.CloneURL)))
 		}
@@ -68,11 +69,21 @@ func (s *Source) Branches(c *catalog.Catalog) Branches {
 				Repo: string(env.Repo), cloneURL: env.CloneURL, sendToken: SendsToken(env.CloneURL, string(c.Config.GitHub.APIURL)),
 				apiURL: string(c.Config.GitHub.APIURL), merged: lazyMirror{dir: dir + ".git"}, unmerged: lazyMirror{dir: dir + "@pulls.git"},
 			})
-			shared[key] = &Branch{repository: known.(*repository), source: s, Name: env.Branch, memories: map[string]*memory{}}
+			shared[key] = &Branch{repository: known.(*repository), source: s, Name: env.Branch, Key: name, roots: c.Config.Roots, memories: map[string]*memory{}}
 		}
-		shared[key].Environments = append(shared[key].Environments, env)
-		shared[key].memories[env.Name] = newMemory(env)
-		branches[env.Name] = shared[key]
+		branches[name] = shared[key]
+		return shared[key]
+	}
+	for _, env := range c.Environments {
+		b := enter(env.Name, env.Environment)
+		b.Environments = append(b.Environments, env)
+		b.memories[env.Name] = newMemory(env)
+	}
+	for _, t := range c.Config.Templates {
+		if s.Surveys {
+			b := enter(t.Name, t.Sample)
+			b.Templates = append(b.Templates, t)
+		}
 	}
 	return branches
 }
@@ -80,7 +91,7 @@ func (s *Source) Branches(c *catalog.Catalog) Branches {
 // Distinct returns each branch once, however many environments share it.
 func (all Branches) Distinct() (distinct []*Branch) {
 	for env, b := range all {
-		if env == b.Environments[0].Name {
+		if env == b.Key {
 			distinct = append(distinct, b)
 		}
 	}
