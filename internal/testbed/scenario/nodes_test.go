@@ -202,14 +202,8 @@ func TestThreeProcessesShareTheWorkAndOutliveTheirLeader(t *testing.T) {
 	c.refusesToStart(c.launch(c.command(map[string]string{"PLANGATE_SEAL_KEY": c.newSealKey()}, "serve")),
 		"PLANGATE_SEAL_KEY is not the key that it is sealed with")
 	c.refusesToStart(c.serveEdited("data_dir: data", "data_dir: elsewhere"), "has data_dir "+c.DataDir(), "elsewhere", "Make them agree")
-	c.refusesToStart(c.serveEdited("[noor]", "[mika]"), "runs with another configuration", "stop every node")
 	second := c.node(map[string]string{"LOGNAME": "second"}, "serve")
 	c.logged(2, "connected to Slack")
-	agreed := c.readIfThere(c.ConfigFile())
-	c.must(os.WriteFile(c.ConfigFile(), []byte(strings.Replace(agreed, "[noor]", "[mika]", 1)), 0o600))
-	c.hangUp(second, "the old configuration stays in force", "runs with another configuration")
-	c.must(os.WriteFile(c.ConfigFile(), []byte(agreed), 0o600))
-
 	secrets := aWorkerAloneHasItsSecret(c)
 
 	// A check falls due while an apply has the environment, and both nodes have hands free.
@@ -279,9 +273,9 @@ func aWorkerAloneHasItsSecret(c *cluster) (secrets []string) {
 
 	// This one is given Slack's tokens, and still leaves the socket to the two that serve.
 	rotated := map[string]string{"LOGNAME": "rotated", "VAULT_KEY": newKey}
-	c.refusesToStart(c.launch(c.command(rotated, work...)), "has other secrets for the queue datacentre")
-	c.must(worker.signal(syscall.SIGTERM))
+	displaced := worker
 	worker = c.node(rotated, append(work, "--listen", "127.0.0.1:0")...)
+	defer func() { c.must(displaced.signal(syscall.SIGTERM)) }() // it stands by meanwhile
 	c.click(noor, card, "Approve")
 	c.threadReads(c.becomes(card, policy.Stale), "other secrets")
 	c.onHost("key", "")

@@ -60,7 +60,7 @@ func TestRootsComeAndGoUnderATemplate(t *testing.T) {
 	w.says(string(status), "app-dev", "app-prod")
 	w.slash(sam, "destroy app-prod")
 	card = w.next("app-prod", policy.Waiting)
-	w.click(noor, card, "Allow destroy", "it is gone")
+	w.click(noor, card, "Allow destroy", "it is gone", "app-prod")
 	w.apply(noor, w.becomes(card, policy.Waiting))
 	w.inState("prod", "app", "")
 }
