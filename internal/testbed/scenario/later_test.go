@@ -44,8 +44,16 @@ func TestAnApprovalForLaterAppliesAtItsTimeIfItStillStands(t *testing.T) {
 	w.pass(time.Hour)
 	w.says(w.slash(mika, "status prod"), "scheduled")
 	w.inState("prod", "app", "")
+
+	w.Slack.SetDown(true) // so that nobody can say whether noor is still a member
 	w.pass(time.Hour)
-	w.becomes(card, policy.Applied)
+	w.must(w.log.await(w.patient(), func(entry) bool {
+		run, err := w.Server.Pipeline().Store.Run(t.Context(), card.Run)
+		return err == nil && strings.Contains(run.Delay, "Waiting for Slack")
+	}))
+	w.inState("prod", "app", "")
+	w.Slack.SetDown(false)
+	w.reaches(card.Run, policy.Applied)
 	w.inState("prod", "app", "v2")
 }
 
