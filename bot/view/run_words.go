@@ -15,6 +15,9 @@ import (
 func headline(v pipeline.View) string {
 	run := v.Run
 	parts := []string{run.Env, StateWords(run, v.Verdict)}
+	if special := requestWords(run); special != "" {
+		parts = append(parts, special)
+	}
 	if _, broken := run.Last(policy.BreakGlass); broken {
 		parts = append(parts, "glass broken")
 	}

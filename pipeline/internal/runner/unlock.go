@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
@@ -28,6 +29,9 @@ func (s *Session) examine(ctx context.Context) (found policy.Recovery, err error
 	lock, err := s.probeLock(ctx)
 	if err != nil && found.State.Hash == "" { // a root that cannot be planned can still be pushed to
 		return found, err
+	}
+	if lock.ID != "" {
+		lock = s.root.WithHolder(ctx, lock)
 	}
 	found.Lock = policy.StateLock{
 		ID: s.mask.String(lock.ID), Who: s.mask.String(lock.Who), Operation: s.mask.String(lock.Operation), Created: lock.Created,
@@ -65,13 +69,15 @@ func (s *Session) probeLock(ctx context.Context) (terraform.LockInfo, error) {
 	if err != nil {
 		return terraform.LockInfo{}, err
 	}
+	began := time.Now()
 	refusal, err := s.root.ProbeLock(ctx, log)
 	if err != nil {
 		return terraform.LockInfo{}, s.terraformFailed(summary, err)
 	}
 	lock, named := terraform.ParseLock(refusal)
-	if refusal != "" && !named {
-		return lock, s.toolFailed(policy.LayerTerraform, "The backend gives no lock, and names none that is held.", errors.New(refusal))
+	ownAttempt := lock.Created.After(began) && lock.Created.Before(time.Now()) // which some backends give for the holder
+	if refusal != "" && (!named || ownAttempt) {
+		return terraform.LockInfo{}, s.toolFailed(policy.LayerTerraform, "The backend gives no lock, and names none that is held.", errors.New(refusal))
 	}
 	return lock, nil
 }

@@ -95,24 +95,13 @@ func (r Root) executionMode(ctx context.Context, w remoteWorkspace, token string
 	return answer.Data.Attributes.Mode, err
 }
 
-// getJSON trusts the certificates that the environment's tools do.
 func (r Root) getJSON(ctx context.Context, address *url.URL, token string, answer any) error {
-	authorities, err := x509.SystemCertPool()
-	if err != nil {
-		return err
-	}
-	if own, err := os.ReadFile(r.Runner.Getenv("SSL_CERT_FILE")); err == nil {
-		authorities.AppendCertsFromPEM(own)
-	}
-	client := http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{
-		Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: authorities},
-	}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
 		return err
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := client.Do(request)
+	response, err := r.send(request)
 	if err != nil {
 		return err
 	}
@@ -121,4 +110,19 @@ func (r Root) getJSON(ctx context.Context, address *url.URL, token string, answe
 		return fmt.Errorf("%s answers %s: check that the workspace exists, and that the token may read it", address.Path, response.Status)
 	}
 	return json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(answer)
+}
+
+// send trusts the certificates that the environment's tools do.
+func (r Root) send(request *http.Request) (*http.Response, error) {
+	authorities, err := x509.SystemCertPool()
+	if err != nil {
+		return nil, err
+	}
+	if own, err := os.ReadFile(r.Runner.Getenv("SSL_CERT_FILE")); err == nil {
+		authorities.AppendCertsFromPEM(own)
+	}
+	client := http.Client{Timeout: 20 * time.Second, Transport: &http.Transport{
+		Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, TLSClientConfig: &tls.Config{RootCAs: authorities},
+	}}
+	return client.Do(request)
 }

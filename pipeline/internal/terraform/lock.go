@@ -43,12 +43,22 @@ func ParseLock(refusal string) (lock LockInfo, found bool) {
 		case "Who":
 			lock.Who = value
 		case "Operation":
-			lock.Operation = strings.ToLower(strings.TrimPrefix(value, "OperationType"))
+			lock.Operation = operationName(value)
 		case "Created":
 			lock.Created, _ = time.Parse("2006-01-02 15:04:05.999999999 -0700 MST", value) // zero if it is not given
 		}
 	}
+	if held := heldByHTTP.FindStringSubmatch(refusal); held != nil && held[1] != lock.ID {
+		lock = LockInfo{ID: held[1]}
+	}
 	return lock, lock.ID != ""
+}
+
+// heldByHTTP is the only word of the holder from Terraform's http backend. Its fields describe the attempt that was refused.
+var heldByHTTP = regexp.MustCompile(`HTTP remote state already locked:\s+ID=(\S+)`)
+
+func operationName(raw string) string {
+	return strings.ToLower(strings.TrimPrefix(raw, "OperationType"))
 }
 
 // Describe says in a sentence who took the lock and when, and gives its ID.
@@ -80,7 +90,7 @@ func age(d time.Duration) string {
 // LockFirst moves the lock's fields to the start of a refusal, where an excerpt keeps them.
 func LockFirst(refusal string) string {
 	before, after, found := strings.Cut(refusal, lockHeading)
-	if !found {
+	if lock, _ := ParseLock(refusal); !found || !strings.Contains(after, lock.ID) {
 		return refusal
 	}
 	fields, rest, _ := strings.Cut(after, "\n\n")

@@ -2,8 +2,10 @@ package terraform
 
 import (
 	"context"
+	"errors"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/policy"
 )
@@ -25,6 +27,9 @@ func requestFlags(q policy.Request) []string {
 
 // Unlock releases the lock with that ID. Some backends release any lock, so the caller has just seen that it is this one.
 func (r Root) Unlock(ctx context.Context, id string, log *os.File) error {
+	if strings.HasPrefix(id, "-") { // Terragrunt does not pass on a "--"
+		return &Error{Step: "force-unlock", Err: errors.New("the lock's ID would be read as a flag")}
+	}
 	return r.alterState(ctx, []string{"force-unlock", "-no-color", "-force"}, id, log)
 }
 
@@ -44,5 +49,5 @@ func (r Root) alterState(ctx context.Context, command []string, operand string, 
 	if r.isOpenTofu() { // its backend may use variables
 		command = slices.Concat(command, r.varFileFlags())
 	}
-	return r.run(ctx, command[0], append(command, "--", operand), log, log)
+	return r.run(ctx, command[0], append(command, operand), log, log)
 }
