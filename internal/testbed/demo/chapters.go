@@ -19,9 +19,11 @@ var chapters = []struct {
 	{"stg goes first, then prod", promotion},
 	{"stg is verified, and prod is approved for later", verifyThenPromote},
 	{"Drift is reported and repaired", drift},
+	{"A canary is tried, and rolled back", canaryAndRollback},
 	{"A contributor with no account has to be identified", unknownContributor},
 	{"Code that acts in a preview waits for a second person", previewCode},
 	{"A direct push is held", directPush},
+	{"Replace, unlock and destroy go through the gate too", replaceAndDestroy},
 }
 
 func firstDeployment(s *story) {

@@ -160,7 +160,7 @@ func TestAStateThatTheBackendRefusesIsSealedAndGivenBack(t *testing.T) {
 				barrier.lift()
 				w.threadReads(card, "Terraform could not save its state", "403")
 			}
-			w.threadReads(card, "plangate show 1 --errored-state", "terraform state push", "/plangate clear prod")
+			w.threadReads(card, "/plangate unlock prod", "/plangate clear prod")
 
 			saved, err := w.command(nil, "show", "1", "--errored-state").Output()
 			w.must(err)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/plangate/plangate/internal/testbed/fakegithub"
 	"github.com/plangate/plangate/internal/testbed/fakeslack"
+	"github.com/plangate/plangate/internal/testbed/histories"
 	"github.com/plangate/plangate/internal/testbed/stage"
 	"github.com/plangate/plangate/policy"
 )
@@ -73,6 +74,10 @@ func (h *history) play(r round) {
 }
 
 func (h *history) perform(m move) {
+	if slices.Contains(requestMoves, m.What) {
+		h.ask(m.Who, m.What)
+		return
+	}
 	switch m.What {
 	case restartMove:
 		h.t.Log(m.What)
@@ -210,6 +215,10 @@ func (h *history) audit(clicked *stage.Card) {
 	card := h.rest()
 	marks := strings.Fields(h.readIfThere(h.hostFile("applies")))[h.applies:]
 	changed, destroyed := h.stateChanges()
+	if clicked != nil && requestOn(*clicked) == histories.Remainder && changed && len(marks) == 0 { // the partial run wrote its mark
+		marks = []string{fmt.Sprint(h.ledger.tip().root.number)}
+		h.applies--
+	}
 	switch {
 	case len(marks) == 0 && !changed:
 	case len(marks) != 1 || clicked == nil:
@@ -221,7 +230,7 @@ func (h *history) audit(clicked *stage.Card) {
 			h.t.Fatalf("run %d applied revision %d, but %v", clicked.Run, number, err)
 		}
 		h.t.Logf("  revision %d was applied, and destroyed %v", number, destroyed)
-		h.ledger.recordApply(*clicked)
+		h.ledger.recordApply(*clicked, number)
 		h.applies++
 	}
 
@@ -259,6 +268,10 @@ func (h *history) goForward(setbacks ...move) {
 		h.play(round{Arrival: byMerge, Edit: harmlessEdit, Author: mika, Merger: mika})
 	} else if !h.ledger.tip().namedOn(h.card()) {
 		h.heard(h.restart) // stands for the next poll
+	}
+	if h.ledger.askers != nil {
+		h.ask(h.ledger.admin, "plan prod")
+		h.ledger.askers = nil
 	}
 	for _, m := range setbacks {
 		h.perform(m)

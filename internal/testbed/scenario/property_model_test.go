@@ -1,11 +1,13 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/internal/testbed/histories"
 	"github.com/plangate/plangate/internal/testbed/stage"
 )
 
@@ -19,6 +21,8 @@ type ledger struct {
 	branch   []*revision // oldest first
 	rewrites []*revision // force pushes since the last full apply
 	runs     map[int64]*ballot
+	askers   []string // of the newest request, and those who had it planned again
+	whole    []int    // the numbers of the revisions that were applied in full
 }
 
 // revision is a commit on the branch, or a force push.
@@ -103,6 +107,9 @@ func (r *revision) namedOn(card stage.Card) bool { return strings.Contains(card.
 // rangeOf is all that has not been applied, up to the newest revision that the card names.
 func (l *ledger) rangeOf(card stage.Card) []*revision {
 	var unapplied []*revision
+	if staysBehind(card) {
+		return nil
+	}
 	named := 0
 	for _, r := range l.branch {
 		if r.watched && !r.applied {
@@ -139,6 +146,8 @@ func (l *ledger) press(who string, card stage.Card, button string) {
 		b.pressed[button] = append(b.pressed[button], who)
 	}
 	switch {
+	case button == "Plan again" && requestOn(card) != "":
+		l.askers = append(l.askers, who)
 	case button == "Discard":
 		b.end("it was discarded")
 	case button == "Accept" && (who == l.admin || slices.Contains(l.approvers, who)):
@@ -164,6 +173,7 @@ func (l *ledger) mayApply(card stage.Card, number int, destroyed []string) error
 	switch {
 	case b.over != "":
 		return fmt.Errorf("the run was over: %s", b.over)
+	case requestOn(card) == histories.Rollback && !slices.Contains(destroyed, "database"):
 	case number != tip.root.number:
 		return fmt.Errorf("G3: the branch is at revision %d", tip.root.number)
 	case !tip.namedOn(card):
@@ -180,7 +190,7 @@ func (l *ledger) mayApply(card stage.Card, number int, destroyed []string) error
 			return fmt.Errorf("G6: %v went, and for %s by %v only %v allowed it", destroyed, r.sha, r.authors, b.pressed["Allow destroy"])
 		}
 	}
-	return l.mayPlan(card)
+	return cmp.Or(l.mayApplyRequest(card, number), l.mayPlan(card))
 }
 
 // seconds counts the approvers among people who did not write the revision.
@@ -193,11 +203,16 @@ func (l *ledger) seconds(people []string, r *revision) (n int) {
 	return n
 }
 
-func (l *ledger) recordApply(card stage.Card) {
+func (l *ledger) recordApply(card stage.Card, number int) {
 	l.runs[card.Run].end("G2: it was applied once already")
-	if l.tip().root.flaw == applyFails {
+	if requestOn(card) == histories.Rollback {
+		l.rollBack(number)
 		return
 	}
+	if l.tip().root.flaw == applyFails || requestOn(card) == histories.Partial {
+		return
+	}
+	l.whole = append(l.whole, number)
 	l.rewrites = nil
 	for _, r := range l.branch {
 		r.applied = true

@@ -84,7 +84,7 @@ const (
 
 // move is a click, a restart or a day's wait.
 type move struct {
-	What string // a button's label, restartMove or dayMove
+	What string // a button's label, one of requestMoves, restartMove or dayMove
 	Who  string // a name, or theAuthor
 	Age  int    // how many cards back, counting each state in which a card was seen
 }
@@ -133,6 +133,8 @@ func drawMove(t *rapid.T) move {
 	}
 	if weighted(t, "unusual", false, false, true) {
 		m.What = weighted(t, "what", "Approve", "Approve", "Approve", "Approve", "Approve", "Approve", "Discard", "Discard", restartMove, restartMove, dayMove)
+	} else if weighted(t, "asks", false, false, false, false, false, true) {
+		m.What = weighted(t, "request", requestMoves...)
 	}
 	return m
 }
