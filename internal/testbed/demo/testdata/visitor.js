@@ -1,6 +1,8 @@
 // The eyes of the browser test's visitor. Its hands are Chromium's own mouse and keyboard.
 (patience) => {
-  const reads = (element, phrases) => phrases.every((phrase) => element.textContent.includes(phrase));
+  // A card's buttons go by their whole label, since one may start with another's.
+  const has = (element, phrase) => element.matches("#messages .button") ? element.textContent === phrase : element.textContent.includes(phrase);
+  const reads = (element, phrases) => phrases.every((phrase) => has(element, phrase));
 
   // until looks again at each change to the page.
   const until = (wanted, look) => new Promise((resolve, reject) => {
