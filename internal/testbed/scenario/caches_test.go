@@ -102,13 +102,11 @@ func TestAPinnedRoleIsInstalledOnce(t *testing.T) {
 	w := newWorld(t, sample)
 	role, err := w.GitHub.CreateRepo("acme/motd", lee, w.change("Start", files{"meta/main.yml": "dependencies: []\n", "tasks/main.yml": writes("motd", "{{ word }}")}))
 	w.must(err)
-	commit, err := exec.CommandContext(w.patient(), "git", "-C", role.Dir(), "rev-parse", "HEAD").Output()
-	w.must(err)
 	site := func(word string) files {
 		return files{"ansible/site.yml": "- {hosts: web, gather_facts: false, vars: {word: " + word + "}, roles: [motd]}\n"}
 	}
 	w.merge(mika, "Use the role", site("first").with(files{
-		"ansible/requirements.yml": fmt.Sprintf("- {name: motd, scm: git, src: 'file://%s', version: '%s'}\n", role.Dir(), bytes.TrimSpace(commit)),
+		"ansible/requirements.yml": fmt.Sprintf("- {name: motd, scm: git, src: 'file://%s', version: '%s'}\n", role.Dir(), w.headOf(role.Dir())),
 	}))
 	w.serve("  prod: {approvers: [noor], ansible: {dir: ansible, inventory: hosts.ini, recheck: false}}")
 	w.next("prod", policy.Waiting)
@@ -117,4 +115,41 @@ func TestAPinnedRoleIsInstalledOnce(t *testing.T) {
 	w.merge(mika, "Say something else", site("second"))
 	w.apply(noor, w.next("prod", policy.Waiting))
 	w.onHost("web1-motd", "second")
+}
+
+func TestACachedModuleIsScreenedAndOutlivesNoPreviewTimeCode(t *testing.T) {
+	testtools.Slow(t)
+	w := newWorld(t, sample)
+	module, err := w.GitHub.CreateRepo("acme/shared", lee, w.change("Start", files{"main.tf": `
+variable "program" {}
+data "terraform_remote_state" "other" {
+  count   = 0
+  backend = "kubernetes"
+  config  = { exec = { command = var.program } }
+}
+`}))
+	w.must(err)
+	calls := func(program string) files {
+		return files{"terraform/shared.tf": fmt.Sprintf("module \"shared\" {\n source = \"git::file://%s?ref=%s\"\n program = %q\n}\n", module.Dir(), w.headOf(module.Dir()), program)}
+	}
+	first := calls("one")
+	second := calls("two")
+	w.merge(mika, "Use the module", first)
+	w.deploy(prodTerraform)
+
+	w.must(os.RemoveAll(module.Dir()))
+	w.merge(mika, "Have it run something else", second)
+	w.says(w.next("prod", policy.Held).Plain(), "exec")
+
+	w.merge(mika, "Run a program in the root", first.with(files{"terraform/own.tf": `ephemeral "terraform_data" "own" {}`}))
+	held := w.next("prod", policy.Held)
+	w.click(noor, held, "Accept", "It is harmless")
+	w.says(w.becomes(held, policy.Failed).Plain(), "Failed to download module")
+}
+
+func (w *world) headOf(repository string) string {
+	w.t.Helper()
+	commit, err := exec.CommandContext(w.patient(), "git", "-C", repository, "rev-parse", "HEAD").Output()
+	w.must(err)
+	return string(bytes.TrimSpace(commit))
 }

@@ -23,11 +23,13 @@ const (
 
 // Cache is one job's view of the caches. A lease sees to it that no other job has the same Env and Use.
 type Cache struct {
-	DataDir  string
-	Env      string
-	Use      Use
-	Settings string // changes with the environment's settings, which may say where downloads come from
-	Log      *slog.Logger
+	DataDir string
+	Env     string
+	Use     Use
+	// Influences changes with all that could bend a download: the settings, and the repository's code that runs in a preview.
+	// So what such code has left in a cache does not outlive it. It is first asked before any of that runs.
+	Influences func() string
+	Log        *slog.Logger
 }
 
 const (

@@ -33,7 +33,10 @@ func (d disk) must(err error) {
 }
 
 func (d disk) job(env string) *Cache {
-	return &Cache{DataDir: d.dir, Env: env, Use: ForRuns, Log: slog.New(slog.NewTextHandler(d.t.Output(), nil))}
+	return &Cache{
+		DataDir: d.dir, Env: env, Use: ForRuns,
+		Influences: func() string { return "" }, Log: slog.New(slog.NewTextHandler(d.t.Output(), nil)),
+	}
 }
 
 func (d disk) write(path, text string) string {
@@ -116,7 +119,9 @@ func TestOnlyAHashOfTheLockFileCounts(t *testing.T) {
 	d.job("stg").Vouch(genuine, stored)
 	pull := d.job("stg")
 	pull.Use = ForPulls
-	for _, job := range []*Cache{d.job("prod"), pull} {
+	reverted := d.job("stg")
+	reverted.Influences = func() string { return "without the code that forged it" }
+	for _, job := range []*Cache{d.job("prod"), pull, reverted} {
 		if _, ok := job.Find(genuine); ok {
 			t.Errorf("%s took another job's word for a package", job.user())
 		}
@@ -223,7 +228,7 @@ func TestADownloadComesBackOnlyWholeAndForTheSameInputs(t *testing.T) {
 	other := roles
 	other.Inputs = []string{"v2"}
 	reconfigured := *job
-	reconfigured.Settings = "another server"
+	reconfigured.Influences = func() string { return "another server" }
 	if job.Restore(other) || reconfigured.Restore(roles) || d.job("stg").Restore(roles) {
 		t.Error("it came back for other inputs, other settings or another environment")
 	}

@@ -19,7 +19,7 @@ type Download struct {
 }
 
 func (c *Cache) archive(d Download) string {
-	return c.own(d.Name + "-" + digest(c.Settings, digest(d.Inputs...)) + ".tar.gz")
+	return c.own(d.Name + "-" + digest(c.Influences(), digest(d.Inputs...)) + ".tar.gz")
 }
 
 // Restore makes the folder as it was saved with the same inputs, and reports whether it could.

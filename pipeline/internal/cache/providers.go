@@ -34,24 +34,31 @@ func (c *Cache) user() string { return c.Env + "." + string(c.Use) }
 
 // vouchedFile holds the hash of the package that the engine accepted for a lock file's entry.
 func (c *Cache) vouchedFile(p Provider) string {
-	return c.own("hash-" + digest(p.Address, p.Version, digest(p.Hashes...)))
+	return c.own("hash-" + digest(c.Influences(), p.Address, p.Version, digest(p.Hashes...)))
 }
 
 // Find returns the package that one of the provider's hashes vouches for, and keeps it in the store.
 // A private provider is found only for those who have once downloaded it themselves.
 func (c *Cache) Find(p Provider) (Package, bool) {
-	hashes := p.Hashes
-	if hash, err := os.ReadFile(c.vouchedFile(p)); err == nil && touch(c.vouchedFile(p)) == nil {
-		hashes = append(slices.Clone(hashes), string(hash))
-	}
-	for _, hash := range hashes {
-		e := c.store().entry(p, hash)
-		allowed := p.public() && exists(string(e)) || e.usedBy(c.user())
-		if allowed && c.worked("use the stored "+p.Address, c.store().borrow(e, hash, c.user())) {
-			return Package{Folder: e.files(), Hash: hash}, true
+	for _, hash := range p.Hashes {
+		if found, ok := c.find(p, hash); ok {
+			return found, true
 		}
 	}
-	return Package{}, false
+	hash, err := os.ReadFile(c.vouchedFile(p))
+	if err != nil || touch(c.vouchedFile(p)) != nil {
+		return Package{}, false
+	}
+	return c.find(p, string(hash))
+}
+
+func (c *Cache) find(p Provider, hash string) (Package, bool) {
+	e := c.store().entry(p, hash)
+	allowed := p.public() && exists(string(e)) || e.usedBy(c.user())
+	if !allowed || !c.worked("use the stored "+p.Address, c.store().borrow(e, hash, c.user())) {
+		return Package{}, false
+	}
+	return Package{Folder: e.files(), Hash: hash}, true
 }
 
 // Add stores the provider that the engine has installed in folder, if it has one of the provider's hashes.

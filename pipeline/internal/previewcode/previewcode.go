@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,6 +51,15 @@ func InRepository(workspace string, spec Spec) (Found, error) {
 		return Found{}, err
 	}
 	return Found{Code: f.code, Downloads: digestOfSet(f.downloads)}, nil
+}
+
+// RootDigest changes with the preview-time code that the repository has for Terraform.
+func RootDigest(workspace string, spec Spec) (string, error) {
+	f, err := search(workspace, spec, func(f *finder) { f.terraform(nil) })
+	if err != nil {
+		return "", err
+	}
+	return digestOfSet(slices.Collect(maps.Keys(f.found))), nil
 }
 
 // InModules returns what the modules that init downloaded add to that: their own code, and the repository's values that it uses.

@@ -1,9 +1,13 @@
 package runner
 
 import (
+	"crypto/rand"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
+
+	"github.com/plangate/plangate/pipeline/internal/previewcode"
 
 	"github.com/plangate/plangate/pipeline/internal/cache"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
@@ -27,7 +31,7 @@ func TidyCaches(c *catalog.Catalog, now time.Time) error {
 }
 
 func (s *Session) newCache(dataDir string) *cache.Cache {
-	c := &cache.Cache{DataDir: dataDir, Env: s.env.Name, Use: cache.ForRuns, Settings: s.env.SettingsHash + s.env.NodeFingerprint, Log: s.log}
+	c := &cache.Cache{DataDir: dataDir, Env: s.env.Name, Use: cache.ForRuns, Influences: sync.OnceValue(s.influences), Log: s.log}
 	switch {
 	case s.unmerged:
 		c.Use = cache.ForPulls
@@ -35,6 +39,15 @@ func (s *Session) newCache(dataDir string) *cache.Cache {
 		c.Use = cache.ForDrift
 	}
 	return c
+}
+
+// influences covers the root's code, since a backend can start a program during init. Nothing runs while Galaxy installs.
+func (s *Session) influences() string {
+	code, err := previewcode.RootDigest(s.workspace, previewcode.Spec{Spec: s.env.WatchSpec})
+	if err != nil {
+		code = rand.Text() // so that nothing is found, now or later
+	}
+	return s.env.SettingsHash + s.env.NodeFingerprint + code
 }
 
 // pluginFolder is where init puts the providers that it downloads, until they are stored.

@@ -31,7 +31,9 @@ func (r Root) offer(locked lockedProviders, stored storedProviders) (withdraw fu
 	for address, found := range stored {
 		provider := locked[address]
 		if r.IsUnit() {
-			err = errors.Join(err, link(plugins, packagePath(provider), found.Folder))
+			if slices.Contains(provider.Hashes, found.Hash) { // or else init would try to download over it
+				err = errors.Join(err, link(plugins, packagePath(provider), found.Folder))
+			}
 			continue
 		}
 		hash, makeErr := makePlaceholder(plugins, provider)

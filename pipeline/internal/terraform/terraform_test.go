@@ -48,11 +48,14 @@ func newJob(t *testing.T, engine string) *job {
 		Checkout:      checkout,
 		Dir:           filepath.Join(checkout, "my root"),
 		BackendConfig: map[string]string{"path": filepath.Join(outside, `st"${a}te`)},
-		Cache:         &cache.Cache{DataDir: t.TempDir(), Env: "prod", Use: cache.ForRuns, Log: slog.New(slog.NewTextHandler(t.Output(), nil))},
-		Plugins:       filepath.Join(outside, "plugins"),
-		Private:       t.TempDir(),
-		Scratch:       scratch,
-		Mask:          mask.New(),
+		Cache: &cache.Cache{
+			DataDir: t.TempDir(), Env: "prod", Use: cache.ForRuns,
+			Influences: func() string { return "" }, Log: slog.New(slog.NewTextHandler(t.Output(), nil)),
+		},
+		Plugins: filepath.Join(outside, "plugins"),
+		Private: t.TempDir(),
+		Scratch: scratch,
+		Mask:    mask.New(),
 	}}
 	j.write("backend.tf", localBackend)
 	return j
