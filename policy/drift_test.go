@@ -156,6 +156,8 @@ func TestWhatWasNotSeenIsNeverClean(t *testing.T) {
 func TestAutoFallsBackToTheButton(t *testing.T) {
 	blind := changesOn("web1")
 	blind.Preview.Blind = []policy.Task{{Name: "Migrate"}}
+	risky := planOf("update")
+	risky.Plan.Changes[0].Risks = []policy.Risk{{Kind: policy.RiskExposure, Text: "opens port 22 to the internet"}}
 	partlyIgnored := planOf("update")
 	partlyIgnored.Preview = changesOn("web1").Preview
 	for name, c := range map[string]struct {
@@ -166,6 +168,7 @@ func TestAutoFallsBackToTheButton(t *testing.T) {
 		"no reason to":    {result: planOf("update")},
 		"a delete":        {result: planOf("delete"), why: "would destroy"},
 		"a replacement":   {result: planOf("create", "delete"), why: "would destroy"},
+		"a risk":          {result: risky, why: "has a risk"},
 		"a blind spot":    {result: blind, why: "blind spots"},
 		"ignore":          {partlyIgnored, func(w *watcher) { w.Rules.Drift.Ignore = []string{"Write *"} }, "drift.ignore"},
 		"a freeze":        {planOf("update"), func(w *watcher) { w.Env.Freeze = &policy.Freeze{By: "sam"} }, "frozen"},
