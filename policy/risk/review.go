@@ -118,6 +118,9 @@ func (r *Review) addOwner(e *entry) {
 
 // remember keeps what other changes may be compared with.
 func (r *Review) remember(e *entry, f *form) {
+	if f.When == deleted && e.kind == policy.Create {
+		r.replaced[topic{rule: f.Name, resource: e.Type, subject: e.will(f).subject()}] = true
+	}
 	if len(f.Of) == 0 && (e.kind != policy.Delete || !e.named()) {
 		return
 	}
@@ -128,8 +131,6 @@ func (r *Review) remember(e *entry, f *form) {
 	}
 	if e.kind == policy.Delete {
 		r.renamed[identify(e.Type, was)] = was
-	} else {
-		r.replaced[topic{rule: f.Name, resource: e.Type, subject: e.will(f).subject()}] = true
 	}
 }
 

@@ -149,6 +149,9 @@ aws-audit-off:
   - type: aws_cloudtrail
     before: {name: main}
     says: ends an audit of the account
+  - type: aws_cloudtrail
+    before: {name: main}
+    beside: [{type: aws_cloudtrail, after: {name: main}}]
   - type: aws_eks_cluster
     before: {enabled_cluster_log_types: [api, audit]}
     after: {enabled_cluster_log_types: [api]}
