@@ -128,6 +128,11 @@ func channelsOf(c *config.Config) (channels []config.Channel) {
 	for _, env := range c.Environments {
 		channels = append(channels, env.Channel, cmp.Or(env.Drift.Channel, env.Channel))
 	}
+	for _, t := range c.Templates {
+		if channel := c.ChannelOf(t); channel != "" {
+			channels = append(channels, channel)
+		}
+	}
 	slices.Sort(channels)
 	return slices.DeleteFunc(slices.Compact(channels), config.IsPlaceholder)
 }

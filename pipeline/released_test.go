@@ -57,7 +57,7 @@ func TestReleasedSettingsKeepTheirHashes(t *testing.T) {
 
 func TestAuditedConfigurationKeepsItsReleasedFields(t *testing.T) {
 	p := releasedPipeline(t)
-	if err := p.db.Batch(t.Context(), func(b envtx.Batch) error { return auditConfiguration(b, p.Now()) }); err != nil {
+	if err := p.db.Batch(envtx.Finishing(t.Context()), func(b envtx.Batch) error { return auditConfiguration(b, p.Now()) }); err != nil {
 		t.Fatal(err)
 	}
 	recorded := must(p.Store.Event(t.Context(), 1)).Settings

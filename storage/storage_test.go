@@ -51,6 +51,8 @@ var suite = map[string]func(*testing.T, Options){
 	"a dead node's jobs run again in order": testOrphanedJobs,
 	"an abandoned job never counts or runs": testAbandonedJobs,
 	"an overdue job waits for no leader":    testOverdueJobs,
+	"one configuration is in force":         testOffers,
+	"a newer version takes over":            testTakingOver,
 	"reading the audit record":              testAudit,
 	"the audit record is append-only":       testAppendOnly,
 	"verify finds each change":              testVerify,

@@ -16,13 +16,14 @@ const (
 	homeLimit = 230_000
 	// homeGroup environments go in each block, of which a view has 100.
 	homeGroup   = 25
-	homeItems   = 2000
+	homeItems   = 200
 	statusItems = 30
 )
 
 // Home draws the App Home tab: what waits for this person, then every environment.
 func Home(user string, statuses []pipeline.Status, links Links) slack.HomeTabViewRequest {
 	mine := slices.DeleteFunc(slices.Clone(statuses), func(s pipeline.Status) bool { return !waitsFor(user, s) })
+	listed, counts := pipeline.Shortlist(statuses)
 	for most := homeItems; ; most = min(most, len(statuses)) * 4 / 5 {
 		p := &page{most: min(most, 100)}
 		p.header("Waiting for you")
@@ -35,7 +36,8 @@ func Home(user string, statuses []pipeline.Status, links Links) slack.HomeTabVie
 		}
 		p.header("Environments")
 		drawSharedStalls(p, statuses)
-		shown := byAttention(statuses)[:min(most, len(statuses))]
+		drawCounts(p, counts)
+		shown := listed[:min(most, len(listed))]
 		for group := range slices.Chunk(shown, homeGroup) {
 			bullets(p, group, func(s pipeline.Status) []span { return environmentLine(s, links) })
 			p.paragraph()
@@ -60,17 +62,10 @@ func waitsFor(user string, s pipeline.Status) bool {
 		slices.ContainsFunc(s.Gate.Judge(s.Last).Called(s.Last), func(p policy.Person) bool { return p.Slack == user })
 }
 
-// byAttention puts first the environments that have something to say, so that a long list drops only quiet ones.
-func byAttention(statuses []pipeline.Status) []pipeline.Status {
-	var loud, quiet []pipeline.Status
-	for _, s := range statuses {
-		if len(notes(s)) > 0 || len(s.Gate.Env.Unapplied) > 0 || s.Last != nil && s.Last.State.Open() {
-			loud = append(loud, s)
-		} else {
-			quiet = append(quiet, s)
-		}
+func drawCounts(p *page, counts string) {
+	if counts != "" {
+		p.line(plain(counts))
 	}
-	return append(loud, quiet...)
 }
 
 // notes are the gate's, and the environment's own stalls that those leave out.
@@ -124,8 +119,10 @@ func environmentLine(s pipeline.Status, links Links) []span {
 
 // Overview answers /plangate status.
 func Overview(statuses []pipeline.Status, links Links) Message {
+	listed, counts := pipeline.Shortlist(statuses)
 	return Message{Text: "Status", Blocks: fit(statusItems, func(p *page) {
 		drawSharedStalls(p, statuses)
-		list(p, byAttention(statuses), ", in the app's Home tab", func(s pipeline.Status) []span { return environmentLine(s, links) })
+		drawCounts(p, counts)
+		list(p, listed, ", in the app's Home tab", func(s pipeline.Status) []span { return environmentLine(s, links) })
 	})}
 }

@@ -59,7 +59,7 @@ func TestHomeFitsAndCountsWhatItLeavesOut(t *testing.T) {
 }
 
 func TestHomeDropsOnlyQuietEnvironments(t *testing.T) {
-	for size, complete := range map[int]bool{500: true, 5000: false} {
+	for size, complete := range map[int]bool{50: true, 500: false, 5000: false} {
 		statuses, links := fleet(size, func(i int) bool { return i == size-1 })
 		for _, s := range statuses {
 			s.Last.State = policy.Applied

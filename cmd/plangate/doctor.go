@@ -65,6 +65,8 @@ func diagnose(ctx context.Context, file *configFlag, queues []string, progress f
 	if err := pipeline.HideFromTools(c, file.resolved(), os.LookupEnv); err != nil {
 		lines.About(checkup.Config, "").Fail("%v", err)
 	}
+	c, ofTemplates := doctor.Expand(ctx, c, config.SurveySecrets(c, os.LookupEnv, queues...).Secrets, progress)
+	lines = append(lines, ofTemplates...)
 	survey := config.SurveySecrets(c, os.LookupEnv, queues...)
 	worker := len(queues) > 0
 	var ofSlack checkup.Lines

@@ -51,11 +51,19 @@ func statusCommand() *cobra.Command {
 	}
 	file := addConfigFlag(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
+	all := cmd.Flags().Bool("all", false, "list every environment by name, however many there are")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return file.read(cmd, func(record pipeline.Reader) error {
 			statuses, err := record.Statuses(cmd.Context())
 			if err != nil {
 				return err
+			}
+			var counts string
+			if !*asJSON && !*all {
+				statuses, counts = shorten(statuses)
+			}
+			for _, refusal := range record.Config.Refused {
+				fmt.Fprintln(cmd.ErrOrStderr(), escapeUnprintable(refusal.String()))
 			}
 			rows := make([]environmentStatus, len(statuses))
 			for i, status := range statuses {
@@ -68,10 +76,24 @@ func statusCommand() *cobra.Command {
 			if *asJSON {
 				return printJSON(cmd.OutOrStdout(), rows)
 			}
-			return printStatus(cmd.OutOrStdout(), rows)
+			if err := printStatus(cmd.OutOrStdout(), rows); err != nil || counts == "" {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "\n%s `plangate status --all` lists every one.\n", counts)
+			return err
 		})
 	}
 	return cmd
+}
+
+// shorten leaves a few as they are, by name.
+func shorten(statuses []pipeline.Status) (shown []pipeline.Status, counts string) {
+	const mostRows = 50
+	listed, counts := pipeline.Shortlist(statuses)
+	if counts == "" {
+		return statuses, ""
+	}
+	return listed[:min(len(listed), mostRows)], counts
 }
 
 func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {

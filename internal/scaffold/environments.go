@@ -14,6 +14,8 @@ type Environment struct {
 	After     []string
 	Terraform *Root
 	Ansible   *Play
+	Roots     int // for a template: how many it stands for
+	Except    []string
 
 	id identity
 }

@@ -28,6 +28,7 @@ func Take(ctx context.Context, dir string) (*Draft, error) {
 	d.findRemote(ctx, c)
 	d.logins = committers(ctx, c, d.remote.host)
 	d.Environments = d.arrange(d.findRoots(c), d.findPlays(c))
+	d.gather(c)
 	if len(d.Environments) == 0 {
 		return nil, fmt.Errorf("found no Terraform root and no playbook in %s, shared modules, examples and tests aside; "+
 			"only files that Git tracks count, so `git add` any new ones", d.Top)

@@ -65,7 +65,9 @@ func (d *Draft) Write(w io.Writer, dataDir string) error {
 }
 
 func (e Environment) write(y *yamlLines) {
+	y.add(e.Roots > 0, "  # A template: each root that matches is an environment, also one that is added later.")
 	y.add(true, "  %s:", text(e.Name))
+	y.add(len(e.Except) > 0, "    except: [%s]", list(e.Except))
 	y.add(len(e.After) > 0, "    after: [%s]", list(e.After))
 	if t := e.Terraform; t != nil {
 		y.add(true, "    terraform:\n      dir: %s", folder(t.Dir))
@@ -120,7 +122,7 @@ func list(names []string) string {
 func (e Environment) Describe() string {
 	var parts []string
 	if t := e.Terraform; t != nil {
-		parts = append(parts, "root "+text(t.Dir))
+		parts = append(parts, e.describeRoots())
 		if len(t.VarFiles) > 0 {
 			parts[0] += " with " + list(t.VarFiles)
 		}

@@ -25,6 +25,7 @@ var errInquiryEnded = errors.New("GitHub cannot be asked")
 type remoteBranch struct {
 	repo, branch, cloneURL string
 	environments           []*config.Environment
+	templates              []*config.Template
 	address, token         string // for Git
 }
 
@@ -35,11 +36,7 @@ func (s *remoteBranch) has(wanted func(*config.Environment) bool) bool {
 }
 
 func (d *diagnosis) branches() (branches []*remoteBranch) {
-	for _, env := range d.environments() {
-		if config.IsPlaceholder(env.Repo) {
-			d.skipFiles(env)
-			continue
-		}
+	of := func(env *config.Environment) *remoteBranch {
 		i := slices.IndexFunc(branches, func(s *remoteBranch) bool {
 			return strings.EqualFold(s.repo, string(env.Repo)) && s.branch == env.Branch && s.cloneURL == env.CloneURL
 		})
@@ -47,7 +44,21 @@ func (d *diagnosis) branches() (branches []*remoteBranch) {
 			i = len(branches)
 			branches = append(branches, &remoteBranch{repo: string(env.Repo), branch: env.Branch, cloneURL: env.CloneURL})
 		}
-		branches[i].environments = append(branches[i].environments, env)
+		return branches[i]
+	}
+	for _, env := range d.environments() {
+		if config.IsPlaceholder(env.Repo) {
+			d.skipFiles(env)
+			continue
+		}
+		s := of(env)
+		s.environments = append(s.environments, env)
+	}
+	for _, t := range d.config.Templates {
+		if !config.IsPlaceholder(t.Sample.Repo) && (!d.worker || slices.ContainsFunc(d.secrets.Queues, t.Uses)) {
+			s := of(t.Sample)
+			s.templates = append(s.templates, t)
+		}
 	}
 	return branches
 }

@@ -60,7 +60,7 @@ func TestRootsComeAndGoUnderATemplate(t *testing.T) {
 	w.says(string(status), "app-dev", "app-prod")
 	w.slash(sam, "destroy app-prod")
 	card = w.next("app-prod", policy.Waiting)
-	w.click(noor, card, "Allow destroy", "it is gone", "app-prod")
+	w.click(noor, card, "Allow destroy", "app-prod", "it is gone")
 	w.apply(noor, w.becomes(card, policy.Waiting))
 	w.inState("prod", "app", "")
 }
@@ -110,6 +110,8 @@ func TestAFolderGetsOnlyItsOwnSecret(t *testing.T) {
 	w.apply(noor, w.next("eu-prod", policy.Waiting))
 	w.onHost("eu-prod", "canary-of-eu-prod\n")
 	w.showsNone("canary-of-eu-prod")
+	doctor, _ := w.command(nil, "doctor").CombinedOutput() // it exits 1
+	w.says(strings.Join(strings.Fields(string(doctor)), " "), "envs/{stage} gives 2 of the environments", `"envs/eu_prod" is no environment`, "KEY_DEV is not set")
 }
 
 func TestANamedRootThatComesLaterIsNoFirstSight(t *testing.T) {

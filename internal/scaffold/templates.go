@@ -1,0 +1,146 @@
+package scaffold
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/internal/tfconfig"
+)
+
+// fewestForTemplate leaves the usual dev, stg and prod as entries that a newcomer can read.
+const fewestForTemplate = 4
+
+var (
+	placeholders = []string{"{name}", "{group}", "{top}"} // for the last folders of a path, from its end
+	fitForValue  = regexp.MustCompile(`^[A-Za-z0-9](\.?[\w-])*$`)
+)
+
+// gather writes one template in the place of each set of roots that differ only in their folders' names.
+func (d *Draft) gather(c *clone) {
+	fitting := map[string][]Environment{} // by a pattern of folders
+	for _, env := range d.Environments {
+		for _, dir := range patternsOf(env) {
+			fitting[dir] = append(fitting[dir], env)
+		}
+	}
+	widestFirst := func(a, b string) int {
+		return cmp.Or(cmp.Compare(len(fitting[b]), len(fitting[a])), cmp.Compare(strings.Count(a, "{"), strings.Count(b, "{")), cmp.Compare(a, b))
+	}
+	all := slices.Clone(d.Environments)
+	for _, dir := range slices.SortedFunc(maps.Keys(fitting), widestFirst) {
+		members := fitting[dir]
+		if len(members) < fewestForTemplate {
+			break
+		}
+		template, fits := templateFor(dir, members, all)
+		isMember := func(env Environment) bool {
+			return slices.ContainsFunc(members, func(member Environment) bool { return member.Name == env.Name })
+		}
+		others := slices.DeleteFunc(slices.Clone(d.Environments), isMember)
+		nameTaken := slices.ContainsFunc(others, func(env Environment) bool { return env.Name == template.Name })
+		if !fits || nameTaken || len(d.Environments)-len(others) != len(members) { // or some have a template already
+			continue
+		}
+		template.Except = c.strangers(dir, members)
+		if len(template.Except) < len(members) {
+			d.Environments = slices.Insert(others, slices.IndexFunc(d.Environments, isMember), template)
+		}
+	}
+}
+
+// patternsOf returns the root's folder with every choice of placeholders.
+func patternsOf(env Environment) (patterns []string) {
+	if env.Terraform == nil || env.Terraform.Dir == "." || strings.ContainsAny(env.Terraform.Dir, "{}*?[\\") {
+		return nil
+	}
+	parts := strings.Split(env.Terraform.Dir, "/")
+	for choice := 1; choice < 1<<min(len(parts), len(placeholders)); choice++ {
+		pattern := slices.Clone(parts)
+		for i, placeholder := range placeholders {
+			if choice&(1<<i) != 0 {
+				pattern[len(parts)-1-i] = placeholder
+			}
+		}
+		if dir := strings.Join(pattern, "/"); dir != placeholders[0] { // which would take any folder at the top
+			patterns = append(patterns, dir)
+		}
+	}
+	return patterns
+}
+
+// templateFor returns the template that gives each of the members exactly, if there is one.
+func templateFor(dir string, members, all []Environment) (template Environment, fits bool) {
+	for i, env := range members {
+		own, ok := generalise(env, dir, all)
+		if !ok || i > 0 && !reflect.DeepEqual(own, template) {
+			return template, false
+		}
+		template = own
+	}
+	template.Roots = len(members)
+	return template, true
+}
+
+func generalise(env Environment, dir string, all []Environment) (template Environment, ok bool) {
+	root := env.Terraform
+	var values, back []string
+	for i, part := range strings.Split(dir, "/") {
+		if value := strings.Split(root.Dir, "/")[i]; value != part {
+			if !fitForValue.MatchString(value) {
+				return template, false
+			}
+			values = append(values, part, value)
+			back = append(back, value, part)
+		}
+	}
+	template = Environment{Name: label(dir), Terraform: &Root{Dir: dir, Tofu: root.Tofu}}
+	for _, file := range root.VarFiles {
+		template.Terraform.VarFiles = append(template.Terraform.VarFiles, strings.NewReplacer(back...).Replace(file))
+	}
+	for _, name := range env.After {
+		first := all[slices.IndexFunc(all, func(e Environment) bool { return e.Name == name })]
+		if first.Terraform == nil || !slices.Contains(root.needs, first.Terraform.Dir) { // dependency blocks order units by themselves
+			template.After = append(template.After, inWords(name, back))
+		}
+	}
+	return template, env.Ansible == nil && root.Workspace == "" && strings.NewReplacer(values...).Replace(template.Name) == env.Name
+}
+
+// inWords replaces each of the pairs where it is whole words of a name.
+func inWords(name string, pairs []string) string {
+	name = "-" + name + "-"
+	for pair := range slices.Chunk(pairs, 2) {
+		name = strings.Replace(name, "-"+pair[0]+"-", "-"+pair[1]+"-", 1)
+	}
+	return name[1 : len(name)-1]
+}
+
+// strangers returns the folders that a template would take for roots, and that are modules, examples or the like.
+func (c *clone) strangers(dir string, members []Environment) []string {
+	found := map[string]bool{}
+	for _, file := range c.files {
+		if tfconfig.IsFile(file) || path.Base(file) == tfconfig.UnitFile {
+			found[path.Dir(file)] = true
+		}
+	}
+	for _, env := range members {
+		delete(found, env.Terraform.Dir)
+	}
+	maps.DeleteFunc(found, func(folder string, _ bool) bool {
+		return !slices.Contains(patternsOf(Environment{Terraform: &Root{Dir: folder}}), dir)
+	})
+	return slices.Sorted(maps.Keys(found))
+}
+
+func (e Environment) describeRoots() string {
+	if e.Roots == 0 {
+		return "root " + text(e.Terraform.Dir)
+	}
+	return fmt.Sprintf("%d roots at %s", e.Roots, e.Terraform.Dir)
+}

@@ -1,0 +1,25 @@
+package scaffold
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestRootsThatAreAlikeGetTemplates(t *testing.T) {
+	const root = "terraform {\n  backend \"s3\" {\n    bucket = \"b\"\n  }\n}\n"
+	tracked := files{"network/main.tf": root, "apps/modules/dev/main.tf": ""}
+	for _, app := range []string{"shop", "blog", "mail", "wiki"} {
+		tracked["apps/"+app+"/dev/main.tf"] = root
+		tracked["apps/"+app+"/prod/main.tf"] = root
+	}
+	c := newClone(t, tracked).survey()
+	var got []string
+	for _, template := range c.Templates {
+		got = append(got, fmt.Sprint(template.Name, " ", template.Dir, template.Sample.After, template.Sample.Except))
+	}
+	const want = "apps-{group}-dev apps/{group}/dev[] [apps/modules/dev]; apps-{group}-prod apps/{group}/prod[apps-group-dev] []"
+	if strings.Join(got, "; ") != want || fmt.Sprint(c.Names()) != "[network]" {
+		t.Errorf("got %q beside %q", got, c.Names())
+	}
+}
