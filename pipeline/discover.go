@@ -113,8 +113,7 @@ func (d discovery) leave(templates []*config.Template, dir string) (staying []st
 			gone := fmt.Sprintf("%s is gone from %s, as of %s.", dir, env.Branch, policy.Short(d.head))
 			if env.IsDeclared() || tx.Env.MayHaveResources() || run != nil && run.State == policy.Applying {
 				staying = append(staying, env.Name)
-				return tx.Announce(storage.Event{Text: fmt.Sprintf("%s Nothing was destroyed, so %s stays until an admin uses /plangate destroy %[2]s. "+
-					"To leave its resources be, add the folder to the template's `except`.", gone, env.Name)})
+				return tx.Announce(storage.Event{Text: fmt.Sprintf("%s Nothing was destroyed, so %s stays an environment.", gone, env.Name)})
 			}
 			tx.Env.Noticed.Settings = "" // should it come back, that is a change
 			if run != nil {

@@ -33,6 +33,8 @@ type pullPreviewer struct {
 	screens screener
 	leases  *lease.Keeper
 	queued  *sync.Map
+
+	complete sync.Map // by branch: all that a poll went by, when it last found no preview out of date
 }
 
 // poll queues a preview of each open pull request whose last one is out of date.
@@ -45,8 +47,18 @@ func (p *pullPreviewer) poll(ctx context.Context, b *source.Branch) error {
 	if err != nil || len(pulls) == 0 {
 		return err
 	}
-	nodes, err := p.db.Store.Nodes(ctx)
-	errs := []error{err}
+	nodes, nodesErr := p.db.Store.WorkingNodes(ctx)
+	accounts, accountsErr := p.db.Store.Accounts(ctx)
+	revision, err := p.db.Store.Revision(ctx)
+	if err := errors.Join(nodesErr, accountsErr, err); err != nil {
+		return err
+	}
+	inputs := fmt.Sprint(pulls, nodes, accounts, revision)
+	if last, _ := p.complete.Load(b); last == inputs {
+		return nil
+	}
+	var errs []error
+	complete := true
 	for _, env := range environments {
 		if !hasWorker(env, nodes) {
 			continue
@@ -54,33 +66,39 @@ func (p *pullPreviewer) poll(ctx context.Context, b *source.Branch) error {
 		gate, err := p.db.Gate(ctx, env.Name)
 		for _, pull := range pulls {
 			if err == nil && canPreview(gate, pull) {
-				err = p.queue(ctx, env, gate.Env, pull)
+				var current bool
+				current, err = p.queue(ctx, env, gate.Env, pull)
+				complete = complete && current
 			}
 		}
 		errs = append(errs, err)
 	}
-	return errors.Join(errs...)
+	if err = errors.Join(errs...); err == nil && complete {
+		p.complete.Store(b, inputs)
+	}
+	return err
 }
 
 func canPreview(gate policy.Gate, pull github.OpenPull) bool {
 	return !pull.Fork && gate.CanPreviewPull(pull.Author)
 }
 
-func (p *pullPreviewer) queue(ctx context.Context, env *catalog.Environment, history *policy.Environment, pull github.OpenPull) error {
+// queue does nothing for a preview that is current.
+func (p *pullPreviewer) queue(ctx context.Context, env *catalog.Environment, history *policy.Environment, pull github.OpenPull) (current bool, err error) {
 	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Settled, history.Applied, env.ToolSecrets.ForPulls.Lasting().Variables)
 	job := storage.PullPreviewJob{Env: env.Name, Queue: string(env.Queue), Pull: pull.Number, Head: pull.Head, Inputs: p.db.Store.KeyedHash(inputs)}
 	last, err := p.db.Store.PullPreview(ctx, env.RepoKey, job.Pull, job.Env)
 	if err != nil || last != nil && last.Inputs == job.Inputs && (!last.Frozen || history.Frozen) {
-		return err
+		return err == nil, err
 	}
 	if _, queued := p.queued.LoadOrStore(job, true); queued {
-		return nil
+		return false, nil
 	}
 	if err = p.db.Store.Enqueue(ctx, job); err != nil {
 		p.queued.Delete(job)
 	}
 	time.AfterFunc(pullPatience, func() { p.queued.Delete(job) })
-	return err
+	return false, err
 }
 
 // preview takes a lease of its own, since it has a folder of its own and must never keep a real run waiting.

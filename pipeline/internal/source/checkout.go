@@ -69,9 +69,14 @@ func (c *Checkout) Vanished() error {
 	if len(c.Watched.Missing) == 0 {
 		return nil
 	}
+	moved := "If it moved, change the environment's dir. "
+	leave := "remove the environment from the configuration."
+	if !c.env.IsDeclared() {
+		moved = ""
+		leave = "add the folder to the template's `except`."
+	}
 	return outcome.Stopped(strings.Join(c.Watched.Missing, " and ")+" is gone from the repository. What it created lives on: nothing was destroyed.",
-		"If it moved, change the environment's dir. To destroy its resources, have an admin run /plangate destroy "+c.env.Name+
-			". To leave them be, remove the environment from the configuration.")
+		moved+"To destroy its resources, have an admin run /plangate destroy "+c.env.Name+". To leave them be, "+leave)
 }
 
 // Hash covers the watched files, and so all that the commit can do to the environment.
