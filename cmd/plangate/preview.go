@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,6 +24,8 @@ func previewCommand() *cobra.Command {
   Blind spots    check mode could not predict the task, and it may act in the real run
   Ran for real   the task has check_mode: false, so this preview has just executed it;
                  one that changed something is marked, in JSON with "changed": true
+Risky tasks come first, and a loop names its items. If a task fails as the real run would,
+the preview stops there, and lists the tasks that it never reached.
 
 Lookups such as pipe run for real too. Ansible gets your environment and ansible.cfg,
 but cannot ask questions: give it passwords in files. No plangate.yaml is needed.
@@ -55,13 +56,19 @@ Exit status: 0 nothing predicted (there may be blind spots), 1 changes predicted
 
 // previewReport is what the command prints. Its lists are never null.
 type previewReport struct {
-	Verdict    string        `json:"verdict"`
-	Error      string        `json:"error,omitempty"`
-	Changed    []policy.Task `json:"changed"`
-	Blind      []policy.Task `json:"blind"`
-	RanForReal []policy.Task `json:"ran_for_real"`
-	Hosts      []string      `json:"hosts"`
-	Warnings   []string      `json:"warnings"`
+	Verdict    string         `json:"verdict"`
+	Error      string         `json:"error,omitempty"`
+	Changed    []previewEntry `json:"changed"`
+	Blind      []previewEntry `json:"blind"`
+	RanForReal []previewEntry `json:"ran_for_real"`
+	Unreached  []previewEntry `json:"unreached,omitempty"`
+	Hosts      []string       `json:"hosts"`
+	Warnings   []string       `json:"warnings"`
+}
+
+type previewEntry struct {
+	policy.Task
+	Labels []string `json:"items,omitempty"`
 }
 
 var previewProblems = map[policy.Problem]string{
@@ -77,6 +84,7 @@ func newPreviewReport(p policy.Preview, err error) previewReport {
 		Changed:    previewEntries(p.Changed),
 		Blind:      previewEntries(p.Blind),
 		RanForReal: previewEntries(p.RanForReal),
+		Unreached:  previewEntries(p.Unreached),
 		Hosts:      append([]string{}, p.Hosts...),
 		Warnings:   append([]string{}, p.Warnings...),
 	}
@@ -92,33 +100,20 @@ func newPreviewReport(p policy.Preview, err error) previewReport {
 }
 
 // previewEntries drops what only the gate needs, and lists a task once however often it was included.
-func previewEntries(tasks []policy.Task) []policy.Task {
-	entries := []policy.Task{}
-	for _, t := range tasks {
-		i := slices.IndexFunc(entries, func(e policy.Task) bool {
-			return e.Line == t.Line && e.File == t.File && e.Name == t.Name && e.Why == t.Why && e.Concealed == t.Concealed
-		})
-		if i < 0 {
-			i = len(entries)
-			entries = append(entries, policy.Task{
-				Name: t.Name, Hosts: []string{}, Module: t.Module, File: t.File, Line: t.Line, Why: t.Why, Concealed: t.Concealed,
-			})
-		}
-		entry := &entries[i]
-		entry.Hosts = union(entry.Hosts, t.Hosts)
-		entry.Diff += t.Diff
-		entry.Changed = entry.Changed || t.Changed
-		entry.ChangedHosts = union(entry.ChangedHosts, t.ChangedHosts)
-		entry.Unfinished = union(entry.Unfinished, t.Unfinished)
-		entry.DelegatedTo = union(entry.DelegatedTo, t.DelegatedTo)
+func previewEntries(tasks []policy.Task) []previewEntry {
+	entries := []previewEntry{}
+	for _, t := range policy.FoldTasks(tasks) {
+		entry := previewEntry{Task: t, Labels: t.Labels()}
+		entry.Hosts = append([]string{}, t.Hosts...)
+		entry.ID = ""
+		entry.Key = ""
+		entry.Fingerprint = ""
+		entry.Items = nil
+		entry.Inputs = nil
+		entry.OnlyRead = false
+		entries = append(entries, entry)
 	}
 	return entries
-}
-
-func union(hosts, more []string) []string {
-	hosts = append(hosts, more...)
-	slices.Sort(hosts)
-	return slices.Compact(hosts)
 }
 
 // print returns what the command ends with.
@@ -141,7 +136,7 @@ func (r previewReport) print(out io.Writer, asJSON bool) error {
 }
 
 func (r previewReport) printText(out io.Writer) {
-	section := func(title string, tasks []policy.Task) {
+	section := func(title string, tasks []previewEntry) {
 		if len(tasks) == 0 && r.Error != "" {
 			return // "0" would claim that we know
 		}
@@ -155,6 +150,7 @@ func (r previewReport) printText(out io.Writer) {
 	section("Blind spots", r.Blind)
 	section("Ran for real during the preview", r.RanForReal)
 	if r.Error != "" {
+		section("Never reached", r.Unreached)
 		return
 	}
 	for _, warning := range r.Warnings {
@@ -163,7 +159,7 @@ func (r previewReport) printText(out io.Writer) {
 	fmt.Fprintf(out, "Hosts reached: %d. This is a prediction: the real run may do more.\n", len(r.Hosts))
 }
 
-func printPreviewTask(out io.Writer, t policy.Task) {
+func printPreviewTask(out io.Writer, t previewEntry) {
 	heading := t.Name
 	where := fmt.Sprintf("%s:%d", t.File, t.Line)
 	if len(t.Hosts) > 0 {
@@ -176,20 +172,25 @@ func printPreviewTask(out io.Writer, t policy.Task) {
 		where += ", hidden by changed_when"
 	}
 	fmt.Fprintf(out, "  %s\n      %s\n", previewLine(heading), previewLine(where))
-	printHosts(out, "CHANGED", t.ChangedHosts)
-	printHosts(out, "broke off, and may have changed", t.Unfinished)
-	printHosts(out, "delegated to", t.DelegatedTo)
+	if t.Risk != "" {
+		fmt.Fprintf(out, "      risk: %s\n", t.Risk)
+	}
+	printNames(out, "items", t.Labels)
+	printNames(out, "on behalf of", t.For)
+	printNames(out, "CHANGED", t.ChangedHosts)
+	printNames(out, "broke off, and may have changed", t.Unfinished)
+	printNames(out, "delegated to", t.DelegatedTo)
 	if t.Why != "" {
-		fmt.Fprintf(out, "      why:  %s\n      cure: %s\n", previewLine(t.Why), pipeline.Advice(t))
+		fmt.Fprintf(out, "      why:  %s\n      cure: %s\n", previewLine(t.Why), pipeline.Advice(t.Task))
 	}
 	if t.Diff != "" {
 		fmt.Fprintln(out, previewBlock(t.Diff, "      "))
 	}
 }
 
-func printHosts(out io.Writer, label string, hosts []string) {
-	if len(hosts) > 0 {
-		fmt.Fprintf(out, "      %s: %s\n", label, previewLine(strings.Join(hosts, ", ")))
+func printNames(out io.Writer, label string, names []string) {
+	if len(names) > 0 {
+		fmt.Fprintf(out, "      %s: %s\n", label, previewLine(strings.Join(names, ", ")))
 	}
 }
 

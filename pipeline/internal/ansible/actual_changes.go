@@ -1,51 +1,24 @@
 package ansible
 
-import (
-	"slices"
-	"strings"
+import "github.com/plangate/plangate/policy"
 
-	"github.com/plangate/plangate/policy"
-)
-
-// actualChanges sorts the changes of a real run by what the preview said of that task on that host.
+// actualChanges sorts the changes of a real run by what the preview said of that task, host and item.
 func actualChanges(events []event, preview policy.Preview) policy.ActualChanges {
-	foreseen := visits(preview.Changed)
-	// A task that ran for real in the preview was shown, but nothing about its next run was predicted.
-	shown := visits(slices.Concat(preview.Blind, preview.RanForReal))
-
-	var predicted, announced, notShown list
+	lists := map[policy.Foresight]*list{policy.Predicted: {}, policy.Announced: {}, policy.NotShown: {}}
 	for _, e := range events {
-		if e.Kind != kindResult || !slices.ContainsFunc(e.parts(), e.Task.changes) {
+		if e.Kind != kindResult {
 			continue
 		}
-		entry := e.entry()
-		switch {
-		case preview.Absent:
-			announced.add(entry, e.Host, "")
-		case foreseen[visit{e.Host, entry.Key}]:
-			predicted.add(entry, e.Host, "")
-		case shown[visit{e.Host, entry.Key}], slices.ContainsFunc(preview.Blind, e.isInside):
-			announced.add(entry, e.Host, "")
-		default:
-			notShown.add(entry, e.Host, "")
+		for _, r := range e.parts() {
+			if e.Task.changes(r) && !r.verdict.Inert {
+				d := e.deed(r)
+				lists[preview.Foresaw(d)].add(d, "")
+			}
 		}
 	}
-	return policy.ActualChanges{Predicted: predicted.tasks(), Announced: announced.tasks(), NotShown: notShown.tasks()}
-}
-
-func visits(tasks []policy.Task) map[visit]bool {
-	all := map[visit]bool{}
-	for _, t := range tasks {
-		for _, host := range t.Hosts {
-			all[visit{host, t.Key}] = true
-		}
+	return policy.ActualChanges{
+		Predicted: lists[policy.Predicted].ranked(),
+		Announced: lists[policy.Announced].ranked(),
+		NotShown:  lists[policy.NotShown].ranked(),
 	}
-	return all
-}
-
-// isInside reports whether e comes from a blind include, or from a play that had no hosts in the preview.
-func (e event) isInside(blind policy.Task) bool {
-	route := strings.TrimRight(blind.Key, "0123456789")
-	return route != "" && route != e.Task.route && strings.HasPrefix(e.Task.route, route) &&
-		(len(blind.Hosts) == 0 || slices.Contains(blind.Hosts, e.Host))
 }

@@ -1,166 +1,133 @@
 package ansible
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/plangate/plangate/policy"
 )
 
-// classifier sorts the results of a check run into the three lists.
+// classifier sorts the results of a check run into the lists.
 type classifier struct {
-	changed, blind list
-	warnings       []string
+	changed, blind, failed, unreached list
+	warnings                          []string
 
 	reachedAny bool
 	rescues    rescues
-	taint      taint
-	notified   map[string][]string // by host: what the blind tasks of this play may notify
-	handled    map[visit]bool      // the handlers that ran in this play, by route
+	awaited    []awaited // in this play
+}
+
+// awaited is a task that a blind spot may lead a host to. It is one itself, unless the check comes to it after all.
+type awaited struct {
+	unseen
+	host string
 }
 
 // classify reads the events of a check run. It leaves Problem to the caller.
 func classify(events []event) policy.Preview {
 	hosts := reachedHosts(events)
-	c := classifier{
-		reachedAny: len(hosts) > 0,
-		rescues:    countRescues(events),
-		taint:      taint{},
-		notified:   map[string][]string{},
-		handled:    map[visit]bool{},
-	}
+	c := classifier{reachedAny: len(hosts) > 0, rescues: countRescues(events)}
+	narrowed := false
 	for _, e := range events {
 		switch e.Kind {
+		case kindStart:
+			narrowed = e.Narrowed
 		case kindResult:
 			c.result(e)
 		case kindHandlers:
-			c.endPlay(e.Handlers)
+			c.endPlay()
 		case kindNoHosts:
-			c.emptyPlay(e.Task)
-		case kindMeta:
-			if name := c.taint.find(anyHost, e.Task.When); name != "" {
-				c.warn("The meta task %s depends on %s, so the real run may reach tasks that the preview did not.", e.Task.place, name)
-			}
+			c.emptyPlay(e)
+		case kindUnreached:
+			c.neverReached(e.Unseen)
 		default:
 		}
 	}
 	return policy.Preview{
-		Changed: c.changed.tasks(), Blind: c.blind.tasks(), RanForReal: ranForReal(events),
-		Tasks: tasksSeen(events), Hosts: hosts, Warnings: c.warnings,
+		Changed: c.changed.ranked(), Blind: c.blind.ranked(), RanForReal: ranForReal(events),
+		Failed: c.failed.tasks(), Unreached: c.unreached.ranked(),
+		Tasks: tasksSeen(events), Hosts: hosts, Warnings: c.warnings, Narrowed: narrowed,
 	}
 }
 
 // result gives a task the union of what its items are.
 func (c *classifier) result(e event) {
-	t := e.Task
-	var why string
-	for _, r := range e.parts() {
-		switch {
-		case r.Status == statusSkipped:
-			why = cmp.Or(why, c.whySkipped(e, r))
-			continue
-		case r.Status == statusUnreachable:
-			continue
-		case r.Real && !t.onController(): // no prediction: see ranForReal
-		case r.Status == statusOK && (t.changes(r) || r.WouldRun):
-			entry := e.entry()
-			if !r.WouldRun {
-				entry.Concealed = r.Concealed
-			}
-			c.changed.add(entry, e.Host, r.Diff)
-		}
-		why = cmp.Or(why, dependsOn(c.taint.find(e.Host, t.When, t.Loop, t.Inputs)))
-	}
+	var tolerated reason
 	switch {
 	case c.rescues.claim(e):
-		why = whyRescued
-		c.warn("%s failed in the preview and was rescued, so the rest of its block was not previewed.", t.place)
+		tolerated = reasonRescued
 	case e.Status == statusFailed && e.Ignored:
-		why = whyIgnored
+		tolerated = reasonIgnored
+	case e.Status == statusFailed && e.Error != interrupted, e.Status == statusUnreachable:
+		c.failed.add(policy.Deed{Task: e.entry(), Host: e.Host}, "")
 	}
-
-	c.taint.record(e.Host, t, why != "")
-	if t.Handler {
-		c.handled[visit{e.Host, t.route}] = true
+	for _, r := range e.parts() {
+		c.part(e, r, tolerated)
 	}
-	if why != "" {
-		c.blindSpot(t, e.occurrence, e.Host, why)
-	}
-}
-
-// whySkipped returns why a skip predicts nothing, or "" if the real run will skip it too.
-func (c *classifier) whySkipped(e event, r result) string {
-	t := e.Task
-	switch {
-	case r.Conditional && r.FalseCondition != "":
-		return dependsOn(c.taint.find(e.Host, []string{r.FalseCondition}, t.Loop))
-	case r.Conditional, t.Loops && len(e.items) == 0:
-		return dependsOn(c.taint.find(e.Host, t.When, t.Loop))
-	case r.NothingToDo:
-		return ""
-	case r.Hidden && len(t.When) > 0:
-		return whyHidden
-	default:
-		return whyUnsupported
+	c.awaited = slices.DeleteFunc(c.awaited, func(a awaited) bool { return a.host == e.Host && a.Task.route == e.Task.route })
+	for _, u := range e.Unseen {
+		c.awaited = append(c.awaited, awaited{u, e.Host})
 	}
 }
 
-func (c *classifier) blindSpot(t *task, occurrence int, host, why string) {
-	c.notified[host] = append(c.notified[host], t.Notify...)
-	if t.onController() && !t.MayClaim && !slices.Contains(includeModules, t.Module) {
-		return // it can act on no host, only through the variables that it taints
+// part lists a result as blind or as a change, and never as both: what rests on a doubt is no prediction.
+func (c *classifier) part(e event, r result, tolerated reason) {
+	v := r.verdict
+	why := v.Doubt
+	if r.Status == statusFailed && !r.Real && why.Reason == "" {
+		why.Reason = tolerated
 	}
-	entry := t.entry(occurrence)
-	entry.Why = why
-	c.blind.add(entry, host, "")
+	switch d := e.deed(r); {
+	case v.Inert, r.Status == statusUnreachable, r.Status == statusFailed && tolerated == "":
+	case r.Real && why.Reason == reasonOutdated: // what it read is in doubt, and not what it does
+	case why.Reason != "":
+		c.blindSpot(e.Task, d, why, e.Inputs)
+	case r.Real && !e.Task.onController(): // no prediction: see ranForReal
+	case r.Status == statusOK && v.WouldRun:
+		c.changed.add(d, r.Diff)
+	case r.Status == statusOK && e.Task.changes(r):
+		d.Task.Concealed = r.Concealed
+		c.changed.add(d, r.Diff)
+	}
 }
 
-// endPlay finds the handlers that left no event because what notifies them was blind. They may notify others.
-func (c *classifier) endPlay(handlers []*task) {
-	for found := true; found; {
-		found = false
-		for _, handler := range handlers {
-			for host, notifications := range c.notified {
-				if !c.handled[visit{host, handler.route}] && slices.ContainsFunc(notifications, handler.hears) {
-					c.handled[visit{host, handler.route}] = true
-					found = true
-					c.blindSpot(handler, 1, host, whyNotified)
-				}
+func (c *classifier) blindSpot(t *task, d policy.Deed, why doubt, inputs string) {
+	if !t.mayAct() {
+		return
+	}
+	d.Task.Why = why.String()
+	if inputs != "" {
+		d.Task.Inputs = []string{inputs}
+	}
+	c.blind.add(d, "")
+}
+
+func (c *classifier) endPlay() {
+	for _, a := range c.awaited {
+		c.blindSpot(a.Task, a.deed(a.host), a.Doubt, a.Inputs)
+	}
+	c.awaited = nil
+}
+
+func (c *classifier) neverReached(tasks []unseen) {
+	for _, u := range tasks {
+		for _, host := range u.Hosts {
+			if u.Task.mayAct() {
+				c.unreached.add(u.deed(host), "")
 			}
 		}
 	}
-	clear(c.notified)
-	clear(c.handled)
 }
 
-// hears reports whether a notification, as written, may be meant for this handler.
-func (t *task) hears(notification string) bool {
-	_, withoutRole, _ := strings.Cut(notification, " : ")
-	return withoutRole == t.Name || mayRenderAlike(notification, t.Name) ||
-		slices.ContainsFunc(t.Listen, func(topic string) bool { return mayRenderAlike(notification, topic) })
-}
-
-// mayRenderAlike compares two templates by the text before their first expression.
-func mayRenderAlike(a, b string) bool {
-	a, _, aGoesOn := strings.Cut(a, "{{")
-	b, _, bGoesOn := strings.Cut(b, "{{")
-	return a == b || aGoesOn && strings.HasPrefix(b, a) || bGoesOn && strings.HasPrefix(a, b)
-}
-
-func (c *classifier) emptyPlay(play *task) {
-	if !c.reachedAny {
-		return // the whole run is a problem
+func (c *classifier) emptyPlay(e event) {
+	if !c.reachedAny || e.Excluded { // the whole run is a problem, or the real run has no such play either
+		return
 	}
-	entry := play.entry(1)
-	entry.Why = whyNoHosts
+	entry := e.Task.entry(1)
+	entry.Why = doubt{Reason: reasonNoHosts}.String()
 	c.blind.row(entry)
-	c.warn("The play %s matched no host, so it was not previewed.", play.place)
-}
-
-func (c *classifier) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(c.warnings, warning) {
+	warning := fmt.Sprintf("The play %s matched no host, so it was not previewed.", e.Task.place)
+	if !slices.Contains(c.warnings, warning) {
 		c.warnings = append(c.warnings, warning)
 	}
 }

@@ -17,11 +17,12 @@ const (
 	kindPlay      kind = "play"
 	kindNoHosts   kind = "no_hosts" // the play matched none
 	kindTask      kind = "task"     // once for each task, before its first result
-	kindMeta      kind = "meta"     // a meta task, which has no results
 	kindBegun     kind = "begun"    // in a check, a module that may write is about to run for real
 	kindItem      kind = "item"
 	kindResult    kind = "result"
 	kindConcealed kind = "concealed" // the module reported a change, which the coming result denies
+	kindJudged    kind = "judged"    // how far the coming result can be trusted
+	kindUnreached kind = "unreached" // the check stopped, and never came to these tasks of a play
 	kindHandlers  kind = "handlers"  // a play has ended, and these were its handlers
 	kindEnd       kind = "end"       // the last, unless Ansible gave up
 	kindFault     kind = "fault"     // the plugin failed, so the record has a gap
@@ -47,6 +48,9 @@ type event struct {
 	Secret   string           `json:"secret"`
 	Handlers []*task          `json:"handlers"`
 	Recap    map[string]tally `json:"recap"`
+	Narrowed bool             `json:"narrowed"` // for kindStart: the run's arguments leave out hosts or tasks
+	Excluded bool             `json:"excluded"` // for kindNoHosts: they leave out this play
+	judgement
 	result
 
 	items      []result // of a loop, whose own result is only a summary
@@ -57,8 +61,10 @@ type event struct {
 // whole reports whether a record has all that its kind needs.
 func (e event) whole() bool {
 	switch e.Kind {
-	case kindPlay, kindTask, kindMeta:
+	case kindPlay, kindTask:
 		return e.Task != nil
+	case kindJudged, kindUnreached:
+		return (e.Kind == kindJudged || e.Task != nil) && !slices.ContainsFunc(e.Unseen, func(u unseen) bool { return u.Task == nil })
 	case kindHandlers:
 		return !slices.Contains(e.Handlers, nil)
 	case kindStart, kindSecret, kindNoHosts, kindBegun, kindItem, kindResult, kindConcealed, kindEnd, kindFault:
@@ -70,21 +76,18 @@ func (e event) whole() bool {
 
 // result is the outcome of a task, or of one item of its loop, on one host.
 type result struct {
-	Status         status `json:"status"`
-	Changed        bool   `json:"changed"`
-	Ignored        bool   `json:"ignored"`         // ignore_errors
-	Hidden         bool   `json:"hidden"`          // no_log, which erases all that follows but Real and Delegate
-	Real           bool   `json:"real"`            // check mode was off for it
-	Delegate       string `json:"delegate"`        // the host that a real task was delegated to
-	Conditional    bool   `json:"conditional"`     // skipped by `when`
-	FalseCondition string `json:"false_condition"` // which entry of `when`; older Ansible does not say
-	NothingToDo    bool   `json:"nothing_to_do"`   // skipped by `creates` or `removes`
-	WouldRun       bool   `json:"would_run"`       // a command that check mode held back
-	Answered       bool   `json:"answered"`        // the module itself spoke, so it ran on the host
-	Error          string `json:"error"`
-	Diff           string `json:"diff"`
+	Status   status `json:"status"`
+	Changed  bool   `json:"changed"`
+	Ignored  bool   `json:"ignored"`  // ignore_errors
+	Hidden   bool   `json:"hidden"`   // no_log, which erases all that follows but Real and Delegate
+	Real     bool   `json:"real"`     // check mode was off for it
+	Delegate string `json:"delegate"` // the host that a real task was delegated to
+	Answered bool   `json:"answered"` // the module itself spoke, so it ran on the host
+	Error    string `json:"error"`
+	Diff     string `json:"diff"`
 
 	Concealed policy.Concealment `json:"concealed"` // Changed is the module's word, against the task's
+	verdict   verdict
 }
 
 // tally is one host's line of Ansible's recap.
@@ -102,22 +105,15 @@ type place struct {
 // task is a task as written. Nothing in it is rendered.
 type task struct {
 	place
-	ID       string   `json:"id"`   // differs from run to run
-	Turn     int      `json:"turn"` // among its namesakes in its file, from 1
-	Module   string   `json:"module"`
-	Parents  []place  `json:"parents"` // the includes and imports that lead to it, outermost first
-	Digest   string   `json:"digest"`
-	When     []string `json:"when"` // inherited ones too
-	Loops    bool     `json:"loops"`
-	Loop     []string `json:"loop"`   // the Jinja in its loop
-	Inputs   []string `json:"inputs"` // the Jinja in its arguments and vars
-	Register string   `json:"register"`
-	Facts    []string `json:"facts"`     // the keys of a set_fact
-	MayClaim bool     `json:"may_claim"` // its changed_when can report a change
-	RunOnce  bool     `json:"run_once"`
-	Notify   []string `json:"notify"`
-	Handler  bool     `json:"handler"`
-	Listen   []string `json:"listen"`
+	ID       string  `json:"id"`   // differs from run to run
+	Turn     int     `json:"turn"` // among its namesakes in its file, from 1
+	Module   string  `json:"module"`
+	Parents  []place `json:"parents"` // the includes and imports that lead to it, outermost first
+	Digest   string  `json:"digest"`
+	MayClaim bool    `json:"may_claim"` // its changed_when can report a change
+	Reads    bool    `json:"reads"`     // it only waits, or looks at the host
+	Risk     risk    `json:"risk"`      // as far as it can be told without the variables
+	Handler  bool    `json:"handler"`
 
 	route string // its play, its parents and itself; that of an include is a prefix of its tasks'
 }
@@ -132,6 +128,11 @@ var (
 )
 
 func (t *task) onController() bool { return slices.Contains(controllerModules, t.Module) }
+
+// mayAct is false for a task that can act on a host only through the variables that it sets.
+func (t *task) mayAct() bool {
+	return !t.onController() && !t.Reads || t.MayClaim || slices.Contains(includeModules, t.Module)
+}
 
 // step is quoted so that no name can pass for a longer route.
 func (p place) step() string {

@@ -58,32 +58,6 @@ func TestInterruptedLoopIsAccountedFor(t *testing.T) {
 	wantNames(t, "not shown", actualChanges(events, policy.Preview{}).NotShown, "Copy")
 }
 
-func TestTaint(t *testing.T) {
-	t.Parallel()
-	known := taint{}
-	known.record("a", &task{Register: "probe"}, true)
-	known.record("a", &task{Register: "once", RunOnce: true}, true)
-	known.record("a", &task{Facts: []string{"fact"}}, true)
-	known.record("a", &task{Register: "reused"}, true)
-	known.record("a", &task{Register: "reused"}, false)
-	for _, test := range []struct{ host, expression, want string }{
-		{"a", "probe.rc != 0", "probe"},
-		{"a", "{{ fact | int }}", "fact"},
-		{"a", "probe_enabled", ""},
-		{"a", "mode == 'probe' or config.probe", ""},
-		{"a", "lookup('vars', 'probe')", "probe"},
-		{"a", "reused.changed", ""},
-		{"b", "probe.rc != 0", ""},
-		{"b", "hostvars['a'].probe.rc", "probe"},
-		{"b", "once.stdout", "once"},
-		{"b", "not ansible_check_mode", "ansible_check_mode"},
-	} {
-		if got := known.find(test.host, []string{test.expression}); got != test.want {
-			t.Errorf("%s on %s: got %q, want %q", test.expression, test.host, got, test.want)
-		}
-	}
-}
-
 func TestLongMessageIsCutBetweenWords(t *testing.T) {
 	t.Parallel()
 	filler := strings.Repeat("x", maxMessageBytes-4)

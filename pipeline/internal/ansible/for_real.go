@@ -17,7 +17,7 @@ func ranForReal(events []event) []policy.Task {
 		rescued := rescues.claim(e)
 		parts := e.realParts()
 		for _, r := range parts {
-			ran.add(e.entry(), e.Host, r.Diff)
+			ran.add(policy.Deed{Task: e.entry(), Host: e.Host}, r.Diff)
 		}
 		changes := slices.DeleteFunc(slices.Clone(parts), func(r result) bool { return !e.Task.changes(r) })
 		switch {
@@ -61,7 +61,8 @@ func (e event) realParts() []result {
 // A command that came to its end has been judged by its changed_when, and a failure that the playbook expects is a probe's.
 func (e event) brokeOff() bool {
 	judged := slices.ContainsFunc(e.parts(), func(r result) bool { return r.Status == statusFailed && r.Answered })
-	return e.begun && e.Status == statusFailed && !e.Ignored && !judged
+	excused := slices.ContainsFunc(e.parts(), func(r result) bool { return r.verdict.Excused && !r.Answered })
+	return e.begun && (excused || e.Status == statusFailed && !e.Ignored && !judged)
 }
 
 func delegates(host string, parts []result) (others []string) {
@@ -105,8 +106,10 @@ func (w *witness) report(ran []policy.Task) error {
 	if err := w.tell(policy.MergeTasks(news)); err != nil {
 		return err
 	}
-	for at := range visits(news) {
-		w.told[at] = true
+	for _, t := range news {
+		for _, host := range t.Hosts {
+			w.told[visit{host, t.Key}] = true
+		}
 	}
 	return nil
 }

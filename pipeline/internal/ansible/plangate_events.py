@@ -1,10 +1,13 @@
 """Records a run of ansible-playbook for plangate, one JSON object to a line (see events.go).
 
 Only what is named here leaves Ansible. Rendered names, arguments, loop items and command lines
-hold secrets even under no_log, so they are never read. The vault's values do leave, so that they can be
-masked: the file is private, and they are in it before any record that could hold one.
+hold secrets even under no_log, so only plangate_judge reads them, and of an item it tells only the name.
+The vault's values do leave, so that they can be masked: the file is private, and they are in it before
+any record that could hold one.
 """
 
+import atexit
+import dataclasses
 import difflib
 import functools
 import hashlib
@@ -12,21 +15,28 @@ import json
 import os
 import re
 import signal
+import sys
+import traceback
 from collections.abc import Mapping
 
 import yaml
 from ansible import constants, context
 from ansible.errors import AnsibleError
 from ansible.executor.task_executor import TaskExecutor
-from ansible.playbook.block import Block
 from ansible.playbook.handler import Handler
 from ansible.playbook.task import Task
 from ansible.plugins.action import ActionBase
 from ansible.plugins.callback import CallbackBase
 
-JINJA = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
-BUILTIN = re.compile(r"^ansible\.(builtin|legacy)\.")
-NOTHING_TO_DO = re.compile(r"^skipped, since |, matching (creates|removes) option$")
+sys.path.append(os.path.join(os.path.dirname(os.path.abspath(__file__)), "judge.zip"))
+
+from plangate_judge.attempt import only_reads
+from plangate_judge.hooks import Judge
+from plangate_judge.operation import Operation
+from plangate_judge.outline import is_excluded, is_narrowed
+from plangate_judge.risks import risk_of
+from plangate_judge.written import BUILTIN, canonical, digest, leaves, listed, may_claim, module, source
+
 # The modules that name a file, with the folder of a role in which Ansible looks for it.
 NAMES_A_FILE = {"script": "files", "include_tasks": "tasks"}
 # These report a change whenever they run, so only their changed_when can know better.
@@ -38,45 +48,6 @@ HOLDS_TASKS = ("pre_tasks", "tasks", "post_tasks", "handlers", "block", "rescue"
 VAULTED = re.compile(rb"(\$ANSIBLE_VAULT;[^\r\n\\]+)((?:(?:\s|\\n)+[0-9a-f]+(?= *(?:[\r\n\\\"']|\Z)))+)")
 VARS_EXTENSIONS = ("", ".yml", ".yaml", ".json")
 YAML_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-
-
-def listed(value):
-    if value is None:
-        return []
-    return list(value) if isinstance(value, (list, tuple)) else [value]
-
-
-def expressions(value):
-    """The Jinja in a value as written, without the literal text around it."""
-    if isinstance(value, str):
-        return JINJA.findall(value)
-    if isinstance(value, Mapping):
-        value = list(value.values())
-    if isinstance(value, (list, tuple)):
-        return [found for part in value for found in expressions(part)]
-    return []
-
-
-def canonical(value):
-    if isinstance(value, Mapping):
-        return {str(key): canonical(part) for key, part in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [canonical(part) for part in value]
-    return str(getattr(value, "_ciphertext", value))  # str() would decrypt a vaulted value
-
-
-def digest(*values):
-    return hashlib.sha256(json.dumps(canonical(values), sort_keys=True).encode()).hexdigest()
-
-
-def source(node):
-    """A play or task as it was written. The public attributes are rendered in place."""
-    written = getattr(node, "_ds", None)
-    return written if isinstance(written, Mapping) else {}
-
-
-def module(task):
-    return BUILTIN.sub("", str(task.action))
 
 
 def place(node, unnamed):
@@ -199,6 +170,7 @@ def named_file_digest(task, task_file):
 def describe(task, loader):
     """A task that has not been rendered yet."""
     where = place(task, module(task))
+    operation = Operation(module(task).rpartition(".")[2], task.args)
     return dict(
         where,
         id=task._uuid,
@@ -206,26 +178,11 @@ def describe(task, loader):
         module=module(task),
         parents=enclosing(task),
         digest=digest(source(task), task.when, named_file_digest(task, where["file"])),
-        when=[str(condition) for condition in listed(task.when)],
-        loops=task.loop is not None,
-        loop=expressions(task.loop),
-        inputs=expressions([task.args, task.vars]),
-        register=str(task.register or ""),
-        facts=[str(key) for key in task.args if key != "cacheable"] if module(task) == "set_fact" else [],
-        may_claim=any(str(test).lower() != "false" for test in listed(task.changed_when)),
-        run_once=bool(task.run_once),
-        notify=[str(name) for name in listed(task.notify)],
+        may_claim=may_claim(task),
+        reads=only_reads(task, operation),
+        risk=risk_of(operation),
         handler=isinstance(task, Handler),
-        listen=[str(topic) for topic in listed(getattr(task, "listen", None))],
     )
-
-
-def leaves(nodes):
-    for node in nodes:
-        if isinstance(node, Block):
-            yield from leaves(listed(node.block) + listed(node.rescue) + listed(node.always))
-        else:
-            yield node
 
 
 def lines(side):
@@ -261,19 +218,8 @@ def poll_less():
         constants.DEFAULT_INTERNAL_POLL_INTERVAL = 0.01
 
 
-def only_checks(task):
-    """Whether the task is in check mode in the real run too. During a preview its attribute cannot tell."""
-    if not task.check_mode or not context.CLIARGS.get("check"):
-        return bool(task.check_mode)
-    while task is not None and "check_mode" not in source(task):
-        task = task._parent
-    return str(source(task).get("check_mode")).lower() in ("true", "yes")
-
-
 def proves_a_change(task):
     """Whether the module's own `changed` means that the host is, or would be, different."""
-    if only_checks(task):
-        return False
     if module(task).rpartition(".")[2] in COMMANDS:
         return bool(task.check_mode or task.args.get("creates") or task.args.get("removes"))
     options = [key for key in task.args if not key.startswith("_ansible")]
@@ -298,10 +244,10 @@ def is_routine(task, result):
     return state in ("restarted", "reloaded") or (state == "touch" and "size" in result)
 
 
-def overhear_modules(begin, tell):
+def overhear_modules(begin, hear, tell):
     """changed_when overwrites the module's `changed` in a worker, before any callback. Workers are forked, and inherit this.
 
-    begin gets the executor before each module runs.
+    begin gets the executor before each module runs, and hear gets its result.
     tell gets the executor, the number of the loop's item and the result, for each change that the result denies.
     """
     find_handler = TaskExecutor._get_action_handler_with_module_context
@@ -315,6 +261,7 @@ def overhear_modules(begin, tell):
         def run_and_listen(*args, **kwargs):
             begin(executor)
             result = run(*args, **kwargs)
+            hear(result)
             executor.plangate_attempts.append(bool(result.get("changed")))
             return result
 
@@ -323,6 +270,7 @@ def overhear_modules(begin, tell):
 
     def poll_and_listen(executor, *args, **kwargs):
         result = poll(executor, *args, **kwargs)
+        hear(result)
         executor.plangate_attempts[-1] = bool(result.get("changed"))  # starting the job had counted as one
         return result
 
@@ -391,8 +339,12 @@ class CallbackModule(CallbackBase):
         poll_less()
         if os.environ.get("PLANGATE_LOCAL_TEMP"):
             keep_local_modules_in(os.environ["PLANGATE_LOCAL_TEMP"])
-        overhear_modules(self._begun, self._concealed)
-        self._emit("start", check=bool(context.CLIARGS.get("check")))
+        self._check = bool(context.CLIARGS.get("check"))
+        self._judge = Judge(os.path.dirname(path), self._judged, self._judge_failed, check=self._check)
+        overhear_modules(self._begun, self._judge.hear, self._concealed)
+        self._judge.install()
+        self._emit("start", check=self._check, narrowed=is_narrowed())
+        atexit.register(self._broke_off)
 
     def _remember_interrupts(self):
         """Python drops a KeyboardInterrupt that is raised in a fork hook or a finalizer, and the run would go on."""
@@ -437,10 +389,6 @@ class CallbackModule(CallbackBase):
             hidden=hidden,
             real=task.check_mode is False,
             delegate=delegate(task),
-            conditional="skip_reason" in data,
-            false_condition=str(data.get("false_condition", "")),
-            nothing_to_do=bool(NOTHING_TO_DO.search(message)),
-            would_run=message.startswith("Command would have run"),
             answered="rc" in data or message.startswith("remote module"),
             error=failure(data) if status in ("failed", "unreachable") and quotable else "",
             diff="\n".join(hunks(data.get("diff"))) if self._diffs and task.diff and quotable else "",
@@ -449,6 +397,7 @@ class CallbackModule(CallbackBase):
     @guarded
     def _begun(self, executor):
         """Runs in a worker. A task that is interrupted leaves no other record."""
+        self._judge.begin()
         task = executor._task
         if may_write(task):
             self._emit("begun", task_id=task._uuid, host=executor._host.get_name(), delegate=delegate(task))
@@ -461,8 +410,44 @@ class CallbackModule(CallbackBase):
             concealed = "routine" if is_routine(task, result) else "change"
             self._emit("concealed", task_id=task._uuid, host=executor._host.get_name(), item=item, concealed=concealed)
 
+    def _judged(self, executor, judgement):
+        """Runs in a worker, as _concealed does."""
+        self._emit(
+            "judged",
+            task_id=executor._task._uuid,
+            host=executor._host.get_name(),
+            verdicts=[dataclasses.asdict(verdict) for verdict in judgement.verdicts],
+            inputs=digest(sorted(set(judgement.inputs))) if judgement.inputs else "",
+            unseen=[
+                dict(task=describe(unseen.task, self._loader), doubt=dataclasses.asdict(unseen.doubt), inputs=unseen.inputs)
+                for unseen in judgement.unseen.values()
+            ],
+        )
+
+    def _judge_failed(self, error):
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        self._emit("fault", error="%s in %s" % (type(error).__name__, where.name))
+
+    def _tell_unreached(self):
+        for play, unreached in self._judge.outline.unreached(self._judge.ledger) if self._check else ():
+            unseen = [dict(task=describe(task, self._loader), hosts=hosts) for task, hosts in unreached]
+            self._emit("unreached", task=self._describe_play(play), unseen=unseen)
+
+    @guarded
+    def _broke_off(self):
+        """Ansible was interrupted or gave up, and made no recap."""
+        if self._play is not None:
+            self._end_play()
+            self._tell_unreached()
+
+    def _describe_play(self, play):
+        pattern = ",".join(str(part) for part in listed(source(play).get("hosts")))
+        where = place(play, pattern)
+        return dict(where, turn=turn(where, self._loader), digest=digest(source(play)))
+
     @guarded
     def v2_playbook_on_start(self, playbook):
+        self._judge.outline.add_playbook(playbook)
         self._loader = playbook._loader
         vault = self._loader._vault
         if self._vault_root and vault.secrets:
@@ -475,28 +460,24 @@ class CallbackModule(CallbackBase):
     def v2_playbook_on_play_start(self, play):
         self._end_play()
         self._play = play
-        pattern = ",".join(str(part) for part in listed(source(play).get("hosts")))
-        where = place(play, pattern)
-        self._emit("play", task=dict(where, turn=turn(where, self._loader), digest=digest(source(play))))
+        self._emit("play", task=self._describe_play(play))
 
     @guarded
     def v2_playbook_on_no_hosts_matched(self):
-        self._emit("no_hosts")
-
-    @guarded
-    def v2_playbook_on_task_start(self, task, is_conditional):
-        if module(task) == "meta" and not task.implicit:
-            self._emit("meta", task=describe(task, self._loader))
+        self._emit("no_hosts", excluded=is_excluded(self._play))
 
     @guarded
     def v2_runner_on_start(self, host, task):
         if self._interrupted:
             raise KeyboardInterrupt
         self._introduce(task)
+        self._judge.before_fork(host, task)
 
     @guarded
     def v2_runner_on_ok(self, result):
         self._record("result", "ok", result)
+        if result._result.get("changed"):
+            self._judge.note_change(result._host, result._task)
 
     @guarded
     def v2_runner_on_skipped(self, result):
@@ -525,4 +506,6 @@ class CallbackModule(CallbackBase):
     @guarded
     def v2_playbook_on_stats(self, stats):
         self._end_play()
+        if any(stats.failures.values()) or any(stats.dark.values()):
+            self._tell_unreached()
         self._emit("end", recap={host: stats.summarize(host) for host in stats.processed})

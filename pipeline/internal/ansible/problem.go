@@ -110,10 +110,20 @@ func failures(events []event) (failed, unreachable []string) {
 		case e.Status == statusUnreachable:
 			unreachable = append(unreachable, fmt.Sprintf("%s is unreachable: %s", e.Host, e.failure()))
 		case e.Status == statusFailed && !e.Ignored && !rescues.claim(e):
-			failed = append(failed, fmt.Sprintf("%s failed on %s: %s", e.Task.place, e.Host, e.failure()))
+			failed = append(failed, fmt.Sprintf("%s failed on %s: %s", e.Task.place, e.Host, e.failure())+e.caveat())
 		}
 	}
 	return failed, slices.Compact(unreachable)
+}
+
+// caveat is for an assert or a fail, which stops a check even if only check mode is the cause.
+func (e event) caveat() string {
+	for _, r := range e.parts() {
+		if r.Status == statusFailed && r.verdict.Doubt.Reason != "" {
+			return fmt.Sprintf("\nThe real run may get past it: it %s.", r.verdict.Doubt)
+		}
+	}
+	return ""
 }
 
 // failure is Ansible's message for a result that failed.

@@ -51,6 +51,9 @@ type listeners struct {
 	alias  func(host string) string
 	secret func(value string)
 	watch  func(event)
+
+	key          func([]byte) string
+	hideDelegate func(host string) string
 }
 
 // reader follows the plugin's file as it grows, and joins each result to its task and its items.
@@ -62,9 +65,10 @@ type reader struct {
 
 	play        *task
 	tasks       map[string]*task
-	loops       map[visit][]result // the items of loops that have not ended
-	concealed   map[visit][]event  // of tasks that have not ended
-	begun       map[visit]event    // likewise
+	loops       map[visit][]result  // the items of loops that have not ended
+	concealed   map[visit][]event   // of tasks that have not ended
+	begun       map[visit]event     // likewise
+	judged      map[visit]judgement // likewise
 	occurrences map[visit]int
 	events      []event
 }
@@ -73,7 +77,7 @@ func newReader(in io.Reader, w workspace, l listeners) *reader {
 	return &reader{
 		in: bufio.NewReader(in), workspace: w, listeners: l,
 		play: &task{}, tasks: map[string]*task{}, loops: map[visit][]result{}, occurrences: map[visit]int{},
-		concealed: map[visit][]event{}, begun: map[visit]event{},
+		concealed: map[visit][]event{}, begun: map[visit]event{}, judged: map[visit]judgement{},
 	}
 }
 
@@ -111,6 +115,11 @@ func (r *reader) aliased(e event) event {
 	if e.Delegate != "" {
 		e.Delegate = r.alias(e.Delegate)
 	}
+	for _, u := range e.Unseen {
+		for i, host := range u.Hosts {
+			u.Hosts[i] = r.alias(host)
+		}
+	}
 	recap := map[string]tally{}
 	for host, counts := range e.Recap {
 		recap[r.alias(host)] = counts
@@ -146,12 +155,18 @@ func (r *reader) accept(e event) {
 		r.play = r.locate("", e.Task)
 	case kindNoHosts:
 		e.Task = r.play
-	case kindTask, kindMeta:
+	case kindTask:
 		r.tasks[e.Task.ID] = r.locate(r.play.route, e.Task)
 	case kindHandlers:
 		for _, handler := range e.Handlers {
 			r.locate(r.play.route, handler)
 		}
+	case kindUnreached:
+		r.locateUnseen(r.locate("", e.Task), e.Unseen)
+	case kindJudged:
+		r.locateUnseen(r.play, e.Unseen)
+		r.judged[visit{e.Host, e.TaskID}] = e.hidden(r.listeners)
+		return
 	case kindBegun:
 		r.begun[visit{e.Host, e.TaskID}] = e
 		return
@@ -176,6 +191,8 @@ func (r *reader) accept(e event) {
 		for _, concealed := range r.concealed[loop] {
 			e.reveal(concealed)
 		}
+		e.take(r.judged[loop])
+		delete(r.judged, loop)
 		_, e.begun = r.begun[loop]
 		delete(r.begun, loop)
 		delete(r.loops, loop)
@@ -197,6 +214,12 @@ func (r *reader) locate(route string, t *task) *task {
 	}
 	t.route = route + t.step()
 	return t
+}
+
+func (r *reader) locateUnseen(play *task, tasks []unseen) {
+	for _, u := range tasks {
+		r.locate(play.route, u.Task)
+	}
 }
 
 // count tells apart the turns of a looped include, or of a role that is applied twice.

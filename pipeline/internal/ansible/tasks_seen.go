@@ -47,3 +47,16 @@ func roster(tasks []*task) []policy.Task {
 	}
 	return entries
 }
+
+// noteInputs gives the tasks of a real run what they used, for when there was no preview to tell.
+func noteInputs(tasks []policy.Task, events []event) {
+	inputs := map[string][]string{}
+	for _, e := range events {
+		if e.Kind == kindResult && e.Inputs != "" {
+			inputs[e.Task.identity()] = append(inputs[e.Task.identity()], e.Inputs)
+		}
+	}
+	for i, t := range tasks {
+		tasks[i].Inputs = sortedSet(inputs[t.ID])
+	}
+}

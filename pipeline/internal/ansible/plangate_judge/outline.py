@@ -1,0 +1,175 @@
+"""The tasks that a preview does not run: handlers, rescues, and all behind a failure."""
+
+from __future__ import annotations
+
+import fnmatch
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from ansible import context
+from ansible.errors import AnsibleError
+from ansible.playbook import Playbook
+from ansible.playbook.block import Block
+from ansible.playbook.play import Play
+from ansible.playbook.task import Task
+from ansible.template import Templar
+
+from .flow import Scope
+from .ledger import EVERY_HOST, Ledger
+from .written import ancestors, is_true, leaves, listed, module, own_check_mode, source
+
+
+def handlers_hearing(notify: object, play: Play, scope: Scope) -> list[Task]:
+    """The handlers that these notifications may start, and those that they notify in turn."""
+    found: dict[str, Task] = {}
+    waiting = _names(notify, scope)
+    handlers = [(handler, _names([source(handler).get("name"), handler.listen], scope)) for handler in leaves(play.handlers)] if waiting else []
+    while waiting:
+        notification = waiting.pop(0).split(" : ", 1)[-1]  # it may name the role
+        for handler, names in handlers:
+            heard = any(fnmatch.fnmatchcase(a, b) or a == b for name in names for a, b in ((name, notification), (notification, name)))
+            if heard and handler._uuid not in found:
+                found[handler._uuid] = handler
+                waiting += _names(handler.notify, scope)
+    return list(found.values())
+
+
+def _names(written: object, scope: Scope) -> list[str]:
+    return [str(name) for entry in listed(scope.render(written)) for name in listed(entry)]
+
+
+@dataclass
+class _Progress:
+    """How far the hosts have come in one play."""
+
+    blocks: list[Block]
+    included: dict[str, list[Block]] = field(default_factory=lambda: defaultdict(list))  # by host, innermost first
+    visited: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # the hosts, by task id
+    left: set[str] = field(default_factory=set)  # the hosts that a meta task took out of the play
+    notified: dict[str, list[Task]] = field(default_factory=dict)  # by host: the tasks whose handlers have yet to run
+
+    def tasks(self, hosts: list[str]) -> Iterator[tuple[Task, list[str]]]:
+        """Each task with the hosts that it is for."""
+        hosts = [host for host in hosts if host not in self.left]
+        included = [(blocks, [host]) for host, blocks in self.included.items() if host in hosts]
+        for blocks, meant in [*included, (self.blocks, hosts)]:
+            yield from ((task, meant) for task in leaves(blocks, rescues=False) if module(task) != "meta")
+
+
+class Outline:
+    """Follows the plays as Ansible lays them out, which is after it has applied the tags."""
+
+    def __init__(self) -> None:
+        self._playbooks: list[Playbook] = []
+        self._progress: dict[str, _Progress] = {}
+        self._rescued: dict[str, Block] = {}  # by task id: the nearest block that has a rescue for it
+
+    def add_playbook(self, playbook: Playbook) -> None:
+        self._playbooks.append(playbook)
+
+    def add_play(self, play: Play, blocks: list[Block]) -> None:
+        self._progress.setdefault(play._uuid, _Progress(blocks))
+        self._index(blocks, None)
+
+    def add_included(self, play: Play, host: str, blocks: list[Block]) -> None:
+        self._progress[play._uuid].included[host][:0] = blocks
+        self._index(blocks, None)
+
+    def visit(self, play: Play, host: str, task: Task) -> None:
+        self._progress[play._uuid].visited[task._uuid].add(host)
+
+    def notify(self, play: Play, host: str, task: Task) -> None:
+        self._progress[play._uuid].notified.setdefault(host, []).append(task)
+
+    def leave(self, play: Play, hosts: Iterable[str]) -> None:
+        self._progress[play._uuid].left.update(hosts)
+
+    def _index(self, nodes: Iterable[Block | Task], rescuer: Block | None) -> None:
+        for node in nodes:
+            if isinstance(node, Block):
+                self._index(listed(node.block), node if node.rescue else rescuer)
+                self._index(listed(node.rescue) + listed(node.always), rescuer)
+            elif rescuer:
+                self._rescued[node._uuid] = rescuer
+
+    def other_way(self, task: Task, *, failed: bool) -> list[Task]:
+        """What the real run does if the task ends the other way: the rest of its block, or the block's rescue."""
+        inside = next((node for node in (task, *ancestors(task)) if node._uuid in self._rescued), None)
+        if inside is None:
+            return []
+        block = self._rescued[inside._uuid]
+        if not failed:
+            return list(leaves(block.rescue))
+        tasks = list(leaves(block.block))
+        return tasks[[other._uuid for other in tasks].index(inside._uuid) + 1 :]
+
+    def unreached(self, ledger: Ledger) -> Iterator[tuple[Play, list[tuple[Task, list[str]]]]]:
+        """By play, each task that the real run may come to on hosts where the preview did not, with those hosts."""
+        started = not context.CLIARGS.get("start_at_task")
+        for play in self._plays():
+            progress = self._progress.get(play._uuid) or _Progress(_laid_out(play))
+            missed = []
+            for task, hosts in progress.tasks(_hosts_of(play)):
+                visitors = progress.visited[task._uuid]
+                started = started or bool(visitors and module(task) != "gather_facts")
+                hosts_missed = [host for host in hosts if host not in visitors]
+                if started and hosts_missed and not (task.run_once and visitors) and not is_true(own_check_mode(task)):
+                    missed.append((task, hosts_missed))
+            if missed or progress.notified:
+                yield play, missed + _handlers_left(play, progress, missed, ledger)
+
+    def _plays(self) -> Iterator[Play]:
+        for playbook in self._playbooks:
+            yield from playbook.get_plays()
+        # Ansible reads a later playbook only in its turn.
+        for play in self._playbooks[0].get_plays()[:1] if self._playbooks else []:
+            for path in listed(context.CLIARGS.get("args"))[len(self._playbooks) :]:
+                try:
+                    yield from Playbook.load(path, variable_manager=play._variable_manager, loader=play._loader).get_plays()
+                except AnsibleError:
+                    return  # nor will the real run get any further
+
+
+def _handlers_left(play: Play, progress: _Progress, missed: list[tuple[Task, list[str]]], ledger: Ledger) -> list[tuple[Task, list[str]]]:
+    """A host that fails does not run the handlers that were notified before."""
+    notified = [(task, [host]) for host, tasks in progress.notified.items() for task in tasks]
+    variables = _variables_of(play)
+    left: dict[str, tuple[Task, list[str]]] = {}
+    for task, hosts in notified + missed:
+        for handler in handlers_hearing(task.notify, play, Scope(task, EVERY_HOST, variables, play._loader, ledger)):
+            if waiting := [host for host in hosts if host not in progress.visited[handler._uuid]]:
+                left.setdefault(handler._uuid, (handler, []))[1].extend(waiting)
+    return list(left.values())
+
+
+def _variables_of(play: Play) -> Any:
+    return play._variable_manager.get_vars(play=play)
+
+
+def _laid_out(play: Play) -> list[Block]:
+    variables = _variables_of(play)
+    return [block.filter_tagged_tasks(variables) for block in play.compile()]
+
+
+def _hosts_of(play: Play, *, ignore_limits: bool = False) -> list[str]:
+    try:
+        pattern = Templar(loader=play._loader, variables=_variables_of(play)).template(play.hosts)
+        hosts = play._variable_manager._inventory.get_hosts(pattern, ignore_limits=ignore_limits, ignore_restrictions=True)
+    except AnsibleError:
+        return []  # its hosts come from a play that did not finish
+    return [host.get_name() for host in hosts]
+
+
+def is_excluded(play: Play) -> bool:
+    """For a play that matched no host: whether the run's own --limit or tags leave it out."""
+    tasks = (task for task in leaves(_laid_out(play)) if module(task) != "meta")
+    return not any(tasks) or bool(_hosts_of(play, ignore_limits=True))
+
+
+def is_narrowed() -> bool:
+    """Whether the run's own arguments leave out hosts or tasks."""
+    arguments = context.CLIARGS
+    tags = set(listed(arguments.get("tags"))) - {"all"}
+    return bool(tags or arguments.get("skip_tags") or arguments.get("subset") or arguments.get("start_at_task"))
