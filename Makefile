@@ -55,6 +55,9 @@ lint:
 	@scripts/tools.sh lint
 	go vet ./...
 	GOLANGCI_LINT_CACHE="$(CURDIR)/bin/lint-cache" golangci-lint run ./...
+	ruff check
+	ruff format --check
+	mypy
 
 VERSION ?= $(shell git describe --tags --always --dirty)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// FailedInPreview begins the Why of a blind spot that check mode tried in vain.
+const FailedInPreview = "failed in the preview"
+
 // Item is one turn of a loop, or of a delegated task.
 type Item struct {
 	Label string   `json:"label,omitempty"` // masked; empty under no_log, or if it has no name

@@ -87,6 +87,8 @@ test | test-all)
 	;;
 lint)
 	program golangci-lint golangci-lint=2.12.2
+	program ruff ruff=0.16.9
+	program mypy mypy=1.20.0
 	;;
 system)
 	program chromium chromium

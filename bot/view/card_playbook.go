@@ -20,17 +20,53 @@ func drawPreview(p *page, v card) {
 		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
 	} else {
 		p.line(bold("Ansible  "), plain(prediction(v.Run)))
-		list(p, preview.Changed, inThread, predictedChange)
+		taskList(p, preview.Changed, inThread, predictedChange)
 	}
-	if len(preview.Blind) > 0 {
-		title := "👁 Not previewed: " + count(len(preview.Blind), "task")
-		if fresh := len(slices.DeleteFunc(slices.Clone(preview.Blind), func(t policy.Task) bool { return !t.New })); fresh > 0 {
+	if blind := policy.FoldTasks(preview.Blind); len(blind) > 0 {
+		title := "👁 Not previewed: " + count(len(blind), "task")
+		if fresh := len(slices.DeleteFunc(slices.Clone(blind), func(t policy.Task) bool { return !t.New })); fresh > 0 {
 			title += fmt.Sprintf(", %d new", fresh)
 		}
 		p.paragraph()
 		p.line(bold(title))
-		list(p, preview.Blind, inThread, blindSpot)
+		taskList(p, blind, inThread, blindSpot)
 	}
+	drawUnreached(p, preview)
+}
+
+// drawUnreached does not depend on the hold, so that Waive cannot erase it.
+func drawUnreached(p *page, preview *policy.Preview) {
+	unreached := policy.FoldTasks(preview.Unreached)
+	if len(unreached) == 0 {
+		return
+	}
+	p.paragraph()
+	p.line(bold(fmt.Sprintf("⚠️ Never reached: %s on %s", count(len(unreached), "task"), count(len(hostsOf(unreached)), "host"))))
+	if len(preview.Failed) > 0 {
+		p.line(slices.Concat([]span{plain("The preview stopped at ")}, taskOnHosts(preview.Failed[0]), []span{plain(". The real run may go on to:")})...)
+	}
+	taskList(p, unreached, inThread, taskOnHosts)
+}
+
+// taskList shows each task once. The risky ones come first, and give way last, as a plan's risks do.
+func taskList(p *page, tasks []policy.Task, where string, item func(policy.Task) []span) {
+	tasks = policy.FoldTasks(tasks)
+	risky := slices.DeleteFunc(slices.Clone(tasks), func(t policy.Task) bool { return t.Risk == "" })
+	others := slices.DeleteFunc(tasks, func(t policy.Task) bool { return t.Risk != "" })
+	most := max(p.most, min(len(risky), p.grave))
+	listUpTo(p, most, slices.Concat(risky, others), where, func(t policy.Task) []span {
+		if t.Risk == "" {
+			return item(t)
+		}
+		return slices.Concat([]span{plain("⚠️ ")}, item(t), []span{bold(" " + string(t.Risk))})
+	})
+}
+
+func hostsOf(tasks []policy.Task) (hosts []string) {
+	for _, task := range tasks {
+		hosts = append(hosts, task.Hosts...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(hosts)))
 }
 
 // drawReallyChanged leads an ended card, since what the preview missed is its news.
@@ -41,7 +77,7 @@ func drawReallyChanged(p *page, v card) {
 	}
 	p.paragraph()
 	p.line(bold("Ansible really changed  "), plain(tally(actual)))
-	list(p, actual.NotShown, inThread, func(t policy.Task) []span { return append([]span{bold("not shown ")}, taskOnHosts(t)...) })
+	taskList(p, actual.NotShown, inThread, func(t policy.Task) []span { return append([]span{bold("not shown ")}, taskOnHosts(t)...) })
 	if len(actual.NotShown) > 0 && v.Run.Plan != nil && v.Run.Plan.Counts().Add > 0 {
 		p.line(plain("The preview may have missed that because Terraform created or replaced things after it."))
 	}
@@ -49,16 +85,16 @@ func drawReallyChanged(p *page, v card) {
 
 func prediction(run *policy.Run) string {
 	preview := run.Preview
-	var hosts []string
-	for _, task := range preview.Changed {
-		hosts = append(hosts, task.Hosts...)
+	tasks := len(policy.FoldTasks(preview.Changed))
+	changed := count(len(hostsOf(preview.Changed)), "host")
+	if preview.Problem != "" {
+		changed += ", as far as the preview got"
 	}
-	changed := count(len(slices.Compact(slices.Sorted(slices.Values(hosts)))), "host")
 	switch {
-	case len(preview.Changed) == 1:
+	case tasks == 1:
 		return "1 task changes " + changed
-	case len(preview.Changed) > 1:
-		return fmt.Sprintf("%d tasks change %s", len(preview.Changed), changed)
+	case tasks > 1:
+		return fmt.Sprintf("%d tasks change %s", tasks, changed)
 	case preview.Problem != "":
 		return "the preview did not finish"
 	case len(run.Acted.Preview) > 0:
@@ -69,7 +105,20 @@ func prediction(run *policy.Run) string {
 }
 
 func taskOnHosts(t policy.Task) []span {
-	return []span{name(t.Name), name(" (" + few(t.Hosts, 3) + ")")}
+	return append([]span{name(t.Name), name(" (" + few(t.Hosts, 3) + ")")}, loopItems(t)...)
+}
+
+// loopItems names more of a risky task's items, since one more name among them may be the whole point.
+func loopItems(t policy.Task) []span {
+	labels := each(t.Labels(), func(label string) string { return clip(label, 60) })
+	switch {
+	case len(labels) == 0:
+		return nil
+	case t.Risk != "":
+		return []span{plain(": " + few(labels, 8))}
+	default:
+		return []span{plain(": " + few(labels, 3))}
+	}
 }
 
 func predictedChange(t policy.Task) []span {
@@ -81,8 +130,17 @@ func predictedChange(t policy.Task) []span {
 
 func blindSpot(t policy.Task) []span {
 	line := []span{name(t.Name), name(" (" + whereIs(t) + ")")}
-	if t.Key == "" && t.Why != "" { // remembered, and not found by check mode
+	if len(t.For) > 0 {
+		line = append(line, name(" on "+few(t.Hosts, 3)))
+	}
+	line = append(line, loopItems(t)...)
+	switch {
+	case t.NewInputs:
+		line = append(line, plain(" uses a variable or file that changed"))
+	case t.Key == "" && t.Why != "": // remembered, and not found by check mode
 		line = append(line, plain(" "+t.Why))
+	case strings.HasPrefix(t.Why, policy.FailedInPreview):
+		line = append(line, name(" "+t.Why))
 	}
 	if t.New {
 		return append([]span{bold("NEW ")}, line...)
@@ -107,7 +165,7 @@ func tally(a *policy.ActualChanges) string {
 		{a.Announced, " that could not be previewed"},
 	} {
 		if len(group.tasks) > 0 {
-			parts = append(parts, count(len(group.tasks), "task")+group.words)
+			parts = append(parts, count(len(policy.FoldTasks(group.tasks)), "task")+group.words)
 		}
 	}
 	if len(parts) == 0 {
@@ -152,7 +210,7 @@ func drawActualChanges(p *page, actual *policy.ActualChanges) {
 	} {
 		if len(group.tasks) > 0 {
 			p.line(bold(group.title))
-			list(p, group.tasks, " in the log", taskOnHosts)
+			taskList(p, group.tasks, " in the log", taskOnHosts)
 		}
 	}
 }

@@ -55,20 +55,39 @@ func TestAccountOfWhatWasShown(t *testing.T) {
 	wantNoText(t, log+asJSON(t, preview)+asJSON(t, result), "CANARY")
 }
 
-func TestKnownLimitsSurfaceAsNotShown(t *testing.T) {
+func TestWhatHidesBehindAnOrdinarySkipIsAnnounced(t *testing.T) {
 	t.Parallel()
 	f := storyFixture(t, "limits")
-	preview := f.preview(t)
-	wantText(t, strings.Join(preview.Warnings, "\n"), `"Stop early"`, `"False failure"`, "rescued")
-
-	result, _ := f.apply(t, preview)
+	result, _ := f.apply(t, f.preview(t))
 	if result.Problem != "" {
 		t.Fatal(result.Error)
 	}
-	wantNames(t, "predicted", result.ActualChanges.Predicted, "Create", "Each turn")
-	wantNames(t, "announced", result.ActualChanges.Announced, "False failure")
-	wantNames(t, "not shown", result.ActualChanges.NotShown,
-		"After a stat", "Guarded through vars", "Each turn", "Rest of the block", "Template that reads a blind spot", "After end_host")
+	wantNames(t, "predicted", result.ActualChanges.Predicted, "Create", "Rest of the block")
+	wantNames(t, "announced", policy.FoldTasks(result.ActualChanges.Announced),
+		"After a stat", "Guarded through vars", "Each turn", "False failure", "Template that reads a blind spot", "After end_host")
+	wantNames(t, "not shown", result.ActualChanges.NotShown)
+}
+
+func TestAnItemThatAppearsAfterThePreviewIsNotShown(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, map[string]string{"site.yml": onWeb + `
+    - {find: {paths: "{{ out }}"}, register: found}
+    - {name: Remove, file: {path: "{{ item.path }}", state: absent}, loop: "{{ found.files }}"}
+    - {name: Only checks, copy: {content: x, dest: "{{ out }}/never"}, check_mode: true}
+`})
+	f.Mask = strings.NewReplacer(f.out, "***").Replace
+	writeFiles(t, f.out, map[string]string{"first": ""})
+	preview := f.preview(t)
+	writeFiles(t, f.out, map[string]string{"second": ""})
+	recheck := f.preview(t)
+	if news := recheck.Exceeds(&preview); !slices.Equal(news, []string{`"Remove" would now change web1, for ***/second.`}) {
+		t.Errorf("the recheck found %q", news)
+	}
+	result, _ := f.apply(t, preview)
+	wantNames(t, "predicted", result.ActualChanges.Predicted, "Remove")
+	if missed := result.ActualChanges.NotShown; len(missed) != 1 || !slices.Equal(missed[0].Labels(), []string{"***/second"}) {
+		t.Errorf("not shown = %+v", missed)
+	}
 }
 
 func TestAccountGoesByHostUnderItsAlias(t *testing.T) {

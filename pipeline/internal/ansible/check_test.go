@@ -1,59 +1,14 @@
 package ansible
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
-
-func TestCases(t *testing.T) {
-	t.Parallel()
-	testtools.OnBothAnsibles(t, testCases)
-}
-
-func testCases(t *testing.T, binary string) {
-	problems := map[string]policy.Problem{
-		"error-group-empty":        policy.NoHostReached,
-		"error-pattern-unmatched":  policy.NoHostReached,
-		"error-inventory-unparsed": policy.InventoryFailed,
-		"error-undefined-variable": policy.PlaybookFailed,
-	}
-	cases, err := os.ReadDir("testdata/cases")
-	must(t, err)
-	for _, c := range cases {
-		t.Run(c.Name(), func(t *testing.T) {
-			t.Parallel()
-			var want struct {
-				Verdict                   string
-				Changed, Blind, Forbidden []string
-				RanForReal                []string `json:"ran_for_real"`
-			}
-			dir, err := filepath.Abs(filepath.Join("testdata/cases", c.Name()))
-			must(t, err)
-			text, err := os.ReadFile(filepath.Join(dir, "expected.json"))
-			must(t, err)
-			must(t, json.Unmarshal(text, &want))
-
-			f := newFixture(t, nil)
-			f.Binary, f.Root, f.Dir, f.Diffs = binary, dir, dir, true
-			got, err := f.Check(t.Context())
-			must(t, err)
-			if got.Problem != problems[c.Name()] || (got.Error == "") != (want.Verdict == "ok") {
-				t.Errorf("problem = %q (%s), want %q", got.Problem, got.Error, problems[c.Name()])
-			}
-			wantNames(t, "changed", got.Changed, want.Changed...)
-			wantNames(t, "blind", got.Blind, want.Blind...)
-			wantNames(t, "ran for real", got.RanForReal, want.RanForReal...)
-			wantNoText(t, asJSON(t, got), append(want.Forbidden, dir)...)
-		})
-	}
-}
 
 func TestProblems(t *testing.T) {
 	t.Parallel()
@@ -184,9 +139,36 @@ func TestFingerprintFollowsEditsButNotMoves(t *testing.T) {
 		return slices.ContainsFunc(before, func(b policy.Task) bool { return a.Fingerprint == b.Fingerprint })
 	})
 	wantNames(t, "edited", edited, "Edited", "Script edited", "Include edited")
-	if got := after[0]; got.File != "site.yml" || got.Line != 6 || got.Module != "command" || got.Why != whyUnsupported {
+	if got := after[0]; got.File != "site.yml" || got.Line != 6 || got.Module != "command" || got.Why != "check mode skips it" {
 		t.Errorf("got %+v", got)
 	}
+}
+
+func TestInputsFollowTheVariablesAndFilesThatABlindSpotUses(t *testing.T) {
+	t.Parallel()
+	const variables = "version: 1\nrelease: v{{ version }}\nunused: 1\nport: 80\n"
+	f := newFixture(t, map[string]string{"group_vars/all.yml": variables, "query.sql": "one", "site.yml": onWeb + `
+    - {name: Untouched, command: "echo {{ port }} {{ playbook_dir }}", register: probe, notify: Handler}
+    - {name: Variable, command: "install {{ release }}"}
+    - set_fact: {copied: "{{ release }}"}
+    - {name: Fact, command: "install {{ copied }}"}
+    - {name: File, command: "psql -c {{ lookup('file', 'query.sql') }}"}
+    - {name: Source, copy: {src: query.sql, dest: "{{ out }}/a"}, when: probe.stdout != ''}
+  handlers:
+    - {name: Handler, command: "restart {{ version }}"}
+`})
+	f.Key = func(digest []byte) string { return "keyed" + string(digest) }
+	before := f.preview(t).Blind
+	elsewhere := filepath.Join(t.TempDir(), "elsewhere")
+	must(t, os.Rename(f.Dir, elsewhere))
+	f.Root = elsewhere
+	f.Dir = elsewhere
+	writeFiles(t, f.Dir, map[string]string{"group_vars/all.yml": strings.ReplaceAll(variables, "1", "2"), "query.sql": "two"})
+	changed := slices.DeleteFunc(f.preview(t).Blind, func(after policy.Task) bool {
+		wantText(t, strings.Join(after.Inputs, ""), "keyed")
+		return slices.ContainsFunc(before, func(b policy.Task) bool { return b.ID == after.ID && slices.Equal(b.Inputs, after.Inputs) })
+	})
+	wantNames(t, "with other inputs", changed, "Variable", "Fact", "File", "Source", "Handler")
 }
 
 func TestLoads(t *testing.T) {

@@ -83,10 +83,10 @@ func (c *classifier) part(e event, r result, tolerated reason) {
 	case why.Reason != "":
 		c.blindSpot(e.Task, d, why, e.Inputs)
 	case r.Real && !e.Task.onController(): // no prediction: see ranForReal
-	case r.Status == statusOK && v.WouldRun:
-		c.changed.add(d, r.Diff)
-	case r.Status == statusOK && e.Task.changes(r):
-		d.Task.Concealed = r.Concealed
+	case r.Status == statusOK && (v.WouldRun || e.Task.changes(r)):
+		if !v.WouldRun || r.Hidden {
+			d.Task.Concealed = r.Concealed
+		}
 		c.changed.add(d, r.Diff)
 	}
 }

@@ -30,6 +30,10 @@ type Playbook struct {
 	// Secret is told each value that Ansible can decrypt from the vault, before any text that
 	// could hold the value is logged or returned. It may be nil.
 	Secret func(value string)
+	// Mask takes secrets out of what is rendered: the labels of items, and the names of delegates. It may be nil.
+	Mask func(text string) string
+	// Key makes a keyed hash, in hex, of each digest that covers variables. It may be nil if nothing is stored.
+	Key func(digest []byte) string
 	// Acted is told what Check does for real, as it goes and however it ends, each task and host once. It may be nil.
 	Acted func(tasks []policy.Task) error
 
@@ -59,9 +63,14 @@ func (p Playbook) Check(ctx context.Context) (policy.Preview, error) {
 		return preview, untold
 	}
 	if err != nil {
+		preview.Failed = nil // that is not where it stopped
 		return preview, err
 	}
 	preview.Problem, preview.Error = r.problem(checkMode)
+	if preview.Problem != policy.PlaybookFailed {
+		preview.Failed = nil
+		preview.Unreached = nil
+	}
 	return preview, nil
 }
 
@@ -71,6 +80,9 @@ func (p Playbook) Apply(ctx context.Context, preview policy.Preview, log io.Writ
 	narrator := narrator{out: log}
 	r, err := p.play(ctx, invocation{watch: narrator.tell})
 	result := Result{ActualChanges: actualChanges(r.events, preview), Tasks: tasksRun(r.events), Hosts: reachedHosts(r.events)}
+	if preview.Absent {
+		noteInputs(result.Tasks, r.events)
+	}
 	if err != nil {
 		return result, err
 	}

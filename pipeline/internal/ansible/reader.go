@@ -52,8 +52,8 @@ type listeners struct {
 	secret func(value string)
 	watch  func(event)
 
-	key          func([]byte) string
-	hideDelegate func(host string) string
+	key  func([]byte) string
+	mask func(string) string
 }
 
 // reader follows the plugin's file as it grows, and joins each result to its task and its items.
@@ -165,7 +165,7 @@ func (r *reader) accept(e event) {
 		r.locateUnseen(r.locate("", e.Task), e.Unseen)
 	case kindJudged:
 		r.locateUnseen(r.play, e.Unseen)
-		r.judged[visit{e.Host, e.TaskID}] = e.hidden(r.listeners)
+		r.judged[visit{e.Host, e.TaskID}] = r.hide(e.judgement)
 		return
 	case kindBegun:
 		r.begun[visit{e.Host, e.TaskID}] = e

@@ -3,23 +3,15 @@ package ansible
 import (
 	"cmp"
 	"context"
-	_ "embed"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/plangate/plangate/pipeline/internal/proc"
 )
 
-const (
-	pluginName   = "plangate_events"
-	pollInterval = 100 * time.Millisecond
-)
-
-//go:embed plangate_events.py
-var plugin []byte
+const pollInterval = 100 * time.Millisecond
 
 // invocation is what sets one call of ansible-playbook apart.
 type invocation struct {
@@ -46,7 +38,7 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	if err := os.WriteFile(filepath.Join(dir, pluginName+".py"), plugin, 0o600); err != nil {
+	if err := writePlugin(dir); err != nil {
 		return run{}, err
 	}
 	search, err := p.searchEnv(ctx, map[searchPath]string{callbackPath: dir})
@@ -82,7 +74,7 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 		ended <- err
 	}()
 
-	events := newReader(file, newWorkspace(p.Root), listeners{alias: p.Alias, secret: p.Secret, watch: call.watch})
+	events := newReader(file, newWorkspace(p.Root), listeners{alias: p.Alias, secret: p.Secret, watch: call.watch, mask: p.Mask, key: p.Key})
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for {

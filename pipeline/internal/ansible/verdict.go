@@ -50,27 +50,46 @@ var risks = map[risk]policy.TaskRisk{
 	"restart":         policy.RestartsService,
 }
 
-// hidden returns the judgement as it may be stored. A plain digest would let anyone try out guesses of a secret.
-func (j judgement) hidden(l listeners) judgement {
-	key := func(digest string) string {
-		if digest == "" || l.key == nil {
-			return digest
-		}
-		return l.key([]byte(digest))[:16]
-	}
-	j.Inputs = key(j.Inputs)
+// hide returns a judgement as it may be stored.
+func (l listeners) hide(j judgement) judgement {
+	j.Inputs = l.keyed(j.Inputs)
 	for i := range j.Unseen {
-		j.Unseen[i].Inputs = key(j.Unseen[i].Inputs)
+		j.Unseen[i].Inputs = l.keyed(j.Unseen[i].Inputs)
 	}
 	for i := range j.Verdicts {
 		v := &j.Verdicts[i]
-		v.Item = key(v.Item)
-		v.Label = mask.Abridge(v.Label, maxLabelBytes)
-		if v.Delegate != "" && l.hideDelegate != nil {
-			v.Delegate = l.hideDelegate(v.Delegate)
-		}
+		v.Item = l.keyed(v.Item)
+		v.Label = mask.Abridge(l.masked(v.Label), maxLabelBytes)
+		v.Delegate = l.delegateAlias(v.Delegate)
 	}
 	return j
+}
+
+// keyed is needed because a plain digest would let anyone try out guesses of a secret.
+func (l listeners) keyed(digest string) string {
+	if digest == "" || l.key == nil {
+		return digest
+	}
+	return l.key([]byte(digest))[:16]
+}
+
+func (l listeners) masked(text string) string {
+	if text == "" || l.mask == nil {
+		return text
+	}
+	return l.mask(text)
+}
+
+// delegateAlias trusts a name less than one from the inventory, since it is rendered and may come from the vault.
+func (l listeners) delegateAlias(host string) string {
+	switch masked := l.masked(host); {
+	case masked != host && l.key != nil:
+		return "***" + l.keyed(host)[:6]
+	case masked == host && host != "" && l.alias != nil:
+		return l.alias(host)
+	default:
+		return masked
+	}
 }
 
 // take gives each part of a result its verdict. A skip that has none predicts nothing.

@@ -17,12 +17,30 @@ func (l *listing) preview(p *policy.Preview) {
 	case len(p.Changed) == 0:
 		l.line("Ansible: no change predicted")
 	}
-	onHosts := func(t policy.Task) string { return fmt.Sprintf("%s (%s)", t.Name, strings.Join(t.Hosts, ", ")) }
-	inFile := func(t policy.Task) string { return fmt.Sprintf("%s (%s:%d)", t.Name, t.File, t.Line) }
-	listed(l, "Ansible tasks that will change", p.Changed, onHosts)
-	listed(l, "Blind spots", p.Blind, inFile)
+	onHosts := func(t policy.Task) string {
+		return fmt.Sprintf("%s (%s)%s", t.Name, strings.Join(t.Hosts, ", "), itemsAndRisk(t))
+	}
+	inFile := func(t policy.Task) string {
+		return fmt.Sprintf("%s (%s:%d)%s", t.Name, t.File, t.Line, itemsAndRisk(t))
+	}
+	listed(l, "Ansible tasks that will change", policy.FoldTasks(p.Changed), onHosts)
+	listed(l, "Blind spots", policy.FoldTasks(p.Blind), inFile)
+	listed(l, "Never reached, since the preview stopped", policy.FoldTasks(p.Unreached), onHosts)
 	listed(l, "Ran for real during the preview", p.EffectUnknown(), onHosts)
 	listed(l, "Ran for real during the preview, and reported no change", p.Reads(), onHosts)
 	listed(l, "Dropped, and not undone on the hosts", p.Dropped, inFile)
 	listed(l, "Warnings", p.Warnings, strings.TrimSpace)
+}
+
+func itemsAndRisk(t policy.Task) (text string) {
+	const most = 10
+	if labels := t.Labels(); len(labels) > most {
+		text = fmt.Sprintf(": %s and %d more", strings.Join(labels[:most], ", "), len(labels)-most)
+	} else if len(labels) > 0 {
+		text = ": " + strings.Join(labels, ", ")
+	}
+	if t.Risk != "" {
+		text += " [" + string(t.Risk) + "]"
+	}
+	return text
 }

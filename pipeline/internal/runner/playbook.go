@@ -24,7 +24,7 @@ func (s *Session) playbook() ansible.Playbook {
 	pb := ansible.Playbook{
 		Runner: s.runner, Binary: a.Binary, Root: s.workspace, Dir: s.path(a.Dir, "."), Scratch: s.scratch,
 		Alias: s.hideHost, Secret: func(value string) { s.mask.Add(value) }, Diffs: a.ShowDiffs && !s.unmerged,
-		Args: s.playbookFiles(),
+		Args: s.playbookFiles(), Mask: s.mask.String, Key: s.vault.KeyedHash,
 	}
 	if s.root != nil {
 		pb.Runner.Env = slices.Concat(pb.Runner.Env, s.root.Env())
@@ -183,6 +183,9 @@ func maskPreview(p *policy.Preview, secrets *mask.Masker) {
 func maskTasks(tasks []policy.Task, secrets *mask.Masker) {
 	for i, task := range tasks {
 		tasks[i].Diff = secrets.String(task.Diff)
+		for j, item := range task.Items { // again, since the plan may have brought more secrets
+			task.Items[j].Label = secrets.String(item.Label)
+		}
 		tasks[i].DelegatedTo = nil
 		for _, host := range task.DelegatedTo { // rendered, so it may come from the vault
 			tasks[i].DelegatedTo = append(tasks[i].DelegatedTo, secrets.String(host))

@@ -119,7 +119,7 @@ func (s *Session) recheckPlaybook(ctx context.Context) error {
 	switch news := now.Exceeds(s.run.Preview); {
 	case err != nil:
 		return s.stale(policy.LayerAnsible, failure, s.mask.String(err.Error()))
-	case now.Problem != "":
+	case now.FailsAnew(s.run.Preview):
 		return s.stale(policy.LayerAnsible, failure, s.mask.String(now.Error))
 	case len(news) > 0:
 		return s.stale(policy.LayerAnsible, "The playbook would now do more than was approved.", strings.Join(news, "\n"))

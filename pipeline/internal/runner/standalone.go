@@ -48,6 +48,7 @@ func PreviewHere(ctx context.Context, args []string, diffs bool) (policy.Preview
 		Scratch: scratch,
 		Diffs:   diffs,
 		Secret:  vault.AddMarked,
+		Mask:    vault.String,
 	}
 	learnVariables(vault, pb)
 	preview, err := pb.Check(ctx)

@@ -35,7 +35,7 @@ def _depends(variable: str) -> Doubt | None:
 
 
 def _blame(reason: Reason, effect: Effect | None) -> Doubt | None:
-    return effect and Doubt(reason, effect.task)
+    return Doubt(reason, effect.task) if effect else None
 
 
 class Attempt:

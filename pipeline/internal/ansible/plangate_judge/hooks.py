@@ -123,7 +123,7 @@ class Judge:
                     return result
             raise
         with self._guarded():
-            result = visit.conclude(attempt, result)
+            return visit.conclude(attempt, result)
         return result
 
     def _lay_out(self, initialise: Callable[[], None], iterator: PlayIterator, *_: object, **__: object) -> None:

@@ -25,11 +25,17 @@ def handlers_hearing(notify: object, play: Play, scope: Scope) -> list[Task]:
     """The handlers that these notifications may start, and those that they notify in turn."""
     found: dict[str, Task] = {}
     waiting = _names(notify, scope)
-    handlers = [(handler, _names([source(handler).get("name"), handler.listen], scope)) for handler in leaves(play.handlers)] if waiting else []
+    handlers = (
+        [(handler, _names([source(handler).get("name"), handler.listen], scope)) for handler in leaves(play.handlers)]
+        if waiting
+        else []
+    )
     while waiting:
         notification = waiting.pop(0).split(" : ", 1)[-1]  # it may name the role
         for handler, names in handlers:
-            heard = any(fnmatch.fnmatchcase(a, b) or a == b for name in names for a, b in ((name, notification), (notification, name)))
+            heard = any(
+                fnmatch.fnmatchcase(a, b) or a == b for name in names for a, b in ((name, notification), (notification, name))
+            )
             if heard and handler._uuid not in found:
                 found[handler._uuid] = handler
                 waiting += _names(handler.notify, scope)
@@ -44,6 +50,7 @@ def _names(written: object, scope: Scope) -> list[str]:
 class _Progress:
     """How far the hosts have come in one play."""
 
+    play: Play
     blocks: list[Block]
     included: dict[str, list[Block]] = field(default_factory=lambda: defaultdict(list))  # by host, innermost first
     visited: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # the hosts, by task id
@@ -62,6 +69,7 @@ class Outline:
     """Follows the plays as Ansible lays them out, which is after it has applied the tags."""
 
     def __init__(self) -> None:
+        self.play: Play = None  # the running copy, which alone has the handlers of roles
         self._playbooks: list[Playbook] = []
         self._progress: dict[str, _Progress] = {}
         self._rescued: dict[str, Block] = {}  # by task id: the nearest block that has a rescue for it
@@ -70,7 +78,8 @@ class Outline:
         self._playbooks.append(playbook)
 
     def add_play(self, play: Play, blocks: list[Block]) -> None:
-        self._progress.setdefault(play._uuid, _Progress(blocks))
+        self.play = play
+        self._progress.setdefault(play._uuid, _Progress(play, blocks))
         self._index(blocks, None)
 
     def add_included(self, play: Play, host: str, blocks: list[Block]) -> None:
@@ -109,7 +118,7 @@ class Outline:
         """By play, each task that the real run may come to on hosts where the preview did not, with those hosts."""
         started = not context.CLIARGS.get("start_at_task")
         for play in self._plays():
-            progress = self._progress.get(play._uuid) or _Progress(_laid_out(play))
+            progress = self._progress.get(play._uuid) or _not_started(play)
             missed = []
             for task, hosts in progress.tasks(_hosts_of(play)):
                 visitors = progress.visited[task._uuid]
@@ -118,7 +127,7 @@ class Outline:
                 if started and hosts_missed and not (task.run_once and visitors) and not is_true(own_check_mode(task)):
                     missed.append((task, hosts_missed))
             if missed or progress.notified:
-                yield play, missed + _handlers_left(play, progress, missed, ledger)
+                yield play, missed + _handlers_left(progress, missed, ledger)
 
     def _plays(self) -> Iterator[Play]:
         for playbook in self._playbooks:
@@ -132,9 +141,10 @@ class Outline:
                     return  # nor will the real run get any further
 
 
-def _handlers_left(play: Play, progress: _Progress, missed: list[tuple[Task, list[str]]], ledger: Ledger) -> list[tuple[Task, list[str]]]:
+def _handlers_left(progress: _Progress, missed: list[tuple[Task, list[str]]], ledger: Ledger) -> list[tuple[Task, list[str]]]:
     """A host that fails does not run the handlers that were notified before."""
     notified = [(task, [host]) for host, tasks in progress.notified.items() for task in tasks]
+    play = progress.play
     variables = _variables_of(play)
     left: dict[str, tuple[Task, list[str]]] = {}
     for task, hosts in notified + missed:
@@ -146,6 +156,12 @@ def _handlers_left(play: Play, progress: _Progress, missed: list[tuple[Task, lis
 
 def _variables_of(play: Play) -> Any:
     return play._variable_manager.get_vars(play=play)
+
+
+def _not_started(play: Play) -> _Progress:
+    copy = play.copy()
+    copy.handlers = copy.compile_roles_handlers() + copy.handlers
+    return _Progress(copy, _laid_out(play))
 
 
 def _laid_out(play: Play) -> list[Block]:

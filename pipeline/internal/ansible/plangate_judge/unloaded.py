@@ -76,7 +76,9 @@ def _read_task(task: Mapping[str, object], scope: Scope, unloaded: Unloaded) -> 
         if name == "register":
             unloaded.variables.add(str(value))
         elif name == "set_fact":
-            pairs = value if isinstance(value, Mapping) else [word.partition("=")[0] for word in str(value).split() if "=" in word]
+            pairs = (
+                value if isinstance(value, Mapping) else [word.partition("=")[0] for word in str(value).split() if "=" in word]
+            )
             unloaded.variables |= set(pairs)
         elif name.startswith(("include_", "import_")):
             args = value if isinstance(value, Mapping) else {"file": value}

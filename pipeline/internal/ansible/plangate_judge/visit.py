@@ -67,7 +67,9 @@ class Visit:
 
     def _outer_labels(self) -> list[Label]:
         """Of the looped includes that lead here. They are read now, as the task's own loop may reuse the variable."""
-        looped = {loop_variable(include): include for include in reversed(includes_around(self._task)) if include.loop is not None}
+        looped = {
+            loop_variable(include): include for include in reversed(includes_around(self._task)) if include.loop is not None
+        }
         return [label_of(include, self._scope, 0) for include in looped.values()]
 
     def attempt(self, task: Task) -> Attempt:
@@ -140,7 +142,13 @@ class Visit:
 
     def _describe(self, attempt: Attempt, verdict: Verdict, result: Result) -> None:
         """Says what and where, for the results that can come to be listed."""
-        if not (verdict.doubt or verdict.would_run or result.get("changed") or has_failed(result) or (attempt.answer or {}).get("changed")):
+        if not (
+            verdict.doubt
+            or verdict.would_run
+            or result.get("changed")
+            or has_failed(result)
+            or (attempt.answer or {}).get("changed")
+        ):
             return
         verdict.delegate = attempt.delegate
         verdict.risk = risk_of(attempt.operation)
@@ -151,7 +159,9 @@ class Visit:
         if self._task.loop is not None:
             labels.append(label_of(self._task, self._scope, len(self.judgement.verdicts)))
         if labels or verdict.delegate:
-            verdict.item = digest([label.identity for label in labels], verdict.delegate and not self._task.run_once and self._host)
+            verdict.item = digest(
+                [label.identity for label in labels], verdict.delegate and not self._task.run_once and self._host
+            )
         if not (result.get("_ansible_no_log") or attempt.hides_output):
             verdict.label = " / ".join(label.shown for label in labels if label.shown)
 
@@ -166,7 +176,11 @@ class Visit:
             return
         hosts = [attempt.delegate or self._host]
         connection = self._scope.variables.get("ansible_connection") if not attempt.delegate else None
-        if hosts[0] in ("localhost", "127.0.0.1") or "local" in (connection, self._task.connection) or attempt.operation.module == "fetch":
+        if (
+            hosts[0] in ("localhost", "127.0.0.1")
+            or "local" in (connection, self._task.connection)
+            or attempt.operation.module == "fetch"
+        ):
             hosts.append(CONTROLLER)
         self._ledger.note(*(Undone(host, effect) for host in hosts))
 
@@ -206,7 +220,7 @@ class Visit:
         self._wake(unloaded.notifications)
 
     def _wake(self, notify: object) -> None:
-        self._foresee(handlers_hearing(notify, play_of(self._task), self._scope), Doubt(Reason.NOTIFIED))
+        self._foresee(handlers_hearing(notify, self._outline.play, self._scope), Doubt(Reason.NOTIFIED))
 
     def _foresee(self, tasks: list[Task], doubt: Doubt) -> None:
         for task in tasks:

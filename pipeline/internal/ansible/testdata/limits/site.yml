@@ -1,4 +1,4 @@
-# Each way in which a change is known to escape the preview.
+# Each of these changes looks like an ordinary skip, or like none, to check mode.
 - hosts: web
   gather_facts: false
   vars:
@@ -16,7 +16,6 @@
       file: {path: "{{ out }}/b", state: touch}
       when: safe
 
-    # Only the first turn is predicted.
     - include_tasks: turn.yml
       loop: [true, "{{ new.stat.exists }}"]
 

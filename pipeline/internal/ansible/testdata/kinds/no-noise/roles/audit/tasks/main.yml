@@ -1,0 +1,1 @@
+- {name: In a dry role, copy: {content: x, dest: "{{ out }}/e"}}

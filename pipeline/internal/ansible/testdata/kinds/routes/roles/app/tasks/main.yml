@@ -1,0 +1,3 @@
+- name: Through a default
+  file: {path: "{{ out }}/default", state: touch}
+  when: app_old | bool

@@ -1,0 +1,3 @@
+- command: "true"
+  register: inside
+  notify: From the include

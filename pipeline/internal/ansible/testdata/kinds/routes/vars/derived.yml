@@ -1,0 +1,1 @@
+derived: "{{ probe.stdout == '2' }}"

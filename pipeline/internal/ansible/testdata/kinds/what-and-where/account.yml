@@ -1,0 +1,2 @@
+- name: Account
+  copy: {content: x, dest: "{{ out }}/account"}
