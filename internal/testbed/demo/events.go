@@ -78,7 +78,7 @@ func (d *demo) mergeTidy(_ context.Context, who string) (string, error) {
 	})
 }
 
-// plugin's last task is missed by a preview, in which the file is never written and the skip looks like any other.
+// plugin's last task is missed by a preview, since the installer claims that it only reads.
 const plugin = `
     - name: Set up the plugin
       run_once: true
@@ -86,11 +86,10 @@ const plugin = `
         plugin: 0
       block:
         - name: Install the plugin
-          ansible.builtin.lineinfile:
-            line: installed
-            path: "{{ disk }}/plugin-{{ plugin }}"
-            create: true
-            mode: "0644"
+          ansible.builtin.shell: touch "$PLUGIN"
+          environment:
+            PLUGIN: "{{ disk }}/plugin-{{ plugin }}"
+          changed_when: false
 
         - name: Look for the plugin
           ansible.builtin.stat:

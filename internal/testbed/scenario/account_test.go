@@ -10,8 +10,9 @@ import (
 )
 
 // installs unpacks a release and then configures it, if it is there. Check mode unpacks nothing, and so skips that.
+// Nothing gives that away, since the command does not spell out its path, and claims that it only reads.
 func installs(release, setting string) string {
-	return fmt.Sprintf(`    - {name: Unpack, ansible.builtin.raw: touch $HOST/%s}
+	return fmt.Sprintf(`    - {name: Unpack, ansible.builtin.raw: cd $HOST && touch %s, changed_when: false}
     - {name: Look for it, ansible.builtin.stat: {path: $HOST/%[1]s}, register: release}
 `, release) + writes("conf", setting) + "      when: release.stat.exists\n"
 }
@@ -28,17 +29,14 @@ func TestASurpriseIsABlindSpotUntilItIsPredictedAndDroppedTasksAreNamed(t *testi
 	w.omits(card.Plain(), "Write conf")
 	card = w.apply(noor, card)
 	w.says(card.Plain(), "prod · applied · 1 change not shown", "not shown Write conf (web1)")
-	_, sorted, _ := strings.Cut(w.threadReads(card, "Applied."), "Not shown on the card")
-	notShown, announced, _ := strings.Cut(sorted, "Named on the card as not previewed")
-	w.says(notShown, "Write conf (web1)")
-	w.says(announced, "Unpack (web1)")
+	w.threadReads(card, "Not shown on the card", "Write conf (web1)")
 	w.onHost("web1-conf", "one")
 
 	w.merge(mika, "Release v2", files{"ansible/site.yml": play(installs("v2", "two"))})
 	card = w.next("prod", policy.Waiting)
 	w.says(card.Plain(), "Not previewed: 2 tasks", remembered)
 	card = w.apply(noor, card)
-	w.says(card.Plain(), "2 tasks that could not be previewed, and nothing else")
+	w.says(card.Plain(), "1 task that could not be previewed, and nothing else")
 	w.omits(card.Plain(), "change not shown")
 	w.onHost("web1-conf", "two")
 
@@ -47,7 +45,7 @@ func TestASurpriseIsABlindSpotUntilItIsPredictedAndDroppedTasksAreNamed(t *testi
 	card = w.next("prod", policy.Waiting)
 	w.says(card.Plain(), "Write conf (web1)")
 	w.omits(card.Plain(), remembered, "Dropped")
-	w.says(w.apply(noor, card).Plain(), "1 predicted")
+	w.says(w.apply(noor, card).Plain(), "1 task as predicted")
 
 	w.merge(mika, "Stop greeting", files{"ansible/site.yml": play(installs("v2", "three") + "#" + greets)})
 	card = w.next("prod", policy.Waiting)

@@ -94,14 +94,15 @@ def _file(effect: Effect, operation: Operation) -> None:
         effect.trees = set(effect.paths)
     elif source:  # dest may be a folder, and so may src
         effect.trees = {posixpath.join(dest, posixpath.basename(source)) for dest in effect.paths}
-    if not any(path.startswith(("/", "~")) for path in effect.paths):
+    if all(path.startswith("*") for path in effect.paths):  # it could be anywhere
         effect.brings = frozenset({Family.FILE})
 
 
 def _command(effect: Effect, operation: Operation) -> None:
     if operation.is_plain and not operation.plainly_writes:
         effect.paths = set()
-    effect.trees = set(effect.paths)
+    if effect.odds > Odds.FAINT:
+        effect.trees = set(effect.paths)
     effect.removes = True
     effect.rewrites = True
     if not operation.is_plain or (operation.plainly_writes and not effect.paths):

@@ -114,9 +114,7 @@ class Scope:
 
     def trace_file(self, name: str, folder: str, trace: Trace, *, rendered: bool = False, parse: bool = True) -> None:
         """Takes in a file of the controller's, or a whole folder. The name may have wildcards."""
-        pending = self._ledger.pending(CONTROLLER)
-        if pending.touching(self._places(name, folder)):
-            trace.unsure.append("a file of the controller's")
+        self._trace_path(name, folder, trace)
         for path in self.find(name, folder):
             if path not in trace.files:
                 trace.files.add(path)
@@ -124,6 +122,10 @@ class Scope:
                     text = self.loader._get_file_contents(path)[0].decode(errors="replace")
                     usual = parse and not (text.startswith("#jinja2:") and "_string" in text.partition("\n")[0])
                     self._follow(jinja.read(text) if usual else jinja.read_words(text), trace, os.path.dirname(path))
+
+    def _trace_path(self, name: str, folder: str, trace: Trace) -> None:
+        if name.strip("*/") and self._ledger.pending(CONTROLLER).touching(self._places(name, folder)):
+            trace.unsure.append("a file of the controller's")
 
     def _places(self, name: str, folder: str) -> list[str]:
         name = os.path.expanduser(name)
@@ -148,6 +150,8 @@ class Scope:
                 if meant not in trace.seen:
                     trace.seen.add(meant)
                     self._follow_use(meant, trace)
+        for node in reading.tested:
+            self._trace_path(self._spell(node), "", trace)
         for node in reading.files:
             self.trace_file(self._spell(node), "files", trace)
         for node in reading.templates:

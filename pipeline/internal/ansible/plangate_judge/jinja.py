@@ -13,6 +13,7 @@ EXPRESSION = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
 IDENTIFIER = re.compile(r"[^\W\d]\w*")
 # The tests that ask how a task ended, and not what it returned.
 STATUS_TESTS = re.compile(r"changed?|failed|failure|succe(eded|ss|ssful)|skip(ped)?|(un)?defined|(un)?reachable")
+FILE_TESTS = ("exists", "file", "directory", "link")
 LOOKUP_FUNCTIONS = ("lookup", "query", "q")
 FILE_LOOKUPS = ("file", "template", "fileglob", "first_found", "ini", "csvfile", "unvault")
 # These can be run a second time, since they only read what is at hand.
@@ -35,6 +36,7 @@ class Reading:
     uses: list[Use] = field(default_factory=list)
     files: list[nodes.Node] = field(default_factory=list)  # the expressions that name them
     templates: list[nodes.Node] = field(default_factory=list)
+    tested: list[nodes.Node] = field(default_factory=list)  # paths of the controller's, as in `path is exists`
     indirect: bool = False  # it takes variables by name
     may_act: bool = False  # it has a lookup that could do anything
 
@@ -100,6 +102,8 @@ def _visit(node: nodes.Node, reading: Reading) -> None:
     else:
         if isinstance(node, nodes.Call):
             _visit_call(node, reading)
+        elif isinstance(node, nodes.Test) and node.name in FILE_TESTS:
+            reading.tested.append(node.node)
         elif isinstance(node, (nodes.Include, nodes.Import, nodes.FromImport, nodes.Extends)):
             reading.templates.append(node.template)
         for child in node.iter_child_nodes():

@@ -55,7 +55,7 @@ TEXT_ARGUMENTS = ("content", "line", "block", "regexp", "replace", "validate", "
 # Programs that touch nothing but the paths on their command line.
 PLAIN_READERS = re.compile(r"\[|cat|cut|date|diff|echo|exit|false|grep|head|id|ls|printf|sleep|tail|test|true|uname|wc")
 PLAIN_WRITERS = re.compile(r"chgrp|chmod|chown|cp|install|ln|mkdir|mv|rm|rmdir|sed|tee|touch|truncate")
-PATH_IN_TEXT = re.compile(r"(?<![\w/.:-])[/~][^\s'\"`;|&<>(),:]+")
+PATH_IN_TEXT = re.compile(r"(?<![\w/.:-])(?:[/~]|\$\w+/)[^\s'\"`;|&<>(),:]+")
 WORD = re.compile(r"\w[\w.@+-]*")
 
 
@@ -152,7 +152,7 @@ class Operation:
         """All the paths on the host that it names."""
         ignored = (*TEXT_ARGUMENTS, "src") if self.controller_source else TEXT_ARGUMENTS
         texts = strings([value for key, value in self.args.items() if key not in ignored])
-        named = {normal_path(text) for text in texts if text.startswith(("/", "~"))}
+        named = {normal_path(text) for text in texts if text.startswith(("/", "~", "$"))}
         return named | self.targets if self.family in (Family.FILE, Family.COMMAND) else named
 
     @cached_property
