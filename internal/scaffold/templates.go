@@ -32,26 +32,50 @@ func (d *Draft) gather(c *clone) {
 	widestFirst := func(a, b string) int {
 		return cmp.Or(cmp.Compare(len(fitting[b]), len(fitting[a])), cmp.Compare(strings.Count(a, "{"), strings.Count(b, "{")), cmp.Compare(a, b))
 	}
-	all := slices.Clone(d.Environments)
-	for _, dir := range slices.SortedFunc(maps.Keys(fitting), widestFirst) {
-		members := fitting[dir]
-		if len(members) < fewestForTemplate {
-			break
-		}
-		template, fits := templateFor(dir, members, all)
-		isMember := func(env Environment) bool {
-			return slices.ContainsFunc(members, func(member Environment) bool { return member.Name == env.Name })
-		}
-		others := slices.DeleteFunc(slices.Clone(d.Environments), isMember)
-		nameTaken := slices.ContainsFunc(others, func(env Environment) bool { return env.Name == template.Name })
-		if !fits || nameTaken || len(d.Environments)-len(others) != len(members) { // or some have a template already
-			continue
-		}
-		template.Except = c.strangers(dir, members)
-		if len(template.Except) < len(members) {
-			d.Environments = slices.Insert(others, slices.IndexFunc(d.Environments, isMember), template)
+	dirs := slices.SortedFunc(maps.Keys(fitting), widestFirst)
+	g := gathering{Draft: d, clone: c, all: slices.Clone(d.Environments), taken: map[string]bool{}}
+	for _, dir := range dirs {
+		g.try(dir, fitting[dir], fitting[dir])
+	}
+	for _, dir := range dirs { // what is left may differ only in that a few come after others, and keep their entries for that
+		g.try(dir, fitting[dir], slices.DeleteFunc(slices.Clone(fitting[dir]), func(env Environment) bool { return len(env.After) > 0 }))
+	}
+}
+
+type gathering struct {
+	*Draft
+	clone *clone
+	all   []Environment   // as they were before any template
+	taken map[string]bool // the names of the templates, and of all that they match
+}
+
+// try adds a template for dir, which matches members, in the place of the entries of some of them.
+func (g gathering) try(dir string, members, replaced []Environment) {
+	if len(replaced) < fewestForTemplate || slices.ContainsFunc(members, func(env Environment) bool { return g.taken[env.Name] }) {
+		return
+	}
+	alike := slices.Clone(members)
+	for i := range alike {
+		if len(replaced) < len(members) {
+			alike[i].After = nil
 		}
 	}
+	template, fits := templateFor(dir, alike, g.all)
+	if !fits || g.taken[template.Name] {
+		return
+	}
+	if template.Except = g.clone.strangers(dir, members); len(template.Except) >= len(members) {
+		return
+	}
+	g.taken[template.Name] = true
+	for _, env := range members {
+		g.taken[env.Name] = true
+	}
+	isReplaced := func(env Environment) bool {
+		return slices.ContainsFunc(replaced, func(other Environment) bool { return other.Name == env.Name })
+	}
+	at := slices.IndexFunc(g.Environments, isReplaced)
+	g.Environments = slices.Insert(slices.DeleteFunc(g.Environments, isReplaced), at, template)
 }
 
 // patternsOf returns the root's folder with every choice of placeholders.

@@ -13,13 +13,16 @@ func TestRootsThatAreAlikeGetTemplates(t *testing.T) {
 		tracked["apps/"+app+"/dev/main.tf"] = root
 		tracked["apps/"+app+"/prod/main.tf"] = root
 	}
+	for _, site := range []string{"dev", "prod", "berlin", "lima", "osaka"} {
+		tracked["sites/"+site+"/main.tf"] = root
+	}
 	c := newClone(t, tracked).survey()
 	var got []string
 	for _, template := range c.Templates {
 		got = append(got, fmt.Sprint(template.Name, " ", template.Dir, template.Sample.After, template.Sample.Except))
 	}
-	const want = "apps-{group}-dev apps/{group}/dev[] [apps/modules/dev]; apps-{group}-prod apps/{group}/prod[apps-group-dev] []"
-	if strings.Join(got, "; ") != want || fmt.Sprint(c.Names()) != "[network]" {
+	const want = "sites-{name} sites/{name}[] []; apps-{group}-dev apps/{group}/dev[] [apps/modules/dev]; apps-{group}-prod apps/{group}/prod[apps-group-dev] []"
+	if strings.Join(got, "; ") != want || fmt.Sprint(c.Names()) != "[network sites-prod]" {
 		t.Errorf("got %q beside %q", got, c.Names())
 	}
 }
