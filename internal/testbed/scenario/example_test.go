@@ -146,7 +146,7 @@ func TestTheWorkedExample(t *testing.T) {
 	e.omits(card.Plain(), "Terraform")
 	e.onHost("web1.conf", "release = 1\n")
 	e.keepsItsSecrets()
-	e.threadReads(e.apply(noor, card), "1 predicted")
+	e.threadReads(e.apply(noor, card), "1 task as predicted")
 	e.onHost("web1.conf", "release = 2\n")
 
 	_, web1, _ := strings.Cut(e.files["terraform/terraform.tfvars"], "web1")

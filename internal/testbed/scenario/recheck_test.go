@@ -33,7 +33,7 @@ func TestAHostThatChangesAfterTheCardMakesTheRunStaleAndATimestampDoesNot(t *tes
 	card = w.rightAfter(stale)
 	w.says(card.Plain(), "Write motd (web1)", "Write stamp (web1)", "Needs 1 approval")
 	w.omits(w.threadReads(card, "The preview in full"), "a fix made by hand") // no diff without show_diffs
-	w.says(w.apply(noor, card).Plain(), "2 predicted")
+	w.says(w.apply(noor, card).Plain(), "2 tasks as predicted")
 	w.inState("prod", "app", "v1")
 	w.onHost("web1-motd", "hello")
 }
