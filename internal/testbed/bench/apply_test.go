@@ -20,12 +20,12 @@ rm -r prod/.terraform
 terraform -chdir=prod init -input=false -no-color -backend-config=path=$WORLD/hand.tfstate
 `
 	recheckByHand = `
-(cd ansible && FILES=$WORLD/hand ansible-playbook -i hosts.ini --check --diff site.yml)
+(cd ansible && FILES=$WORLD/hosts/hand ansible-playbook -i hosts.ini --check --diff site.yml)
 `
 	applyByHand = `
 terraform -chdir=prod apply -input=false -no-color tfplan
 cd ansible
-FILES=$WORLD/hand ansible-playbook -i hosts.ini site.yml
+FILES=$WORLD/hosts/hand ansible-playbook -i hosts.ini site.yml
 `
 )
 
@@ -61,7 +61,7 @@ func (p preview) approve(b *testing.B, playbookSettings, script string) (ours, b
 		for _, state := range []string{"prod.tfstate", "hand.tfstate"} {
 			w.expect(w.read(state), fmt.Sprintf("node %d of release %d", p.resources-1, release))
 		}
-		for _, file := range []string{"bot-web3.conf", "hand-web3.conf"} {
+		for _, file := range []string{"hosts/bot-web3.conf", "hosts/hand-web3.conf"} {
 			w.expect(w.read(file), fmt.Sprintf("option%d=release %d", p.tasks, release))
 		}
 	}

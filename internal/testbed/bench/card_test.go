@@ -22,14 +22,14 @@ terraform -chdir=prod show -json tfplan >plan.json
 `
 	checkByHand = `
 cd ansible
-export FILES=$WORLD/bot
+export FILES=$WORLD/hosts/bot
 ansible-playbook -i hosts.ini --syntax-check site.yml
 ansible-playbook -i hosts.ini --check --diff site.yml
 `
 	// allAtOnce is the best that a person could do with the same commands.
 	allAtOnce = `
 git clone --quiet --depth 1 "$ORIGIN" .
-export FILES=$WORLD/bot
+export FILES=$WORLD/hosts/bot
 (cd ansible && ansible-playbook -i hosts.ini --check --diff site.yml) & check=$!
 (cd ansible && ansible-playbook -i hosts.ini --syntax-check site.yml) & syntax=$!
 terraform -chdir=prod fmt -check & fmt=$!

@@ -20,7 +20,7 @@ const (
 	applies       = 4
 
 	// stream prints about 500 lines a second for as long as its file is there.
-	stream = `touch $WORLD/%s.streaming; while [ -e $WORLD/%[1]s.streaming ]; do seq -f 'Still working on step %%g of the job' 100; sleep 0.2; done`
+	stream = `touch $WORLD/hosts/%s.streaming; while [ -e $WORLD/hosts/%[1]s.streaming ]; do seq -f 'Still working on step %%g of the job' 100; sleep 0.2; done`
 )
 
 func BenchmarkClicks(b *testing.B) {
@@ -98,13 +98,13 @@ func (c *clicker) startApplies() (finish func()) {
 		c.lastRun = max(c.lastRun, card.Run)
 		c.click(card, "Approve")
 		c.until("the apply to stream", func() bool {
-			_, err := os.Stat(c.path(card.Env + ".streaming"))
+			_, err := os.Stat(c.path("hosts/" + card.Env + ".streaming"))
 			return err == nil
 		})
 	}
 	return func() {
 		for _, card := range cards {
-			must(c.b, os.Remove(c.path(card.Env+".streaming")))
+			must(c.b, os.Remove(c.path("hosts/"+card.Env+".streaming")))
 			c.await(ended(card), policy.Applied)
 		}
 		c.rest()

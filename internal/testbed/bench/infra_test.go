@@ -10,9 +10,9 @@ func environment(name string) string {
 	return fmt.Sprintf("  %s:\n    approvers: [mika, noor]\n    terraform: {dir: %[1]s}\n", name)
 }
 
-// withPlaybook adds the playbook, whose hosts keep their files in $WORLD.
+// withPlaybook adds the playbook, whose hosts keep their files in $WORLD/hosts.
 const withPlaybook = `    ansible: {dir: ansible, inventory: hosts.ini, recheck: false}
-    env: {FILES: $WORLD/bot}
+    env: {FILES: $WORLD/hosts/bot}
 `
 
 func backend(env string) string {

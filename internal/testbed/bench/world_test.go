@@ -56,6 +56,7 @@ func newWorld(b *testing.B, first files) *world {
 		}
 	})
 	s.Environ["PLANGATE_GITHUB_WEBHOOK_SECRET"] = fakegithub.WebhookSecret
+	must(b, os.Mkdir(w.path("hosts"), 0o700)) // the sandbox lets no tool make a file beside data_dir
 	s.GitHub.SetLag(0)
 	w.repo, err = s.GitHub.CreateRepo("acme/infra", stage.Lee, w.change(first))
 	must(b, err)
