@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/watch"
@@ -23,6 +24,13 @@ type Observation struct {
 
 	watched *watch.Set
 	whole   bool // no watched submodule is lacking
+}
+
+// isStored reports an observation that tells nothing new, as most do after a start.
+func (o *Observation) isStored() bool {
+	s := o.State
+	return o.Err == nil && o.Before.BranchError == nil && !s.Rewritten && s.Resumes == nil &&
+		s.Version == o.Before.Noticed && slices.Equal(s.Watched, o.Before.Watched)
 }
 
 // memory is what a branch knows of one of its environments.
@@ -67,7 +75,7 @@ func (b *Branch) lookOnce(ctx context.Context, store func([]*Observation) error)
 			moved = append(moved, &Observation{Env: env, Before: b.memories[env.Name].stored, Err: unreadable})
 		}
 	}
-	if err := cmp.Or(store(moved), unreadable); err != nil {
+	if err := cmp.Or(store(slices.DeleteFunc(slices.Clone(moved), (*Observation).isStored)), unreadable); err != nil {
 		return err
 	}
 	b.source.Log.Debug("looked", "repo", b.Repo, "branch", b.Name, "head", head, "environments", len(moved))
