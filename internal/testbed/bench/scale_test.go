@@ -25,9 +25,9 @@ const byPattern = `  "{name}":
 
 func BenchmarkTenThousand(b *testing.B) {
 	many, fewer := newEstate(b, 10_000, nil), newEstate(b, 1000, nil)
-	took := inTurns(3**rounds, many.timeToNotice, fewer.timeToNotice)
+	took := inTurns(2**rounds, many.timeToNotice, fewer.timeToNotice)
 
-	const window = 10 * time.Second // two sweeps, heartbeats and polls
+	const window = 5 * time.Second // one sweep, one heartbeat and one poll
 	var idle [2]samples
 	for range *rounds {
 		before := [2]time.Duration{many.cpu(), fewer.cpu()}
@@ -43,8 +43,9 @@ func BenchmarkTenThousand(b *testing.B) {
 func BenchmarkNoticingClicks(b *testing.B) {
 	const environments = 200
 	e := newEstate(b, environments, files{"shared/main.tf": resources(1, 0), "envs/aside/main.tf": backend("aside")})
+	wanted := after("aside", int64(e.runs()))
 	e.merge(files{"envs/aside/more.tf": resources(10, 1)})
-	card := e.await(after("aside", 0), policy.Waiting)
+	card := e.await(wanted, policy.Waiting)
 	var busy, idle samples
 	for range *rounds {
 		e.rest()
