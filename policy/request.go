@@ -149,6 +149,7 @@ func (g Gate) startRequest(q Request, commit string, cause Cause, askedBy string
 // repeat makes a fresh run of what r asked for. A plan moves on with the branch, and the others keep their commit.
 func (g Gate) repeat(r *Run, cause Cause, askedBy string) *Run {
 	q := r.Request
+	q.Recovery = Recovery{From: q.Recovery.From} // the new run looks for itself
 	if q.Kind != AskPlan {
 		return g.startRequest(q, r.Commit, cause, askedBy)
 	}

@@ -126,11 +126,15 @@ func drawUnneeded(p *page, v card) {
 
 func drawWhyAbandoned(p *page, v card) {
 	d, discarded := v.Run.Last(policy.Discard, policy.Cancel)
+	left := nothingApplied(v.Run)
+	if kind := v.Run.Request.Kind; kind == "" || kind == policy.AskPlan { // other requests bring no commit
+		left += "; its commits stay on the branch and are part of the next run"
+	}
 	switch {
 	case discarded:
-		p.line(plainf("%s %s. %s; its commits stay on the branch and are part of the next run.", d.By, deeds[d.Action], nothingApplied(v.Run)))
+		p.line(plainf("%s %s. %s.", d.By, deeds[d.Action], left))
 	case v.Run.State == policy.Expired:
-		p.line(plainf("It waited too long. %s; its commits are part of the next run.", nothingApplied(v.Run)))
+		p.line(plainf("It waited too long. %s.", left))
 	default:
 		p.line(plain(v.Run.Result.Note))
 	}

@@ -96,6 +96,10 @@ func planNotices(run *policy.Run, askedBy string) []notice {
 func partialWords(run *policy.Run) string {
 	const remainder = "It settles nothing, and a card for the remainder follows it."
 	switch {
+	case run.State == policy.Unneeded:
+		return "Only this part was planned, so nothing is settled."
+	case !run.State.Open() && run.StartedAt.IsZero():
+		return ""
 	case !run.Traced || run.Scope.Terraform == run.Scope.Ansible:
 		return remainder
 	case run.Scope.Terraform:
