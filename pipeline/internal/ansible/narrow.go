@@ -3,6 +3,7 @@ package ansible
 import (
 	"context"
 	"errors"
+	"net/netip"
 	"regexp"
 	"slices"
 	"strings"
@@ -28,7 +29,7 @@ func (p Playbook) Narrow(ctx context.Context, q policy.Request) (Playbook, error
 	if len(q.Tags) > 0 && slices.ContainsFunc(p.Args, tagsOption.MatchString) {
 		return p, NoMatchError("ansible.args already has --tags, to which more tags would only add. Use --skip-tags.")
 	}
-	limit := q.Limit
+	limit := terms(q.Limit)
 	if len(limit) > 0 && slices.ContainsFunc(p.Args, limitOption.MatchString) {
 		var err error
 		if limit, err = p.ownHostsAmong(ctx, limit); err != nil {
@@ -37,6 +38,22 @@ func (p Playbook) Narrow(ctx context.Context, q policy.Request) (Playbook, error
 	}
 	p.Args = slices.Concat(p.Args, option("limit", limit), option("tags", q.Tags), option("skip-tags", q.SkipTags))
 	return p, nil
+}
+
+// patternTerm is what lies between the colons of a host pattern. Those in a subscript divide nothing.
+var patternTerm = regexp.MustCompile(`(?:[^\s:\[\]]|\[[^\]]*\])+`)
+
+// terms divides patterns at their colons, which Ansible no longer does once they are joined by commas.
+func terms(patterns []string) (all []string) {
+	for _, pattern := range patterns {
+		name := strings.TrimLeft(pattern, "!&")
+		parts := patternTerm.FindAllString(pattern, -1)
+		if _, err := netip.ParseAddr(name); err == nil || strings.HasPrefix(name, "~") || len(parts) == 0 {
+			parts = []string{pattern}
+		}
+		all = append(all, parts...)
+	}
+	return all
 }
 
 // option joins the values to their name, so that none can be read as an option itself.
@@ -73,17 +90,15 @@ var subscript = regexp.MustCompile(`\[[-\d:]+\]$`)
 // A playbook that cannot be listed passes, since its check says better what is wrong.
 func (p Playbook) Match(ctx context.Context, q policy.Request) error {
 	tags := slices.Concat(q.Tags, q.SkipTags)
-	found, err := p.list(ctx, slices.Concat(option("limit", q.Limit), option("tags", tags))...)
+	found, err := p.list(ctx, slices.Concat(option("limit", terms(q.Limit)), option("tags", tags))...)
 	if _, refused := errors.AsType[*unlistable](err); refused {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	for _, pattern := range q.Limit {
-		for _, term := range append(strings.Split(pattern, ":"), pattern) {
-			if slices.Contains(found.unknown, subscript.ReplaceAllString(strings.TrimLeft(term, "!& "), "")) {
-				return NoMatchError("--limit=" + term + " matches nothing in the inventory.")
-			}
+	for _, term := range terms(q.Limit) {
+		if slices.Contains(found.unknown, subscript.ReplaceAllString(strings.TrimLeft(term, "!&"), "")) {
+			return NoMatchError("--limit=" + term + " matches nothing in the inventory.")
 		}
 	}
 	if len(q.Limit) > 0 && len(found.hosts) == 0 {
