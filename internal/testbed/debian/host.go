@@ -109,7 +109,8 @@ func (h *Host) serveSSH(ctx context.Context) {
 
 // Command runs a program on the host as its root, without ssh.
 func (h *Host) Command(ctx context.Context, program ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "nsenter", append([]string{"--target", h.pid, "--all"}, program...)...)
+	enter := []string{"--target", h.pid, "--user", "--mount", "--pid", "--net", "--uts", "--ipc"}
+	cmd := exec.CommandContext(ctx, "nsenter", append(enter, program...)...)
 	cmd.Env = []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin"}
 	return cmd
 }
