@@ -33,6 +33,7 @@ type Bot struct {
 	unreachable   error // why Slack could not be asked for it at the start
 
 	methods    sync.Map // of *method, by name
+	paced      sync.Map // by name: when a job that is paced last ran
 	connection connection
 	errands    sync.WaitGroup
 }

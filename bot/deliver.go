@@ -20,6 +20,7 @@ type delivery struct {
 	what    string // in words
 	env     string
 	channel string // where it belongs under the configuration in force
+	thread  string // the merge's, for a card that stands in one
 	message view.Message
 
 	live   bool // people may act on it, so it follows a change of channel at once
@@ -62,7 +63,7 @@ func (b *Bot) stayOrMove(ctx context.Context, d delivery) error {
 	if err := errors.Join(oldErr, begunErr, namedErr); err != nil {
 		return err
 	}
-	away := old.TS != "" && old.Channel != cmp.Or(named.Channel, d.channel)
+	away := old.TS != "" && (old.Channel != cmp.Or(named.Channel, d.channel) || old.Thread != d.thread)
 	if away && d.live || begun.Hash != "" {
 		err := b.move(ctx, d, old)
 		if unreachable(err) { // meanwhile it stays true where it is
@@ -84,7 +85,7 @@ func (b *Bot) stayOrMove(ctx context.Context, d delivery) error {
 }
 
 func (b *Bot) stay(ctx context.Context, d delivery) error {
-	post, created, err := b.put(ctx, d.name, place{channel: d.channel}, d.message)
+	post, created, err := b.put(ctx, d.name, place{d.channel, d.thread}, d.message)
 	if err != nil || d.then == nil {
 		return err
 	}
@@ -96,7 +97,7 @@ func successorName(name string, old storage.Post) string { return name + "/after
 
 // move posts the message anew, and has the old one point to it if that can still be edited.
 func (b *Bot) move(ctx context.Context, d delivery, old storage.Post) error {
-	post, _, err := b.put(ctx, successorName(d.name, old), place{channel: d.channel}, d.message)
+	post, _, err := b.put(ctx, successorName(d.name, old), place{d.channel, d.thread}, d.message)
 	if err != nil {
 		return err
 	}

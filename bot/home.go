@@ -3,8 +3,6 @@ package bot
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackevents"
@@ -12,7 +10,6 @@ import (
 	"github.com/plangate/plangate/bot/view"
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
-	"github.com/plangate/plangate/storage"
 )
 
 // event is the one handler of the Events API behind both transports. Drawing the tab twice does no harm.
@@ -49,24 +46,4 @@ func (b *Bot) statuses(ctx context.Context) ([]pipeline.Status, view.Links, erro
 	}
 	links, err := b.links(ctx, runs)
 	return statuses, links, err
-}
-
-func (b *Bot) links(ctx context.Context, runs []int64) (view.Links, error) {
-	links := view.Links{}
-	for _, run := range runs {
-		post, err := b.store.Post(ctx, cardName(run))
-		if err != nil {
-			return nil, err
-		}
-		links[run] = b.address(post)
-	}
-	return links, nil
-}
-
-// address is a message's permalink. Asking Slack for each would cost 500 calls for one Home tab.
-func (b *Bot) address(post storage.Post) string {
-	if post.TS == "" {
-		return ""
-	}
-	return fmt.Sprintf("%s/archives/%s/p%s", strings.TrimSuffix(b.workspace.URL, "/"), post.Channel, strings.Replace(post.TS, ".", "", 1))
 }

@@ -42,6 +42,9 @@ func (b *Bot) pressed(ctx context.Context, in slack.InteractionCallback, action 
 	if command, ok := view.ReadCommandButton(action.ActionID, action.Value); ok {
 		return b.node.Pipeline().Command(ctx, storage.CommandJob{Command: command, Requester: asker})
 	}
+	if action.ActionID == string(policy.ApproveAll) {
+		return b.node.Pipeline().SubmitAll(ctx, storage.ApproveAllJob{Listing: action.Value, Requester: asker})
+	}
 	click, ok := view.ReadButton(action.ActionID, action.Value)
 	if !ok {
 		return b.store.Enqueue(ctx, storage.AnswerJob{To: asker, Text: "I don't know that button, so it did nothing."})

@@ -69,7 +69,7 @@ func (b *Bot) findSent(ctx context.Context, name string, where place, intended s
 		for _, m := range messages {
 			named := slices.ContainsFunc(m.Blocks.BlockSet, func(block slack.Block) bool { return block.ID() == mark(name) })
 			if named && m.BotID == b.workspace.BotID {
-				return storage.Post{Channel: channel, TS: m.Timestamp}, nil
+				return storage.Post{Channel: channel, TS: m.Timestamp, Thread: where.thread}, nil
 			}
 		}
 		cursor = next

@@ -102,6 +102,7 @@ func (b *Bot) send(ctx context.Context, name string, where place, m view.Message
 		}
 		post.Channel, post.TS, posted, err = b.client.PostMessageWithResponseContext(calling, where.channel, options...)
 		if err == nil {
+			post.Thread = where.thread
 			return nil
 		}
 		known := intent(time.Now())

@@ -1,6 +1,7 @@
 package bot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,6 +39,14 @@ func (b *Bot) show(ctx context.Context, id int64, verify bool) error {
 	if err != nil {
 		return err
 	}
+	if v.InMerge {
+		return b.putInLine(ctx, v, verify)
+	}
+	return b.showAt(ctx, v, place{channel: b.channelOf(v.Run.Env, v.Run.Channel)}, verify)
+}
+
+func (b *Bot) showAt(ctx context.Context, v pipeline.View, where place, verify bool) error {
+	id := v.Run.ID
 	name := cardName(id)
 	posted, err := b.store.Post(ctx, name)
 	if err != nil || posted.Hash == "" && !worthACard(v.Run) {
@@ -60,7 +69,7 @@ func (b *Bot) show(ctx context.Context, id int64, verify bool) error {
 	m := view.Card(v, links, b.address(report))
 	m.Resend = verify
 	return b.deliver(ctx, delivery{
-		name: name, what: fmt.Sprintf("The card of run %d", id), env: v.Run.Env, channel: b.channelOf(v.Run.Env, v.Run.Channel), message: m,
+		name: name, what: fmt.Sprintf("The card of run %d", id), env: v.Run.Env, channel: where.channel, thread: where.thread, message: m,
 		live: v.Run.State.Open(), newest: v.Gate.Env.LastRun == id,
 		then: func(post storage.Post, created bool) error { return b.showThread(ctx, v, post, created) },
 	})
@@ -74,8 +83,8 @@ func (b *Bot) showThread(ctx context.Context, v pipeline.View, post storage.Post
 	}
 	// Named after the card, so that a card posted anew gets its thread again.
 	prefix := cardName(v.Run.ID) + "/" + post.TS + "/"
-	under := place{channel: post.Channel, thread: post.TS}
-	if created && view.Mentions(v) { // the card itself has notified them
+	under := place{channel: post.Channel, thread: cmp.Or(post.Thread, post.TS)} // threads do not nest
+	if created && view.Mentions(v) {                                            // the card itself has notified them
 		for _, name := range view.CallNames(v) {
 			if err := b.store.SavePost(ctx, prefix+name, post); err != nil {
 				return err

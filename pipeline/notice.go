@@ -32,11 +32,12 @@ func (n *noticer) notice(ctx context.Context, env string) error {
 	err := branch.Look(ctx, func(observations []*source.Observation) error {
 		// A run may be traced as soon as its batch is stored, and then has to find what it comes after noticed.
 		slices.SortStableFunc(observations, func(a, b *source.Observation) int { return cmp.Compare(a.Env.Depth, b.Env.Depth) })
+		merges := gather(observations)
 		return envtx.InBatches(ctx, n.db, observations, func(b envtx.Batch, o *source.Observation) error {
 			if b.Catalog != n.catalog { // the one in force looks for itself
 				return nil
 			}
-			return b.Update(o.Env.Name, func(tx *envtx.Tx) error { return startRunIfChanged(tx, o) })
+			return b.Update(o.Env.Name, func(tx *envtx.Tx) error { return startRunIfChanged(tx, o, merges) })
 		})
 	})
 	if found, ok := errors.AsType[*source.NewRoots](err); ok {
@@ -48,7 +49,7 @@ func (n *noticer) notice(ctx context.Context, env string) error {
 	return err
 }
 
-func startRunIfChanged(tx *envtx.Tx, o *source.Observation) error {
+func startRunIfChanged(tx *envtx.Tx, o *source.Observation, merges gathering) error {
 	if o.AbsentAt != "" && tx.Env.First == "" {
 		tx.Env.Follow(o.Env.RepoKey, o.Env.Branch)
 		tx.Env.AbsentAt = cmp.Or(tx.Env.AbsentAt, o.AbsentAt)
@@ -60,9 +61,13 @@ func startRunIfChanged(tx *envtx.Tx, o *source.Observation) error {
 	if tx.Env.Noticed != o.Before.Noticed || tx.Env.Settled != o.Before.Settled {
 		return source.ErrOvertaken
 	}
-	switch cause, changed := tx.Env.Notice(o.State); {
-	case !changed:
+	cause, changed := tx.Env.Notice(o.State)
+	if !changed {
 		return nil
+	}
+	switch err := merges.join(tx, o); {
+	case err != nil:
+		return err
 	case cause == policy.CodeChanged && o.State.Resumes == nil:
 		return tx.Replace(cause, policy.Short(tx.Env.Noticed.Commit)+" is newer, and has a card of its own.")
 	default:

@@ -17,6 +17,8 @@ import (
 type Chat interface {
 	// Show brings a run's card and thread up to date.
 	Show(ctx context.Context, job storage.ShowJob) error
+	ShowMerge(ctx context.Context, job storage.MergeCardJob) error
+	ShowMergeThread(ctx context.Context, job storage.MergeThreadJob) error
 	ShowReport(ctx context.Context, job storage.ReportJob) error
 	Announce(ctx context.Context, job storage.AnnounceJob) error
 	Answer(ctx context.Context, job storage.AnswerJob) error
@@ -35,6 +37,7 @@ type Pipeline struct {
 	catalog *catalog.Catalog
 	db      *envtx.DB
 
+	merger  *merger
 	poller  *poller
 	sweeper *sweeper
 	worker  *worker
@@ -63,6 +66,7 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 		Reader:  Reader{Config: c, Store: db.Store, Now: db.Now},
 		catalog: cat, db: db, pulls: pulls, replaced: make(chan struct{}),
 		decider: &decider{db: db, members: members, checks: checks},
+		merger:  &merger{db: db, reader: Reader{Config: c, Store: db.Store, Now: db.Now}},
 		poller:  &poller{source: n.source, branches: branches, notices: notices, checks: checks, pulls: pulls},
 		sweeper: &sweeper{db: db, catalog: cat, branches: branches, members: members, leases: n.leases, nextChores: new(time.Time)},
 		worker: &worker{

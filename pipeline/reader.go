@@ -23,6 +23,7 @@ type View struct {
 	Gate    policy.Gate
 	Verdict policy.Verdict
 	Files   []storage.File
+	InMerge bool           // its card is in the thread of a merge's, which calls people for it
 	Ended   *storage.Event // once it has ended, its newest audit record, whose hash stands for all before it
 }
 
@@ -41,6 +42,9 @@ func (r Reader) View(ctx context.Context, id int64) (View, error) {
 		if v.Ended, err = r.Store.LastEvent(ctx, id); err != nil {
 			return View{}, err
 		}
+	}
+	if v.InMerge, err = r.inMergeThread(ctx, run); err != nil {
+		return View{}, err
 	}
 	v.Files, err = r.Store.Files(ctx, id)
 	return v, err

@@ -100,11 +100,15 @@ func (s *sweeper) chores(ctx context.Context) error {
 // showAgain queues the messages that people may act on, which also takes them to a new channel.
 func (s *sweeper) showAgain(ctx context.Context) error {
 	open, openErr := s.db.Store.OpenRuns(ctx)
+	merges, mergesErr := s.db.Store.OpenMerges(ctx)
 	troubled, err := s.db.Store.Troubled(ctx)
-	if err := errors.Join(openErr, err); err != nil {
+	if err := errors.Join(openErr, mergesErr, err); err != nil {
 		return err
 	}
 	var jobs []storage.Job
+	for _, id := range merges {
+		jobs = append(jobs, storage.MergeJob{Merge: id}, storage.MergeCardJob{Merge: id, Verify: true}, storage.MergeThreadJob{Merge: id})
+	}
 	for _, run := range open {
 		jobs = append(jobs, storage.ShowJob{Run: run, Verify: true})
 	}

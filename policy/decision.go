@@ -45,6 +45,7 @@ type Click struct {
 
 	Answers []Answer  `json:"answers,omitempty"` // for Identify
 	ApplyAt time.Time `json:"apply_at,omitzero"` // for ApproveLater
+	Wave    int       `json:"wave,omitempty"`    // for an Approve that is part of Approve all
 }
 
 // Decision is a click that the gate accepted.
@@ -59,6 +60,8 @@ type Decision struct {
 	// An approval for later counts from ApplyAt and, with AfterFreeze, from when no freeze is in force.
 	ApplyAt     time.Time `json:"apply_at,omitzero"`
 	AfterFreeze bool      `json:"after_freeze,omitempty"`
+
+	Wave int `json:"wave,omitempty"` // of its merge, if it is the work of Approve all
 }
 
 // Refusal is the gate's no, in words for the person who asked: why not, and what would open it.
@@ -77,7 +80,10 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := Decision{Action: c.Action, By: p.Name, Slack: p.Slack, At: g.Now, Reason: strings.TrimSpace(c.Reason)}
+	d := Decision{Action: c.Action, By: p.Name, Slack: p.Slack, At: g.Now, Reason: strings.TrimSpace(c.Reason), Wave: c.Wave}
+	if c.Wave != 0 {
+		d.Reason = "with Approve all"
+	}
 	if c.Action.NeedsReason() && d.Reason == "" {
 		return nil, refuse("That needs a reason, for the record.")
 	}
@@ -102,7 +108,7 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 		g.verify(r)
 	case Approve:
 		g.second(r, p)
-		if v := g.Judge(r); v.closedReason() == "" && v.Appointment == nil {
+		if v := g.Judge(r); v.closedReason() == "" && v.Appointment == nil && d.Wave == 0 {
 			return nil, r.move(Approved, g.Now)
 		}
 	case Accept:

@@ -34,7 +34,8 @@ type Environment struct {
 	Reads     Reads           `json:"reads,omitzero"`
 
 	LastRun        int64 `json:"last_run,omitempty"`
-	NextRunCause   Cause `json:"due,omitempty"` // a run that has to wait for the apply in progress
+	NextRunCause   Cause `json:"due,omitempty"`       // a run that has to wait for the apply in progress
+	DueMerge       int64 `json:"due_merge,omitempty"` // the merge that the next run joins
 	PartApplied    bool  `json:"part_applied,omitempty"`
 	LockedByRun    int64 `json:"shut_by,omitempty"`    // the run whose outcome is unknown
 	UninspectedRun int64 `json:"unexamined,omitempty"` // the same, until what it left has been looked at

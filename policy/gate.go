@@ -130,6 +130,8 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	switch {
 	case g.Env.NextRunCause != "":
 		return g.Start(g.Env.NextRunCause, ""), nil
+	case state == Applied && r.PlanAfterApply:
+		return g.Start(AfterUpstream, ""), nil
 	case state == Stale && r.Cause != AfterStale:
 		return g.replan(r, AfterStale, r.AskedBy), nil
 	default:

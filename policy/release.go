@@ -19,6 +19,8 @@ func (g Gate) Release(r *Run) error {
 	switch {
 	case broken: // it takes the breaker's own Approve
 		return nil
+	case r.Wave() != 0: // it goes when its turn comes
+		return nil
 	case r.Repair == AutoRepair:
 		why = "drift.reconcile is auto"
 	case g.forRun(r).Rules.Approvals == 0:

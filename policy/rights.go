@@ -22,6 +22,9 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 		if err := g.canApprove(r, p); err != nil {
 			return p, err
 		}
+		if c.Wave != 0 {
+			return p, g.permitWithAll(r, p)
+		}
 		return p, g.checkEffective(r, p, c.Action)
 	case ApproveLater, ApproveAfterFreeze:
 		return p, g.permitLater(r, p, c)

@@ -52,6 +52,7 @@ var allRules = []rule{
 		live: Gate.judgeVerified, glass: setAside},
 	{name: "appointment", summary: "A run that was approved for later starts at that time, or not at all.",
 		live: Gate.judgeAppointment},
+	{name: "approve-all", summary: "Approve all covers only the plans that its card showed, and no destroy, risk or hold."},
 	{name: "freeze", summary: "No freeze is in force.",
 		live: Gate.judgeFreeze, glass: setAside},
 	{name: "restored", summary: "No run from a backup applies, and the next one needs a click.",

@@ -22,6 +22,11 @@ type Run struct {
 	Repair   Repair `json:"repair,omitempty"`
 	Format   int    `json:"format,omitempty"` // says what its digest covers
 
+	// Merge is the one whose card it shares, if any.
+	Merge int64 `json:"merge,omitempty"`
+	// PlanAfterApply: Approve all kept its plan past an earlier environment's apply, so a new plan follows its own.
+	PlanAfterApply bool `json:"plan_after_apply,omitempty"`
+
 	Request  Request  `json:"request,omitzero"`
 	Comeback Comeback `json:"comeback,omitzero"`
 

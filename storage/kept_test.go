@@ -23,10 +23,11 @@ var keep = flag.Bool("keep", false, "write the database that testdata keeps for 
 
 var (
 	keptFiles = []File{GuardrailLog, PlanFile, PlanText, WorkspaceFile}
-	keptPost  = Post{"C1", "1700000000.000100", "hash"}
+	keptPost  = Post{Channel: "C1", TS: "1700000000.000100", Hash: "hash"}
 	everyJob  = []Job{
 		full[NoticeJob](), full[WorkJob](), full[PullPreviewJob](), full[CommentJob](), full[ClickJob](),
 		full[CommandJob](), full[ReportJob](), full[ShowJob](), full[AnnounceJob](), full[AnswerJob](),
+		full[ApproveAllJob](), full[MergeJob](), full[MergeCardJob](), full[MergeThreadJob](),
 	}
 )
 
@@ -77,6 +78,8 @@ func fill(t *testing.T, s *Store) {
 	run.ID, run.State, event.Shown = 0, policy.Waiting, run.Shown()
 	must(t, s.Update(ctx, func(tx *Tx) error {
 		must(t, tx.SaveRun(ctx, &run))
+		must(t, tx.SaveMerge(ctx, new(full[policy.Merge]())))
+		must(t, tx.AddToMerge(ctx, &run))
 		must(t, tx.SaveEnvironment(ctx, new(full[policy.Environment]())))
 		must(t, tx.SaveReport(ctx, new(full[policy.Report]())))
 		must(t, tx.SavePullPreview(ctx, "x", 1, new(full[policy.PullPreview]())))
@@ -99,6 +102,7 @@ func fill(t *testing.T, s *Store) {
 	must(t, s.PinAccount(ctx, "x", 1))
 	must(t, s.SaveProvenance(ctx, "x", "x", full[Provenance]()))
 	must(t, s.Update(ctx, func(tx *Tx) error { return tx.SaveAttribution(ctx, full[policy.Attribution]()) }))
+	must(t, s.SaveListing(ctx, full[policy.Listing]()))
 	must(t, s.SavePost(ctx, "x", keptPost))
 }
 
@@ -114,6 +118,10 @@ func wantWhole(t *testing.T, s *Store) {
 	attributions, err := s.Attributions(ctx)
 	if rows, _ := column[string](ctx, s.reader, `SELECT id FROM attributions`); len(rows) > 0 || err != nil { // schema 2 has none
 		wantStored(t, s, `SELECT body FROM attributions`)(attributions["x"], err)
+	}
+	if merge, err := s.MergeOf(ctx, 1); merge != 0 || err != nil { // schemas 2 and 3 have none
+		wantStored(t, s, `SELECT body FROM merges`)(s.Merge(ctx, merge))
+		wantStored(t, s, `SELECT body FROM listings`)(body[policy.Listing](ctx, s.reader, `SELECT body FROM listings`))
 	}
 	wantStored(t, s, `SELECT body FROM nodes`)(body[Node](ctx, s.reader, `SELECT body FROM nodes`))
 	for _, name := range keptFiles {

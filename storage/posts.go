@@ -11,11 +11,12 @@ type Post struct {
 	Channel string
 	TS      string
 	Hash    string
+	Thread  string // the TS of the message that it replies to, if any
 }
 
 // Post returns the message of that name, which is the zero Post if it was never sent.
 func (r reader) Post(ctx context.Context, name string) (p Post, err error) {
-	err = r.q.QueryRowContext(ctx, `SELECT channel, ts, hash FROM posts WHERE name = $1`, name).Scan(&p.Channel, &p.TS, &p.Hash)
+	err = r.q.QueryRowContext(ctx, `SELECT channel, ts, hash, thread FROM posts WHERE name = $1`, name).Scan(&p.Channel, &p.TS, &p.Hash, &p.Thread)
 	if errors.Is(err, sql.ErrNoRows) {
 		return Post{}, nil
 	}
@@ -24,8 +25,8 @@ func (r reader) Post(ctx context.Context, name string) (p Post, err error) {
 
 // SavePost remembers a message that was sent or edited.
 func (s *Store) SavePost(ctx context.Context, name string, p Post) error {
-	_, err := s.exec(ctx, `INSERT INTO posts (name, channel, ts, hash) VALUES ($1, $2, $3, $4)
-		ON CONFLICT (name) DO UPDATE SET channel = excluded.channel, ts = excluded.ts, hash = excluded.hash`,
-		name, p.Channel, p.TS, p.Hash)
+	_, err := s.exec(ctx, `INSERT INTO posts (name, channel, ts, hash, thread) VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (name) DO UPDATE SET channel = excluded.channel, ts = excluded.ts, hash = excluded.hash, thread = excluded.thread`,
+		name, p.Channel, p.TS, p.Hash, p.Thread)
 	return err
 }

@@ -12,6 +12,9 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	if err := s.pruneFiles(ctx, before); err != nil {
 		return err
 	}
+	if err := s.pruneListings(ctx); err != nil {
+		return err
+	}
 	err := s.deleteInBatches(ctx, `DELETE FROM handled WHERE id IN (
 		SELECT id FROM handled WHERE at < (SELECT ms FROM clock) - $1 LIMIT 1000)`, week.Milliseconds())
 	if err != nil {

@@ -83,7 +83,7 @@ func nextAction(v pipeline.View) policy.Action {
 		return policy.Approve
 	case obstacle.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
 		return policy.PlanAgain
-	case slices.Contains(needCommit, obstacle.Topic):
+	case obstacle.NeedsCommit():
 		return policy.Discard
 	case obstacle.Level == policy.Stop:
 		return ""
@@ -95,9 +95,6 @@ func nextAction(v pipeline.View) policy.Action {
 		return policy.Waive
 	}
 }
-
-// needCommit are the stops that no approver can end.
-var needCommit = []policy.Topic{policy.TopicGuardrail, policy.TopicCheckFailed, policy.TopicNever}
 
 func guardrailBroke(run *policy.Run) bool {
 	return slices.ContainsFunc(run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome == policy.GuardrailErrored })

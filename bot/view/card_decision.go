@@ -70,6 +70,8 @@ func nextStep(v pipeline.View) []span {
 	obstacle, _ := v.Verdict.Blocker()
 	step := nextSteps[obstacle.Topic]
 	switch {
+	case v.Verdict.Queued(v.Run):
+		return []span{bold("Next: "), plain("Nothing. Approve all has approved it, and it applies in its turn.")}
 	case v.Run.State != policy.Waiting || obstacle.Level != policy.Stop || step == "" || v.Verdict.Scheduled():
 		return nil
 	case obstacle.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
@@ -112,7 +114,11 @@ func needs(v pipeline.View) []span {
 	default:
 		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ":")}
 	}
-	line = append(line, mentions(people)...)
+	if v.InMerge { // a mention would notify them once for each environment
+		line = append(line, plain(" "+few(each(people, func(p policy.Person) string { return p.Name }), mostNames)))
+	} else {
+		line = append(line, mentions(people)...)
+	}
 	if v.Verdict.AuthorsAmongNeeded && v.Run.State == policy.Waiting {
 		line = append(line, lineBreak(), plain("Nobody can approve their own commits. If you wrote part of this, someone else has to approve too."))
 	}

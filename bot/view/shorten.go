@@ -3,6 +3,7 @@ package view
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/slack-go/slack"
 )
@@ -11,7 +12,7 @@ import (
 type cut struct{ items, bytes int }
 
 // Versions yields the message, and then ever shorter ones, since Slack does not publish the length that it refuses.
-// Each keeps every heading, line and button.
+// Each keeps every heading, line and button, but for Approve all.
 func (m Message) Versions() iter.Seq[Message] {
 	return func(yield func(Message) bool) {
 		if !yield(m) {
@@ -26,7 +27,8 @@ func (m Message) Versions() iter.Seq[Message] {
 }
 
 func (c cut) message(m Message) Message {
-	p := &page{blocks: each(m.Blocks, c.block)}
+	// Approve all covers only what its card shows in full.
+	p := &page{blocks: slices.DeleteFunc(each(m.Blocks, c.block), func(b slack.Block) bool { return strings.HasPrefix(b.ID(), approveAllBlock) })}
 	p.small("Shortened, as Slack refused its length. A run's thread has its preview in full.")
 	m.Blocks = p.blocks
 	m.Text = clip(m.Text, c.bytes)

@@ -29,6 +29,15 @@ type Entry struct {
 
 // Thread returns all that a run's thread should hold by now, in order.
 func Thread(v pipeline.View) []Entry {
+	if v.InMerge {
+		return inMergeThread(v, ownThread(v))
+	}
+	return ownThread(v)
+}
+
+func decisionName(i int) string { return fmt.Sprintf("decision-%d", i) }
+
+func ownThread(v pipeline.View) []Entry {
 	run := v.Run
 	if run.State == policy.Unneeded {
 		if len(run.Preview.Reads()) == 0 {
@@ -38,7 +47,7 @@ func Thread(v pipeline.View) []Entry {
 	}
 	var before, after, afterApply []Entry
 	for i, d := range run.Decisions {
-		e := Entry{Name: fmt.Sprintf("decision-%d", i), Message: decision(run, d), Once: true}
+		e := Entry{Name: decisionName(i), Message: decision(run, d), Once: true}
 		switch d.Action {
 		case policy.Accept:
 			before = append(before, e)
@@ -97,7 +106,7 @@ func call(v pipeline.View) []Entry {
 	line := needs(v)
 	if line == nil {
 		obstacle, _ := v.Verdict.Blocker()
-		if v.Run.State != policy.Waiting || !slices.Contains(needCommit, obstacle.Topic) {
+		if v.Run.State != policy.Waiting || !obstacle.NeedsCommit() {
 			return nil
 		}
 		layer := policy.LayerGate
@@ -120,7 +129,7 @@ func call(v pipeline.View) []Entry {
 // forAuthors is for what only a new commit can mend. No approver is called to that, so the authors would not hear of it.
 func forAuthors(v pipeline.View) []span {
 	authors := v.Gate.Authors(v.Run)
-	if len(authors) == 0 {
+	if len(authors) == 0 || v.InMerge {
 		return nil
 	}
 	return append([]span{plain("For")}, mentions(authors)...)

@@ -25,3 +25,36 @@ CREATE TABLE reads (
     PRIMARY KEY (env, source)
 );
 CREATE INDEX reads_by_source ON reads (source);
+
+CREATE TABLE merges (
+    id   BIGINT PRIMARY KEY,
+    head TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX merges_by_head ON merges (head);
+
+-- A run's card, in its merge's thread, is behind while `asked` is more than `shown`.
+CREATE TABLE merge_runs (
+    run      BIGINT PRIMARY KEY,
+    merge_id BIGINT NOT NULL,
+    env      TEXT NOT NULL,
+    asked    BIGINT NOT NULL DEFAULT 0,
+    shown    BIGINT NOT NULL DEFAULT 0,
+    urgency  BIGINT NOT NULL DEFAULT 0,
+    verify   BOOLEAN NOT NULL DEFAULT FALSE
+);
+CREATE INDEX runs_by_merge ON merge_runs (merge_id, env);
+
+-- What each version of a merge's card offered to Approve all.
+CREATE TABLE listings (
+    id       TEXT PRIMARY KEY,
+    merge_id BIGINT NOT NULL,
+    body     TEXT NOT NULL
+);
+
+-- The jobs that are queued and need not be queued again.
+CREATE TABLE pending_jobs (
+    name TEXT PRIMARY KEY
+);
+
+ALTER TABLE posts ADD COLUMN thread TEXT NOT NULL DEFAULT '';

@@ -1,10 +1,12 @@
 package stage
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/internal/testbed/fakeslack"
 	"github.com/plangate/plangate/policy"
@@ -18,11 +20,11 @@ type Card struct {
 	State policy.State `json:"state"`
 }
 
-// Cards returns the cards in every channel, in the order of their runs.
+// Cards returns the cards in every channel, and in the threads of its merges, in the order of their runs.
 func (s *Stage) Cards() []Card {
 	var cards []Card
 	for _, channel := range Channels {
-		for _, m := range s.Slack.Messages(channel.ID) {
+		for _, m := range s.withMergeThreads(channel.ID) {
 			var metadata struct {
 				Type string `json:"event_type"`
 				Card Card   `json:"event_payload"`
@@ -57,4 +59,38 @@ func (s *Stage) AwaitCard(ctx context.Context, wanted func(Card) bool) (found Ca
 // Resting reports a card that will stay as it is until someone acts.
 func (c Card) Resting() bool {
 	return c.State == policy.Held || c.State == policy.Waiting || !c.State.Open()
+}
+
+func (s *Stage) withMergeThreads(channel string) []fakeslack.Message {
+	messages := s.Slack.Messages(channel)
+	for _, merge := range slices.DeleteFunc(slices.Clone(messages), notAMerge) {
+		messages = append(messages, s.Slack.Thread(channel, merge.TS)...)
+	}
+	return messages
+}
+
+func notAMerge(m fakeslack.Message) bool {
+	return !bytes.Contains(m.Metadata, []byte(`"plangate_merge"`))
+}
+
+// Merges returns the cards of the merges in #deploys, oldest first.
+func (s *Stage) Merges() []fakeslack.Message {
+	return slices.DeleteFunc(s.Slack.Messages(Channel), notAMerge)
+}
+
+// AwaitMerge returns the newest merge's card, as soon as it says all these things.
+func (s *Stage) AwaitMerge(ctx context.Context, phrases ...string) (card fakeslack.Message, err error) {
+	err = s.Slack.Wait(ctx, func() bool {
+		merges := s.Merges()
+		if len(merges) == 0 {
+			return false
+		}
+		card = merges[len(merges)-1]
+		text := card.Plain()
+		return !slices.ContainsFunc(phrases, func(phrase string) bool { return !strings.Contains(text, phrase) })
+	})
+	if err != nil {
+		return card, fmt.Errorf("no merge's card said %q: %w", phrases, err)
+	}
+	return card, nil
 }

@@ -37,15 +37,21 @@ func (tx *Tx) Refuse(err error, requester policy.Requester, attempt storage.Even
 	if !ok {
 		return err
 	}
+	if err := tx.AuditRefusal(refusal, requester, attempt); err != nil {
+		return err
+	}
+	return tx.Answer(requester, string(refusal))
+}
+
+// AuditRefusal is Refuse without the answer.
+func (tx *Tx) AuditRefusal(refusal policy.Refusal, requester policy.Requester, attempt storage.Event) error {
 	attempt.Kind = storage.Refused
 	attempt.Text = string(refusal)
 	if i := slices.IndexFunc(tx.Rules.People, func(p policy.Person) bool { return p.Slack == requester.Slack }); i >= 0 {
 		attempt.By = tx.Rules.People[i].Name
 	}
-	if _, err := tx.Audit(attempt); err != nil {
-		return err
-	}
-	return tx.Answer(requester, attempt.Text)
+	_, err := tx.Audit(attempt)
+	return err
 }
 
 func (tx *Tx) auditRun(run *policy.Run, e storage.Event) (int64, error) {

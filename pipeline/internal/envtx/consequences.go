@@ -115,7 +115,7 @@ func (tx *Tx) NotifyDependents() error {
 			if !slices.ContainsFunc(dependent.Upstream, func(up *policy.Environment) bool { return up.Name == tx.Env.Name }) {
 				return nil
 			}
-			if applied {
+			if applied && !tx.outlasts(dependent, last) {
 				return dependent.Add(dependent.UpstreamApplied(last, tx.Env.Name))
 			}
 			return dependent.show(last.ID)

@@ -28,6 +28,7 @@ type tracked struct {
 	state     policy.State // these three, as last stored
 	decisions int
 	stored    []byte
+	underWay  bool // when it was loaded
 	moved     bool // to another state, in this transaction
 }
 
@@ -62,6 +63,9 @@ func (b Batch) Update(env string, step func(*Tx) error) error {
 		return err
 	}
 	if err := tx.followUp(&before); err != nil {
+		return err
+	}
+	if err := tx.stopMergeAtFailure(); err != nil {
 		return err
 	}
 	return tx.NotifyDependents()
@@ -100,7 +104,7 @@ func (tx *Tx) LastRun() (*policy.Run, error) {
 
 func (tx *Tx) track(run *policy.Run, err error) (*policy.Run, error) {
 	if run != nil {
-		tx.runs = append(tx.runs, &tracked{run: run, state: run.State, decisions: len(run.Decisions), stored: Snapshot(run)})
+		tx.runs = append(tx.runs, &tracked{run: run, state: run.State, decisions: len(run.Decisions), stored: Snapshot(run), underWay: underWay(run)})
 	}
 	return run, err
 }
@@ -136,7 +140,8 @@ func (tx *Tx) saveRuns() error {
 		if err := tx.save(t); err != nil {
 			return err
 		}
-		*t = tracked{run: t.run, state: t.run.State, decisions: len(t.run.Decisions), stored: Snapshot(t.run), moved: t.moved || t.state != t.run.State}
+		*t = tracked{run: t.run, state: t.run.State, decisions: len(t.run.Decisions), stored: Snapshot(t.run), underWay: t.underWay,
+			moved: t.moved || t.state != t.run.State}
 	}
 	return nil
 }
@@ -149,7 +154,7 @@ func (tx *Tx) save(t *tracked) error {
 	if bytes.Equal(t.stored, Snapshot(run)) {
 		return nil
 	}
-	if err := tx.Store.SaveRun(tx.Ctx, run); err != nil {
+	if err := tx.store(run); err != nil {
 		return err
 	}
 	if previous := tx.Env.LastRun; previous < run.ID {
