@@ -70,7 +70,7 @@ func (b *Bot) showAt(ctx context.Context, v pipeline.View, where place, verify b
 	m.Resend = verify
 	return b.deliver(ctx, delivery{
 		name: name, what: fmt.Sprintf("The card of run %d", id), env: v.Run.Env, channel: where.channel, thread: where.thread, message: m,
-		live: v.Run.State.Open(), newest: v.Gate.Env.LastRun == id,
+		live: v.Run.State.Open() || v.InMerge, newest: v.Gate.Env.LastRun == id,
 		then: func(post storage.Post, created bool) error { return b.showThread(ctx, v, post, created) },
 	})
 }

@@ -61,7 +61,7 @@ func (m Merge) drawGroup(p *page, group []policy.Member) {
 	if plan := first.Run.Plan; plan != nil {
 		p.line(bold("Terraform  "), plain(plan.Totals()))
 	}
-	if hosts := hostsOf(group); len(hosts) > 0 {
+	if hosts := hostsOfGroup(group); len(hosts) > 0 {
 		p.line(bold("Ansible  "), name("on "+few(hosts, 4)))
 	}
 	bullets(p, summary.Gist(first.Run, first.Verdict), wholeRow)
@@ -87,7 +87,7 @@ func wholeRow(row summary.Row) (spans []span) {
 	return spans
 }
 
-func hostsOf(group []policy.Member) (hosts []string) {
+func hostsOfGroup(group []policy.Member) (hosts []string) {
 	for _, member := range group {
 		if preview := member.Run.Preview; preview != nil {
 			hosts = append(hosts, preview.Hosts...)
