@@ -142,8 +142,11 @@ func (AnswerJob) route() route { return route{"answer", slackQueue, 1, anHour, s
 // Enqueue adds a job that starts as soon as the transaction commits.
 func (t *Tx) Enqueue(ctx context.Context, job Job) error { return t.jobs.add(ctx, job) }
 
-// Enqueue adds a job in a transaction of its own.
+// Enqueue adds a job outside any other transaction. A click or a command goes ahead of those that wait.
 func (s *Store) Enqueue(ctx context.Context, job Job) error {
+	if job.route().queue == clickQueue {
+		return s.enqueueUrgent(ctx, job)
+	}
 	return s.Update(ctx, func(tx *Tx) error { return tx.Enqueue(ctx, job) })
 }
 

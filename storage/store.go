@@ -33,8 +33,9 @@ type Store struct {
 	key     *age.X25519Identity
 	log     *slog.Logger
 	writing chan struct{} // full during an Update, so that those who wait their turn hold no connection
-	turns   sync.Map      // by the name given to Exclusively: a channel that is closed when its holder is done
-	joined  sync.Map      // by id: each Node that joined through this store
+	urgent  urgent
+	turns   sync.Map // by the name given to Exclusively: a channel that is closed when its holder is done
+	joined  sync.Map // by id: each Node that joined through this store
 }
 
 // engine is all that SQLite and PostgreSQL do differently.
@@ -138,6 +139,11 @@ func (s *Store) Update(ctx context.Context, change func(*Tx) error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+	s.storeUrgent(ctx)
+	return s.transact(ctx, change)
+}
+
+func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
 	tx, err := s.db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
