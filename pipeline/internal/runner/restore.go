@@ -114,7 +114,7 @@ func (s *Session) recheckPlaybook(ctx context.Context) error {
 	if !s.run.Preview.Recheckable() || !s.env.Ansible.Recheck {
 		return nil
 	}
-	const failure = "Ansible's check passed for the card, and fails now."
+	const failure = "Ansible's check now fails where it passed for the card."
 	now, err := s.check(ctx)
 	switch news := now.Exceeds(s.run.Preview); {
 	case err != nil:

@@ -180,7 +180,7 @@ class Attempt:
         if nothing_to_do and not self.prospect.depends_on:  # its other arguments do not matter
             guards = self.scope.trace([self.args.get("creates"), self.args.get("removes")])
             return _depends(guards.doubt) or self._outdated_guard(runs=False)
-        if doubt := _depends(self.prospect.depends_on or self.inputs.doubt):
+        if doubt := _depends(self._doubt_of_running(result, would_run=would_run) or self.inputs.doubt):
             return doubt
         if would_run:
             return self._outdated_guard(runs=True)
@@ -193,6 +193,13 @@ class Attempt:
         if upgrades(operation) and result.get("cache_updated"):
             return Doubt(Reason.STALE_INDEX)
         return _blame(Reason.OUTDATED, self.pending.undoing(operation, result))
+
+    def _doubt_of_running(self, result: Result, *, would_run: bool) -> str:
+        """Behind a fork, a task with nothing to change does the same whether or not the real run comes to it."""
+        idle = not (would_run or result.get("changed") or (self.answer or {}).get("changed") or self.task.register)
+        if self._fork and idle and self.operation.family is not Family.CONTROLLER and not self.operation.reads:
+            return prospect_of(self._when, self.scope, ran=True).depends_on
+        return self.prospect.depends_on
 
     def _outdated_guard(self, *, runs: bool) -> Doubt | None:
         """`creates` and `removes` test the host. A command that would run stays predicted unless a task names its path."""

@@ -10,7 +10,7 @@ UNDEFINED = re.compile(r"'(\w+)' is undefined")
 MISTAKE = re.compile(
     r"Unsupported parameters|[Ii]nvalid options for|mutually exclusive|[Ss]yntax error in (template|expression)"
     r"|template error while templating string: (unexpected|expected|Encountered|Missing end)"
-    r"|[Nn]o (filter|test) named|Could not load \"|lookup plugin.*not found|couldn't resolve module"
+    r"|[Nn]o (filter|test) named|Could not load \"|lookup plugin \S+ (was )?not found|couldn't resolve module"
     r"|(Missing|Incorrect) (sudo|su) password|no new privileges|effective uid is not 0"
 )
 # Only another value of an argument can mend these.

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 from ansible import template
+from ansible.errors import AnsibleError
 from ansible.playbook.task import Task
 from jinja2 import nodes
 
@@ -119,9 +120,16 @@ class Scope:
             if path not in trace.files:
                 trace.files.add(path)
                 if rendered:
-                    text = self.loader._get_file_contents(path)[0].decode(errors="replace")
-                    usual = parse and not (text.startswith("#jinja2:") and "_string" in text.partition("\n")[0])
-                    self._follow(jinja.read(text) if usual else jinja.read_words(text), trace, os.path.dirname(path))
+                    self._follow(self._read_template(path, parse=parse), trace, os.path.dirname(path))
+
+    def _read_template(self, path: str, *, parse: bool) -> jinja.Reading:
+        try:
+            with open(self.loader.get_real_file(path), encoding="utf-8", errors="replace") as file:  # decrypted, if need be
+                text = file.read()
+        except AnsibleError:
+            return jinja.Reading()  # it has another password, which the task will report if it runs
+        own_delimiters = text.startswith("#jinja2:") and "_string" in text.partition("\n")[0]
+        return jinja.read(text) if parse and not own_delimiters else jinja.read_words(text)
 
     def _trace_path(self, name: str, folder: str, trace: Trace) -> None:
         if name.strip("*/") and self._ledger.pending(CONTROLLER).touching(self._places(name, folder)):
@@ -138,7 +146,7 @@ class Scope:
             return []
         for place in self._places(name, folder):
             matches = sorted(glob.glob(glob.escape(place).replace("[*]", "*")))
-            below = [os.path.join(top, file) for match in matches for top, _, files in os.walk(match) for file in files]
+            below = [os.path.join(top, file) for top, _, files in os.walk(place) for file in files]
             if found := [path for path in matches + below if os.path.isfile(path) and os.access(path, os.R_OK)]:
                 return found
         return []
@@ -172,7 +180,9 @@ class Scope:
             trace.unsure.append(CHECK_MODE)
             return
         if use.name in self._loops:
-            self.trace(self._loops[use.name], trace)
+            loops = self._values.setdefault(Use(use.name), Value(self._loops[use.name]))
+            trace.values[Use(use.name)] = loops
+            self.trace(loops.templates, trace)
             return
         own = self._ledger.origin(use.name, self._host)
         origins = self._ledger.origins_anywhere(use.name) if use.indirect else [own] if own else []

@@ -25,8 +25,8 @@ class Label:
     shown: str
 
 
-def label_of(task: Task, scope: Scope, index: int) -> Label:
-    """The current item of a task's loop, or of an include's. One that has no name goes by its number."""
+def label_of(task: Task, scope: Scope) -> Label:
+    """The current item of a task's loop, or of an include's."""
     written = getattr(task.loop_control, "label", None)
     label = scope.render(written) if written else None
     if label in (None, "*"):
@@ -38,7 +38,7 @@ def label_of(task: Task, scope: Scope, index: int) -> Label:
     else:
         label = _name(label)
         hidden = False
-    return Label(identity=label or f"#{index}", shown="" if hidden or "\n" in label else label)
+    return Label(identity=label, shown="" if hidden or "\n" in label else label)
 
 
 def _name(item: object) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from ansible.executor.task_executor import TaskExecutor
@@ -62,6 +63,7 @@ class Visit:
         forks = ledger.forks(self._host, places_of(self._task))
         self._fork = max(forks, key=lambda fork: fork.closed, default=None)
         self._sure: list[frozenset[str] | None] = []
+        self._namesakes: Counter[str] = Counter()  # how often each name has come up in the loop
         self._outer = self._outer_labels()
         self._whole = self.attempt(self._task)
 
@@ -70,7 +72,7 @@ class Visit:
         looped = {
             loop_variable(include): include for include in reversed(includes_around(self._task)) if include.loop is not None
         }
-        return [label_of(include, self._scope, 0) for include in looped.values()]
+        return [label_of(include, self._scope) for include in looped.values()]
 
     def attempt(self, task: Task) -> Attempt:
         return Attempt(task, self._host, self._scope, self._ledger, self._fork)
@@ -104,7 +106,7 @@ class Visit:
 
     def conclude(self, attempt: Attempt, result: Result) -> Result:
         """Returns the result that Ansible is to go on with."""
-        verdict = attempt.judge(result) if self._check else Verdict(inert=attempt.only_checks)
+        verdict = attempt.judge(result) if self._check else Verdict(inert=attempt.only_checks or "skip_reason" in result)
         return self._record(attempt, verdict, result)
 
     def finish(self, result: Result) -> Result:
@@ -142,28 +144,32 @@ class Visit:
 
     def _describe(self, attempt: Attempt, verdict: Verdict, result: Result) -> None:
         """Says what and where, for the results that can come to be listed."""
-        if not (
-            verdict.doubt
-            or verdict.would_run
-            or result.get("changed")
-            or has_failed(result)
-            or (attempt.answer or {}).get("changed")
-        ):
+        labels = self._labels(attempt)
+        changed = result.get("changed") or (attempt.answer or {}).get("changed")
+        if not (changed or verdict.doubt or verdict.would_run or has_failed(result)):
             return
         verdict.delegate = attempt.delegate
         verdict.risk = risk_of(attempt.operation)
-        loops = [task.loop for task in (self._task, *includes_around(self._task))]
-        if self._scope.trace(loops).doubt or (self._task.loop is not None and attempt.task is self._task):
-            return  # the real run may have other items
-        labels = list(self._outer)
-        if self._task.loop is not None:
-            labels.append(label_of(self._task, self._scope, len(self.judgement.verdicts)))
+        if labels is None:
+            return
+        on_behalf_of = self._host if verdict.delegate and not self._task.run_once else ""
         if labels or verdict.delegate:
-            verdict.item = digest(
-                [label.identity for label in labels], verdict.delegate and not self._task.run_once and self._host
-            )
+            verdict.item = digest([label.identity for label in labels], on_behalf_of)
         if not (result.get("_ansible_no_log") or attempt.hides_output):
             verdict.label = " / ".join(label.shown for label in labels if label.shown)
+
+    def _labels(self, attempt: Attempt) -> list[Label] | None:
+        """Of each loop that leads to this attempt, or None if the real run may have other items."""
+        loops = [task.loop for task in (self._task, *includes_around(self._task))]
+        if self._scope.trace(loops).doubt:
+            return None
+        if self._task.loop is None:
+            return self._outer
+        if attempt.task is self._task:  # the loop never began
+            return None
+        label = label_of(self._task, self._scope)
+        self._namesakes[label.identity] += 1
+        return [*self._outer, Label(f"{label.identity} {self._namesakes[label.identity]}", label.shown)]
 
     def _assigned(self, name: str, origin: Origin | None) -> Assigned:
         shared = self._task.run_once or module(self._task) in ("add_host", "group_by")

@@ -1,0 +1,2 @@
+- {name: Changes on a guess, file: {path: "{{ out }}/guess", state: touch}}
+- {name: Idle either way, file: {path: "{{ out }}", state: directory}}
