@@ -34,9 +34,6 @@
     - name: If it was built
       file: {path: "{{ out }}/if-it-was-built", state: touch}
       when: (out ~ '/built') is exists
-    - name: In the background
-      command: "true"
-      async: 10
     - block:
         - assert: {that: "hostvars.web1.probe.stdout == '2'"}
         - {name: Rest of a rescued block, file: {path: "{{ out }}/rest", state: touch}}
