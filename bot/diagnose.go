@@ -37,6 +37,9 @@ func Diagnose(ctx context.Context, c *config.Config, secrets *config.Secrets) ch
 	for _, channel := range channelsOf(c) {
 		e.checkChannel(ctx, channel)
 	}
+	for _, group := range slices.DeleteFunc(c.Teams(), policy.Team.OnGitHub) {
+		e.checkGroup(ctx, group)
+	}
 	for _, person := range c.People {
 		if !config.IsPlaceholder(person.Slack) {
 			e.checkPerson(ctx, person)
@@ -84,6 +87,7 @@ func (e *examination) checkScopes() {
 		switch {
 		case i >= 0:
 			granted = slices.Delete(granted, i, i+1)
+		case s.Name == groupsScope: // missed only where a group is checked
 		case s.Optional:
 			note.Warn("the bot lacks the scope %s, which it uses %s: %s", s.Name, s.Use, fix)
 		default:

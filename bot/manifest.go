@@ -19,6 +19,7 @@ var scopes = []scope{
 	{Name: "users:read", Use: "to see that whoever clicks is a full member"},
 	{Name: "channels:history", Use: "to post no card twice after a crash, in a public channel", Optional: true},
 	{Name: "groups:history", Use: "to post no card twice after a crash, in a private channel", Optional: true},
+	{Name: groupsScope, Use: "for approvers by user group", Optional: true},
 }
 
 const manifest = `# The Slack app for plangate in %s, as ` + "`plangate manifest`" + ` prints it.

@@ -63,6 +63,10 @@ func TestEachScopeOfTheManifestIsNeeded(t *testing.T) {
 		"files:write": func() error {
 			return b.upload(ctx, 1, place{channel: "C1"}, view.Entry{Name: "plan.txt", Text: "plan"})
 		},
+		groupsScope: func() error {
+			_, err := b.GroupMembers(ctx, "S01AAAAAAAA")
+			return err
+		},
 		"users:read":       func() error { return b.VerifyMember(ctx, "U1") },
 		"channels:history": func() error { return search("C1") },
 		"groups:history":   func() error { return search("C2") },

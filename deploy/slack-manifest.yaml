@@ -22,6 +22,7 @@ oauth_config:
       - users:read       # to see that whoever clicks is a full member
       - channels:history # optional: to post no card twice after a crash, in a public channel
       - groups:history   # optional: to post no card twice after a crash, in a private channel
+      - usergroups:read  # optional: for approvers by user group
 settings:
   socket_mode_enabled: true
   interactivity:

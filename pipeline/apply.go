@@ -28,6 +28,7 @@ type applier struct {
 	notices *noticer
 	checks  *requiredChecks
 	members *members
+	teams   *teams
 	tools   *tools
 	leases  *lease.Keeper
 	drained *atomic.Bool
@@ -59,14 +60,14 @@ func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *poli
 	if err := session.Recheck(ctx); err != nil {
 		return err
 	}
-	claimed, err := a.claim(ctx, run)
+	claimed, approvers, err := a.claim(ctx, run)
 	if err != nil || claimed == nil {
 		return err
 	}
 
 	ctx = envtx.Finishing(ctx)
 	record := applyRecord{db: a.db, run: run}
-	state, result := session.Apply(ctx, access, approversOf(claimed, env), record)
+	state, result := session.Apply(ctx, access, approvers, record)
 	session.Close() // before the result shows, so that "applied" also means that the keys are gone
 	a.drained.Store(a.leases.ShuttingDown(ctx) != nil)
 	return record.end(context.WithoutCancel(ctx), state, result)
@@ -98,17 +99,23 @@ func (a *applier) retrace(ctx context.Context, env *catalog.Environment, run *po
 
 // claim fetches the branch, asks Slack about the approvers, and checks every rule again.
 // Its transaction is the only way to Applying, so of any number of jobs at most one gets the run back.
-func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed *policy.Run, err error) {
+func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed *policy.Run, approvers []string, err error) {
 	current, err := a.db.Store.Run(ctx, run.ID) // Slack may have been asked again during the recheck
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	unverified, _ := a.members.unverified(ctx, current)
 	if err := a.askGitHub(ctx, run); err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	outage, err := a.teams.refresh(ctx, a.db.Now(), run.Env)
+	if err != nil {
+		return nil, nil, err
 	}
 	err = a.db.UpdateRun(ctx, run, policy.Approved, func(tx *envtx.Tx, run *policy.Run) error {
 		switch {
+		case outage != nil && (errors.Is(outage, errGroupUnconfirmed) || !tx.Judge(run).Open()):
+			return &outcome.Delay{Why: "Waiting until its approvers' teams can be read: " + tx.Catalog.Mask.String(outage.Error())}
 		case tx.Catalog != a.catalog: // it was prepared, and the branch read, under settings that may be gone
 			return outcome.Soon("The configuration was reloaded.")
 		case tx.Env.BranchError != nil:
@@ -122,10 +129,11 @@ func (a *applier) claim(ctx context.Context, run *policy.Run) (claimed *policy.R
 		won, err := tx.Claim(run, unverified)
 		if won {
 			claimed = run
+			approvers = approversOf(run, tx.Rules)
 		}
 		return err
 	})
-	return claimed, err
+	return claimed, approvers, err
 }
 
 type upgradeReader interface {
@@ -142,8 +150,8 @@ func awaitUpgrade(ctx context.Context, store upgradeReader) error {
 }
 
 // approversOf leaves out anyone who has lost the right to approve since their click.
-func approversOf(run *policy.Run, env *catalog.Environment) (names []string) {
-	entitled := slices.Concat(env.Rules.Approvers, env.Rules.BreakGlass)
+func approversOf(run *policy.Run, rules policy.Rules) (names []string) {
+	entitled := slices.Concat(rules.Approvers, rules.BreakGlass)
 	for _, d := range run.ActiveDecisions() {
 		if d.Action == policy.Approve && slices.Contains(entitled, d.By) && !slices.Contains(names, d.By) {
 			names = append(names, d.By)

@@ -33,6 +33,13 @@ func (d *decider) approveAll(ctx context.Context, job storage.ApproveAllJob) err
 			return tx.Refuse(refusal, job.Requester, storage.Event{Action: policy.ApproveAll, Slack: job.Requester.Slack})
 		})
 	}
+	var envs []string
+	for _, listed := range listing.Runs {
+		envs = append(envs, listed.Env)
+	}
+	if err := d.teams.refreshNow(ctx, envs...); err != nil {
+		return err
+	}
 	press := &press{job: job, listing: listing, leftOut: slices.Clone(listing.LeftOut)}
 	err = envtx.InBatches(ctx, d.db, listing.Runs, func(b envtx.Batch, listed policy.Listed) error {
 		return b.Update(listed.Env, func(tx *envtx.Tx) error { return press.decide(tx, listed) })

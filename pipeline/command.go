@@ -28,6 +28,9 @@ func (d *decider) runCommand(ctx context.Context, job storage.CommandJob) error 
 	if env == nil {
 		return d.db.Store.Enqueue(ctx, storage.AnswerJob{To: job.Requester, Text: command.Env + " is no longer in the configuration."})
 	}
+	if err := d.teams.refreshNow(ctx, command.Env); err != nil {
+		return err
+	}
 	refusal := d.members.verify(ctx, job.Requester)
 	unfit := command.Fits(env.Tools())
 	return d.db.UpdateOnce(ctx, job.ID, command.Env, func(tx *envtx.Tx) error {

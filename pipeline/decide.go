@@ -16,6 +16,7 @@ import (
 type decider struct {
 	db      *envtx.DB
 	members *members
+	teams   *teams
 	checks  *requiredChecks
 }
 
@@ -43,6 +44,9 @@ func (d *decider) decide(ctx context.Context, job storage.ClickJob) error {
 		text := fmt.Sprintf("I have no record of run %d, so that did nothing.", click.Run)
 		return d.db.Store.Enqueue(ctx, storage.AnswerJob{To: job.Requester, Text: text})
 	} else if err != nil {
+		return err
+	}
+	if err := d.teams.refreshNow(ctx, subject.Env); err != nil {
 		return err
 	}
 	refusal := d.members.verify(ctx, job.Requester)

@@ -10,6 +10,7 @@ import (
 	"github.com/plangate/plangate/pipeline/internal/envtx"
 	"github.com/plangate/plangate/pipeline/internal/periodic"
 	"github.com/plangate/plangate/pipeline/internal/runner"
+	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/storage"
 )
 
@@ -25,6 +26,8 @@ type Chat interface {
 	// VerifyMember returns a policy.Refusal unless the user is a full, active member of the workspace.
 	// Any other error means that Slack could not say.
 	VerifyMember(ctx context.Context, user string) error
+	// GroupMembers returns the ids in a user group, or a policy.Refusal if asking again would not help.
+	GroupMembers(ctx context.Context, group policy.Team) ([]string, error)
 	// IsOurTeam reports whether a workspace's id is ours, or that of a sibling in our organisation.
 	IsOurTeam(team string) bool
 }
@@ -58,6 +61,7 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 	notices := &noticer{db: db, catalog: cat, branches: branches}
 	checks := &requiredChecks{db: db, catalog: cat, branches: branches}
 	members := &members{db: db, chat: n.chat}
+	teams := &teams{db: db, source: n.source, chat: n.chat}
 	tools := &tools{db: db, branches: branches, runner: runner.Runner{Catalog: cat, Vault: db.Store, Log: db.Log, GitHub: n.source.GitHost(c)}}
 	inspector := &inspector{db: db, tools: tools}
 	screens := screener{db: db, catalog: cat}
@@ -65,14 +69,14 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 	return &Pipeline{
 		Reader:  Reader{Config: c, Store: db.Store, Now: db.Now},
 		catalog: cat, db: db, pulls: pulls, replaced: make(chan struct{}),
-		decider: &decider{db: db, members: members, checks: checks},
+		decider: &decider{db: db, members: members, teams: teams, checks: checks},
 		merger:  &merger{db: db, reader: Reader{Config: c, Store: db.Store, Now: db.Now}},
 		poller:  &poller{source: n.source, branches: branches, notices: notices, checks: checks, pulls: pulls},
-		sweeper: &sweeper{db: db, catalog: cat, branches: branches, members: members, leases: n.leases, nextChores: new(time.Time)},
+		sweeper: &sweeper{db: db, namedTeams: c.Teams(), catalog: cat, branches: branches, members: members, teams: teams, leases: n.leases, nextChores: new(time.Time)},
 		worker: &worker{
 			db: db, catalog: cat, leases: n.leases, notices: notices, tools: tools,
-			previews:  &previewer{db: db, notices: notices, checks: checks, tools: tools, screens: screens},
-			applies:   &applier{db: db, catalog: cat, notices: notices, checks: checks, members: members, tools: tools, leases: n.leases, drained: &n.drainedApply},
+			previews:  &previewer{db: db, teams: teams, notices: notices, checks: checks, tools: tools, screens: screens},
+			applies:   &applier{db: db, catalog: cat, notices: notices, checks: checks, members: members, teams: teams, tools: tools, leases: n.leases, drained: &n.drainedApply},
 			drift:     &driftChecker{db: db, notices: notices, tools: tools, screens: screens, leases: n.leases},
 			inspector: inspector,
 			verifier:  &verifier{db: db, tools: tools, inspector: inspector, leases: n.leases},

@@ -19,6 +19,7 @@ type previewer struct {
 	notices *noticer
 	checks  *requiredChecks
 	tools   *tools
+	teams   *teams
 	screens screener
 }
 
@@ -83,6 +84,9 @@ func (p *previewer) trace(ctx context.Context, env *catalog.Environment, run *po
 	}
 	trace, err := checkout.Trace(ctx, run, history)
 	if err != nil {
+		return nil, err
+	}
+	if _, err := p.teams.refresh(ctx, run.CreatedAt, env.Name); err != nil { // an approver's review may clear new code
 		return nil, err
 	}
 	screening, err := p.screens.repository(ctx, checkout, history, run, trace.Commits)

@@ -25,6 +25,8 @@ type sweeper struct {
 	catalog    *catalog.Catalog
 	branches   source.Branches
 	members    *members
+	namedTeams []policy.Team
+	teams      *teams
 	leases     *lease.Keeper
 	nextChores *time.Time // handed on when only the roots change
 }
@@ -45,7 +47,7 @@ func (s *sweeper) sweep(ctx context.Context) error {
 	for _, env := range due {
 		err = errors.Join(err, s.db.Update(ctx, env, expire), s.db.Update(ctx, env, tick))
 	}
-	return errors.Join(err, s.chores(ctx), s.members.keepVerified(ctx), s.reportMissingWorkers(ctx))
+	return errors.Join(err, s.chores(ctx), s.members.keepVerified(ctx), s.teams.keepFresh(ctx, s.namedTeams), s.reportMissingWorkers(ctx))
 }
 
 func expire(tx *envtx.Tx) error {

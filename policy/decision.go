@@ -190,7 +190,7 @@ func (r *Run) ActiveDecisions() []Decision {
 // decider finds who made a decision, provided that they are an approver still, under the same Slack id.
 func (g Gate) decider(d Decision) (Person, bool) {
 	return g.person(func(p Person) bool {
-		return p.Name == d.By && p.Slack == d.Slack && slices.Contains(g.Rules.Approvers, p.Name)
+		return p.Name == d.By && p.Slack == d.Slack && slices.Contains(g.forAction(d.Action).Rules.Approvers, p.Name)
 	})
 }
 

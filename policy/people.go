@@ -19,6 +19,8 @@ type Rules struct {
 	People             []Person
 	Admins             []string
 	Approvers          []string
+	Destroyers         []string // if there are any, only they may allow a destroy
+	Teams              Teams
 	BreakGlass         []string
 	Approvals          int
 	SelfApproval       bool
@@ -32,6 +34,8 @@ type Rules struct {
 	RequiredChecks     []RequiredCheck
 	Windows            []Window
 	Drift              DriftRules
+
+	unreadable []Membership
 }
 
 // Accounts pins each lower-case login to GitHub's numeric id, which survives a rename.

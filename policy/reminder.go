@@ -16,7 +16,7 @@ type Reminder struct {
 func (v Verdict) Called(r *Run) []Person {
 	obstacle, _ := v.Blocker()
 	if r.State == Held || r.State == Waiting && obstacle.Level != Stop {
-		return v.NeededFrom
+		return slices.Concat(v.Destroyers, filter(v.NeededFrom, func(p Person) bool { return !includes(v.Destroyers, p) }))
 	}
 	return nil
 }

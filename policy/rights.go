@@ -18,7 +18,12 @@ func (g Gate) Permit(r *Run, c Click) (Person, error) {
 	switch c.Action {
 	case BreakGlass:
 		return p, g.canBreakGlass(r, p)
-	case Approve, AllowDestroy, Waive:
+	case AllowDestroy:
+		if err := g.canAllowDestroy(r, p); err != nil {
+			return p, err
+		}
+		return p, g.checkEffective(r, p, c.Action)
+	case Approve, Waive:
 		if err := g.canApprove(r, p); err != nil {
 			return p, err
 		}

@@ -28,6 +28,7 @@ type Verdict struct {
 	Missing            int      // approvals still lacking, for the commit that lacks most
 	NeededFrom         []Person // whose approval, or Accept while the run is held, would help
 	AuthorsAmongNeeded bool     // some of NeededFrom wrote part of the range, and cover only the rest
+	Destroyers         []Person // who can allow the destroy, if that is not for the approvers
 	PartlyLifted       Action   // lifted so far only by authors; NeededFrom then names those who can finish that
 
 	Appointment *Appointment // of a waiting run that was approved for later
@@ -74,6 +75,9 @@ func (v Verdict) Blocker() (Finding, bool) {
 
 // Waivable returns the holds that Waive would lift.
 func (v Verdict) Waivable() []Finding { return filter(v.Findings, Finding.waivable) }
+
+// Open reports whether nothing holds or stops the run, and it has its approvals.
+func (v Verdict) Open() bool { return v.closedReason() == "" }
 
 // closedReason says why the gate is closed, or is empty.
 func (v Verdict) closedReason() string {

@@ -36,12 +36,13 @@ type EventKind string
 
 // The kinds of Event.
 const (
-	Moved      EventKind = "state"
-	Decided    EventKind = "decision"
-	Refused    EventKind = "refusal"
-	Configured EventKind = "configuration"
-	Announced  EventKind = "announcement"
-	KeyRotated EventKind = "key_rotation"
+	Moved       EventKind = "state"
+	Decided     EventKind = "decision"
+	Refused     EventKind = "refusal"
+	Configured  EventKind = "configuration"
+	Announced   EventKind = "announcement"
+	KeyRotated  EventKind = "key_rotation"
+	TeamChanged EventKind = "team"
 )
 
 // RecordFromCommand is Record for a process that is no node. It leaves the checkpoint in data_dir alone,

@@ -43,6 +43,7 @@ var ownFormat = sync.OnceValue(func() (f format) {
 		"run": reflect.TypeFor[policy.Run](), "environment": reflect.TypeFor[policy.Environment](),
 		"report": reflect.TypeFor[policy.Report](), "pull": reflect.TypeFor[policy.PullPreview](),
 		"attribution": reflect.TypeFor[policy.Attribution](), "roots": reflect.TypeFor[policy.Roots](),
+		"team":   reflect.TypeFor[policy.Membership](),
 		"commit": reflect.TypeFor[Provenance](), "event": reflect.TypeFor[Event](),
 		"click": reflect.TypeFor[ClickJob](), "command": reflect.TypeFor[CommandJob](),
 	} {

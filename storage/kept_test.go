@@ -102,6 +102,7 @@ func fill(t *testing.T, s *Store) {
 	must(t, s.PinAccount(ctx, "x", 1))
 	must(t, s.SaveProvenance(ctx, "x", "x", full[Provenance]()))
 	must(t, s.Update(ctx, func(tx *Tx) error { return tx.SaveAttribution(ctx, full[policy.Attribution]()) }))
+	must(t, s.Update(ctx, func(tx *Tx) error { return tx.SaveMembership(ctx, full[policy.Membership]()) }))
 	must(t, s.SaveListing(ctx, full[policy.Listing]()))
 	must(t, s.SavePost(ctx, "x", keptPost))
 }
@@ -115,6 +116,9 @@ func wantWhole(t *testing.T, s *Store) {
 	wantStored(t, s, `SELECT body FROM trials`)(s.PullPreview(ctx, "x", 1, "x"))
 	wantStored(t, s, `SELECT body FROM commits`)(s.Provenance(ctx, "x", "x", "x"))
 	wantStored(t, s, `SELECT body FROM events WHERE id = 2`)(s.LastEvent(ctx, 1))
+	if teams, err := s.Memberships(ctx, []policy.Team{"x"}); len(teams) > 0 || err != nil { // since schema 4
+		wantStored(t, s, `SELECT body FROM teams`)(teams["x"], err)
+	}
 	attributions, err := s.Attributions(ctx)
 	if rows, _ := column[string](ctx, s.reader, `SELECT id FROM attributions`); len(rows) > 0 || err != nil { // schema 2 has none
 		wantStored(t, s, `SELECT body FROM attributions`)(attributions["x"], err)

@@ -21,9 +21,7 @@ func holdBackDecision(p *page, v card) {
 		}
 	}
 	p.keepOnFirstScreen(height, func(p *page, moreBelow bool) {
-		if moreBelow {
-			p.paragraph()
-		}
+		p.paragraph()
 		for _, line := range lines {
 			p.line(line...)
 		}
@@ -50,7 +48,9 @@ func totals(run *policy.Run) string {
 			parts = append(parts, " It runs "+count(len(plan.Provisioners), "provisioner")+".")
 		}
 	}
-	if preview := run.Preview; preview != nil {
+	if preview := run.Preview; preview != nil && preview.Absent {
+		parts = append(parts, " The whole playbook runs, with no preview.")
+	} else if preview != nil {
 		parts = append(parts, fmt.Sprintf(" Ansible: %s to change, %d not previewed.", count(len(preview.Changed), "task"), len(preview.Blind)))
 	}
 	return strings.Join(parts, "")
@@ -105,6 +105,13 @@ func needs(v pipeline.View) []span {
 		action := v.Verdict.PartlyLifted
 		by := few(deciders(v.Verdict.Counted, action), 3)
 		line = []span{plainf("%s %s, but wrote part of this run. ", by, deeds[action]), bold("Still needs " + labels[action] + " from one of:")}
+	case len(v.Verdict.Destroyers) > 0:
+		line = append([]span{bold("Needs Allow destroy:")}, mentions(v.Verdict.Destroyers)...)
+		if v.Verdict.Missing == 0 {
+			return line
+		}
+		people = v.Verdict.NeededFrom
+		line = append(line, lineBreak(), bold("Then "+count(v.Verdict.Missing, "approval")+":"))
 	case len(v.Verdict.Unknown) > 0 && v.Verdict.Missing > 0:
 		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Identify:")}
 	case v.Verdict.Missing == 0:

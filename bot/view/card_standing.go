@@ -11,6 +11,9 @@ import (
 // drawStanding says what has been decided, and what is still needed from whom.
 func drawStanding(p *page, v card) {
 	run := v.Run
+	if p.overflows(2 * headingLines) { // too little is left to tell people to read on
+		p.drawHeldBack(false)
+	}
 	p.paragraph()
 	if run.Delay != "" {
 		p.line(plain("⏳ " + run.Delay))

@@ -68,8 +68,8 @@ func crowded() *policy.Plan {
 
 func TestRisksAndDestroysLeadAndAreNotCutForAnythingElse(t *testing.T) {
 	text := layoutOf(t, waitingFor(crowded())).Plain()
-	wantInOrder(t, text, "12 risks · 12 to destroy", "z.opened0 opens port 100 to the internet", "Blocked: 12", "z.gone0", "Allow destroy",
-		"z.gone11", "opens port 111", "Tune (mika)", "200 provisioners", "Terraform", "more in the thread")
+	wantInOrder(t, text, "12 risks · 12 to destroy", "z.opened0 opens port 100 to the internet", "Blocked: 12", "z.gone0", "z.gone11",
+		"Allow destroy", "opens port 111", "Tune (mika)", "200 provisioners", "Terraform", "more in the thread")
 	for i := range 12 {
 		wantInOrder(t, text, fmt.Sprint("delete z.gone", i))
 		wantInOrder(t, text, fmt.Sprint("opens port ", 100+i))

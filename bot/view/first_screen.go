@@ -2,7 +2,7 @@ package view
 
 // A phone shows about this much of a message, above one row of buttons.
 const (
-	screenLines = 20
+	screenLines = 24
 	screenWidth = 42 // characters
 	// headingLines keeps a heading with the start of what it heads.
 	headingLines = 3

@@ -47,7 +47,7 @@ func TestAMergesCardPutsWhatIsUnusualFirst(t *testing.T) {
 	text := drawn(t, SortMerge(v).Card(nil)).Plain()
 	wantInOrder(t, text, "1000 environments", "env999: The plan failed.", "env998: It has a risk.", "opens port 22",
 		"Unlike the others: env500", "small → huge", "996 alike: env0", "small → large", "1 with nothing to apply: env997")
-	wantInOrder(t, text, "covers 997 environments, and leaves out 2", "[Approve all]", "996 alike")
+	wantInOrder(t, text, "covers 997 environments, and leaves out 2", "[ Approve all ]", "996 alike")
 }
 
 func TestApproveAllCoversOnlyThePlansThatTheCardShows(t *testing.T) {

@@ -30,6 +30,8 @@ func checkApprovers(note checkup.Note, r policy.Rules) {
 	switch {
 	case r.SelfApproval:
 		note.Warn("self_approval lets authors approve their own changes: remove it once a second person can")
+	case len(r.Teams.Approvers) > 0:
+		note.Pass("with %d needed, keep at least %d members of its teams in people", need, need+1)
 	case spare == 0 && have == len(r.People):
 		note.Fail("with %d of %d approvers needed, and no author counting, nobody in people can get a change approved: %s", need, have, fix)
 	case spare == 0:

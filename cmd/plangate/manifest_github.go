@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/policy"
 )
 
 // githubApp is a manifest in GitHub's format.
@@ -123,6 +124,9 @@ func newGitHubApp(c *config.Config, site string, owners []string, publicURL stri
 		if env.PullRequests.Enabled {
 			app.Permissions["pull_requests"] = "write"
 		}
+	}
+	if slices.ContainsFunc(c.Teams(), policy.Team.OnGitHub) {
+		app.Permissions["members"] = "read"
 	}
 	if publicURL != "" {
 		app.Webhook = &githubWebhook{URL: strings.TrimRight(publicURL, "/") + "/github/webhook"}

@@ -29,7 +29,7 @@ func (c *Config) check(where lines) error {
 	if c.people, err = c.roster(where); err != nil {
 		return err
 	}
-	if c.admins, err = c.people.names(c.Admins, where, ".admins"); err != nil {
+	if c.admins, c.adminTeams, err = c.people.grantees(c.Admins, where, ".admins"); err != nil {
 		return err
 	}
 	for _, name := range c.Names() {
@@ -45,7 +45,7 @@ func (c *Config) check(where lines) error {
 
 func (c *Config) checkEnvironment(name string, env *Environment, where lines) error {
 	env.Name = name
-	env.Rules = policy.Rules{People: c.people.all, Admins: c.admins}
+	env.Rules = policy.Rules{People: c.people.all, Admins: c.admins, Teams: policy.Teams{Admins: c.adminTeams}}
 	if env.Origin != nil { // `after: [app-dev]` is for the template's other environments
 		env.After = slices.DeleteFunc(env.After, func(first string) bool { return first == name })
 	}
@@ -104,15 +104,20 @@ func (r roster) names(logins []Login, where lines, key string) ([]string, error)
 	for i, login := range logins {
 		name := r.byLogin[string(login)]
 		if name == "" {
-			advice := "add them there"
-			if nearest := Nearest(string(login), slices.Sorted(maps.Keys(r.byLogin))); nearest != "" {
-				advice += fmt.Sprintf(", or did you mean %q?", nearest)
-			}
-			return nil, where.mistakeIn(key, i, "%q is not in people; %s", login, advice)
+			return nil, where.mistakeIn(key, i, "%s", r.stranger(login))
 		}
 		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
 	return names, nil
+}
+
+// stranger says what to do about a login that is nobody's.
+func (r roster) stranger(login Login) string {
+	advice := fmt.Sprintf("%q is not in people; add them there", login)
+	if nearest := Nearest(string(login), slices.Sorted(maps.Keys(r.byLogin))); nearest != "" {
+		advice += fmt.Sprintf(", or did you mean %q?", nearest)
+	}
+	return advice
 }

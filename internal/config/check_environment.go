@@ -51,7 +51,11 @@ func (e *Environment) check(people roster, where lines) error {
 
 func (e *Environment) completeRules(people roster, where lines, at string) (err error) {
 	r := &e.Rules
-	r.Approvers, err = people.names(e.Approvers, where, at+".approvers")
+	r.Approvers, r.Teams.Approvers, err = people.grantees(e.Approvers, where, at+".approvers")
+	if err != nil {
+		return err
+	}
+	r.Destroyers, r.Teams.Destroyers, err = people.grantees(e.Destroy.Approvers, where, at+".destroy.approvers")
 	if err != nil {
 		return err
 	}
@@ -60,6 +64,7 @@ func (e *Environment) completeRules(people roster, where lines, at string) (err 
 		return err
 	}
 	switch {
+	case len(r.Teams.Approvers) > 0: // how many they have is not known here
 	case len(r.Approvers) == 0:
 		return where.mistake(at+".approvers", "this is required: a list of logins from people")
 	case e.Approvals > len(r.Approvers):
@@ -71,7 +76,7 @@ func (e *Environment) completeRules(people roster, where lines, at string) (err 
 	r.HoldUnknownAuthors = e.UnknownAuthors == holdUnknown
 	r.Expires = time.Duration(e.Expires)
 	r.Remind = time.Duration(e.Remind)
-	r.Destroy = policy.DestroyRules(e.Destroy)
+	r.Destroy = policy.DestroyRules{Never: e.Destroy.Never, Allow: e.Destroy.Allow}
 	return cmp.Or(checkSeparate(e.Destroy.Never, where, at+".destroy.never"), checkSeparate(e.Destroy.Allow, where, at+".destroy.allow"))
 }
 

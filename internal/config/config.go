@@ -20,7 +20,7 @@ type Config struct {
 	Slack        Slack                   `yaml:"slack"`
 	GitHub       GitHub                  `yaml:"github"`
 	People       []Person                `yaml:"people"`
-	Admins       []Login                 `yaml:"admins"`
+	Admins       []Grantee               `yaml:"admins"`
 	Environments map[string]*Environment `yaml:"environments"`
 
 	Templates []*Template `json:",omitempty"` // the entries of `environments` that have placeholders, in the file's order
@@ -28,10 +28,11 @@ type Config struct {
 	Roots   policy.Roots `json:"-"`
 	Refused []Refusal    `json:"-"`
 
-	declared *Config
-	people   roster
-	admins   []string
-	granted  grants
+	declared   *Config
+	people     roster
+	admins     []string
+	adminTeams []policy.Team
+	granted    grants
 }
 
 func (c *Config) setDefaults() {
@@ -79,7 +80,7 @@ type Environment struct {
 	Branch         string            `yaml:"branch"`
 	CloneURL       string            `yaml:"clone_url" json:"-"` // may hold a password
 	Channel        Channel           `yaml:"channel"`
-	Approvers      []Login           `yaml:"approvers"`
+	Approvers      []Grantee         `yaml:"approvers"`
 	Approvals      int               `yaml:"approvals"`
 	SelfApproval   bool              `yaml:"self_approval"`
 	BarMerger      bool              `yaml:"bar_merger"`
@@ -165,10 +166,11 @@ func (a *Ansible) setDefaults() {
 	*a = Ansible{Binary: "ansible-playbook", Playbooks: Playbooks{defaultPlaybook}, Requirements: defaultRequirements, Recheck: true}
 }
 
-// Destroy holds patterns over resource addresses.
+// Destroy holds patterns over resource addresses, and who may allow the rest.
 type Destroy struct {
-	Never []string `yaml:"never"`
-	Allow []string `yaml:"allow"`
+	Never     []string  `yaml:"never"`
+	Allow     []string  `yaml:"allow"`
+	Approvers []Grantee `yaml:"approvers" json:",omitempty"`
 }
 
 // Window is a freeze that comes round.

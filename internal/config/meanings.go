@@ -24,7 +24,7 @@ var meanings = map[string]string{
 	"people.github":   "A login, or a list of one person's accounts",
 	"people.slack":    "A member id: Copy member ID, in their Slack profile",
 	"people.emails":   "Addresses in their commits that GitHub does not link to them",
-	"admins":          "Logins from `people` who may unfreeze, and clear an interrupted apply",
+	"admins":          "Logins from `people`, or [teams](approving.md#teams), who may unfreeze, and clear an interrupted apply",
 	"defaults":        "Any key of an environment. An environment's own wins: mappings are merged key by key, lists are replaced, and `ansible: null` removes a tool",
 	"environments":    "By name. Each is one Terraform root, one playbook, or both. A name with a `{placeholder}` is a [template](environments.md#many-by-pattern)",
 
@@ -32,7 +32,7 @@ var meanings = map[string]string{
 	"branch":          "The branch whose merges are previewed",
 	"clone_url":       "Any URL or path that git accepts, in place of GitHub's. The GitHub token goes only to GitHub's own host",
 	"channel":         "Where the cards go: an id, or a `\"#name\"` in quotes",
-	"approvers":       "Logins from `people` who may approve",
+	"approvers":       "Logins from `people`, or [teams](approving.md#teams), who may approve",
 	"approvals":       "Approvers needed for each commit, its authors aside. [`0`](environments.md#applying-without-a-click) needs no click",
 	"self_approval":   "Lets authors do all that approvers may. Printed on every card",
 	"bar_merger":      "Makes whoever merged an author",
@@ -76,9 +76,10 @@ var meanings = map[string]string{
 	"ansible.show_diffs":            "Puts masked diffs in the thread",
 	"ansible.recheck":               "[Checks again](ansible.md#the-recheck) before the apply",
 
-	"destroy":       "Patterns over addresses, where `*` is any text and nothing else is special",
-	"destroy.never": "Patterns that stop a destroy. They match the address or the previous one, with or without its module, and cover its instances and what is inside a module",
-	"destroy.allow": "Patterns that need no Allow destroy. They must match both addresses in full, and lose to `never`",
+	"destroy":           "Patterns over addresses, where `*` is any text and nothing else is special",
+	"destroy.approvers": "Logins or teams who alone may press Allow destroy. Without it, the approvers may",
+	"destroy.never":     "Patterns that stop a destroy. They match the address or the previous one, with or without its module, and cover its instances and what is inside a module",
+	"destroy.allow":     "Patterns that need no Allow destroy. They must match both addresses in full, and lose to `never`",
 
 	"guardrails":       "[Checks](guardrails.md) that run beside the preview and must pass. A built-in's name can stand alone",
 	"guardrails.name":  "A [built-in](guardrails.md#built-in), or any name for `run`",

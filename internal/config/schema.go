@@ -41,6 +41,7 @@ var required = []string{
 
 var shapes = map[reflect.Type]*regexp.Regexp{
 	reflect.TypeFor[Login]():   loginShape,
+	reflect.TypeFor[Grantee](): granteeShape,
 	reflect.TypeFor[SlackID](): slackIDShape,
 	reflect.TypeFor[Channel](): channelShape,
 	reflect.TypeFor[Repo]():    repoShape,

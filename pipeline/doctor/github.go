@@ -88,6 +88,7 @@ func (d *diagnosis) checkGitHub(ctx context.Context) {
 	}
 	if !d.worker {
 		in.checkPeople(ctx)
+		in.checkTeams(ctx)
 		if in.ended {
 			unchecked = append(unchecked, "people on GitHub")
 		}

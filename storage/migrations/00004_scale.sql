@@ -58,3 +58,9 @@ CREATE TABLE pending_jobs (
 );
 
 ALTER TABLE posts ADD COLUMN thread TEXT NOT NULL DEFAULT '';
+
+-- What was last read of each GitHub team and Slack user group.
+CREATE TABLE teams (
+    name TEXT PRIMARY KEY,
+    body TEXT NOT NULL
+);

@@ -44,6 +44,8 @@ func (s *Server) routes() *http.ServeMux {
 	mux.HandleFunc("POST /app/installations/{id}/access_tokens", s.asApp(s.createToken)) // ghinstallation names no version.
 	get("/app/installations", s.asApp(s.listInstallations))
 	get("/repos/{owner}/{repo}/installation", s.asApp(s.getInstallation))
+	get("/orgs/{org}/installation", s.asApp(s.getOrgInstallation))
+	get("/orgs/{org}/teams/{slug}/members", s.withToken(s.listTeamMembers))
 	get("/app", s.asApp(getApp))
 	get("/user", s.withToken(s.getSelf))
 	get("/users/{login}", s.withToken(s.getUser))

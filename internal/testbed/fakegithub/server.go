@@ -42,6 +42,7 @@ type Server struct {
 
 	mu         sync.Mutex
 	users      []*User
+	teams      map[string][]*User
 	repos      map[string]*Repo // by lower-case name, former names included
 	owners     []string         // the App's installation n is on owners[n-1]
 	grants     map[string]grant // by installation token
@@ -71,6 +72,7 @@ func Start(dir string, users ...User) (*Server, error) {
 		appKey:  sync.OnceValue(newAppKey),
 		users:   []*User{webFlow, mergeQueue, ghost},
 		repos:   map[string]*Repo{},
+		teams:   map[string][]*User{},
 		grants:  map[string]grant{},
 		changed: make(chan struct{}),
 		faults:  faults{lag: 1, refused: map[string]int{}},

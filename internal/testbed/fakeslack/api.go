@@ -34,6 +34,7 @@ var webAPI = map[string]method{
 	"conversations.replies":        {(*Server).replies, historyScope},
 	"files.completeUploadExternal": {(*Server).completeUpload, needs("files:write")},
 	"files.getUploadURLExternal":   {(*Server).getUploadURL, needs("files:write")},
+	"usergroups.users.list":        {(*Server).groupMembers, needs("usergroups:read")},
 	"users.info":                   {(*Server).userInfo, needs("users:read")},
 	"views.open":                   {(*Server).openView, noScope},
 	"views.publish":                {(*Server).publishView, noScope},

@@ -8,7 +8,7 @@ import (
 
 // AppScopes are what the bot token is granted at the start: those of the app's manifest, as a test checks.
 // A call that needs any other is a violation.
-var AppScopes = []string{"chat:write", "commands", "files:write", "users:read", "channels:history", "groups:history"}
+var AppScopes = []string{"chat:write", "commands", "files:write", "users:read", "channels:history", "groups:history", "usergroups:read"}
 
 // missingScope is the refusal that says which scope a call takes, and which the token has.
 type missingScope struct {

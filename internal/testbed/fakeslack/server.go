@@ -64,6 +64,7 @@ type Server struct {
 
 	scopes     []string
 	users      map[string]User
+	groups     map[string][]string
 	channels   map[string]*channel
 	names      blockkit.Names // replaced, never edited: snapshots share it
 	ephemerals map[string][]Message

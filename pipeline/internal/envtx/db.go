@@ -75,6 +75,7 @@ type reader interface {
 	Environment(ctx context.Context, name string) (*policy.Environment, error)
 	Accounts(ctx context.Context) (policy.Accounts, error)
 	Attributions(ctx context.Context) (policy.Attributions, error)
+	Memberships(ctx context.Context, teams []policy.Team) (map[policy.Team]policy.Membership, error)
 }
 
 // LoadGate gathers what the rules look at. An environment that is no longer configured has nobody who may act on it.
@@ -84,7 +85,11 @@ func LoadGate(ctx context.Context, from reader, c *config.Config, name string, n
 		return gate, err
 	}
 	if env := c.Environments[name]; env != nil {
-		gate.Rules = env.Rules
+		known, err := from.Memberships(ctx, env.Rules.Teams.All())
+		if err != nil {
+			return gate, err
+		}
+		gate.Rules = env.Rules.WithMembers(known)
 		after, err := comesAfter(ctx, from, c, env, gate.Env.Reads.Units)
 		if err != nil {
 			return gate, err
