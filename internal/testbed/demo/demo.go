@@ -8,11 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync/atomic"
 
 	"github.com/plangate/plangate/internal/testbed/stage"
 )
 
-// environments takes the Terraform binary, the two state files, the servers' folder and the drift channel.
+// environments takes the Terraform binary, the two state files, the servers' folder, the drift channel and the regions' state files.
 const environments = `
   stg:
     approvers: [mika, noor, sam]
@@ -36,6 +37,9 @@ const environments = `
           ports: {protocol: input.protocol, from: input.port, to: input.port}
           says: opens a port to the internet
     drift: {schedule: "@every 1h", channel: %[5]s}
+  "logs-{region}":
+    approvers: [mika, noor, sam]
+    terraform: {dir: "regions/{region}", binary: %[1]q, backend_config: {path: %[6]q}}
 `
 
 // demo is a running bot that watches the sample repository.
@@ -44,6 +48,8 @@ type demo struct {
 	terraform  string // terraform or tofu
 	repo       *repository
 	datacenter datacenter
+
+	regionMerges atomic.Int64
 }
 
 // run sets the demo up in a temporary folder, shows it, and leaves nothing behind.
@@ -86,7 +92,8 @@ func (d *demo) start(ctx context.Context, log *slog.Logger) (err error) {
 	}
 	stg := filepath.Join(d.Dir, "stg.tfstate")
 	prod := filepath.Join(d.Dir, "prod.tfstate")
-	settings := stage.Settings{Environments: fmt.Sprintf(environments, d.terraform, stg, prod, d.datacenter, stage.DriftChannel)}
+	regions := filepath.Join(d.Dir, "{region}.tfstate")
+	settings := stage.Settings{Environments: fmt.Sprintf(environments, d.terraform, stg, prod, d.datacenter, stage.DriftChannel, regions)}
 	if err := d.Configure(settings); err != nil {
 		return err
 	}

@@ -23,6 +23,7 @@ var events = []struct {
 	{"Merge a change to the firewall", "Opening it is a risk, which Approve asks about. Closing it again is none.", (*demo).mergeFirewall},
 	{"Merge a new range for the network", "Replaces the network, and its subnets with it.", (*demo).mergeRange},
 	{"Merge a queue for stg and prod", "prod waits for stg, and is then planned again.", (*demo).mergeQueue},
+	{"Merge a change to five regions", "They share one card, with Approve all. Do it again to see the odd one out.", (*demo).mergeRegions},
 	{"Tamper with a file on web2", "Reported in #drift, where Reconcile repairs it.", (*demo).tamperAndCheck},
 	{"Merge untidy Terraform", "The fmt guardrail fails, so nobody can approve it.", (*demo).mergeUntidy},
 	{"Merge the fix for fmt", "A new card comes, with the guardrail passed.", (*demo).mergeTidy},
