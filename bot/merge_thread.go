@@ -3,6 +3,7 @@ package bot
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/plangate/plangate/bot/view"
@@ -29,7 +30,7 @@ func urgencyOf(v pipeline.View, verify bool) int {
 	switch {
 	case verify:
 		return urgencyChore
-	case len(v.Run.Decisions) > 0 && v.Run.Decisions[0].By != "" && v.Run.Decisions[0].Wave == 0:
+	case slices.ContainsFunc(v.Run.Decisions, func(d policy.Decision) bool { return d.By != "" && d.Wave == 0 }):
 		return urgencyWatched
 	case standing == policy.StandsFailed, standing == policy.StandsApart, len(v.Run.Acted.All()) > 0:
 		return urgencyApart

@@ -28,7 +28,9 @@ func drawObstacles(p *page, v card) {
 			p.line(plain("None of this code has run. Accept lets it be planned; approval comes after."))
 		case policy.TopicAfter:
 			p.line(bold("⏳ "+f.Text+" "), link(v.links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
-			p.line(plain("Once that has applied, this is planned again on a new card."))
+			if v.Run.Wave() == 0 {
+				p.line(plain("Once that has applied, this is planned again on a new card."))
+			}
 		case policy.TopicVerification, policy.TopicSoak:
 			p.line(bold("⏳ "+f.Text+" "), link(v.links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
 		case policy.TopicCheckAwaited:

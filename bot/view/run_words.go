@@ -51,6 +51,8 @@ func StateWords(run *policy.Run, verdict policy.Verdict) string {
 	switch {
 	case verdict.Scheduled():
 		return "scheduled"
+	case verdict.Queued(run):
+		return "queued"
 	case run.State == policy.Applied:
 		return appliedWords(run, verdict)
 	case run.State == policy.Waiting && obstacle.Level == policy.Stop:

@@ -117,6 +117,7 @@ func (w *world) prodAsStored() *policy.Environment {
 
 func pointsAt(m, target fakeslack.Message) bool {
 	return slices.ContainsFunc(m.Links(), func(link string) bool {
+		link, _, _ = strings.Cut(link, "?")
 		return strings.HasSuffix(link, "/archives/"+target.Channel+"/p"+strings.Replace(target.TS, ".", "", 1))
 	})
 }

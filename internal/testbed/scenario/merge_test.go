@@ -27,7 +27,9 @@ func fleetWorld(t *testing.T, settings map[string]string, names ...string) *worl
 	return w
 }
 
-func fleetModule(code string) files { return files{"modules/app/main.tf": "variable \"env\" {}\n" + code} }
+func fleetModule(code string) files {
+	return files{"modules/app/main.tf": "variable \"env\" {}\n" + code}
+}
 
 func (w *world) mergeReads(phrases ...string) stage.Card {
 	w.t.Helper()
@@ -55,7 +57,7 @@ func TestOneCardForOneMerge(t *testing.T) {
   input = "v1"
 }`))
 	merge := w.mergeReads("5 environments · waiting for approval", "Add the app", "4 alike: dev, stg, prod, qa",
-		"create terraform_data.app[0]", "1 with nothing to apply", "Approve all covers 4 environments.", "@noor")
+		"create module.app.terraform_data.app[0]", "1 with nothing to apply", "Approve all covers 4 environments.", "@noor")
 	w.threadReads(merge, "This merge needs you", "prod · run", "Terraform's plan")
 	cards := map[string]stage.Card{}
 	for _, env := range []string{"dev", "prod", "qa", "stg"} {
