@@ -32,7 +32,7 @@ func (b *Bot) ShowMerge(ctx context.Context, job storage.MergeCardJob) error {
 		if crowded && merge.Planned {
 			gap = cardGap
 		} else if crowded { // only a count is moving
-			gap = min(max(b.node.Pipeline().Now().Sub(merge.CreatedAt), cardGap), time.Minute)
+			gap = min(max(b.node.Pipeline().Now().Sub(merge.CreatedAt)/2, cardGap), time.Minute)
 		}
 		if err := b.pace(name, gap); err != nil {
 			return err
