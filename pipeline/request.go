@@ -11,7 +11,7 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
-// lookBack is how many of an environment's runs a rollback or an unlock searches.
+// lookBack is how many of an environment's runs a rollback, a destroy or an unlock searches.
 const lookBack = 200
 
 // recall loads what a command looks back at. Only the newest run is tracked, since no other can change.
@@ -21,7 +21,7 @@ func recall(tx *envtx.Tx, command policy.Command) (past policy.Past, err error) 
 		return past, err
 	}
 	past.Runs = []*policy.Run{last}
-	if command.Action == policy.AskRollback || command.Action == policy.AskUnlock {
+	if slices.Contains([]policy.Action{policy.AskRollback, policy.AskDestroy, policy.AskUnlock}, command.Action) {
 		runs, err := tx.Store.History(tx.Ctx, command.Env, lookBack)
 		if err != nil {
 			return past, err

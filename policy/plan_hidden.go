@@ -55,8 +55,11 @@ func (r *Run) noteBackground(env *Environment) {
 
 // takeArguments moves the arguments of a run that settles. A run of the playbook alone leaves the old ones standing.
 func (e *Environment) takeArguments(r *Run) {
-	if r.Plan != nil {
-		e.SettledArguments = r.Arguments
+	if r.Plan == nil {
+		return
+	}
+	e.SettledArguments = r.Arguments
+	if r.State != Planning || !r.offeredAnyway() { // that one settles again if it is applied
 		r.Arguments = nil
 	}
 }

@@ -9,12 +9,18 @@ type Reads struct {
 // OutputsChanged is UpstreamApplied for an apply that changed outputs which this environment may read.
 // It also plans again what was settled. A run that was discarded or has expired stays so.
 func (g Gate) OutputsChanged(last *Run, upstream string) (*Run, error) {
-	switch last.State {
-	case Applying:
-		g.Env.NextRunCause = AfterUpstream
+	env := g.Env
+	q := last.Request
+	switch {
+	case last.State == Applying && (q.Kind == AskDestroy || q.Kind == AskPlan && q.Partial()): // nothing follows, or its remainder does
 		return nil, nil
-	case Applied, Unneeded, Failed:
-		if g.Env.LockedByRun != 0 || g.Env.DestroyedBy != 0 {
+	case last.State == Applying:
+		env.NextRunCause = AfterUpstream
+		return nil, nil
+	case last.State == Failed && q.Special() && env.PartApplied: // a plain run would undo it, or finish it without its authors
+		return g.UpstreamApplied(last, upstream)
+	case last.State == Applied, last.State == Unneeded, last.State == Failed:
+		if env.LockedByRun != 0 || env.DestroyedBy != 0 {
 			return nil, nil
 		}
 		return g.Start(AfterUpstream, ""), nil

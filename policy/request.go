@@ -106,7 +106,7 @@ func (g Gate) prepare(q *Request, past Past) (commit string, err error) {
 	case AskRollback:
 		return g.prepareRollback(q, past)
 	case AskDestroy:
-		return g.prepareDestroy()
+		return g.prepareDestroy(past)
 	case AskUnlock:
 		return g.prepareUnlock(q, past)
 	case AskCatchUp:
@@ -136,11 +136,9 @@ func (g Gate) startRequest(q Request, commit string, cause Cause, askedBy string
 	r.Commit = commit
 	if !q.Special() {
 		q.By = nil
+		q.Displaced = false
 	} else if !slices.Contains(q.By, askedBy) {
 		q.By = append(slices.Clip(q.By), askedBy)
-	}
-	if q.Kind == AskRollback {
-		q.Reversal.Head = g.Env.Noticed.Commit
 	}
 	r.Request = q
 	return r
@@ -156,14 +154,22 @@ func (g Gate) repeat(r *Run, cause Cause, askedBy string) *Run {
 	if r.Commit != g.Env.Noticed.Commit { // the partial run was approved for another commit
 		q.Remainder = 0
 	}
+	q.Replace = filter(q.Replace, r.Result.spared)
 	return g.startRequest(q, g.Env.Noticed.Commit, cause, askedBy)
 }
 
+// spared reports whether the apply left the object that it was to replace as it was.
+func (result Result) spared(address string) bool {
+	return result.Terraform != Fully && !slices.Contains(result.Finished, address) && !slices.Contains(result.Destroyed, address)
+}
+
 // StartInPlaceOf is Start for a run that takes the place of a superseded one. A request that nobody has seen yet is
-// kept, since the merge that overtook it is usually the one that it was meant for.
+// kept, since the merge that overtook it is usually the one that it was meant for. A catch-up is not, as any
+// full run does its work.
 func (g Gate) StartInPlaceOf(superseded *Run, cause Cause) *Run {
 	q := superseded.Request
-	if !q.Special() || q.Remainder != 0 || superseded.Traced || superseded.Repo != g.Env.Repo || superseded.Branch != g.Env.Branch {
+	covered := !q.Special() || q.Remainder != 0 || q.Kind == AskCatchUp
+	if covered || superseded.Traced || superseded.Repo != g.Env.Repo || superseded.Branch != g.Env.Branch {
 		return g.Start(cause, "")
 	}
 	r := g.repeat(superseded, superseded.Cause, superseded.AskedBy)
@@ -214,6 +220,7 @@ func (r *Run) needsClick() bool {
 func (g Gate) recordRequest(r *Run) {
 	switch env := g.Env; {
 	case r.Request.Kind == AskUnlock:
+	case r.Request.Kind == AskCatchUp: // if it failed, its hosts are still behind, and the others are as they were
 	case r.State != Applied:
 		env.markUnfinished()
 	case r.Request.Kind == AskDestroy:
@@ -227,18 +234,24 @@ func (g Gate) recordRequest(r *Run) {
 func (g Gate) Successor(r *Run) *Run {
 	q := r.Request
 	env := g.Env
-	idle := r.State == Unneeded || r.State == Stale || r.State == Discarded || r.State == Failed && r.StartedAt.IsZero()
 	unlocked := q.Kind == AskUnlock && r.State == Applied && env.DestroyedBy == 0
 	switch {
 	case q.Partial() && q.Kind != AskCatchUp && r.State == Applied:
 		return g.startRequest(Request{Kind: AskPlan, By: q.By, Remainder: r.ID}, env.Noticed.Commit, AfterPartial, r.AskedBy)
-	case !unlocked && (!idle || !q.Displaced):
+	case !unlocked && !r.givesPlaceBack():
 		return nil
 	case env.PartApplied || env.Settled != Version{Commit: env.wanted(), Settings: env.Noticed.Settings}:
-		return g.Start(AfterRequest, "")
+		return g.Start(AfterRequest, r.AskedBy) // with no commits, it would otherwise have no author
 	default:
 		return nil
 	}
+}
+
+// givesPlaceBack reports a request that took the place of another run, and has ended without deciding what becomes of that.
+// A rollback decides only on the commits that were noticed when it was asked for, and wanted knows which those are.
+func (r *Run) givesPlaceBack() bool {
+	wentBack := r.Request.Kind == AskRollback && r.State == Applied
+	return r.Request.Displaced && !r.State.Open() && (!r.acted() || wentBack)
 }
 
 // requestNotes says what requests have left unusual about the environment.

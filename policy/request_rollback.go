@@ -70,6 +70,7 @@ func (g Gate) prepareRollback(q *Request, past Past) (commit string, err error) 
 		return "", refuse("%s has the commit of run %d already. /plangate history %[1]s lists the runs before it.", env.Name, to.ID)
 	}
 	q.To = to.ID
+	q.Reversal.Head = env.Noticed.Commit
 	q.Reversal.Lost = destroyedSince(to, past.Runs)
 	return to.Commit, nil
 }

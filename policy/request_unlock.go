@@ -56,7 +56,7 @@ func (g Gate) prepareUnlock(q *Request, past Past) (commit string, err error) {
 	}
 	q.Recovery.From = env.lastUnseen(past.Runs)
 	if env.Settled.Commit == "" || env.Settled.Settings != env.Noticed.Settings { // the root may have moved since
-		return env.Noticed.Commit, nil
+		return env.lastPlanned(past.Runs), nil
 	}
 	return env.Settled.Commit, nil
 }

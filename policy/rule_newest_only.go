@@ -16,7 +16,7 @@ func (g Gate) Expire(r *Run) (expired bool, err error) {
 	if g.frozen() || g.frozenAt(r.ExpiresAt) { // the bot may have been down since
 		g.Env.ExpiredFrozen = r.ID
 	}
-	if len(g.Env.EarlierProbations) > 0 {
+	if len(g.Env.EarlierProbations) > 0 && !r.promotesNothing() {
 		g.Env.ExpiredOnProbation = r.ID
 	}
 	return true, r.move(Expired, g.Now)

@@ -74,6 +74,11 @@ func (p Probation) needsApply() bool {
 	return p.Stage == VerifyFailed || p.Stage == Untested || p.Stage == Withdrawn
 }
 
+// probationNeeds reports whether it takes applying the run to end the probation. One that stays rolled back never does.
+func (e *Environment) probationNeeds(r *Run) bool {
+	return e.Probation.needsApply() && (e.RolledBack == nil || r.Commit != e.RolledBack.To)
+}
+
 // owe keeps the later environments waiting when the run's own checks can no longer be made.
 func (p *Probation) owe() {
 	if p.Stage == Verifying || p.Stage == VerifyFailed {
@@ -98,7 +103,7 @@ func (g Gate) earlierProbations() (all []Probation) {
 
 func (g Gate) judgeVerified(r *Run, v *Verdict) (findings []Finding) {
 	own := g.Env.Probation
-	if own.needsApply() && r.State == Waiting && r.Request.Settles() && !r.promotesNothing() {
+	if g.Env.probationNeeds(r) && r.State == Waiting && r.Request.Settles() && !r.promotesNothing() {
 		findings = append(findings, Warning.finding(TopicVerification,
 			"Later environments wait for %s, %s Applying this run lets them go on, even if it changes nothing, provided that it is verified.",
 			r.Env, own.clause()))

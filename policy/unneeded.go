@@ -11,7 +11,7 @@ func (r *Run) needsNothing(env *Environment) bool {
 		return false
 	default:
 	}
-	unfinished := r.Request.Settles() && (env.PartApplied && !r.completes(env) || env.Probation.needsApply())
+	unfinished := r.Request.Settles() && (env.PartApplied && !r.completes(env) || env.probationNeeds(r))
 	if unfinished || slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Level != Warning }) {
 		return false
 	}

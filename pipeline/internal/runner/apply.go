@@ -19,7 +19,13 @@ import (
 // lastLookTimeout bounds reading the state after an apply, which is done even when the apply was cancelled.
 const lastLookTimeout = 2 * time.Minute
 
-const afterPartApply = "Nothing is retried. Merge a fix or a revert, or press Plan again: the next run covers both tools."
+// afterPartApply is the next step when an apply has begun and not finished.
+func (s *Session) afterPartApply() string {
+	if !s.run.Request.Settles() {
+		return "Nothing is retried. Remove the cause and press Plan again, which asks for the same once more."
+	}
+	return "Nothing is retried. Merge a fix or a revert, or press Plan again: the next run covers both tools."
+}
 
 // Recorder stores how an apply is going.
 type Recorder interface {
@@ -83,7 +89,7 @@ func (x *execution) explain(ctx context.Context, ending *outcome.Ending) policy.
 		f.Next = outcome.LookAtTheState(x.env.Name)
 		return policy.Interrupted
 	case ctx.Err() != nil:
-		f.Next = afterPartApply
+		f.Next = x.afterPartApply()
 		f.Summary = "The apply was stopped, because " + context.Cause(ctx).Error() + "."
 		if c, ok := errors.AsType[outcome.Cancellation](context.Cause(ctx)); ok {
 			f.ByDesign = true
@@ -91,7 +97,7 @@ func (x *execution) explain(ctx context.Context, ending *outcome.Ending) policy.
 		}
 		return policy.Interrupted
 	default:
-		f.Next = strings.Replace(f.Next, fixAndMerge, afterPartApply, 1)
+		f.Next = strings.Replace(f.Next, fixAndMerge, x.afterPartApply(), 1)
 	}
 	return ending.State
 }
@@ -135,7 +141,7 @@ func (x *execution) ansible(ctx context.Context) error {
 		if edited, err := x.editedServerFiles(); err != nil {
 			return err
 		} else if edited != "" {
-			return outcome.Stopped(edited, afterPartApply)
+			return outcome.Stopped(edited, x.afterPartApply())
 		}
 	}
 	var result ansible.Result
