@@ -57,13 +57,19 @@ func TestApproveAllCoversNoDestroyRiskHoldOrRequest(t *testing.T) {
 			decide(t, *g, r, policy.AllowDestroy, "sam")
 		},
 		"It has a risk": func(_ *policy.Gate, r *policy.Run) { r.Plan.Changes[0].Risks = []policy.Risk{{Unknown: true}} },
-		"a risk":        func(_ *policy.Gate, r *policy.Run) { r.Preview = &policy.Preview{Blind: []policy.Task{{Risk: policy.Reboots}}} },
-		"Doubtful":      func(_ *policy.Gate, r *policy.Run) { r.Findings = []policy.Finding{{Level: policy.Hold, Text: "Doubtful"}} },
+		"a risk": func(_ *policy.Gate, r *policy.Run) {
+			r.Preview = &policy.Preview{Blind: []policy.Task{{Risk: policy.Reboots}}}
+		},
+		"Doubtful": func(_ *policy.Gate, r *policy.Run) {
+			r.Findings = []policy.Finding{{Level: policy.Hold, Text: "Doubtful"}}
+		},
 		"was lifted": func(g *policy.Gate, r *policy.Run) {
 			r.Findings = []policy.Finding{{Level: policy.Hold, Topic: "doubt"}}
 			decide(t, *g, r, policy.Waive, "sam")
 		},
-		"more than the merge":    func(_ *policy.Gate, r *policy.Run) { r.Request = policy.Request{Kind: policy.AskPlan, Target: []string{"a.b"}} },
+		"more than the merge": func(_ *policy.Gate, r *policy.Run) {
+			r.Request = policy.Request{Kind: policy.AskPlan, Target: []string{"a.b"}}
+		},
 		"could not be previewed": func(_ *policy.Gate, r *policy.Run) { r.Preview = &policy.Preview{Absent: true} },
 		"not an approver":        func(g *policy.Gate, _ *policy.Run) { g.Rules.Approvers = []string{"sam"} },
 		"You are an author":      func(_ *policy.Gate, r *policy.Run) { r.Range = []policy.Commit{merged("noor")} },

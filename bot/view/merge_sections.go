@@ -134,7 +134,9 @@ func (m Merge) drawReasons(p *page, title string, members []policy.Member, why f
 	})
 }
 
-func (m Merge) drawFailed(p *page) { m.drawReasons(p, "❌ Failed", m.stands[policy.StandsFailed], whyFailed) }
+func (m Merge) drawFailed(p *page) {
+	m.drawReasons(p, "❌ Failed", m.stands[policy.StandsFailed], whyFailed)
+}
 
 func whyFailed(m policy.Member) string {
 	if failure := m.Run.Result.Failure; failure != nil {
