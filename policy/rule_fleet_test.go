@@ -100,16 +100,22 @@ func TestCatchUpRunsTheSettledCommitOnTheHostsBehindAndNeedsASecondPerson(t *tes
 }
 
 func TestCatchUpIsRefused(t *testing.T) {
-	for why, arrange := range map[string]func(policy.Gate) []*policy.Run{
-		"No host of prod is behind": func(g policy.Gate) []*policy.Run { g.Env.Playbook.Behind = nil; return nil },
-		"not up to date either":     func(g policy.Gate) []*policy.Run { g.Env.PartApplied = true; return nil },
-		"still open":                func(g policy.Gate) []*policy.Run { return []*policy.Run{previewed(t, g, without(), merged("mika"))} },
-	} {
-		g := fleetWith(t, "web2")
-		if _, err := askCatchUp(g, arrange(g)...); err == nil || !strings.Contains(err.Error(), why) {
+	refused := func(g policy.Gate, why string, open ...*policy.Run) {
+		t.Helper()
+		if _, err := askCatchUp(g, open...); err == nil || !strings.Contains(err.Error(), why) {
 			t.Errorf("got %v, want a refusal that says %q", err, why)
 		}
 	}
+	g := fleetWith(t, "web2")
+	g.Env.Playbook.Behind = nil
+	refused(g, "No host of prod is behind")
+
+	g = fleetWith(t, "web2")
+	g.Env.PartApplied = true
+	refused(g, "not up to date either")
+
+	g = fleetWith(t, "web2")
+	refused(g, "still open", previewed(t, g, without(), merged("mika")))
 }
 
 func TestADriftCheckPassesOverHostsThatAreBehind(t *testing.T) {

@@ -100,11 +100,12 @@ func drawUnneeded(p *page, v card) {
 		line = append(append(line, sources[0]...), plain(" · "))
 	}
 	verdict := " changes nothing."
-	if run.Plan != nil && len(run.Plan.Kept) > 0 {
+	switch {
+	case run.Plan != nil && len(run.Plan.Kept) > 0:
 		verdict = " leaves the infrastructure as it is, which may not be what was meant."
-	} else if mayHaveActed(run) {
+	case mayHaveActed(run):
 		verdict = " leaves no further change that could be previewed."
-	} else if run.Preview != nil {
+	case run.Preview != nil:
 		verdict = " changes nothing that could be previewed."
 	}
 	line = append(line, code(policy.Short(run.Commit)), plain(verdict))

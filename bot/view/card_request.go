@@ -55,15 +55,15 @@ func requestWords(run *policy.Run) string {
 
 func notices(run *policy.Run, now time.Time) []notice {
 	askedBy := "asked for by " + few(run.Request.By, 3) + "."
-	switch q := run.Request; {
-	case q.Kind == policy.AskRollback:
+	switch run.Request.Kind {
+	case policy.AskRollback:
 		return slices.Concat(rollbackNotices(run, askedBy), comebackNotices(run))
-	case q.Kind == policy.AskDestroy:
+	case policy.AskDestroy:
 		return []notice{{title: "💥 Destroys all of " + run.Env + ", " + askedBy,
 			text: "Terraform deletes everything in the state, from the code at " + policy.Short(run.Commit) + "."}}
-	case q.Kind == policy.AskCatchUp:
+	case policy.AskCatchUp:
 		return []notice{catchUpNotice(run, askedBy)}
-	case q.Kind == policy.AskUnlock:
+	case policy.AskUnlock:
 		return unlockNotices(run, askedBy, now)
 	default:
 		return slices.Concat(planNotices(run, askedBy), comebackNotices(run))

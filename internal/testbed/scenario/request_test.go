@@ -19,10 +19,10 @@ func (w *world) requests(who, text string, state policy.State, phrases ...string
 	return card
 }
 
-func (w *world) allowAndApply(who string, card stage.Card) stage.Card {
+func (w *world) allowAndApply(who string, card stage.Card) {
 	w.t.Helper()
 	w.click(who, card, "Allow destroy", card.Env, "as asked")
-	return w.apply(who, w.reads(card, "allowed the destroy"))
+	w.apply(who, w.reads(card, "allowed the destroy"))
 }
 
 func tagged(tag, task string) string { return task + "      tags: " + tag + "\n" }

@@ -22,8 +22,8 @@ func TestSeveralPlaybooksRunInOrderAndAreAllWatched(t *testing.T) {
 	w.omits(w.apply(noor, card).Plain(), "change not shown")
 	w.onHost("order", "baseshop")
 
-	w.merge(mika, "Break the shop", files{"apps/shop.yml": play("    - {name: Typo, ansible.builtin.cpoy: {}}\n")})
-	w.says(w.next("prod", policy.Failed).Plain(), "The playbook cannot be loaded", "cpoy")
+	w.merge(mika, "Break the shop", files{"apps/shop.yml": play("    - {name: Typo, ansible.builtin.no_such_module: {}}\n")})
+	w.says(w.next("prod", policy.Failed).Plain(), "The playbook cannot be loaded", "no_such_module")
 
 	w.merge(mika, "Fail early", files{
 		"ansible/base.yml": play("    - {name: Fail, ansible.builtin.raw: 'false'}\n"), "apps/shop.yml": notes("late"),
