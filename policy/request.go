@@ -234,24 +234,19 @@ func (g Gate) recordRequest(r *Run) {
 func (g Gate) Successor(r *Run) *Run {
 	q := r.Request
 	env := g.Env
-	unlocked := q.Kind == AskUnlock && r.State == Applied && env.DestroyedBy == 0
+	applied := r.State == Applied
+	displacedInVain := q.Displaced && !r.State.Open() && !r.acted()
+	// A rollback holds back only the commits that had been noticed when it was asked for.
+	clearedTheWay := applied && (q.Kind == AskUnlock && env.DestroyedBy == 0 || q.Kind == AskRollback)
+	unsettled := env.PartApplied || env.Settled != Version{Commit: env.wanted(), Settings: env.Noticed.Settings}
 	switch {
-	case q.Partial() && q.Kind != AskCatchUp && r.State == Applied:
+	case applied && q.Partial() && q.Kind != AskCatchUp:
 		return g.startRequest(Request{Kind: AskPlan, By: q.By, Remainder: r.ID}, env.Noticed.Commit, AfterPartial, r.AskedBy)
-	case !unlocked && !r.givesPlaceBack():
-		return nil
-	case env.PartApplied || env.Settled != Version{Commit: env.wanted(), Settings: env.Noticed.Settings}:
+	case displacedInVain, clearedTheWay && unsettled:
 		return g.Start(AfterRequest, r.AskedBy) // with no commits, it would otherwise have no author
 	default:
 		return nil
 	}
-}
-
-// givesPlaceBack reports a request that took the place of another run, and has ended without deciding what becomes of that.
-// A rollback decides only on the commits that were noticed when it was asked for, and wanted knows which those are.
-func (r *Run) givesPlaceBack() bool {
-	wentBack := r.Request.Kind == AskRollback && r.State == Applied
-	return r.Request.Displaced && !r.State.Open() && (!r.acted() || wentBack)
 }
 
 // requestNotes says what requests have left unusual about the environment.

@@ -203,3 +203,23 @@ func TestARunThatSettlesTwiceKeepsItsArguments(t *testing.T) {
 		t.Errorf("got %v", s.Env.SettledArguments)
 	}
 }
+
+func TestADisplacedCardComesBackAtTheSettledCommitToo(t *testing.T) {
+	s := newStory(t)
+	repeated := s.preview(s.ask("noor", policy.AskPlan, canary), anUpdate)
+	s.preview(s.apply(repeated, "sam"), anUpdate)
+	back := s.failPlanning(s.ask("noor", policy.AskPlan, policy.Request{Limit: []string{"typo"}}))
+	if back == nil {
+		t.Fatal("the remainder has no card")
+	}
+	s.approvers(s.preview(back, anUpdate), "mika sam")
+}
+
+func TestAnUnlockOrACatchUpLeavesLaterCardsStanding(t *testing.T) {
+	for kind, want := range map[policy.Action]bool{"": true, policy.AskRollback: true, policy.AskUnlock: false, policy.AskCatchUp: false} {
+		r := policy.Run{State: policy.Applied, Request: policy.Request{Kind: kind}}
+		if r.OutdatesLater() != want {
+			t.Errorf("after %q, later environments are planned again: %t", kind, !want)
+		}
+	}
+}

@@ -112,6 +112,9 @@ func (g Gate) WhyNoTurn(r *Run, v Verdict, m *Merge, wave int, runs map[int64]*R
 	if wave < m.Wave() {
 		return fmt.Sprintf("Approve all stopped, because run %d failed.", m.Failures[wave-1])
 	}
+	if breaker, broken := g.glassBreaker(r); broken { // it takes the breaker's own Approve
+		return breaker.Name + " has broken the glass since Approve all."
+	}
 	for _, id := range v.Awaited() {
 		if first := runs[id]; first == nil || first.Merge != r.Merge || !first.onItsWay() {
 			return "It waits for an environment that is not approved."

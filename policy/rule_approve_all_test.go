@@ -198,3 +198,20 @@ func TestAMergeCallsAndRemindsOnceForAll(t *testing.T) {
 	members[0] = member(t, 4)
 	want("[{needed [noor sam]} {reminder [noor sam]} {needed [noor sam]}]")
 }
+
+func TestBreakingTheGlassStartsNoQueuedRun(t *testing.T) {
+	stg := member(t, 1)
+	prod := member(t, 2, stg)
+	prod.Gate.Rules.BreakGlass = []string{"ada"}
+	approveWithAll(t, stg.Gate, stg.Run, "noor")
+	approveWithAll(t, prod.Gate, prod.Run, "noor")
+	decide(t, prod.Gate, prod.Run, policy.BreakGlass, "ada")
+
+	why := prod.Gate.WhyNoTurn(prod.Run, prod.Gate.Judge(prod.Run), &policy.Merge{ID: 1}, 1, map[int64]*policy.Run{1: stg.Run})
+	if !strings.Contains(why, "ada has broken the glass") {
+		t.Fatalf("it keeps its turn, ahead of the environment before it: %q", why)
+	}
+	must(t, prod.Gate.LoseTurn(prod.Run, why))
+	decide(t, prod.Gate, prod.Run, policy.Approve, "ada")
+	wantState(t, prod.Run, policy.Approved)
+}

@@ -57,6 +57,12 @@ func (e *Environment) unsettled(prerequisites []Prerequisite) string {
 	}
 }
 
+// OutdatesLater reports an apply that may have changed the inputs of later environments. An unlock or a catch-up
+// must not cost them their cards and approvals.
+func (r *Run) OutdatesLater() bool {
+	return r.State == Applied && r.Request.Kind != AskUnlock && r.Request.Kind != AskCatchUp
+}
+
 // UpstreamApplied plans the newest run again if it was previewed before an environment in `after` applied,
 // as its inputs may have changed. That includes a run which, for lack of those inputs, failed or needed nothing.
 func (g Gate) UpstreamApplied(last *Run, upstream string) (*Run, error) {

@@ -95,7 +95,7 @@ func (tx *Tx) NotifyDependents() error {
 	if tx.Config == nil {
 		return nil
 	}
-	applied := slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.run.State == policy.Applied && t.moved })
+	applied := slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.run.OutdatesLater() && t.moved })
 	newOutputs := slices.ContainsFunc(tx.runs, func(t *tracked) bool {
 		return t.run.State == policy.Applied && t.moved && t.run.Plan != nil && len(t.run.Plan.Outputs) > 0
 	})
