@@ -15,8 +15,10 @@ func (g Gate) forRun(r *Run) Gate {
 	case r.Repair == AutoRepair:
 		g.Rules.Approvals = 0
 	}
-	// A first run never applies without a click, and nor does a risky one, or one that may have been applied already.
-	if r.Base == "" || r.Repair == ReferredRepair || g.Env.Restored || r.Risky() || r.needsClick() && r.Repair != AutoRepair {
+	// A first run never applies without a click, and nor does a risky one, one that may have been applied already,
+	// or one that would put back what someone had begun to take away.
+	wary := g.Env.Restored || g.Env.HalfUndone
+	if r.Base == "" || r.Repair == ReferredRepair || wary || r.Risky() || r.needsClick() && r.Repair != AutoRepair {
 		g.Rules.Approvals = max(g.Rules.Approvals, 1)
 	}
 	return g

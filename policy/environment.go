@@ -43,6 +43,7 @@ type Environment struct {
 	PartialRun  int64     `json:"partial_run,omitempty"` // the newest partial run, if only such runs have left it part-applied
 	RolledBack  *Rollback `json:"rolled_back,omitempty"`
 	DestroyedBy int64     `json:"destroyed_by,omitempty"` // the run that took it down, if nothing has been applied since
+	HalfUndone  bool      `json:"half_undone,omitempty"`  // a rollback or a destroy has left it part-applied
 
 	Restored bool `json:"restored,omitempty"` // from a backup, and nothing has been applied since
 
@@ -157,6 +158,7 @@ func (e *Environment) markApplied(r *Run) {
 	e.AppliedWatched = r.Watched
 	e.PartApplied = false
 	e.PartialRun = 0
+	e.HalfUndone = false
 	e.Restored = false
 	e.Rewrites = slices.DeleteFunc(e.Rewrites, func(rewrite Commit) bool {
 		return slices.ContainsFunc(r.Range, func(c Commit) bool { return c.key() == rewrite.key() })

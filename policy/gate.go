@@ -114,7 +114,7 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 		g.Env.markApplied(r)
 		g.settled(r)
 	case started && (state == Failed || state == Interrupted):
-		g.Env.markUnfinished()
+		g.Env.markUnfinished(r)
 	}
 	if state == Applied {
 		g.beginProbation(r)

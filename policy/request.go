@@ -222,7 +222,7 @@ func (g Gate) recordRequest(r *Run) {
 	case r.Request.Kind == AskUnlock:
 	case r.Request.Kind == AskCatchUp: // if it failed, its hosts are still behind, and the others are as they were
 	case r.State != Applied:
-		env.markUnfinished()
+		env.markUnfinished(r)
 	case r.Request.Kind == AskDestroy:
 		env.markDestroyed(r)
 	default:

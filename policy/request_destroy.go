@@ -29,6 +29,7 @@ func (e *Environment) markDestroyed(r *Run) {
 	e.DestroyedBy = r.ID
 	e.PartApplied = false
 	e.PartialRun = 0
+	e.HalfUndone = false
 	e.CheckAfterFreeze = false
 	e.Drift = Drift{ScheduleText: e.Drift.ScheduleText, NextAt: e.Drift.NextAt}
 }

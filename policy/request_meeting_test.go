@@ -223,3 +223,19 @@ func TestAnUnlockOrACatchUpLeavesLaterCardsStanding(t *testing.T) {
 		}
 	}
 }
+
+func TestAMergeNeedsAClickToUndoHalfADestroyOrRollback(t *testing.T) {
+	for _, action := range []policy.Action{policy.AskDestroy, policy.AskRollback} {
+		s := newStory(t)
+		s.apply(s.merge("b", "mika", anUpdate), "sam")
+		s.end(s.preview(s.ask("ada", action, policy.Request{}), anUpdate), "sam", policy.Failed, policy.Result{})
+		next := s.merge("c", "mika", anUpdate)
+		s.needsClick(next)
+		s.apply(next, "sam")
+
+		s.Rules.Approvals = 0
+		later := s.merge("d", "mika", anUpdate)
+		must(t, s.Release(later))
+		wantState(t, later, policy.Approved)
+	}
+}

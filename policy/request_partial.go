@@ -19,7 +19,8 @@ func (e *Environment) markPartial(r *Run) {
 }
 
 // markUnfinished is for an apply that began and did not succeed.
-func (e *Environment) markUnfinished() {
+func (e *Environment) markUnfinished(r *Run) {
+	e.HalfUndone = e.HalfUndone || r.Request.Kind == AskRollback || r.Request.Kind == AskDestroy
 	e.PartApplied = true
 	e.PartialRun = 0
 	e.DestroyedBy = 0

@@ -91,6 +91,7 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 	e.Freeze = cmp.Or(former.Freeze, own.Freeze)
 	e.LockedByRun = cmp.Or(former.LockedByRun, own.LockedByRun)
 	e.PartApplied = former.PartApplied || own.PartApplied
+	e.HalfUndone = former.HalfUndone || own.HalfUndone
 	e.PartialRun = 0
 	e.Restored = former.Restored || own.Restored
 	return history
