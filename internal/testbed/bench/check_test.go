@@ -35,7 +35,7 @@ func BenchmarkCheck(b *testing.B) {
 	)
 	info, err := os.Stat(small)
 	must(b, err)
-	report(row{fmt.Sprintf("plangate check: 20,000 changes in %.0f MB, against jq", float64(info.Size())/1e6), "s", took[0], took[1], ratioAtMost(0.25)},
+	report(row{fmt.Sprintf("plangate check: 20,000 changes in %.0f MB, against jq", float64(info.Size())/1e6), "s", took[0], took[1], ratioAtMost(1.0 / 6)},
 		row{"  its peak memory", "MiB", peaks[0], peaks[1], atMost(64)},
 		row{"  ten times the plan, against that", "s", took[2], took[0], ratioAtMost(11)},
 		row{work: "  its peak memory", unit: "MiB", ours: peaks[2], baseline: peaks[0]})

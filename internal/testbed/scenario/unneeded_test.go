@@ -77,7 +77,7 @@ moved {
   to   = terraform_data.shop
 }`})
 	card = w.next("prod", policy.Waiting)
-	w.says(card.Plain(), "+0 ~0 -0, 1 to move", "move terraform_data.shop was terraform_data.app")
+	w.says(card.Plain(), "+0 ~0 -0, 1 to move", "move terraform_data.shop, which was terraform_data.app")
 	w.apply(noor, card)
 	w.hasIDInState("shop", app)
 	w.hasIDInState("app", "")
