@@ -29,6 +29,7 @@ type Environment struct {
 
 	Unapplied []PendingCommit `json:"unapplied,omitempty"` // after Settled and up to Noticed, oldest first
 	Rewrites  []Commit        `json:"rewrites,omitempty"`  // force pushes since Applied
+	Inherited []Commit        `json:"inherited,omitempty"` // applied elsewhere, with an effect here that is not settled
 	Accepted  []Decision      `json:"accepted,omitempty"`
 	Downloads Downloads       `json:"downloads,omitzero"`
 	Reads     Reads           `json:"reads,omitzero"`
@@ -146,6 +147,7 @@ func (e *Environment) settle(r *Run) {
 	e.Settled = Version{Commit: r.Commit, Settings: r.Settings}
 	e.SettledServerFiles = r.ServerFiles
 	e.takeArguments(r)
+	e.dropInherited(r)
 	reached := slices.IndexFunc(e.Unapplied, func(p PendingCommit) bool { return p.SHA == r.Commit })
 	e.Unapplied = e.Unapplied[reached+1:]
 	e.DestroyedBy = 0

@@ -49,6 +49,9 @@ func (g Gate) Trace(r *Run, commits []Commit, scope Scope, warnings []Finding) e
 	r.Traced = true
 	r.Range = commits
 	r.Scope = scope
+	if scope.Terraform {
+		r.Inherited = g.Env.Inherited
+	}
 	r.Comeback = g.Env.comeback(r)
 	r.Findings = warnings
 	r.Delay = ""
@@ -126,6 +129,9 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	}
 	if result.Unknown {
 		g.Env.LockedByRun = r.ID
+	}
+	if state == Applied && r.PlanAfterApply {
+		g.Env.InheritCommits(r)
 	}
 	switch {
 	case g.Env.NextRunCause != "":

@@ -48,6 +48,7 @@ func (r *Run) Shown() string {
 		ServerFiles []ServerFile `json:"server_files,omitempty"`
 		Request     Request      `json:"request,omitzero"`
 		Comeback    Comeback     `json:"comeback,omitzero"`
+		Inherited   []Commit     `json:"inherited,omitempty"`
 	}
 	all := shown{Commit: r.Commit, Range: r.Range, Scope: r.Scope, Plan: r.Plan, Preview: r.Preview, Guardrails: r.Guardrails, Findings: r.Findings}
 	if r.Format > 0 {
@@ -58,6 +59,7 @@ func (r *Run) Shown() string {
 		all.ServerFiles = r.ServerFiles
 		all.Request = r.Request
 		all.Comeback = r.Comeback
+		all.Inherited = r.Inherited
 	}
 	// Hashed as it comes back from storage, where a byte that is not UTF-8 has been replaced. Plain data cannot fail.
 	var stored shown

@@ -37,10 +37,12 @@ func (g Gate) judgeSecondPerson(r *Run, v *Verdict) []Finding {
 
 // commitsToApprove is what approvers have to cover. With an empty range, a repair or a request, that includes the asking.
 func (r *Run) commitsToApprove() []Commit {
-	if len(r.Range) > 0 && r.Repair == "" && len(r.askers()) == 0 {
-		return r.Range
+	commits := slices.Concat(r.Range, filter(r.Inherited, func(c Commit) bool { return !hasWork(r.Range, c) }))
+	unasked := len(r.Range) > 0 || len(commits) > 0 && r.AskedBy == ""
+	if unasked && r.Repair == "" && len(r.askers()) == 0 {
+		return commits
 	}
-	return append(slices.Clone(r.Range), r.request())
+	return append(commits, r.request())
 }
 
 // request stands for the asking, with whoever asked as its author.

@@ -33,6 +33,7 @@ type Run struct {
 	// Known before any of the repository's code runs.
 	Traced      bool           `json:"traced,omitempty"`
 	Range       []Commit       `json:"range,omitempty"`
+	Inherited   []Commit       `json:"inherited,omitempty"` // the environment's, when the run was traced
 	Scope       Scope          `json:"scope"`
 	After       []Prerequisite `json:"after,omitempty"`
 	Watched     *WatchRecord   `json:"watched,omitempty"`

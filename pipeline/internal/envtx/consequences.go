@@ -96,7 +96,7 @@ func (tx *Tx) NotifyDependents() error {
 		return nil
 	}
 	applied := slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.run.OutdatesLater() && t.moved })
-	newOutputs := slices.ContainsFunc(tx.runs, func(t *tracked) bool {
+	newOutputs := slices.IndexFunc(tx.runs, func(t *tracked) bool {
 		return t.run.State == policy.Applied && t.moved && t.run.Plan != nil && len(t.run.Plan.Outputs) > 0
 	})
 	readers, err := tx.readers()
@@ -109,7 +109,8 @@ func (tx *Tx) NotifyDependents() error {
 			if err != nil || last == nil {
 				return err
 			}
-			if newOutputs && slices.Contains(readers, name) {
+			if newOutputs >= 0 && slices.Contains(readers, name) {
+				dependent.Env.InheritCommits(tx.runs[newOutputs].run)
 				return dependent.Add(dependent.OutputsChanged(last, tx.Env.Name))
 			}
 			if !slices.ContainsFunc(dependent.Upstream, func(up *policy.Environment) bool { return up.Name == tx.Env.Name }) {
