@@ -20,7 +20,7 @@ func onto(out *strings.Builder) Terminal { return NewTerminal(out, terminal.Star
 func TestStory(t *testing.T) {
 	testtools.Slow(t)
 	testtools.Program(t, "terraform")
-	testtools.Program(t, "ansible-playbook")
+	t.Setenv("PATH", filepath.Dir(testtools.OldestAnsible(t))+string(os.PathListSeparator)+os.Getenv("PATH")) // it starts sooner
 	temp := filepath.Join(t.TempDir(), "a folder")
 	if err := os.Mkdir(temp, 0o700); err != nil {
 		t.Fatal(err)

@@ -72,7 +72,7 @@ func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
 			w.says(claims, `"sub":"env:prod:phase:preview"`)
 		}
 	}
-	w.says(w.readIfThere(w.hostFile("journal")), "\nplan canary-first-READ", "\ninit canary-second-READ", "\napply ")
+	w.says(w.readIfThere(w.hostFile("journal")), "\nplan canary-first-READ", "\nstate canary-second-READ", "\napply ")
 	w.says(w.prints("audit"), "key_rotation")
 	w.prints("audit", "verify")
 	w.keepsSecret("canary-", w.readIfThere(w.hostFile("token")))
