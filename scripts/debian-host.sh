@@ -1,11 +1,11 @@
 #!/bin/sh
-# Builds .tools/debian-host.tar, the disk of the throwaway host that internal/testbed/debian boots.
+# Builds bin/debian-host.tar, the disk of the throwaway host that internal/testbed/debian boots.
 # That host has no network, so the packages that roles may install lie in an apt repository on its own disk.
 #
 #   scripts/debian-host.sh [PACKAGE...]    PACKAGEs are offered besides those of the tests
 set -eu
 [ "$(uname)" = Linux ] || exit 0
-image=${PLANGATE_TEST_DEBIAN:-$(cd "$(dirname "$0")/.." && pwd)/.tools/debian-host.tar}
+image=${PLANGATE_TEST_DEBIAN:-$(cd "$(dirname "$0")/.." && pwd)/bin/debian-host.tar}
 recipe="$(cksum <"$0") $*"
 [ ! -f "$image" ] || [ "$(cat "$image.recipe")" != "$recipe" ] || exit 0
 

@@ -16,7 +16,7 @@ func DebianHost(t testing.TB) *debian.Host {
 		t.Skip("only Linux has namespaces")
 	}
 	Program(t, "ssh-keygen")
-	host, err := debian.Boot(t.Context(), filepath.Join(Root(), ".tools", "debian-host.tar"), t.TempDir())
+	host, err := debian.Boot(t.Context(), filepath.Join(Root(), "bin", "debian-host.tar"), t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

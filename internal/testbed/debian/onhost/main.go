@@ -31,7 +31,7 @@ func run(ctx context.Context, program string, args []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
-	host, err := debian.Boot(ctx, cmp.Or(os.Getenv("PLANGATE_TEST_DEBIAN"), ".tools/debian-host.tar"), dir)
+	host, err := debian.Boot(ctx, cmp.Or(os.Getenv("PLANGATE_TEST_DEBIAN"), "bin/debian-host.tar"), dir)
 	if err != nil {
 		return err
 	}
