@@ -14,6 +14,7 @@ import (
 type reviewer struct {
 	*risk.Review
 	batch []reviewed
+	bytes int // of the values in batch
 	busy  sync.WaitGroup
 }
 
@@ -22,7 +23,11 @@ type reviewed struct {
 	resource risk.Resource
 }
 
-const batchSize = 128
+// A batch ends at either limit, so that large entries do not pile up.
+const (
+	batchSize  = 128
+	batchBytes = 512 << 10
+)
 
 func (r *reviewer) add(c policy.Change, entry *planResource) {
 	r.batch = append(r.batch, reviewed{change: c, resource: risk.Resource{
@@ -30,7 +35,9 @@ func (r *reviewer) add(c policy.Change, entry *planResource) {
 		Before: entry.Change.Before, After: entry.Change.After, AfterUnknown: entry.Change.AfterUnknown,
 		BeforeSensitive: entry.Change.BeforeSensitive, AfterSensitive: entry.Change.AfterSensitive,
 	}})
-	if len(r.batch) == batchSize {
+	r.bytes += len(entry.Change.Before) + len(entry.Change.After)
+	if len(r.batch) == batchSize || r.bytes >= batchBytes {
+		r.bytes = 0
 		r.busy.Wait()
 		batch := r.batch
 		r.batch = make([]reviewed, 0, batchSize)
