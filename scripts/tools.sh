@@ -45,6 +45,8 @@ oldest_ansible() (
 		apt update && apt download 'ansible-core=2.14.*' && dpkg-deb --extract ansible-core_*.deb . &&
 		from_conda_forge "$oldest" python=3.11 jinja2 pyyaml cryptography packaging &&
 		cp -R usr/lib/python3/dist-packages/. "$oldest/lib/python3.11/site-packages" || exit
+	# Tools in the sandbox cannot keep what they compile, and would do it again at each start.
+	"$oldest/bin/python" -m compileall -q "$oldest/lib/python3.11/site-packages/ansible" || exit
 	for name in config playbook; do
 		printf '#!/bin/sh\nexec "${0%%/*}/python" "${0%%/*}/../libexec/ansible-%s" "$@"\n' $name >launcher &&
 			install -D usr/bin/ansible-$name "$oldest/libexec/ansible-$name" &&

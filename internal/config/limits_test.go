@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/plangate/plangate/internal/testbed/testtools"
 )
 
 // numbered joins count lines, each made from its number and the one before.
@@ -54,6 +56,7 @@ func TestFilesWithoutAnEndAreRefused(t *testing.T) {
 }
 
 func TestTenThousandEnvironmentsAreWithinTheLimits(t *testing.T) {
+	testtools.Long(t)
 	brackets := strings.Repeat("[{", 40_000)
 	c, err := read([]byte("x-note: '" + brackets + "' # " + brackets + "\nx-team: &team {approvers: [mika, sam], expires: 7d}\n" + clean +
 		numbered(10_000, `  env-%d:

@@ -339,6 +339,7 @@ func FuzzReadPlan(f *testing.F) {
 }
 
 func TestMutatedPlans(t *testing.T) {
+	testtools.Long(t)
 	for text := range testtools.Mutants(10000, planSeeds(t)...) {
 		readsSoundly(t, text)
 	}

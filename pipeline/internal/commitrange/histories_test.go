@@ -19,6 +19,7 @@ var historyCount = flag.Uint64("histories", 3000, "how many random histories to 
 
 // The range and the rules are the real ones. Git, GitHub and the tools are in memory here, and real in the scenarios.
 func TestRandomHistoriesNeedASecondPerson(t *testing.T) {
+	testtools.Long(t)
 	t.Parallel()
 	for seed := range *historyCount {
 		if err := histories.Play(newQuickGate(t.Context()), seed, 12); err != nil {

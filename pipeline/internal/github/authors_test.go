@@ -39,6 +39,7 @@ func FuzzCoAuthors(f *testing.F) {
 }
 
 func TestMutatedTrailers(t *testing.T) {
+	testtools.Long(t)
 	t.Parallel()
 	for message := range testtools.Mutants(100000, slices.Collect(maps.Keys(trailers))...) {
 		hidesNoTrailer(t, message)

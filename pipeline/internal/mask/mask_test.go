@@ -94,6 +94,7 @@ func TestWriterPassesLinesOnAtOnce(t *testing.T) {
 }
 
 func TestWriterHoldsLittleOfALongLine(t *testing.T) {
+	testtools.Long(t)
 	t.Parallel()
 	m := New()
 	for i := range 5000 {
@@ -157,6 +158,7 @@ func FuzzMask(f *testing.F) {
 }
 
 func TestMutatedSecrets(t *testing.T) {
+	testtools.Long(t)
 	t.Parallel()
 	var count uint8
 	for input := range testtools.Mutants(18000, maskSeeds...) {

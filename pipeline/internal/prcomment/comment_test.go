@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/pipeline/internal/github"
 	"github.com/plangate/plangate/policy"
 )
@@ -54,6 +55,7 @@ func rendered(markdown string) string {
 }
 
 func TestTheCommentFitsAndKeepsItsTotals(t *testing.T) {
+	testtools.Long(t)
 	long := strings.Repeat("日本語", 200)
 	for _, c := range []struct {
 		environments, entries int

@@ -64,6 +64,7 @@ func TestALogIsKeptUpTo100MB(t *testing.T) {
 }
 
 func TestMemoryDoesNotGrowWithALog(t *testing.T) {
+	testtools.Long(t)
 	ctx := t.Context()
 	s := &Session{home: t.TempDir(), mask: mask.New("hunter2"), run: &policy.Run{Env: "prod", State: policy.Applying}}
 	must := func(err error) {
