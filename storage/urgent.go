@@ -38,6 +38,13 @@ func (s *Store) enqueueUrgent(ctx context.Context, job Job) error {
 	return <-own.stored
 }
 
+// ClickWaits reports whether a person is waiting for the present transaction to end.
+func (s *Store) ClickWaits() bool {
+	s.urgent.Lock()
+	defer s.urgent.Unlock()
+	return len(s.urgent.waiting) > 0
+}
+
 // withdraw reports whether nobody had begun to store the job.
 func (u *urgent) withdraw(job *urgentJob) bool {
 	u.Lock()
