@@ -102,7 +102,10 @@ func (p preview) measure(b *testing.B, rounds int, work string, goal target) []r
 		printed = append(printed, fmt.Sprintf("changed=%d ", p.tasks))
 	}
 
-	const changesNothing = "- hosts: web\n"
+	changesNothing := "- hosts: web\n"
+	if p.moreTasks != "" { // they run for real, and would be held if they were new
+		changesNothing = playbook(0, 0, 0) + p.moreTasks
+	}
 	w := newWorld(b, files{"prod/backend.tf": backend("prod"), "ansible/hosts.ini": threeHosts, "ansible/site.yml": changesNothing})
 	w.serve(settings)
 	card := w.await(after("prod", 0), policy.Unneeded)
