@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // drawActed leads every card: it is the one part that has happened, whatever becomes of the run.
@@ -44,7 +45,7 @@ func actsTitle(acted []policy.Task) string {
 func actLine(t policy.Task) []span {
 	line := taskOnHosts(t)
 	if len(t.DelegatedTo) > 0 {
-		line = append(line, name(" delegated to "+few(t.DelegatedTo, 3)))
+		line = append(line, name(" delegated to "+summary.Few(t.DelegatedTo, 3)))
 	}
 	if !t.Changed {
 		line = append(line, plain(" broke off, and may have changed something"))

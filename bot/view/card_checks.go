@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // drawGuardrails shows the first findings of each guardrail that has not passed, also once the glass is broken.
@@ -51,5 +52,5 @@ func drawReview(p *page, v card) {
 }
 
 func numbers(pulls []int) string {
-	return few(each(pulls, func(number int) string { return fmt.Sprintf("#%d", number) }), 4)
+	return summary.Few(each(pulls, func(number int) string { return fmt.Sprintf("#%d", number) }), 4)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // drawHeldCode shows the lines that would run, at most so many for each piece.
@@ -60,7 +61,7 @@ func codeCleared(v pipeline.View) string {
 		return ""
 	}
 	if reviewers := v.Gate.CodeReviewers(v.Run); len(reviewers) > 0 {
-		return "new preview code reviewed by " + few(reviewers, 3)
+		return "new preview code reviewed by " + summary.Few(reviewers, 3)
 	}
 	return "new preview code accepted"
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // holdBackDecision keeps who is needed, and the buttons, on a phone's first screen.
@@ -103,7 +104,7 @@ func needs(v pipeline.View) []span {
 		line = []span{bold("Needs Accept:")}
 	case v.Verdict.PartlyLifted != "":
 		action := v.Verdict.PartlyLifted
-		by := few(deciders(v.Verdict.Counted, action), 3)
+		by := summary.Few(deciders(v.Verdict.Counted, action), 3)
 		line = []span{plainf("%s %s, but wrote part of this run. ", by, deeds[action]), bold("Still needs " + labels[action] + " from one of:")}
 	case len(v.Verdict.Destroyers) > 0:
 		line = append([]span{bold("Needs Allow destroy:")}, mentions(v.Verdict.Destroyers)...)
@@ -122,7 +123,7 @@ func needs(v pipeline.View) []span {
 		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ":")}
 	}
 	if v.InMerge { // a mention would notify them once for each environment
-		line = append(line, plain(" "+few(each(people, func(p policy.Person) string { return p.Name }), mostNames)))
+		line = append(line, plain(" "+summary.Few(each(people, func(p policy.Person) string { return p.Name }), mostNames)))
 	} else {
 		line = append(line, mentions(people)...)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // drawnElsewhere are the obstacles that have a section of their own.
@@ -107,7 +108,7 @@ func extents(run *policy.Run) string {
 	words := map[policy.Extent]string{"": "did not run", policy.Partly: "may be partly applied", policy.Fully: "was applied in full"}
 	playbook := words[result.Ansible]
 	if result.Ansible == policy.Fully && len(result.Behind) > 0 {
-		playbook = "was applied without " + few(result.Behind, hostsNamed)
+		playbook = "was applied without " + summary.Few(result.Behind, hostsNamed)
 	}
 	switch {
 	case !run.Scope.Ansible:

@@ -6,6 +6,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 const hostsNamed = 12
@@ -20,12 +21,12 @@ func drawBehind(p *page, v card) {
 	p.paragraph()
 	switch {
 	case run.State.Open():
-		p.line(bold("🔌 Left out: "), plain(few(without, hostsNamed)))
+		p.line(bold("🔌 Left out: "), plain(summary.Few(without, hostsNamed)))
 	case run.State == policy.Applied:
-		p.line(bold("🔌 Applied without "+count(len(without), "host")+": "), plain(few(without, hostsNamed)))
+		p.line(bold("🔌 Applied without "+count(len(without), "host")+": "), plain(summary.Few(without, hostsNamed)))
 		drawCatchUp(p, v)
 	default:
-		p.line(bold("🔌 Not reached: "), plain(few(without, hostsNamed)))
+		p.line(bold("🔌 Not reached: "), plain(summary.Few(without, hostsNamed)))
 	}
 }
 
@@ -47,13 +48,13 @@ func drawNotChecked(p *page, r *policy.Report, env *policy.Environment) {
 }
 
 func offerCatchUp(p *page, env *policy.Environment) {
-	p.line(bold("Behind: "), plain(few(env.Playbook.Behind.Names(), hostsNamed)), plain(". Catch up plans the playbook for only these, on a card of its own."))
+	p.line(bold("Behind: "), plain(summary.Few(env.Playbook.Behind.Names(), hostsNamed)), plain(". Catch up plans the playbook for only these, on a card of its own."))
 	p.block(slack.NewActionBlock("catch-up", slack.NewButtonBlockElement(string(policy.AskCatchUp), env.Name, label("Catch up"))))
 }
 
 func catchUpNotice(run *policy.Run, askedBy string) notice {
 	return notice{
-		title: "🔌 Catch-up of " + few(run.Request.Limit, hostsNamed) + ", " + askedBy,
+		title: "🔌 Catch-up of " + summary.Few(run.Request.Limit, hostsNamed) + ", " + askedBy,
 		text:  "Only the playbook runs, only there, and from the commit that the other hosts have.",
 	}
 }

@@ -15,7 +15,7 @@ func drawPlan(p *page, v card) {
 	list(p, summary.Others(plan), inThread, rowSpans)
 	if len(plan.Outputs) > 0 {
 		names := each(plan.Outputs, func(o policy.OutputChange) string { return o.Name })
-		p.line(name("Outputs that change: " + few(names, 3)))
+		p.line(name("Outputs that change: " + summary.Few(names, 3)))
 	}
 	if v.Run.DriftReport != 0 && v.Run.Repair == "" {
 		p.line(plain("What undoes drift is not the work of these commits. "), link(v.report, "See the drift report."))
@@ -55,7 +55,7 @@ func completionGroups(done policy.Completion) []addressGroup {
 func drawCompletion(p *page, done policy.Completion) {
 	for _, group := range completionGroups(done) {
 		if len(group.addresses) > 0 {
-			p.line(bold(group.title+": "), plain(few(group.addresses, max(p.most, 1))))
+			p.line(bold(group.title+": "), plain(summary.Few(group.addresses, max(p.most, 1))))
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 func drawPreview(p *page, v card) {
@@ -105,7 +106,7 @@ func prediction(run *policy.Run) string {
 }
 
 func taskOnHosts(t policy.Task) []span {
-	return append([]span{name(t.Name), name(" (" + few(t.Hosts, 3) + ")")}, loopItems(t)...)
+	return append([]span{name(t.Name), name(" (" + summary.Few(t.Hosts, 3) + ")")}, loopItems(t)...)
 }
 
 // loopItems names more of a risky task's items, since one more name among them may be the whole point.
@@ -115,9 +116,9 @@ func loopItems(t policy.Task) []span {
 	case len(labels) == 0:
 		return nil
 	case t.Risk != "":
-		return []span{plain(": " + few(labels, 8))}
+		return []span{plain(": " + summary.Few(labels, 8))}
 	default:
-		return []span{plain(": " + few(labels, 3))}
+		return []span{plain(": " + summary.Few(labels, 3))}
 	}
 }
 
@@ -131,7 +132,7 @@ func predictedChange(t policy.Task) []span {
 func blindSpot(t policy.Task) []span {
 	line := []span{name(t.Name), name(" (" + whereIs(t) + ")")}
 	if len(t.For) > 0 {
-		line = append(line, name(" on "+few(t.Hosts, 3)))
+		line = append(line, name(" on "+summary.Few(t.Hosts, 3)))
 	}
 	line = append(line, loopItems(t)...)
 	switch {
@@ -190,7 +191,7 @@ func drawDropped(p *page, v card) {
 }
 
 func droppedNames(preview *policy.Preview) string {
-	return few(each(preview.Dropped, func(t policy.Task) string { return clip(strings.TrimSpace(t.Name), 80) }), 3)
+	return summary.Few(each(preview.Dropped, func(t policy.Task) string { return clip(strings.TrimSpace(t.Name), 80) }), 3)
 }
 
 // drawActualChanges sets what Ansible really changed against what the approver was told.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // notice is one thing that is special about a run. The card and Describe both show them all.
@@ -54,7 +55,7 @@ func requestWords(run *policy.Run) string {
 }
 
 func notices(run *policy.Run, now time.Time) []notice {
-	askedBy := "asked for by " + few(run.Request.By, 3) + "."
+	askedBy := "asked for by " + summary.Few(run.Request.By, 3) + "."
 	switch run.Request.Kind {
 	case policy.AskRollback:
 		return slices.Concat(rollbackNotices(run, askedBy), comebackNotices(run))
@@ -136,7 +137,7 @@ func rollbackNotices(run *policy.Run, askedBy string) []notice {
 	limits := notice{title: "A rollback cannot undo", text: "destroyed data, what dropped tasks left on the hosts, or attributes that keep their value."}
 	add := func(what string, names []string) {
 		if len(names) > 0 {
-			limits.items = append(limits.items, what+": "+few(names, 5))
+			limits.items = append(limits.items, what+": "+summary.Few(names, 5))
 		}
 	}
 	add("Destroyed since, so the data does not come back", q.Reversal.Lost)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // drawStanding says what has been decided, and what is still needed from whom.
@@ -51,7 +52,7 @@ func passedChecks(v pipeline.View) []string {
 		passed = append(passed, cleared)
 	}
 	if len(v.Verdict.Passed) > 0 && run.State.Open() {
-		passed = append(passed, few(v.Verdict.Passed, 8))
+		passed = append(passed, summary.Few(v.Verdict.Passed, 8))
 	}
 	counted := run.ActiveDecisions()
 	if run.State.Open() {
@@ -65,7 +66,7 @@ func passedChecks(v pipeline.View) []string {
 	}
 	for _, action := range []policy.Action{policy.Waive, policy.AllowDestroy, policy.Approve} {
 		if by := deciders(counted, action); len(by) > 0 && action != v.Verdict.PartlyLifted {
-			passed = append(passed, few(by, 3)+" "+deeds[action])
+			passed = append(passed, summary.Few(by, 3)+" "+deeds[action])
 		}
 	}
 	return passed

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 type verb struct{ name, arguments, does string }
@@ -60,7 +61,7 @@ func ReadCommand(text string, environments []string) (c policy.Command, err erro
 		}
 	}
 	if len(arguments) == 0 || len(arguments) > 1 && c.Action != policy.AskFreeze {
-		return c, policy.Refusal(fmt.Sprintf("Write it as /plangate %s %s. The environments are %s.", v.name, v.arguments, few(environments, 10)))
+		return c, policy.Refusal(fmt.Sprintf("Write it as /plangate %s %s. The environments are %s.", v.name, v.arguments, summary.Few(environments, 10)))
 	}
 	// A name copied from a card brings its formatting along, and a phone adds a capital.
 	typed := strings.Trim(arguments[0], "`*")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // mostAnswers is how many contributors one dialog asks about. The next press asks about the rest.
@@ -21,7 +22,7 @@ func drawIdentify(p *page, v pipeline.View) {
 	unknown := v.Verdict.Unknown
 	for _, u := range unknown[:min(len(unknown), mostAnswers)] {
 		p.paragraph()
-		p.line(code(u.Who.String()), name(" in "+few(each(u.Commits, policy.Short), 3)))
+		p.line(code(u.Who.String()), name(" in "+summary.Few(each(u.Commits, policy.Short), 3)))
 		field := input(u.ID, "Login, or nobody", false)
 		field.Optional = len(unknown) > 1
 		p.block(field)

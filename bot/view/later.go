@@ -9,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 const timeInput = "time"
@@ -125,6 +126,6 @@ func whyLapsed(run *policy.Run) string {
 // drawLapsed is for the card of a run that has ended.
 func drawLapsed(p *page, v card) {
 	if lapsed := v.Run.Lapsed(); len(lapsed) > 0 {
-		p.line(plainf("The approval for later by %s is cancelled.", few(each(lapsed, func(d policy.Decision) string { return d.By }), 3)))
+		p.line(plainf("The approval for later by %s is cancelled.", summary.Few(each(lapsed, func(d policy.Decision) string { return d.By }), 3)))
 	}
 }

@@ -62,14 +62,14 @@ func (m Merge) drawGroup(p *page, group []policy.Member) {
 		p.line(bold("Terraform  "), plain(plan.Totals()))
 	}
 	if hosts := hostsOfGroup(group); len(hosts) > 0 {
-		p.line(bold("Ansible  "), name("on "+few(hosts, 4)))
+		p.line(bold("Ansible  "), name("on "+summary.Few(hosts, 4)))
 	}
 	bullets(p, summary.Gist(first.Run, first.Verdict), wholeRow)
 	if !summary.CreateAlike(group) {
 		p.line(plain("The values of what they create differ. Each plan is in the thread."))
 	}
 	if by := approversOfAll(group); len(by) > 0 {
-		p.line(name("✓ " + few(by, 3) + " approved, and they need more approvals"))
+		p.line(name("✓ " + summary.Few(by, 3) + " approved, and they need more approvals"))
 	}
 }
 
@@ -105,7 +105,7 @@ func approversOfAll(group []policy.Member) []string {
 // names links a few environments to their cards, or lists the first of many.
 func (m Merge) names(members []policy.Member, most int) (line []span) {
 	if len(members) > linkedNames {
-		return []span{plain(few(each(members, envOf), most))}
+		return []span{plain(summary.Few(each(members, envOf), most))}
 	}
 	for _, member := range members {
 		line = append(line, plain(", "), link(m.links[member.Run.ID], member.Run.Env))
@@ -156,10 +156,10 @@ func (m Merge) drawApart(p *page) {
 func whyApart(m policy.Member) string {
 	words := []string{m.WhyApart()}
 	if destroyed := each(destructive(m.Run), policy.Change.Key); len(destroyed) > 0 {
-		words = append(words, "🔥 "+few(destroyed, 2))
+		words = append(words, "🔥 "+summary.Few(destroyed, 2))
 	}
 	if risks := summary.Risks(m.Run.Plan); len(risks) > 0 {
-		words = append(words, "⚠️ "+few(each(risks, summary.Row.String), 1))
+		words = append(words, "⚠️ "+summary.Few(each(risks, summary.Row.String), 1))
 	}
 	return strings.Join(words, " ")
 }

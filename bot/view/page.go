@@ -247,14 +247,6 @@ func clip(text string, limit int) string {
 	return strings.ToValidUTF8(text[:start], "") + gap + strings.ToValidUTF8(text[len(text)-end:], "")
 }
 
-// few joins the first words of a list, and counts the rest.
-func few(words []string, most int) string {
-	if len(words) <= most+1 {
-		return strings.Join(words, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
-}
-
 func each[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
 	for i, item := range items {

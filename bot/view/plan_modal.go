@@ -7,6 +7,7 @@ import (
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // PlanModalID is the callback id of PlanModal.
@@ -27,7 +28,7 @@ func PlanModal(environments []string, asker policy.Requester) slack.ModalViewReq
 		if len(environments) == 1 {
 			env.InitialValue = environments[0]
 		}
-		p.block(slack.NewInputBlock(nameInput, label("Environment"), label(clip(few(environments, 10), lineLimit)), env))
+		p.block(slack.NewInputBlock(nameInput, label("Environment"), label(clip(summary.Few(environments, 10), lineLimit)), env))
 		p.line(plain("Leave the rest empty to preview everything. Separate several entries with commas. " +
 			"If you fill in any, someone else has to approve the run."))
 		for _, option := range new(policy.Request).Options() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // These words describe a run wherever it is named: on its card, in the history, in the status and in `plangate show`.
@@ -87,7 +88,7 @@ func why(run *policy.Run) string {
 	case run.Repair != "":
 		return "repairs drift"
 	case run.Request.Special():
-		return requestWords(run) + ", asked for by " + few(run.Request.By, 3)
+		return requestWords(run) + ", asked for by " + summary.Few(run.Request.By, 3)
 	case run.Cause == policy.Asked:
 		return "asked for by " + run.AskedBy
 	default:
@@ -101,13 +102,13 @@ func sourcesOf(run *policy.Run) [][]span {
 	var seen []int
 	for _, commit := range slices.Backward(run.Range) {
 		if len(commit.Pulls) == 0 {
-			lines = append(lines, []span{name(commit.Subject), name(" (" + few(authorsOf(commit), 2) + ")")})
+			lines = append(lines, []span{name(commit.Subject), name(" (" + summary.Few(authorsOf(commit), 2) + ")")})
 		}
 		for _, pull := range commit.Pulls {
 			if !slices.Contains(seen, pull.Number) {
 				seen = append(seen, pull.Number)
 				lines = append(lines, []span{
-					link(pull.URL, fmt.Sprintf("#%d", pull.Number)), name(" " + pull.Title), name(" (" + few(authorsOf(commit), 2) + ")"),
+					link(pull.URL, fmt.Sprintf("#%d", pull.Number)), name(" " + pull.Title), name(" (" + summary.Few(authorsOf(commit), 2) + ")"),
 				})
 			}
 		}
@@ -131,7 +132,7 @@ func approvedBy(v pipeline.View) string {
 	if len(names) == 0 || v.Run.StartedAt.IsZero() {
 		return ""
 	}
-	words := "approved by " + few(names, 4)
+	words := "approved by " + summary.Few(names, 4)
 	_, broken := v.Run.Last(policy.BreakGlass)
 	wrote := slices.ContainsFunc(v.Gate.Authors(v.Run), func(p policy.Person) bool { return slices.Contains(names, p.Name) })
 	if wrote && len(names) > 1 && !broken && !v.Gate.Rules.SelfApproval {

@@ -69,7 +69,7 @@ func foldedRow(alike []policy.Change) Row {
 	if slices.ContainsFunc(alike, func(c policy.Change) bool { return !slices.Equal(Edits(c), details) }) {
 		details = nil
 		if tags := onlyTags(first); tags != nil {
-			details = []string{"tag " + few(tags, 3)}
+			details = []string{"tag " + Few(tags, 3)}
 		}
 	}
 	row := Row{Line: []Span{plain(fmt.Sprintf("%s %d resources", verb(first), len(alike)))}}
@@ -81,7 +81,7 @@ func foldedRow(alike []policy.Change) Row {
 		row.Details = details[1:]
 	}
 	row.Line = append(row.Line, driftMark(first)...)
-	row.Details = append(row.Details, few(keysOf(alike), 2))
+	row.Details = append(row.Details, Few(keysOf(alike), 2))
 	return row
 }
 

@@ -70,7 +70,7 @@ func instancesRow(instances []policy.Change) Row {
 		all.Loss.Hosts = append(all.Loss.Hosts, c.Loss.Hosts...)
 	}
 	line := []Span{strong(fmt.Sprintf("%s %d × ", verb(all), len(instances))), code(policy.ResourceOf(all.Address))}
-	return Row{Line: append(line, because(all)...), Loss: loss(all), Details: []string{few(keysOf(instances), 2)}}
+	return Row{Line: append(line, because(all)...), Loss: loss(all), Details: []string{Few(keysOf(instances), 2)}}
 }
 
 var reasons = map[string]string{
@@ -81,7 +81,7 @@ var reasons = map[string]string{
 
 func because(c policy.Change) []Span {
 	if len(c.ForcedBy) > 0 {
-		return []Span{plain(" because "), code(few(c.ForcedBy, 3)), plain(" changed")}
+		return []Span{plain(" because "), code(Few(c.ForcedBy, 3)), plain(" changed")}
 	}
 	if reason, known := reasons[c.Reason]; known {
 		return []Span{plain(reason)}
@@ -100,7 +100,7 @@ func loss(c policy.Change) string {
 	case policy.SnapshotSkipped:
 		sentences = append(sentences, "No final snapshot is taken.")
 	}
-	switch hosts := few(c.Loss.Hosts, 6); {
+	switch hosts := Few(c.Loss.Hosts, 6); {
 	case hosts == "":
 	case c.Kind() == policy.Replace:
 		sentences = append(sentences, "It wipes "+hosts+": the playbook restores the configuration, and not the data.")

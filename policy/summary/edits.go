@@ -44,14 +44,14 @@ func Edits(c policy.Change) []string {
 		unknown = computed
 	}
 	if len(unknown) > 0 {
-		lines = append(lines, few(unknown, 3)+": known only after the apply")
+		lines = append(lines, Few(unknown, 3)+": known only after the apply")
 	}
 	lines = append(lines, slices.Compact(tags)...)
 	untold := slices.DeleteFunc(slices.Clone(c.Attributes), func(name string) bool {
 		return len(lines) > 0 && slices.Contains(told, name)
 	})
 	if len(untold) > 0 {
-		lines = append(lines, "changes "+few(untold, 4))
+		lines = append(lines, "changes "+Few(untold, 4))
 	}
 	return lines
 }

@@ -47,7 +47,7 @@ func taskRows(title string, tasks []policy.Task) (rows []Row) {
 			row.Line = append(row.Line, strong(" NEW"))
 		}
 		if labels := t.Labels(); len(labels) > 0 {
-			row.Line = append(row.Line, plain(" for "+few(labels, 5)))
+			row.Line = append(row.Line, plain(" for "+Few(labels, 5)))
 		}
 		rows = append(rows, row)
 	}

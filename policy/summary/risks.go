@@ -42,5 +42,5 @@ func foldedRisk(alike []placedRisk) Row {
 		addresses[i] = risk.address
 	}
 	line := []Span{plain(fmt.Sprintf("Each of %d resources", len(alike))), strong(" " + alike[0].Text)}
-	return Row{Line: line, Details: []string{few(addresses, 3)}}
+	return Row{Line: line, Details: []string{Few(addresses, 3)}}
 }

@@ -41,8 +41,8 @@ func (r Row) String() string {
 	return line.String()
 }
 
-// few joins the first words of a list, and counts the rest.
-func few(words []string, most int) string {
+// Few joins the first words of a list, and counts the rest.
+func Few(words []string, most int) string {
 	if len(words) <= most+1 {
 		return strings.Join(words, ", ")
 	}
