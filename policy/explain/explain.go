@@ -83,8 +83,6 @@ const keyPattern = `\[(?:\d+|"(?:[^"\\]|\\.)*")\]`
 
 var instanceKey = regexp.MustCompile(keyPattern)
 
-func withoutKeys(address string) string { return instanceKey.ReplaceAllString(address, "") }
-
 // ownKey is the key of the resource's count or for_each, or empty.
 func (o *object) ownKey() string {
 	if !strings.HasSuffix(o.Address, "]") || len(o.keys) == 0 {

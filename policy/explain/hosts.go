@@ -94,7 +94,7 @@ func (inv *inventory) onMachine(o *object) []string {
 		return wiped
 	}
 	named := inv.named(o, textsAt(before, namePath))
-	if !inv.machines || inv.reached[o.resource] || inv.reached[withoutKeys(o.RenamedTo)] {
+	if !inv.machines || inv.reached[o.resource] || inv.reached[policy.ResourceOf(o.RenamedTo)] {
 		return named
 	}
 	return inv.leaving(o, named)
@@ -114,7 +114,7 @@ func (inv *inventory) onStandIn(o *object) []string {
 			}
 		}
 	}
-	if !inv.machines && (inv.direct[o.resource] || inv.direct[withoutKeys(o.RenamedTo)]) {
+	if !inv.machines && (inv.direct[o.resource] || inv.direct[policy.ResourceOf(o.RenamedTo)]) {
 		return wiped
 	}
 	if inv.machines || inv.reached[o.resource] {

@@ -16,7 +16,7 @@ func (e *explainer) addKept(entry resourceChange, resource string) {
 	if !known {
 		return
 	}
-	settled := e.code.SettledArguments[withoutKeys(cmp.Or(entry.PreviousAddress, entry.Address))]
+	settled := e.code.SettledArguments[policy.ResourceOf(cmp.Or(entry.PreviousAddress, entry.Address))]
 	for _, argument := range settled {
 		block, _, nested := strings.Cut(argument, ".")
 		if slices.Contains(now, argument) || nested && !slices.Contains(now, block) { // then the block is named instead

@@ -103,7 +103,7 @@ func (c *eachChange) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 }
 
 func (e *explainer) addChange(entry resourceChange, changes map[string]*policy.Change) {
-	resource := withoutKeys(entry.Address)
+	resource := policy.ResourceOf(entry.Address)
 	change := changes[policy.Change{Address: entry.Address, Deposed: entry.Deposed}.Key()]
 	if change != nil {
 		keys := instanceKey.FindAllString(entry.Address, -1)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/policy"
 	"github.com/tidwall/gjson"
 )
 
@@ -31,8 +32,6 @@ func (r *Review) Configure(rootModule []byte) { r.configuration.root = string(ro
 
 var instanceKey = regexp.MustCompile(`\["(?:[^"\\]|\\.)*"\]|\[\d+\]`)
 
-func withoutKeys(address string) string { return instanceKey.ReplaceAllString(address, "") }
-
 func (c *configuration) define(module string, body gjson.Result) {
 	for _, resource := range body.Get("resources").Array() {
 		c.definitions[module+resource.Get("address").Str] = definition{module: module, body: resource}
@@ -56,7 +55,7 @@ func (c *configuration) origins(address, path string) (origins []origin, written
 		c.definitions = map[string]definition{}
 		c.define("", gjson.Parse(c.root))
 	}
-	resource, ok := c.definitions[withoutKeys(address)]
+	resource, ok := c.definitions[policy.ResourceOf(address)]
 	if !ok {
 		return []origin{{kind: "unknown"}}, true
 	}
@@ -95,7 +94,7 @@ type trace struct {
 func (t *trace) follow(module string, expression, forEach gjson.Result) {
 	var references []string
 	for _, reference := range expression.Get("references").Array() {
-		references = append(references, withoutKeys(reference.Str))
+		references = append(references, policy.ResourceOf(reference.Str))
 	}
 	for _, reference := range references {
 		// Terraform lists a.b beside a.b.c.

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/plangate/plangate/policy"
 	"github.com/tidwall/gjson"
 )
 
@@ -36,7 +37,7 @@ func (r *Review) addDocument(address string, resource Resource) {
 	for _, s := range whole.at("statement") {
 		d.statements = append(d.statements, statementBlock(s))
 	}
-	r.documents[withoutKeys(address)] = append(r.documents[withoutKeys(address)], d)
+	r.documents[policy.ResourceOf(address)] = append(r.documents[policy.ResourceOf(address)], d)
 }
 
 func statementBlock(s value) statement {
