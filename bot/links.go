@@ -46,7 +46,8 @@ func (b *Bot) address(post storage.Post) string {
 	if post.TS == "" {
 		return ""
 	}
-	address := fmt.Sprintf("%s/archives/%s/p%s", strings.TrimSuffix(b.workspace.URL, "/"), post.Channel, strings.Replace(post.TS, ".", "", 1))
+	id := "p" + strings.Replace(post.TS, ".", "", 1)
+	address := fmt.Sprintf("%s/archives/%s/%s", strings.TrimSuffix(b.workspace.URL, "/"), post.Channel, id)
 	if post.Thread != "" {
 		address += "?thread_ts=" + post.Thread + "&cid=" + post.Channel
 	}

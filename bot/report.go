@@ -37,7 +37,15 @@ func (b *Bot) showReport(ctx context.Context, id int64) error {
 		channel = string(cmp.Or(env.Drift.Channel, env.Channel))
 	}
 	live := status.Gate.Env.Drift.Report == r.ID && r.Condition != policy.Clean
-	return b.deliver(ctx, delivery{name: reportName(r.ID), what: "A drift report", env: r.Env, channel: channel, message: m, live: live, newest: live})
+	return b.deliver(ctx, delivery{
+		name:    reportName(r.ID),
+		what:    "A drift report",
+		env:     r.Env,
+		channel: channel,
+		message: m,
+		live:    live,
+		newest:  live,
+	})
 }
 
 func reportName(id int64) string { return fmt.Sprintf("report/%d", id) }

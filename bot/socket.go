@@ -56,7 +56,8 @@ func (b *Bot) listenUntilStalled(ctx context.Context) error {
 			case <-listening.Done():
 				return
 			case event := <-socket.Events:
-				if failure, ok := event.Data.(*slack.ConnectionErrorEvent); ok && failure.Backoff > longestBackoff && !rateLimited(failure) {
+				failure, failed := event.Data.(*slack.ConnectionErrorEvent)
+				if failed && failure.Backoff > longestBackoff && !rateLimited(failure) {
 					time.AfterFunc(longestBackoff, stop)
 				}
 				b.connection.follow(event.Type)

@@ -74,9 +74,11 @@ func (p *press) decide(tx *envtx.Tx, listed policy.Listed) error {
 	}
 	if refusal, refused := errors.AsType[policy.Refusal](err); refused {
 		p.leftOut = append(p.leftOut, policy.LeftOut{Env: run.Env, Why: string(refusal)})
-		return tx.AuditRefusal(refusal, p.job.Requester, storage.Event{Run: run.ID, Digest: run.Digest, Action: policy.ApproveAll, Slack: click.Slack})
+		event := storage.Event{Run: run.ID, Digest: run.Digest, Action: policy.ApproveAll, Slack: click.Slack}
+		return tx.AuditRefusal(refusal, p.job.Requester, event)
 	}
-	if i := slices.IndexFunc(run.Decisions, func(d policy.Decision) bool { return d.Slack == click.Slack && d.Wave == click.Wave }); i >= 0 {
+	fromThisClick := func(d policy.Decision) bool { return d.Slack == click.Slack && d.Wave == click.Wave }
+	if i := slices.IndexFunc(run.Decisions, fromThisClick); i >= 0 {
 		p.approved.By = cmp.Or(p.approved.By, run.Decisions[i].By)
 		p.approved.Runs++
 	} else {

@@ -70,6 +70,7 @@ func (d *decider) decide(ctx context.Context, job storage.ClickJob) error {
 			}
 			err = tx.Reconsider(run, unverified)
 		}
-		return tx.Refuse(err, job.Requester, storage.Event{Run: subject.ID, Digest: cmp.Or(run, subject).Digest, Action: click.Action, Slack: click.Slack})
+		event := storage.Event{Run: subject.ID, Digest: cmp.Or(run, subject).Digest, Action: click.Action, Slack: click.Slack}
+		return tx.Refuse(err, job.Requester, event)
 	})
 }

@@ -85,7 +85,11 @@ func (d *driftChecker) reasonToGiveWay(ctx context.Context, env *catalog.Environ
 	}
 }
 
-func (d *driftChecker) previewSettled(ctx context.Context, env *catalog.Environment, history *policy.Environment) (found policy.PreviewResult, err error) {
+func (d *driftChecker) previewSettled(
+	ctx context.Context,
+	env *catalog.Environment,
+	history *policy.Environment,
+) (found policy.PreviewResult, err error) {
 	if history.Settled.Settings != env.SettingsHash {
 		return found, errors.New("the settings changed, and the branch has not been read since")
 	}
@@ -100,7 +104,8 @@ func (d *driftChecker) previewSettled(ctx context.Context, env *catalog.Environm
 		return found, err
 	}
 	has := env.Tools()
-	session, err := d.tools.open(ctx, env, &policy.Run{ID: history.LastRun, Scope: policy.Scope{Terraform: has.Terraform, Ansible: has.Ansible}})
+	scope := policy.Scope{Terraform: has.Terraform, Ansible: has.Ansible}
+	session, err := d.tools.open(ctx, env, &policy.Run{ID: history.LastRun, Scope: scope})
 	if err != nil {
 		return found, err
 	}

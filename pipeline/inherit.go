@@ -31,7 +31,8 @@ func followRenames(b envtx.Batch) error {
 		known[history.Name] = history
 	}
 	for _, env := range b.Catalog.Environments {
-		if was := known[env.Name]; was != nil && was.Target == env.Target && was.Origin == env.Origin.Identity() && formerOf[env.Name] == nil {
+		was := known[env.Name]
+		if was != nil && was.Target == env.Target && was.Origin == env.Origin.Identity() && formerOf[env.Name] == nil {
 			continue
 		}
 		err := b.Update(env.Name, func(tx *envtx.Tx) error {

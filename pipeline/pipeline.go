@@ -62,21 +62,52 @@ func (n *Node) newPipeline(c *config.Config, secrets *config.Secrets) (*Pipeline
 	checks := &requiredChecks{db: db, catalog: cat, branches: branches}
 	members := &members{db: db, chat: n.chat}
 	teams := &teams{db: db, source: n.source, chat: n.chat}
-	tools := &tools{db: db, branches: branches, runner: runner.Runner{Catalog: cat, Vault: db.Store, Log: db.Log, GitHub: n.source.GitHost(c)}}
+	tools := &tools{
+		db:       db,
+		branches: branches,
+		runner:   runner.Runner{Catalog: cat, Vault: db.Store, Log: db.Log, GitHub: n.source.GitHost(c)},
+	}
 	inspector := &inspector{db: db, tools: tools}
 	screens := screener{db: db, catalog: cat}
-	pulls := &pullPreviewer{screens: screens, db: db, catalog: cat, github: n.source.GitHub, tools: tools, leases: n.leases, queued: &n.queuedPreviews}
+	pulls := &pullPreviewer{
+		screens: screens,
+		db:      db,
+		catalog: cat,
+		github:  n.source.GitHub,
+		tools:   tools,
+		leases:  n.leases,
+		queued:  &n.queuedPreviews,
+	}
 	return &Pipeline{
 		Reader:  Reader{Config: c, Store: db.Store, Now: db.Now},
 		catalog: cat, db: db, pulls: pulls, replaced: make(chan struct{}),
 		decider: &decider{db: db, members: members, teams: teams, checks: checks},
 		merger:  &merger{db: db, reader: Reader{Config: c, Store: db.Store, Now: db.Now}},
 		poller:  &poller{source: n.source, branches: branches, notices: notices, checks: checks, pulls: pulls},
-		sweeper: &sweeper{db: db, namedTeams: c.Teams(), catalog: cat, branches: branches, members: members, teams: teams, leases: n.leases, nextChores: new(time.Time)},
+		sweeper: &sweeper{
+			db:         db,
+			namedTeams: c.Teams(),
+			catalog:    cat,
+			branches:   branches,
+			members:    members,
+			teams:      teams,
+			leases:     n.leases,
+			nextChores: new(time.Time),
+		},
 		worker: &worker{
 			db: db, catalog: cat, leases: n.leases, notices: notices, tools: tools,
-			previews:  &previewer{db: db, teams: teams, notices: notices, checks: checks, tools: tools, screens: screens},
-			applies:   &applier{db: db, catalog: cat, notices: notices, checks: checks, members: members, teams: teams, tools: tools, leases: n.leases, drained: &n.drainedApply},
+			previews: &previewer{db: db, teams: teams, notices: notices, checks: checks, tools: tools, screens: screens},
+			applies: &applier{
+				db:      db,
+				catalog: cat,
+				notices: notices,
+				checks:  checks,
+				members: members,
+				teams:   teams,
+				tools:   tools,
+				leases:  n.leases,
+				drained: &n.drainedApply,
+			},
 			drift:     &driftChecker{db: db, notices: notices, tools: tools, screens: screens, leases: n.leases},
 			inspector: inspector,
 			verifier:  &verifier{db: db, tools: tools, inspector: inspector, leases: n.leases},
@@ -93,7 +124,8 @@ func (p *Pipeline) watch(ctx context.Context) {
 	interval := time.Duration(p.Config.GitHub.Poll)
 	for _, b := range p.poller.branches.Distinct() {
 		loops.Go(func() {
-			periodic.Every(ctx, interval, p.db.Warn("poll"), unlessStandingBy(p.db, func(ctx context.Context) error { return p.poller.poll(ctx, b) }))
+			poll := func(ctx context.Context) error { return p.poller.poll(ctx, b) }
+			periodic.Every(ctx, interval, p.db.Warn("poll"), unlessStandingBy(p.db, poll))
 		})
 	}
 	loops.Go(func() {

@@ -67,7 +67,8 @@ func (n *Node) ServeWebhook(w http.ResponseWriter, r *http.Request) {
 	case !ok || len(p.poller.hinted(hint.Repo, hint.Branch)) == 0:
 		w.WriteHeader(http.StatusNoContent)
 	default:
-		if err := p.Store.Enqueue(r.Context(), storage.NoticeJob{Repo: hint.Repo, Branch: hint.Branch, Moved: hint.Kind == github.BranchMoved}); err != nil {
+		job := storage.NoticeJob{Repo: hint.Repo, Branch: hint.Branch, Moved: hint.Kind == github.BranchMoved}
+		if err := p.Store.Enqueue(r.Context(), job); err != nil {
 			p.db.Log.Error("cannot store a webhook", "error", err)
 			http.Error(w, "the delivery could not be stored; the next poll will catch up", http.StatusServiceUnavailable)
 			return

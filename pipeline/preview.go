@@ -122,7 +122,13 @@ func (p *previewer) awaitThaw(ctx context.Context, run *policy.Run) error {
 }
 
 // compareWithPulls sets a run's preview against what the reviewers of its pull requests were shown.
-func (p *previewer) compareWithPulls(ctx context.Context, env *catalog.Environment, run *policy.Run, result policy.PreviewResult, checkout *source.Checkout) (_ *policy.Review, err error) {
+func (p *previewer) compareWithPulls(
+	ctx context.Context,
+	env *catalog.Environment,
+	run *policy.Run,
+	result policy.PreviewResult,
+	checkout *source.Checkout,
+) (_ *policy.Review, err error) {
 	if !env.PullRequests.Enabled || run.Repair != "" || run.Request.Special() {
 		return nil, nil
 	}

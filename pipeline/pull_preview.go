@@ -39,7 +39,9 @@ type pullPreviewer struct {
 
 // poll queues a preview of each open pull request whose last one is out of date.
 func (p *pullPreviewer) poll(ctx context.Context, b *source.Branch) error {
-	environments := slices.DeleteFunc(slices.Clone(b.Environments), func(env *catalog.Environment) bool { return !env.PullRequests.Enabled })
+	environments := slices.DeleteFunc(slices.Clone(b.Environments), func(env *catalog.Environment) bool {
+		return !env.PullRequests.Enabled
+	})
 	if len(environments) == 0 {
 		return nil
 	}
@@ -84,9 +86,20 @@ func canPreview(gate policy.Gate, pull github.OpenPull) bool {
 }
 
 // queue does nothing for a preview that is current.
-func (p *pullPreviewer) queue(ctx context.Context, env *catalog.Environment, history *policy.Environment, pull github.OpenPull) (current bool, err error) {
+func (p *pullPreviewer) queue(
+	ctx context.Context,
+	env *catalog.Environment,
+	history *policy.Environment,
+	pull github.OpenPull,
+) (current bool, err error) {
 	inputs := fmt.Append(nil, pull.Head, history.Noticed, history.Settled, history.Applied, env.ToolSecrets.ForPulls.Lasting().Variables)
-	job := storage.PullPreviewJob{Env: env.Name, Queue: string(env.Queue), Pull: pull.Number, Head: pull.Head, Inputs: p.db.Store.KeyedHash(inputs)}
+	job := storage.PullPreviewJob{
+		Env:    env.Name,
+		Queue:  string(env.Queue),
+		Pull:   pull.Number,
+		Head:   pull.Head,
+		Inputs: p.db.Store.KeyedHash(inputs),
+	}
 	last, err := p.db.Store.PullPreview(ctx, env.RepoKey, job.Pull, job.Env)
 	if err != nil || last != nil && last.Inputs == job.Inputs && (!last.Frozen || history.Frozen) {
 		return err == nil, err
@@ -111,7 +124,9 @@ func (p *pullPreviewer) preview(ctx context.Context, job storage.PullPreviewJob)
 	var err error = storage.RetryAfter(time.Second)
 	leaseErr := p.leases.Hold(ctx, env.Name+" pulls", func(held storage.Lease) error {
 		defer p.queued.Delete(job)
-		_, err = p.leases.KeepAlive(ctx, held, p.leases.ShuttingDown, func(ctx context.Context) error { return p.previewAndStore(ctx, env, job) })
+		_, err = p.leases.KeepAlive(ctx, held, p.leases.ShuttingDown, func(ctx context.Context) error {
+			return p.previewAndStore(ctx, env, job)
+		})
 		return nil
 	})
 	return errors.Join(err, leaseErr)
@@ -162,7 +177,13 @@ func (p *pullPreviewer) stillOpen(ctx context.Context, env *catalog.Environment,
 	return slices.ContainsFunc(pulls, func(pull github.OpenPull) bool { return pull.Number == number && canPreview(gate, pull) }), err
 }
 
-func (p *pullPreviewer) previewMerge(ctx context.Context, env *catalog.Environment, number int, pull *source.Pull, preview *policy.PullPreview) error {
+func (p *pullPreviewer) previewMerge(
+	ctx context.Context,
+	env *catalog.Environment,
+	number int,
+	pull *source.Pull,
+	preview *policy.PullPreview,
+) error {
 	checkout, changed, err := pull.Merge(ctx, env)
 	if checkout == nil {
 		preview.Unaffected = err == nil
@@ -179,7 +200,11 @@ func (p *pullPreviewer) previewMerge(ctx context.Context, env *catalog.Environme
 	}
 	defer p.db.Metrics.Time(metrics.PullRequest)()
 	has := env.Tools()
-	scope := policy.Scope{Terraform: has.Terraform && changed.Terraform, Ansible: has.Ansible, AnsibleChanged: has.Ansible && changed.Ansible}
+	scope := policy.Scope{
+		Terraform:      has.Terraform && changed.Terraform,
+		Ansible:        has.Ansible,
+		AnsibleChanged: has.Ansible && changed.Ansible,
+	}
 	job, err := p.tools.job(ctx, env, &policy.Run{State: policy.Planning, Scope: scope})
 	if err != nil {
 		return err

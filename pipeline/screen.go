@@ -28,12 +28,23 @@ type screener struct {
 }
 
 // read gives each lease its own folder.
-func (s screener) read(ctx context.Context, checkout *source.Checkout, history *policy.Environment, lease string) (*source.Screening, error) {
+func (s screener) read(
+	ctx context.Context,
+	checkout *source.Checkout,
+	history *policy.Environment,
+	lease string,
+) (*source.Screening, error) {
 	return checkout.Screen(ctx, history.Trusted(), filepath.Join(s.catalog.Config.DataDir, "screen", lease))
 }
 
 // repository screens a run's own files.
-func (s screener) repository(ctx context.Context, checkout *source.Checkout, history *policy.Environment, run *policy.Run, commits []policy.Commit) (found policy.Screening, err error) {
+func (s screener) repository(
+	ctx context.Context,
+	checkout *source.Checkout,
+	history *policy.Environment,
+	run *policy.Run,
+	commits []policy.Commit,
+) (found policy.Screening, err error) {
 	screening, err := s.read(ctx, checkout, history, run.Env)
 	if err != nil {
 		return found, err
@@ -86,7 +97,13 @@ func (s screener) downloads(checkout *source.Checkout, run *policy.Run) runner.S
 	}
 }
 
-func (s screener) newDownloads(ctx context.Context, checkout *source.Checkout, history *policy.Environment, run *policy.Run, downloaded []policy.PreviewCode) ([]policy.NewCode, []policy.PullApproval, error) {
+func (s screener) newDownloads(
+	ctx context.Context,
+	checkout *source.Checkout,
+	history *policy.Environment,
+	run *policy.Run,
+	downloaded []policy.PreviewCode,
+) ([]policy.NewCode, []policy.PullApproval, error) {
 	if len(history.Downloads.Unknown(downloaded)) == 0 {
 		return nil, run.Screening.Approvals, nil
 	}

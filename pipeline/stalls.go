@@ -60,7 +60,12 @@ func (r Reader) storedStalls(ctx context.Context) ([]policy.Stall, error) {
 	return stalls, err
 }
 
-func (r Reader) stallsOf(ctx context.Context, env *policy.Environment, last *policy.Run, noted []policy.Stall) (_ []policy.Stall, err error) {
+func (r Reader) stallsOf(
+	ctx context.Context,
+	env *policy.Environment,
+	last *policy.Run,
+	noted []policy.Stall,
+) (_ []policy.Stall, err error) {
 	var lockedBy *policy.Run
 	if env.LockedByRun != 0 {
 		if lockedBy, err = r.Store.Run(ctx, env.LockedByRun); err != nil {

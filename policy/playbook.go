@@ -96,7 +96,8 @@ func (p *Preview) lists(id, host string) bool {
 
 // hidesTasks reports whether the real run may reach tasks that the preview did not. Few blind spots can lead to any.
 func (p *Preview) hidesTasks() bool {
-	return len(p.Warnings) > 0 || len(p.LeftOut) > 0 || slices.ContainsFunc(p.Blind, func(t Task) bool { return strings.HasPrefix(t.Module, "include") })
+	includes := func(t Task) bool { return strings.HasPrefix(t.Module, "include") }
+	return len(p.Warnings) > 0 || len(p.LeftOut) > 0 || slices.ContainsFunc(p.Blind, includes)
 }
 
 // learn sorts a real run's changes for the last time, and remembers those that were not foreseen.

@@ -50,7 +50,15 @@ func (r *Run) Shown() string {
 		Comeback    Comeback     `json:"comeback,omitzero"`
 		Inherited   []Commit     `json:"inherited,omitempty"`
 	}
-	all := shown{Commit: r.Commit, Range: r.Range, Scope: r.Scope, Plan: r.Plan, Preview: r.Preview, Guardrails: r.Guardrails, Findings: r.Findings}
+	all := shown{
+		Commit:     r.Commit,
+		Range:      r.Range,
+		Scope:      r.Scope,
+		Plan:       r.Plan,
+		Preview:    r.Preview,
+		Guardrails: r.Guardrails,
+		Findings:   r.Findings,
+	}
 	if r.Format > 0 {
 		all.Format = r.Format
 		all.Base = r.Base

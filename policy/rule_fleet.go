@@ -95,7 +95,9 @@ func (e *Environment) trackHosts(r *Run, now time.Time) {
 	case q.Partial(), q.Kind == AskUnlock: // the remainder of a partial run will tell
 		return
 	}
-	behind := filter(e.Playbook.Behind, func(b BehindHost) bool { return !slices.Contains(covered, b.Name) && !slices.Contains(missed, b.Name) })
+	behind := filter(e.Playbook.Behind, func(b BehindHost) bool {
+		return !slices.Contains(covered, b.Name) && !slices.Contains(missed, b.Name)
+	})
 	for _, name := range missed {
 		host := BehindHost{Name: name, Since: now, Run: r.ID}
 		if i := slices.IndexFunc(e.Playbook.Behind, func(b BehindHost) bool { return b.Name == name }); i >= 0 {

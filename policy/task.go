@@ -31,7 +31,17 @@ const (
 	RestartsService TaskRisk = "restarts a service"
 )
 
-var gravestFirst = []TaskRisk{GrantsSudo, ChangesKeys, RemovesAccounts, ChangesAccounts, Removes, Reboots, StopsService, RestartsService, ""}
+var gravestFirst = []TaskRisk{
+	GrantsSudo,
+	ChangesKeys,
+	RemovesAccounts,
+	ChangesAccounts,
+	Removes,
+	Reboots,
+	StopsService,
+	RestartsService,
+	"",
+}
 
 func (r TaskRisk) rank() int { return slices.Index(gravestFirst, r) }
 
@@ -64,7 +74,8 @@ func (t Task) Labels() (labels []string) {
 func FoldTasks(tasks []Task) (folded []Task) {
 	for _, t := range tasks {
 		i := slices.IndexFunc(folded, func(other Task) bool {
-			return other.Line == t.Line && other.File == t.File && other.Name == t.Name && other.Why == t.Why && other.Concealed == t.Concealed
+			return other.Line == t.Line && other.File == t.File && other.Name == t.Name &&
+				other.Why == t.Why && other.Concealed == t.Concealed
 		})
 		if i < 0 {
 			folded = append(folded, t)

@@ -16,7 +16,8 @@ func (r *Run) needsNothing(env *Environment) bool {
 		return false
 	}
 	// Settling would let a failed guardrail go: the next run judges only what changed after this one.
-	if r.Plan != nil && !r.Plan.Empty() || slices.ContainsFunc(r.Guardrails, func(g Guardrail) bool { return g.Outcome != GuardrailPassed }) {
+	didNotPass := func(g Guardrail) bool { return g.Outcome != GuardrailPassed }
+	if r.Plan != nil && !r.Plan.Empty() || slices.ContainsFunc(r.Guardrails, didNotPass) {
 		return false
 	}
 	p := r.Preview

@@ -106,5 +106,10 @@ func (t *Tx) saveCheckpoint(ctx context.Context) error {
 // markRestored drops the clicks and commands that were waiting their turn too: the original went on to act on them.
 func (t *Tx) markRestored(ctx context.Context) error {
 	t.store.log.Warn("the database was restored or copied, so history may be missing")
-	return errors.Join(t.setFactToNow(ctx, restoredFact), t.jobs.dropClicks(ctx), t.SetFact(ctx, backupFact, ""), t.store.engine.recordIdentity(ctx, t))
+	return errors.Join(
+		t.setFactToNow(ctx, restoredFact),
+		t.jobs.dropClicks(ctx),
+		t.SetFact(ctx, backupFact, ""),
+		t.store.engine.recordIdentity(ctx, t),
+	)
 }

@@ -75,7 +75,8 @@ func (j encodedJob) Kind() string { return j.kind }
 
 func (q jobQueue) add(ctx context.Context, job Job) error {
 	r := job.route()
-	_, err := q.client.InsertTx(ctx, q.tx, envelope[Job]{job}, &river.InsertOpts{Queue: r.queue, Priority: r.priority, MaxAttempts: r.attempts})
+	options := &river.InsertOpts{Queue: r.queue, Priority: r.priority, MaxAttempts: r.attempts}
+	_, err := q.client.InsertTx(ctx, q.tx, envelope[Job]{job}, options)
 	return err
 }
 

@@ -127,7 +127,10 @@ func commitLines(commits []policy.PendingCommit) []string {
 
 func rollbackNotices(run *policy.Run, askedBy string) []notice {
 	q := run.Request
-	first := notice{title: fmt.Sprintf("⏪ Rollback to %s (run %d), %s", policy.Short(run.Commit), q.To, askedBy), items: commitLines(q.Reversal.Commits)}
+	first := notice{
+		title: fmt.Sprintf("⏪ Rollback to %s (run %d), %s", policy.Short(run.Commit), q.To, askedBy),
+		items: commitLines(q.Reversal.Commits),
+	}
 	if len(first.items) > 0 {
 		first.text = "It takes back:"
 	}

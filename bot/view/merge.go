@@ -160,7 +160,8 @@ func (m Merge) drawSource(p *page) {
 func (m Merge) Mentions() bool {
 	calls := m.Merge.Calls
 	mentioned := each(m.needed(), func(p policy.Person) string { return p.Slack })
-	return len(calls) > 0 && !slices.ContainsFunc(calls[len(calls)-1].People, func(id string) bool { return !slices.Contains(mentioned, id) })
+	left := func(id string) bool { return !slices.Contains(mentioned, id) }
+	return len(calls) > 0 && !slices.ContainsFunc(calls[len(calls)-1].People, left)
 }
 
 // needed is empty until the approvers are called, so that they are notified once.
@@ -202,7 +203,8 @@ func (m Merge) holdBackDecision(p *page) {
 		id := m.Listing.ID()
 		button := slack.NewButtonBlockElement(string(policy.ApproveAll), id, label("Approve all")).WithStyle(slack.StylePrimary)
 		words := fmt.Sprintf("%s They apply %d at a time, and the rest stop at the first failure.", m.coverWords(), policy.AtOnce)
-		button.Confirm = slack.NewConfirmationBlockObject(label("Approve "+count(covered, "environment")+"?"), label(words), label("Approve"), label("Back"))
+		title := label("Approve " + count(covered, "environment") + "?")
+		button.Confirm = slack.NewConfirmationBlockObject(title, label(words), label("Approve"), label("Back"))
 		p.block(slack.NewActionBlock(approveAllBlock+id, button))
 		if moreBelow {
 			p.small("↓ The card goes on, with all that Approve all covers.")

@@ -98,7 +98,9 @@ func hostsOfGroup(group []policy.Member) (hosts []string) {
 
 func approversOfAll(group []policy.Member) []string {
 	return slices.DeleteFunc(deciders(group[0].Verdict.Counted, policy.Approve), func(by string) bool {
-		return slices.ContainsFunc(group, func(m policy.Member) bool { return !slices.Contains(deciders(m.Verdict.Counted, policy.Approve), by) })
+		return slices.ContainsFunc(group, func(m policy.Member) bool {
+			return !slices.Contains(deciders(m.Verdict.Counted, policy.Approve), by)
+		})
 	})
 }
 
@@ -182,7 +184,8 @@ func (m Merge) drawProgress(p *page) {
 	p.paragraph()
 	for standing := policy.StandsApplying; standing <= policy.StandsGone; standing++ {
 		if members := m.stands[standing]; len(members) > 0 {
-			p.line(append([]span{bold(fmt.Sprintf("%d %s: ", len(members), standingWords[standing]))}, m.names(members, max(p.most, 1))...)...)
+			heading := bold(fmt.Sprintf("%d %s: ", len(members), standingWords[standing]))
+			p.line(append([]span{heading}, m.names(members, max(p.most, 1))...)...)
 		}
 	}
 	for _, press := range m.Merge.Presses[max(len(m.Merge.Presses)-linkedNames, 0):] {

@@ -44,7 +44,8 @@ func (m Merge) roll() string {
 	var text strings.Builder
 	for standing, words := range standingWords {
 		for _, member := range m.stands[policy.Standing(standing)] {
-			fmt.Fprintln(&text, strings.TrimSpace(fmt.Sprintf("%s, run %d: %s. %s", member.Run.Env, member.Run.ID, words, notes[member.Run.Env])))
+			line := fmt.Sprintf("%s, run %d: %s. %s", member.Run.Env, member.Run.ID, words, notes[member.Run.Env])
+			fmt.Fprintln(&text, strings.TrimSpace(line))
 		}
 	}
 	return text.String()

@@ -28,7 +28,8 @@ func (m Message) Versions() iter.Seq[Message] {
 
 func (c cut) message(m Message) Message {
 	// Approve all covers only what its card shows in full.
-	p := &page{blocks: slices.DeleteFunc(each(m.Blocks, c.block), func(b slack.Block) bool { return strings.HasPrefix(b.ID(), approveAllBlock) })}
+	isApproveAll := func(b slack.Block) bool { return strings.HasPrefix(b.ID(), approveAllBlock) }
+	p := &page{blocks: slices.DeleteFunc(each(m.Blocks, c.block), isApproveAll)}
 	p.small("Shortened, as Slack refused its length. A run's thread has its preview in full.")
 	m.Blocks = p.blocks
 	m.Text = clip(m.Text, c.bytes)

@@ -21,7 +21,8 @@ func logsCommand() *cobra.Command {
 	file := addConfigFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return file.readRun(cmd, args, func(record pipeline.Reader, v pipeline.View) error {
-			logs := slices.DeleteFunc([]storage.File{storage.PlanText, storage.GuardrailLog, storage.ApplyLog, storage.VerifyLog}, func(f storage.File) bool {
+			logs := []storage.File{storage.PlanText, storage.GuardrailLog, storage.ApplyLog, storage.VerifyLog}
+			logs = slices.DeleteFunc(logs, func(f storage.File) bool {
 				return !slices.Contains(v.Files, f)
 			})
 			if len(logs) == 0 {

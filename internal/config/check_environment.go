@@ -41,7 +41,17 @@ func (e *Environment) check(people roster, where lines) error {
 	case e.Timeout <= 0:
 		return where.mistake(at+".timeout", "this must be longer than 0")
 	}
-	for _, check := range []func(lines, string) error{e.checkWatch, e.checkVariables, e.checkTerraform, e.checkAnsible, e.checkRisks, e.checkGuardrails, e.checkVerify, e.completeSchedules} {
+	checks := []func(lines, string) error{
+		e.checkWatch,
+		e.checkVariables,
+		e.checkTerraform,
+		e.checkAnsible,
+		e.checkRisks,
+		e.checkGuardrails,
+		e.checkVerify,
+		e.completeSchedules,
+	}
+	for _, check := range checks {
 		if err := check(where, at); err != nil {
 			return err
 		}

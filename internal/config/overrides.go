@@ -123,7 +123,8 @@ func (c *Config) checkTemplates() error {
 			return t.blame(err)
 		}
 		for _, g := range t.complete.at("guardrails").asList() {
-			if program := g.at("run").asList(); len(program) > 0 && placeholder.MatchString(program[0].text) && !strings.Contains(program[0].text, "/") {
+			program := g.at("run").asList()
+			if len(program) > 0 && placeholder.MatchString(program[0].text) && !strings.Contains(program[0].text, "/") {
 				return t.mistake(program[0].line, ".guardrails", "a folder's name must not choose a program on PATH; give a path")
 			}
 		}

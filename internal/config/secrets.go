@@ -238,7 +238,9 @@ func (lookup Lookup) toolSecrets(env *Environment) (tools ToolSecrets, err error
 			return tools, fmt.Errorf("terraform.backend_config.%w", err)
 		}
 		tools.ForPulls.BackendConfig = maps.Clone(tools.BackendConfig)
-		maps.DeleteFunc(tools.ForPulls.BackendConfig, func(key, value string) bool { return value != string(env.Terraform.BackendConfig[key]) })
+		maps.DeleteFunc(tools.ForPulls.BackendConfig, func(key, value string) bool {
+			return value != string(env.Terraform.BackendConfig[key])
+		})
 	}
 	return tools, nil
 }

@@ -175,7 +175,8 @@ func (t *Template) checkPlaceholders() (err error) {
 	t.complete.walk("", func(key string, value *node) {
 		fault := func(format string, args ...any) { err = cmp.Or(err, t.mistake(value.line, key, format, args...)) }
 		for _, variable := range chosenVariables(value.text) {
-			if variable[0] == '{' || slices.ContainsFunc(variable.placeholders(), func(name string) bool { return !slices.Contains(own, name) }) {
+			foreign := slices.ContainsFunc(variable.placeholders(), func(name string) bool { return !slices.Contains(own, name) })
+			if variable[0] == '{' || foreign {
 				fault("start the variable with a prefix of its own, and use the name's placeholders, such as ${DB_PASSWORD_{%s}}", own[0])
 			}
 		}

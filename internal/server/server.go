@@ -94,7 +94,12 @@ func CanSandbox() bool { return pipeline.CanSandbox() }
 
 func (s *Server) join(ctx context.Context, c *config.Config) (err error) {
 	log := s.options.Log
-	s.store, err = storage.Open(ctx, storage.Options{Dir: c.DataDir, URL: string(s.secrets.DatabaseURL), SealKey: string(s.secrets.SealKey), Log: log})
+	s.store, err = storage.Open(ctx, storage.Options{
+		Dir:     c.DataDir,
+		URL:     string(s.secrets.DatabaseURL),
+		SealKey: string(s.secrets.SealKey),
+		Log:     log,
+	})
 	if err != nil {
 		return err
 	}

@@ -43,7 +43,8 @@ func (c *converter) convert(expr hcl.Expression) hclsyntax.Expression {
 		object := &hclsyntax.ObjectConsExpr{SrcRange: at}
 		for _, pair := range pairs {
 			if key, _ := pair.Key.Value(nil); key.AsString() != "//" {
-				object.Items = append(object.Items, hclsyntax.ObjectConsItem{KeyExpr: c.convert(pair.Key), ValueExpr: c.convert(pair.Value)})
+				item := hclsyntax.ObjectConsItem{KeyExpr: c.convert(pair.Key), ValueExpr: c.convert(pair.Value)}
+				object.Items = append(object.Items, item)
 			}
 		}
 		return object

@@ -28,7 +28,14 @@ type diagnosis struct {
 
 // Check checks a node's secrets, tools, storage and repositories, and unless it is a worker, its people on GitHub.
 func Check(ctx context.Context, c *config.Config, survey config.Survey, worker bool, progress func(doing string)) checkup.Lines {
-	d := &diagnosis{config: c, secrets: survey.Secrets, worker: worker, mask: mask.New(), progress: progress, stateOwners: map[string]string{}}
+	d := &diagnosis{
+		config:      c,
+		secrets:     survey.Secrets,
+		worker:      worker,
+		mask:        mask.New(),
+		progress:    progress,
+		stateOwners: map[string]string{},
+	}
 	d.checkSecrets(survey.Readings)
 	d.checkCredentials()
 	var err error

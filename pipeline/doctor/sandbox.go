@@ -59,7 +59,8 @@ func (d *diagnosis) tryToRead(ctx context.Context) (tried string, err error) {
 	key := filepath.Join(d.config.DataDir, "seal.key")
 	environment := fmt.Sprintf("/proc/%d/environ", os.Getpid())
 	tried = "the configuration, the secrets' files or plangate's environment"
-	for _, path := range slices.Concat([]string{key, filepath.Join(d.config.DataDir, "plangate.db"), environment}, confined.Sandbox.Hidden) {
+	database := filepath.Join(d.config.DataDir, "plangate.db")
+	for _, path := range slices.Concat([]string{key, database, environment}, confined.Sandbox.Hidden) {
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 			continue
 		}

@@ -64,7 +64,11 @@ func (d *diagnosis) checkDatabase(ctx context.Context) {
 	shared := d.secrets.DatabaseURL != ""
 	readable := func(name string) bool { return syscall.Access(filepath.Join(d.config.DataDir, name), mayRead) == nil }
 	o := storage.Options{
-		Dir: d.config.DataDir, URL: string(d.secrets.DatabaseURL), SealKey: string(d.secrets.SealKey), Existing: true, Log: slog.New(slog.DiscardHandler),
+		Dir:      d.config.DataDir,
+		URL:      string(d.secrets.DatabaseURL),
+		SealKey:  string(d.secrets.SealKey),
+		Existing: true,
+		Log:      slog.New(slog.DiscardHandler),
 	}
 	if !shared {
 		if err := storage.CheckSQLite(ctx, o); errors.Is(err, storage.ErrLost) {

@@ -107,7 +107,8 @@ func (c *cascade) rootOfAttribute(o *object, attribute string) *object {
 	}
 	for _, s := range sources {
 		vague := s.attribute == "" && !unknown // a known value may come from any part of the resource
-		if giver := c.family(s.resource).nearest(o, s.key, unknown); giver != nil && !vague && passesOn(giver, s, unknown) && c.root(giver) != nil {
+		giver := c.family(s.resource).nearest(o, s.key, unknown)
+		if giver != nil && !vague && passesOn(giver, s, unknown) && c.root(giver) != nil {
 			return c.root(giver)
 		}
 	}

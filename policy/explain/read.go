@@ -107,7 +107,13 @@ func (e *explainer) addChange(entry resourceChange, changes map[string]*policy.C
 	change := changes[policy.Change{Address: entry.Address, Deposed: entry.Deposed}.Key()]
 	if change != nil {
 		keys := instanceKey.FindAllString(entry.Address, -1)
-		e.objects = append(e.objects, &object{Change: change, values: entry.Change, resource: resource, keys: keys, resourceType: entry.Type})
+		e.objects = append(e.objects, &object{
+			Change:       change,
+			values:       entry.Change,
+			resource:     resource,
+			keys:         keys,
+			resourceType: entry.Type,
+		})
 	}
 	if arguments := e.code.Arguments[resource]; len(arguments) > 0 {
 		e.plan.Arguments[resource] = arguments

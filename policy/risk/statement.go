@@ -40,7 +40,8 @@ func parseStatements(document string) (all []statement) {
 		}
 		gjson.Get(s.json, "Condition").ForEach(func(test, keys gjson.Result) bool {
 			keys.ForEach(func(key, values gjson.Result) bool {
-				parsed.conditions = append(parsed.conditions, condition{test: test.Str, key: key.Str, values: texts(value{json: values.Raw}.at(""))})
+				listed := texts(value{json: values.Raw}.at(""))
+				parsed.conditions = append(parsed.conditions, condition{test: test.Str, key: key.Str, values: listed})
 				return true
 			})
 			return true

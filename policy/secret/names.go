@@ -100,7 +100,8 @@ func endsInNoun(words []string) bool {
 	if falseFriends[before+":"+last] {
 		return false
 	}
-	return nouns[last] || slices.ContainsFunc(longNouns, func(noun string) bool { return strings.HasSuffix(last, noun) || before+last == noun })
+	endsIn := func(noun string) bool { return strings.HasSuffix(last, noun) || before+last == noun }
+	return nouns[last] || slices.ContainsFunc(longNouns, endsIn)
 }
 
 // meaning is what a name says about its value.
@@ -149,5 +150,8 @@ func (m meaning) covers(value string) bool {
 	if m == unrelated || strings.TrimSpace(value) == "" || settings[strings.ToLower(value)] || reference.MatchString(value) {
 		return false
 	}
-	return m == holdsSecret || oneWord.MatchString(value) && strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(value, unicode.IsLetter)
+	if m == holdsSecret {
+		return true
+	}
+	return oneWord.MatchString(value) && strings.ContainsFunc(value, unicode.IsDigit) && strings.ContainsFunc(value, unicode.IsLetter)
 }

@@ -57,7 +57,12 @@ func (p Playbook) checkFleet(ctx context.Context, leaveOut []string, mayGoOn fun
 
 // ApplyFleet is Apply without the hosts in leaveOut. It also returns those that are now behind: the ones left out,
 // and any that dropped out. These are no problem, so long as all the others came to the playbook's end.
-func (p Playbook) ApplyFleet(ctx context.Context, preview policy.Preview, leaveOut []string, log io.Writer) (_ Result, behind []string, err error) {
+func (p Playbook) ApplyFleet(
+	ctx context.Context,
+	preview policy.Preview,
+	leaveOut []string,
+	log io.Writer,
+) (_ Result, behind []string, err error) {
 	p.roll = &roll{LeaveOut: leaveOut}
 	result, err := p.Apply(ctx, preview, log)
 	down, _ := p.roll.down()

@@ -74,7 +74,13 @@ func (p Playbook) play(ctx context.Context, call invocation) (run, error) {
 		ended <- err
 	}()
 
-	events := newReader(file, newWorkspace(p.Root), listeners{alias: p.Alias, secret: p.Secret, watch: call.watch, mask: p.Mask, key: p.Key})
+	events := newReader(file, newWorkspace(p.Root), listeners{
+		alias:  p.Alias,
+		secret: p.Secret,
+		watch:  call.watch,
+		mask:   p.Mask,
+		key:    p.Key,
+	})
 	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
 	for {

@@ -91,7 +91,8 @@ func (c *Cache) add(p Provider, folder string) (Package, error) {
 // Only a download can be checked against such a file, so the note is kept from other environments.
 func (c *Cache) Vouch(p Provider, accepted Package) {
 	path := c.vouchedFile(p)
-	c.worked("note the hash of "+p.Address, errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(accepted.Hash), 0o600)))
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(accepted.Hash), 0o600))
+	c.worked("note the hash of "+p.Address, err)
 }
 
 // Borrowed returns the folders of the packages that Find and Add have given out, also to earlier jobs.

@@ -49,7 +49,13 @@ type Environment struct {
 
 // New works out a catalog. keyedHash is for hashes that cover secrets.
 func New(c *config.Config, secrets *config.Secrets, keyedHash func([]byte) string) (*Catalog, error) {
-	cat := &Catalog{Config: c, Secrets: secrets.With(c), byName: map[string]*Environment{}, hash: keyedHash, rotated: map[jobKind][]string{}}
+	cat := &Catalog{
+		Config:  c,
+		Secrets: secrets.With(c),
+		byName:  map[string]*Environment{},
+		hash:    keyedHash,
+		rotated: map[jobKind][]string{},
+	}
 	cat.Mask = cat.NewMasker()
 	for _, name := range c.Names() {
 		env, err := cat.describe(c.Environments[name])

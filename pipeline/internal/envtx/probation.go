@@ -38,7 +38,8 @@ func (tx *Tx) updateProbations() error {
 // followProbation redraws the card of a run whose probation has moved on, and queues its checks.
 func (tx *Tx) followProbation(before *policy.Environment) error {
 	now := tx.Env.Probation
-	tx.probationsMoved = !now.Equal(before.Probation) || !slices.EqualFunc(tx.Env.EarlierProbations, before.EarlierProbations, policy.Probation.Equal)
+	earlierMoved := !slices.EqualFunc(tx.Env.EarlierProbations, before.EarlierProbations, policy.Probation.Equal)
+	tx.probationsMoved = earlierMoved || !now.Equal(before.Probation)
 	if now.Equal(before.Probation) {
 		return nil
 	}

@@ -104,7 +104,13 @@ func (tx *Tx) LastRun() (*policy.Run, error) {
 
 func (tx *Tx) track(run *policy.Run, err error) (*policy.Run, error) {
 	if run != nil {
-		tx.runs = append(tx.runs, &tracked{run: run, state: run.State, decisions: len(run.Decisions), stored: Snapshot(run), underWay: underWay(run)})
+		tx.runs = append(tx.runs, &tracked{
+			run:       run,
+			state:     run.State,
+			decisions: len(run.Decisions),
+			stored:    Snapshot(run),
+			underWay:  underWay(run),
+		})
 	}
 	return run, err
 }

@@ -76,13 +76,15 @@ type jobPage struct {
 }
 
 func (c *Client) listJobs(ctx context.Context, r repository, sha string) ([]checkRun, error) {
-	workflows, err := poll(ctx, c, r, "actions/runs", url.Values{"head_sha": {sha}}, func(p workflowRunPage) []workflowRun { return p.Runs })
+	runsOf := func(p workflowRunPage) []workflowRun { return p.Runs }
+	workflows, err := poll(ctx, c, r, "actions/runs", url.Values{"head_sha": {sha}}, runsOf)
 	if err != nil {
 		return nil, err
 	}
 	var all []checkRun
 	for _, workflow := range workflows {
-		jobs, err := poll(ctx, c, r, fmt.Sprintf("actions/runs/%d/jobs", workflow.ID), url.Values{}, func(p jobPage) []checkRun { return p.Jobs })
+		path := fmt.Sprintf("actions/runs/%d/jobs", workflow.ID)
+		jobs, err := poll(ctx, c, r, path, url.Values{}, func(p jobPage) []checkRun { return p.Jobs })
 		if err != nil {
 			return nil, err
 		}

@@ -33,7 +33,9 @@ func (c *Client) AddGitAuthors(ctx context.Context, repo string, commit *policy.
 		switch {
 		case !isNew(g.Author) && !isNew(g.Committer):
 		case len(asked) >= mostAccountLookups:
-			authors = append(authors, contributor(nil, g.Author.Name, g.Author.Email), contributor(nil, g.Committer.Name, g.Committer.Email))
+			author := contributor(nil, g.Author.Name, g.Author.Email)
+			committer := contributor(nil, g.Committer.Name, g.Committer.Email)
+			authors = append(authors, author, committer)
 		default:
 			details, err := read(g)
 			if err != nil {

@@ -11,7 +11,14 @@ import (
 
 // poll reads a whole list with conditional requests, which cost no quota while it is unchanged.
 // Only what Page declares is remembered.
-func poll[Page, Item any](ctx context.Context, c *Client, r repository, path string, query url.Values, items func(Page) []Item) ([]Item, error) {
+func poll[Page, Item any](
+	ctx context.Context,
+	c *Client,
+	r repository,
+	path string,
+	query url.Values,
+	items func(Page) []Item,
+) ([]Item, error) {
 	var all []Item
 	query.Set("per_page", strconv.Itoa(pageSize))
 	for number := 1; ; number++ {

@@ -77,7 +77,12 @@ func (t *tracer) layerBelow(ctx context.Context, i int, p *pull) (*pull, error) 
 }
 
 // nearest returns, of the merged pull requests that are wanted, the one that was merged closest in time to p, or nil.
-func (t *tracer) nearest(ctx context.Context, p *pull, filter github.PullRequestListOptions, wanted func(*github.PullRequest) bool) (*pull, error) {
+func (t *tracer) nearest(
+	ctx context.Context,
+	p *pull,
+	filter github.PullRequestListOptions,
+	wanted func(*github.PullRequest) bool,
+) (*pull, error) {
 	filter.State = "closed"
 	filter.PerPage = pageSize
 	closed, _, err := t.repo.api.PullRequests.List(ctx, t.repo.owner, t.repo.name, &filter)

@@ -50,7 +50,9 @@ func (i Issuer) Sign(ctx context.Context, c Claims) (string, error) {
 	now := i.Now()
 	registered := jwt.Claims{
 		Issuer: i.URL, Subject: "env:" + c.Env + ":phase:" + string(c.Phase), ID: rand.Text(),
-		IssuedAt: jwt.NewNumericDate(now), NotBefore: jwt.NewNumericDate(now.Add(-clockSkew)), Expiry: jwt.NewNumericDate(now.Add(Lifetime)),
+		IssuedAt:  jwt.NewNumericDate(now),
+		NotBefore: jwt.NewNumericDate(now.Add(-clockSkew)),
+		Expiry:    jwt.NewNumericDate(now.Add(Lifetime)),
 	}
 	return jwt.Signed(signer).Claims(registered).Claims(c).Serialize()
 }

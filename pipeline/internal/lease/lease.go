@@ -62,7 +62,12 @@ func (k *Keeper) Holds(lease storage.Lease) bool {
 
 // KeepAlive renews the lease while work runs, and cancels work's context with the first reason to stop.
 // It reports whether that happened, or ctx ended.
-func (k *Keeper) KeepAlive(ctx context.Context, lease storage.Lease, reasonToStop, work func(context.Context) error) (cutShort bool, err error) {
+func (k *Keeper) KeepAlive(
+	ctx context.Context,
+	lease storage.Lease,
+	reasonToStop,
+	work func(context.Context) error,
+) (cutShort bool, err error) {
 	working, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	// Renewal goes on after a cancellation, since Terraform may take minutes to stop.

@@ -70,7 +70,9 @@ func hiddenInKeys(value string, from origin) bool {
 	switch from {
 	case marked:
 		return len(value) >= shortestGenerated && !strings.HasPrefix(value, "arn:") && !plainName.MatchString(value) &&
-			strings.ContainsFunc(value, unicode.IsUpper) && strings.ContainsFunc(value, unicode.IsLower) && strings.ContainsFunc(value, unicode.IsDigit)
+			strings.ContainsFunc(value, unicode.IsUpper) &&
+			strings.ContainsFunc(value, unicode.IsLower) &&
+			strings.ContainsFunc(value, unicode.IsDigit)
 	case named:
 		return !plainName.MatchString(value)
 	default:

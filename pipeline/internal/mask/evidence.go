@@ -188,7 +188,8 @@ func isWhole(line []byte, value span) bool {
 	if bytes.HasSuffix(before, []byte(`"`)) {
 		return bytes.HasPrefix(after, []byte(`"`))
 	}
-	starts := slices.ContainsFunc([]string{" = ", " -> ", " + ", " - "}, func(sign string) bool { return bytes.HasSuffix(before, []byte(sign)) })
+	signs := []string{" = ", " -> ", " + ", " - "}
+	starts := slices.ContainsFunc(signs, func(sign string) bool { return bytes.HasSuffix(before, []byte(sign)) })
 	return starts && (len(after) == 0 || strings.ContainsRune(",-#", rune(after[0])))
 }
 

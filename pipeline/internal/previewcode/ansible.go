@@ -159,7 +159,8 @@ func (a *ansible) roles(list *node, in context) {
 }
 
 func (a *ansible) findRoles(written string, options *node, in context) {
-	bases := slices.Concat([]string{path.Join(in.playbookDir, "roles")}, a.rolesPath, []string{path.Dir(cmp.Or(in.role, in.playbookDir+"/.")), in.playbookDir, a.dir})
+	besideRole := path.Dir(cmp.Or(in.role, in.playbookDir+"/."))
+	bases := slices.Concat([]string{path.Join(in.playbookDir, "roles")}, a.rolesPath, []string{besideRole, in.playbookDir, a.dir})
 	for _, name := range a.expand(written, in, 0) {
 		dirs := a.inCollections("roles", name, in)
 		for _, base := range bases {

@@ -217,7 +217,9 @@ func (a *ansible) addTask(task *node, c call, in context) {
 	writes := !onlyReads.MatchString(c.module) && !isGet && !isFalse(task.Field("changed_when"))
 	role, _ := a.shown(in.role + "/")
 	parts := []string{"task", role}
-	deciding := slices.DeleteFunc(slices.Clone(task.Fields), func(f field) bool { return f.Key == "tags" && !a.selects(f) || f.Key == "notify" })
+	deciding := slices.DeleteFunc(slices.Clone(task.Fields), func(f field) bool {
+		return f.Key == "tags" && !a.selects(f) || f.Key == "notify"
+	})
 	parts = append(parts, a.meanings.of(&node{IsMap: true, Fields: deciding}))
 	if writes {
 		deciding = append(deciding, in.around...)

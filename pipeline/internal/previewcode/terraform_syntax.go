@@ -29,7 +29,8 @@ func object(b *tfconfig.Block, without ...string) *hclsyntax.ObjectConsExpr {
 	o := &hclsyntax.ObjectConsExpr{SrcRange: b.Range}
 	add := func(key string, value expression) {
 		if !slices.Contains(without, key) {
-			o.Items = append(o.Items, hclsyntax.ObjectConsItem{KeyExpr: &hclsyntax.LiteralValueExpr{Val: cty.StringVal(key)}, ValueExpr: value})
+			name := &hclsyntax.LiteralValueExpr{Val: cty.StringVal(key)}
+			o.Items = append(o.Items, hclsyntax.ObjectConsItem{KeyExpr: name, ValueExpr: value})
 		}
 	}
 	for _, a := range b.Arguments {
@@ -164,5 +165,6 @@ func inKeyOrder(o *hclsyntax.ObjectConsExpr, children []string) []string {
 	if slices.ContainsFunc(o.Items, func(item hclsyntax.ObjectConsItem) bool { return literal(item.KeyExpr) == "" }) {
 		return children
 	}
-	return slices.Concat(slices.SortedStableFunc(slices.Chunk(children, 2), func(a, b []string) int { return strings.Compare(a[0], b[0]) })...)
+	byKey := func(a, b []string) int { return strings.Compare(a[0], b[0]) }
+	return slices.Concat(slices.SortedStableFunc(slices.Chunk(children, 2), byKey)...)
 }

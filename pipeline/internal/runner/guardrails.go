@@ -26,9 +26,15 @@ type guardrails struct {
 
 // startGuardrails starts the guardrails that do not read the plan. The caller must call finish.
 func (s *Session) startGuardrails(ctx context.Context) *guardrails {
-	r := &guardrails{session: s, target: guardrail.Target{Runner: s.withoutToken(s.runner), Workspace: s.workspace, Scratch: s.scratch, Temp: s.temp}}
+	target := guardrail.Target{Runner: s.withoutToken(s.runner), Workspace: s.workspace, Scratch: s.scratch, Temp: s.temp}
+	r := &guardrails{session: s, target: target}
 	if s.root != nil {
-		r.target.Terraform = &guardrail.TerraformTarget{Binary: s.root.Binary, Dir: s.root.WorkDir(), VarFiles: s.root.VarFiles, Env: s.root.Env()}
+		r.target.Terraform = &guardrail.TerraformTarget{
+			Binary:   s.root.Binary,
+			Dir:      s.root.WorkDir(),
+			VarFiles: s.root.VarFiles,
+			Env:      s.root.Env(),
+		}
 	}
 	if s.env.Ansible != nil {
 		playbook := s.playbook()

@@ -82,7 +82,11 @@ func (s *Session) installRequirements(ctx context.Context) error {
 }
 
 // previewPlaybook ends the run if the playbook cannot load. Any other problem is left in the preview.
-func (s *Session) previewPlaybook(ctx context.Context, plan *policy.Plan, check func(context.Context) (policy.Preview, error)) (*policy.Preview, error) {
+func (s *Session) previewPlaybook(
+	ctx context.Context,
+	plan *policy.Plan,
+	check func(context.Context) (policy.Preview, error),
+) (*policy.Preview, error) {
 	preview, err := check(ctx)
 	if mismatch, ok := errors.AsType[*outcome.Ending](err); ok {
 		return nil, mismatch

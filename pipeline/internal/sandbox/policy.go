@@ -90,7 +90,8 @@ func (p *Policy) CanCreateIn(folder string) bool {
 		return true
 	}
 	folder = resolved(folder)
-	return !slices.ContainsFunc(trails(p.unwritable()), func(denied string) bool { return within(denied, folder) || within(folder, denied) })
+	overlaps := func(denied string) bool { return within(denied, folder) || within(folder, denied) }
+	return !slices.ContainsFunc(trails(p.unwritable()), overlaps)
 }
 
 // CheckState refuses a local state that cannot be opened to a preview. The repository may have chosen its path,

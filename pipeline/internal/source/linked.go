@@ -255,7 +255,13 @@ func (p *Pull) linked(spec watch.Spec) Linked {
 
 // watchedAtHead is Resolve for a tree that environments share, and so must not change.
 // Unless it is whole, the code in a submodule may read more.
-func (l Linked) watchedAtHead(ctx context.Context, mirror *git.Mirror, head string, shared *git.Tree, spec watch.Spec) (set *watch.Set, whole bool, err error) {
+func (l Linked) watchedAtHead(
+	ctx context.Context,
+	mirror *git.Mirror,
+	head string,
+	shared *git.Tree,
+	spec watch.Spec,
+) (set *watch.Set, whole bool, err error) {
 	if set, err = watch.Resolve(shared, spec); err != nil || len(submodules(shared, set)) == 0 {
 		return set, true, err
 	}

@@ -48,7 +48,12 @@ func observeAll(ctx context.Context, mirror *git.Mirror, linked Linked, head str
 	begins := &beginnings{mirror: mirror, head: head, trees: map[string]*git.Tree{}}
 	defer begins.close()
 	for i, o := range resolved {
-		from := position{newest: newest[i], noticed: o.Before.Noticed.Commit, settled: o.Before.Since(o.Before.Settled.Commit), first: o.Before.First}
+		from := position{
+			newest:  newest[i],
+			noticed: o.Before.Noticed.Commit,
+			settled: o.Before.Since(o.Before.Settled.Commit),
+			first:   o.Before.First,
+		}
 		former, err := resumedBranch(ctx, mirror, o.Before, head)
 		resumed := former != nil
 		if err == nil && !resumed {

@@ -60,7 +60,11 @@ func (p *Pull) Merge(ctx context.Context, env *catalog.Environment) (c *Checkout
 	switch {
 	case err != nil, changed == policy.Tools{}:
 	case conflict != nil:
-		err = outcome.Failed(policy.Failure{Layer: policy.LayerGitHub, Summary: "It conflicts with " + env.Branch + ".", Detail: conflict.Error()})
+		err = outcome.Failed(policy.Failure{
+			Layer:   policy.LayerGitHub,
+			Summary: "It conflicts with " + env.Branch + ".",
+			Detail:  conflict.Error(),
+		})
 	default:
 		return c, changed, nil
 	}

@@ -40,7 +40,12 @@ func (c *Checkout) findRange(ctx context.Context, run *policy.Run, history *poli
 
 // explain gives each commit of the range its origin and authors. edited is the files that those commits and the rest of
 // their pull requests edit.
-func (c *Checkout) explain(ctx context.Context, run *policy.Run, history *policy.Environment, found commitrange.Range) (commits []policy.Commit, edited []string, err error) {
+func (c *Checkout) explain(
+	ctx context.Context,
+	run *policy.Run,
+	history *policy.Environment,
+	found commitrange.Range,
+) (commits []policy.Commit, edited []string, err error) {
 	// A rebase is known by its last commit, which may come after the run's.
 	later, err := c.mirror.Line(ctx, run.Commit, history.Head)
 	if err != nil {

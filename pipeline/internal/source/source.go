@@ -67,9 +67,18 @@ func (s *Source) Branches(c *catalog.Catalog) Branches {
 		if shared[key] == nil {
 			known, _ := s.repositories.LoadOrStore(dir, &repository{
 				Repo: string(env.Repo), cloneURL: env.CloneURL, sendToken: SendsToken(env.CloneURL, string(c.Config.GitHub.APIURL)),
-				apiURL: string(c.Config.GitHub.APIURL), merged: lazyMirror{dir: dir + ".git"}, unmerged: lazyMirror{dir: dir + "@pulls.git"},
+				apiURL:   string(c.Config.GitHub.APIURL),
+				merged:   lazyMirror{dir: dir + ".git"},
+				unmerged: lazyMirror{dir: dir + "@pulls.git"},
 			})
-			shared[key] = &Branch{repository: known.(*repository), source: s, Name: env.Branch, Key: name, roots: c.Config.Roots, memories: map[string]*memory{}}
+			shared[key] = &Branch{
+				repository: known.(*repository),
+				source:     s,
+				Name:       env.Branch,
+				Key:        name,
+				roots:      c.Config.Roots,
+				memories:   map[string]*memory{},
+			}
 		}
 		branches[name] = shared[key]
 		return shared[key]

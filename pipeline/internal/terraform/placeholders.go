@@ -47,7 +47,9 @@ func (r Root) offer(locked lockedProviders, stored storedProviders) (withdraw fu
 	withdraw = func() error {
 		return r.inCheckout(lockFile, func(checkout *os.Root, path string) error { return putBackLockFile(checkout, path, forPackages) })
 	}
-	return withdraw, r.inCheckout(lockFile, func(checkout *os.Root, path string) error { return swapLockFile(checkout, path, forPlaceholders) })
+	return withdraw, r.inCheckout(lockFile, func(checkout *os.Root, path string) error {
+		return swapLockFile(checkout, path, forPlaceholders)
+	})
 }
 
 func makePlaceholder(plugins *os.Root, p cache.Provider) (hash string, err error) {

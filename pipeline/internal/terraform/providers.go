@@ -139,7 +139,8 @@ func (r Root) readingStored() (_ Root, done func(), err error) {
 	backend, backendErr := r.chosenBackend()
 	stored := r.findStored(locked)
 	// These settings take the place of the user's, which may hold a backend's token, or overrides of their own.
-	if lockErr != nil || backendErr != nil || len(stored) == 0 || backend.canRunRemotely() || strings.Contains(r.cliConfigText(), "dev_overrides") {
+	if lockErr != nil || backendErr != nil || len(stored) == 0 ||
+		backend.canRunRemotely() || strings.Contains(r.cliConfigText(), "dev_overrides") {
 		return r, done, nil //nolint:nilerr // the engine reports what is wrong with its files
 	}
 	settings := "provider_installation {\n  dev_overrides {\n"

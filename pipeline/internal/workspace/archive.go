@@ -152,7 +152,8 @@ func unpack(r io.Reader, root *os.Root, wants func(*tar.Header) (bool, error)) e
 	}
 	// Last and innermost first, since a folder may be read-only.
 	for _, header := range slices.Backward(folders) {
-		if err := errors.Join(setTime(root, header.Name, header.ModTime), root.Chmod(header.Name, header.FileInfo().Mode().Perm())); err != nil {
+		mode := header.FileInfo().Mode().Perm()
+		if err := errors.Join(setTime(root, header.Name, header.ModTime), root.Chmod(header.Name, mode)); err != nil {
 			return err
 		}
 	}

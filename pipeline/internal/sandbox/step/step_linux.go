@@ -98,12 +98,14 @@ func become(user []string) error {
 func dropCapabilities() error {
 	header := struct{ version, pid uint32 }{version: capabilityVersion}
 	var held, left [2]struct{ effective, permitted, inheritable uint32 }
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&held)), 0); errno != 0 {
+	_, _, errno := syscall.RawSyscall(syscall.SYS_CAPGET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&held)), 0)
+	if errno != 0 {
 		return errno
 	}
 	left[0].effective = held[0].effective & kept
 	left[0].permitted = held[0].permitted & kept
-	if _, _, errno := syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&left)), 0); errno != 0 {
+	_, _, errno = syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&left)), 0)
+	if errno != 0 {
 		return errno
 	}
 	return nil
