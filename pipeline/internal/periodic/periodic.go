@@ -1,4 +1,3 @@
-// Package periodic repeats a step. It touches nothing but the clock.
 package periodic
 
 import (
