@@ -26,9 +26,9 @@ test:
 	@mkdir -p bin && rm -f $(SLOW_LIST)
 	PLANGATE_TEST_SLOW_LIST="$(CURDIR)/$(SLOW_LIST)" $(GO_TEST) ./...
 
-# After `make test`, the tests that it skipped and listed, less any that SKIP matches.
+# After `make test`, the tests that it skipped and listed.
 test-all: slow-tools test
-	PLANGATE_TEST_ALL=1 $(GO_TEST) -skip '$(SKIP)' -run "$$(cut -f2 $(SLOW_LIST) | paste -sd '|' -)" $$(cut -f1 $(SLOW_LIST) | sort -u)
+	PLANGATE_TEST_ALL=1 $(GO_TEST) -run "$$(cut -f2 $(SLOW_LIST) | paste -sd '|' -)" $$(cut -f1 $(SLOW_LIST) | sort -u)
 
 slow-tools:
 	@scripts/tools.sh system
