@@ -43,6 +43,17 @@ func (t *PullPreview) reviewed() *PullPreview {
 	return t.Reviewed
 }
 
+// Warnings returns those that a run would have for the same plan and preview, whatever its environment's history.
+func (t *PullPreview) Warnings() (warnings []string) {
+	result := PreviewResult{Plan: t.Plan, Preview: t.Preview}
+	for _, f := range slices.Concat(result.planFindings(nil), result.playbookFindings(nil)) {
+		if f.Level == Warning {
+			warnings = append(warnings, f.Text)
+		}
+	}
+	return warnings
+}
+
 // CanPreviewPull reports whether unmerged code by this author may be run.
 func (g Gate) CanPreviewPull(author Identity) bool {
 	_, ok := g.person(func(p Person) bool { return g.owns(p, author) })

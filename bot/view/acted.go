@@ -21,14 +21,14 @@ func drawActs(p *page, run *policy.Run, where string) {
 		if len(group.tasks) > 0 {
 			p.paragraph()
 			p.line(bold(group.title))
-			list(p, group.tasks, where, actLine)
+			rowList(p, summary.Acts(group.tasks), where)
 			p.paragraph()
 		}
 	}
 	if unknown := run.Preview.EffectUnknown(); len(unknown) > 0 {
 		p.paragraph()
 		p.line(bold("⚡ Ran for real during the preview: "+count(len(unknown), "task")), plain(" (changes were not recorded)"))
-		list(p, unknown, where, taskOnHosts)
+		rowList(p, summary.Tasks(unknown), where)
 		p.paragraph()
 	}
 }
@@ -40,17 +40,6 @@ func actsTitle(acted []policy.Task) string {
 		return "⚡ Already changed"
 	}
 	return "⚡ Possibly changed"
-}
-
-func actLine(t policy.Task) []span {
-	line := taskOnHosts(t)
-	if len(t.DelegatedTo) > 0 {
-		line = append(line, name(" delegated to "+summary.Few(t.DelegatedTo, 3)))
-	}
-	if !t.Changed {
-		line = append(line, plain(" broke off, and may have changed something"))
-	}
-	return line
 }
 
 // actedWords is for a headline, and so has no name in it. It is empty if nothing acted.
@@ -98,14 +87,4 @@ func actedEntry(run *policy.Run) []Entry {
 		drawActs(p, run, ": plangate show has them all")
 		p.line(plain("A task with check_mode: false runs for real in every check. If it is a command that only reads, give it changed_when: false."))
 	})}}
-}
-
-func describeAct(t *transcript, task policy.Task) {
-	describeTask(t, task)
-	for _, host := range task.DelegatedTo {
-		t.indented("delegated to " + host)
-	}
-	if !task.Changed {
-		t.indented("it broke off, and may have changed something")
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 const (
@@ -41,6 +42,7 @@ var fullCard = []section{
 	drawRisks,
 	drawDestroys,
 	drawMoreRisks,
+	drawRiskyTasks,
 	drawSource,
 	drawObstacles,
 	drawGuardrails,
@@ -115,7 +117,7 @@ func drawUnneeded(p *page, v card) {
 		line = append(line, plain(" Removing a line does not undo it."))
 	}
 	if preview := run.Preview; preview != nil && len(preview.Blind) > 0 {
-		line = append(line, plainf(" Ansible: %d not previewed.", len(preview.Blind)))
+		line = append(line, plainf(" Ansible: %d not previewed.", summary.CountTasks(preview.Blind)))
 	}
 	for _, f := range run.Findings {
 		if f.Topic == policy.TopicPaths || f.Topic == policy.TopicRestored { // a missing file may be the very reason

@@ -7,6 +7,7 @@ import (
 
 	"github.com/slack-go/slack"
 
+	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/summary"
 )
@@ -39,49 +40,57 @@ func drawMoreRisks(p *page, v card) {
 	}
 }
 
-func riskCount(run *policy.Run) (n int) {
-	if run.Plan != nil {
-		for _, c := range run.Plan.Changes {
-			n += len(c.Risks)
-		}
-	}
-	return n
-}
-
-func destructive(run *policy.Run) []policy.Change {
-	if run.Plan == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(run.Plan.Changes), func(c policy.Change) bool { return !c.Destructive() })
-}
-
-// drawDestroys stays after Allow destroy, since someone else may press Approve.
-func drawDestroys(p *page, v card) {
-	switch v.Run.State {
-	case policy.Waiting:
-		drawDestroyed(p, v, "🛑 Protected by destroy.never", v.Verdict.Forbidden)
-		if len(v.Verdict.Forbidden) > 0 {
-			p.line(plain("Nobody can allow this. Merge a change that keeps it."))
-		}
-		drawDestroyed(p, v, "⛔ Blocked", v.Verdict.Blocked)
-		drawDestroyed(p, v, "🔥 Allowed to be destroyed", v.Verdict.Allowed)
-		drawDestroyed(p, v, "🔥 Allowed by destroy.allow", v.Verdict.Preallowed)
-	case policy.Applied:
-		drawDestroyed(p, v, "🔥 Destroyed", destructive(v.Run))
-	default:
-		drawDestroyed(p, v, "🔥 To destroy", destructive(v.Run))
-	}
-}
-
-func drawDestroyed(p *page, v card, title string, changes []policy.Change) {
-	if len(changes) == 0 {
+// drawRiskyTasks names the worst few. It is left out where the playbook's own list comes next, and starts with them.
+func drawRiskyTasks(p *page, v card) {
+	run := v.Run
+	rows := summary.RiskyTasks(run.Preview)
+	if len(rows) == 0 || (run.Plan == nil || run.Plan.Empty()) && len(rows) == countGrave(summary.Tasks(run.Preview.Changed)) {
 		return
 	}
 	p.paragraph()
-	p.line(bold(fmt.Sprintf("%s: %d", title, len(changes))))
-	graveList(p, summary.Destroys(v.Run.Plan, changes))
-	if v.Run.State == policy.Waiting {
-		drawMovedBlocks(p, changes)
+	p.line(bold("Ansible  "), plain(count(len(rows), "risky task")))
+	listUpTo(p, min(p.grave, leadingRisks), rows, " below", rowSpans)
+}
+
+func riskCount(run *policy.Run) int { return summary.CountRisks(run.Plan) }
+
+func destructive(run *policy.Run) []policy.Change { return summary.Destructive(run.Plan) }
+
+// fates sorts what a run destroys. It stays after Allow destroy, since someone else may press Approve.
+func fates(v pipeline.View) []summary.Fate {
+	switch v.Run.State {
+	case policy.Waiting:
+		return []summary.Fate{
+			{Title: protected, Changes: v.Verdict.Forbidden},
+			{Title: "⛔ Blocked", Changes: v.Verdict.Blocked},
+			{Title: "🔥 Allowed to be destroyed", Changes: v.Verdict.Allowed},
+			{Title: "🔥 Allowed by destroy.allow", Changes: v.Verdict.Preallowed},
+		}
+	case policy.Applied:
+		return []summary.Fate{{Title: "🔥 Destroyed", Changes: destructive(v.Run)}}
+	case policy.Approved, policy.Applying:
+		return []summary.Fate{{Title: "🔥 To destroy", Changes: destructive(v.Run)}}
+	default:
+		return []summary.Fate{{Title: "🔥 The plan was to destroy", Changes: destructive(v.Run)}}
+	}
+}
+
+const protected = "🛑 Protected by destroy.never"
+
+func drawDestroys(p *page, v card) {
+	for _, fate := range fates(v.View) {
+		if len(fate.Changes) == 0 {
+			continue
+		}
+		p.paragraph()
+		p.line(bold(fmt.Sprintf("%s: %d", fate.Title, len(fate.Changes))))
+		graveList(p, summary.Destroys(v.Run.Plan, fate.Changes))
+		if v.Run.State == policy.Waiting {
+			drawMovedBlocks(p, fate.Changes)
+		}
+		if fate.Title == protected {
+			p.line(plain("Nobody can allow this. Merge a change that keeps it."))
+		}
 	}
 }
 

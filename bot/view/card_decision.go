@@ -52,7 +52,8 @@ func totals(run *policy.Run) string {
 	if preview := run.Preview; preview != nil && preview.Absent {
 		parts = append(parts, " The whole playbook runs, with no preview.")
 	} else if preview != nil {
-		parts = append(parts, fmt.Sprintf(" Ansible: %s to change, %d not previewed.", count(len(preview.Changed), "task"), len(preview.Blind)))
+		parts = append(parts, fmt.Sprintf(" Ansible: %s to change, %d not previewed.",
+			count(summary.CountTasks(preview.Changed), "task"), summary.CountTasks(preview.Blind)))
 	}
 	return strings.Join(parts, "")
 }

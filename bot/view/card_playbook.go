@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,17 +19,15 @@ func drawPreview(p *page, v card) {
 		p.line(bold("👁 Not previewed: the whole playbook"))
 		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
 	} else {
-		p.line(bold("Ansible  "), plain(prediction(v.Run)))
-		taskList(p, preview.Changed, inThread, predictedChange)
+		p.line(bold("Ansible  "), plain(summary.Prediction(preview, v.Run.Acted.Preview)))
+		rowList(p, summary.Tasks(preview.Changed), inThread)
 	}
 	if blind := policy.FoldTasks(preview.Blind); len(blind) > 0 {
 		title := "👁 Not previewed: " + count(len(blind), "task")
 		if fresh := len(slices.DeleteFunc(slices.Clone(blind), func(t policy.Task) bool { return !t.New })); fresh > 0 {
 			title += fmt.Sprintf(", %d new", fresh)
 		}
-		p.paragraph()
-		p.line(bold(title))
-		taskList(p, blind, inThread, blindSpot)
+		drawRows(p, title, summary.BlindSpots(blind))
 	}
 	drawUnreached(p, preview)
 }
@@ -42,32 +39,12 @@ func drawUnreached(p *page, preview *policy.Preview) {
 		return
 	}
 	p.paragraph()
-	p.line(bold(fmt.Sprintf("⚠️ Never reached: %s on %s", count(len(unreached), "task"), count(len(hostsOf(unreached)), "host"))))
+	p.line(bold(fmt.Sprintf("⚠️ Never reached: %s on %s", count(len(unreached), "task"), count(len(summary.HostsOf(unreached)), "host"))))
 	if len(preview.Failed) > 0 {
-		p.line(slices.Concat([]span{plain("The preview stopped at ")}, taskOnHosts(preview.Failed[0]), []span{plain(". The real run may go on to:")})...)
+		failed := preview.Failed[0]
+		p.line(plain("The preview stopped at "), name(failed.Name), name(" ("+summary.Few(failed.Hosts, 3)+")"), plain(". The real run may go on to:"))
 	}
-	taskList(p, unreached, inThread, taskOnHosts)
-}
-
-// taskList shows each task once. The risky ones come first, and give way last, as a plan's risks do.
-func taskList(p *page, tasks []policy.Task, where string, item func(policy.Task) []span) {
-	tasks = policy.FoldTasks(tasks)
-	risky := slices.DeleteFunc(slices.Clone(tasks), func(t policy.Task) bool { return t.Risk == "" })
-	others := slices.DeleteFunc(tasks, func(t policy.Task) bool { return t.Risk != "" })
-	most := max(p.most, min(len(risky), p.grave))
-	listUpTo(p, most, slices.Concat(risky, others), where, func(t policy.Task) []span {
-		if t.Risk == "" {
-			return item(t)
-		}
-		return slices.Concat([]span{plain("⚠️ ")}, item(t), []span{bold(" " + string(t.Risk))})
-	})
-}
-
-func hostsOf(tasks []policy.Task) (hosts []string) {
-	for _, task := range tasks {
-		hosts = append(hosts, task.Hosts...)
-	}
-	return slices.Compact(slices.Sorted(slices.Values(hosts)))
+	rowList(p, summary.Tasks(unreached), inThread)
 }
 
 // drawReallyChanged leads an ended card, since what the preview missed is its news.
@@ -78,80 +55,10 @@ func drawReallyChanged(p *page, v card) {
 	}
 	p.paragraph()
 	p.line(bold("Ansible really changed  "), plain(tally(actual)))
-	taskList(p, actual.NotShown, inThread, func(t policy.Task) []span { return append([]span{bold("not shown ")}, taskOnHosts(t)...) })
+	rowList(p, summary.Titled("not shown ", summary.Tasks(actual.NotShown)), inThread)
 	if len(actual.NotShown) > 0 && v.Run.Plan != nil && v.Run.Plan.Counts().Add > 0 {
 		p.line(plain("The preview may have missed that because Terraform created or replaced things after it."))
 	}
-}
-
-func prediction(run *policy.Run) string {
-	preview := run.Preview
-	tasks := len(policy.FoldTasks(preview.Changed))
-	changed := count(len(hostsOf(preview.Changed)), "host")
-	if preview.Problem != "" {
-		changed += ", as far as the preview got"
-	}
-	switch {
-	case tasks == 1:
-		return "1 task changes " + changed
-	case tasks > 1:
-		return fmt.Sprintf("%d tasks change %s", tasks, changed)
-	case preview.Problem != "":
-		return "the preview did not finish"
-	case len(run.Acted.Preview) > 0:
-		return "no further change predicted on " + count(len(preview.Hosts), "host")
-	default:
-		return "no change predicted on " + count(len(preview.Hosts), "host")
-	}
-}
-
-func taskOnHosts(t policy.Task) []span {
-	return append([]span{name(t.Name), name(" (" + summary.Few(t.Hosts, 3) + ")")}, loopItems(t)...)
-}
-
-// loopItems names more of a risky task's items, since one more name among them may be the whole point.
-func loopItems(t policy.Task) []span {
-	labels := each(t.Labels(), func(label string) string { return clip(label, 60) })
-	switch {
-	case len(labels) == 0:
-		return nil
-	case t.Risk != "":
-		return []span{plain(": " + summary.Few(labels, 8))}
-	default:
-		return []span{plain(": " + summary.Few(labels, 3))}
-	}
-}
-
-func predictedChange(t policy.Task) []span {
-	if t.Concealed != "" {
-		return append(taskOnHosts(t), plain(" hidden by changed_when"))
-	}
-	return taskOnHosts(t)
-}
-
-func blindSpot(t policy.Task) []span {
-	line := []span{name(t.Name), name(" (" + whereIs(t) + ")")}
-	if len(t.For) > 0 {
-		line = append(line, name(" on "+summary.Few(t.Hosts, 3)))
-	}
-	line = append(line, loopItems(t)...)
-	switch {
-	case t.NewInputs:
-		line = append(line, plain(" uses a variable or file that changed"))
-	case t.Key == "" && t.Why != "": // remembered, and not found by check mode
-		line = append(line, plain(" "+t.Why))
-	case strings.HasPrefix(t.Why, policy.FailedInPreview):
-		line = append(line, name(" "+t.Why))
-	}
-	if t.New {
-		return append([]span{bold("NEW ")}, line...)
-	}
-	return line
-}
-
-func whereIs(t policy.Task) string {
-	module := t.Module[strings.LastIndex(t.Module, ".")+1:]
-	return fmt.Sprintf("%s, %s:%d", cmp.Or(module, "play"), t.File, t.Line)
 }
 
 // tally counts the tasks that changed something, by what the approver had been told of them.
@@ -166,7 +73,7 @@ func tally(a *policy.ActualChanges) string {
 		{a.Announced, " that could not be previewed"},
 	} {
 		if len(group.tasks) > 0 {
-			parts = append(parts, count(len(policy.FoldTasks(group.tasks)), "task")+group.words)
+			parts = append(parts, count(summary.CountTasks(group.tasks), "task")+group.words)
 		}
 	}
 	if len(parts) == 0 {
@@ -186,7 +93,7 @@ func drawDropped(p *page, v card) {
 	}
 	p.paragraph()
 	p.line(bold("🗑 Dropped from the playbook: " + count(len(preview.Dropped), "task")))
-	list(p, preview.Dropped, inThread, func(t policy.Task) []span { return []span{name(t.Name), name(" (" + t.File + ")")} })
+	rowList(p, summary.Dropped(preview.Dropped), inThread)
 	p.line(plain("What they put on the hosts stays there."))
 }
 
@@ -201,17 +108,18 @@ func drawActualChanges(p *page, actual *policy.ActualChanges) {
 	}
 	p.paragraph()
 	p.line(plain("Ansible really changed: " + tally(actual) + "."))
-	for _, group := range []struct {
-		title string
-		tasks []policy.Task
-	}{
-		{"⚠️ Not shown on the card", actual.NotShown},
-		{"Named on the card as not previewed", actual.Announced},
-		{"Predicted", actual.Predicted},
-	} {
-		if len(group.tasks) > 0 {
-			p.line(bold(group.title))
-			taskList(p, group.tasks, " in the log", taskOnHosts)
+	for _, section := range actualChanges(actual) {
+		if len(section.Rows) > 0 {
+			p.line(bold(section.Title))
+			rowList(p, section.Rows, " in the log")
 		}
+	}
+}
+
+func actualChanges(actual *policy.ActualChanges) []summary.Section {
+	return []summary.Section{
+		summary.List("⚠️ Not shown on the card", summary.Tasks(actual.NotShown)),
+		summary.List("Named on the card as not previewed", summary.Tasks(actual.Announced)),
+		summary.List("Predicted", summary.Tasks(actual.Predicted)),
 	}
 }

@@ -39,13 +39,9 @@ func drawStanding(p *page, v card) {
 func passedChecks(v pipeline.View) []string {
 	run := v.Run
 	var passed []string
-	judged := slices.DeleteFunc(slices.Clone(run.Range), func(c policy.Commit) bool { return c.Exempt })
-	switch {
-	case slices.ContainsFunc(judged, func(c policy.Commit) bool { return c.Origin != policy.Merged }):
-		if _, broken := run.Last(policy.BreakGlass); !broken && pastHolds(v) {
-			passed = append(passed, "accepted without a PR")
-		}
-	case len(judged) > 0:
+	if withoutPull(v) {
+		passed = append(passed, acceptedWithoutPull)
+	} else if slices.ContainsFunc(run.Range, judged) && !slices.ContainsFunc(run.Range, unmerged) {
 		passed = append(passed, "from merged PRs")
 	}
 	if cleared := codeCleared(v); cleared != "" {
@@ -70,6 +66,17 @@ func passedChecks(v pipeline.View) []string {
 		}
 	}
 	return passed
+}
+
+const acceptedWithoutPull = "accepted without a PR"
+
+func judged(c policy.Commit) bool   { return !c.Exempt }
+func unmerged(c policy.Commit) bool { return judged(c) && c.Origin != policy.Merged }
+
+// withoutPull reports whether someone accepted a commit of the run that came from no pull request.
+func withoutPull(v pipeline.View) bool {
+	_, broken := v.Run.Last(policy.BreakGlass)
+	return slices.ContainsFunc(v.Run.Range, unmerged) && !broken && pastHolds(v)
 }
 
 // pastHolds reports whether what held the run's commits was accepted. Accepts are forgotten once those are applied.

@@ -30,7 +30,12 @@ func waitingFor(plan *policy.Plan) pipeline.View {
 func layoutOf(t *testing.T, v pipeline.View) blockkit.Layout {
 	t.Helper()
 	v.Verdict = v.Gate.Judge(v.Run)
-	blocks, err := blockkit.ParseMessage([]byte(sendable(t, Card(v, nil, ""))))
+	return laidOut(t, Card(v, nil, ""))
+}
+
+func laidOut(t *testing.T, m Message) blockkit.Layout {
+	t.Helper()
+	blocks, err := blockkit.ParseMessage([]byte(sendable(t, m)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -117,4 +122,33 @@ func TestAStoppedRunSaysSoEverywhereAndWhatToDoNext(t *testing.T) {
 	v.Verdict = v.Gate.Judge(v.Run)
 	wantInOrder(t, sendable(t, History("prod", []pipeline.View{v}, nil)), "a guardrail failed")
 	wantInOrder(t, Describe(v), "a guardrail failed")
+}
+
+var grantsSudo = policy.Task{Name: "Grant", Hosts: []string{"web1"}, Risk: policy.GrantsSudo, Items: []policy.Item{{Label: "ann"}}}
+
+func TestARiskyTaskIsNotHiddenBehindAPlan(t *testing.T) {
+	const row = "Grant (web1) changes who may use sudo: ann"
+	plan := crowded()
+	plan.Changes = plan.Changes[:200]
+	v := waitingFor(plan)
+	v.Run.Preview = &policy.Preview{Changed: []policy.Task{grantsSudo}}
+	wantInOrder(t, layoutOf(t, v).Plain(), "waiting for approval · changes who may use sudo", row, "[ Approve ]")
+	wantInOrder(t, Describe(v), row, "Commits")
+
+	v.Run.Plan = nil
+	if text := layoutOf(t, v).Plain(); strings.Count(text, row) != 1 {
+		t.Errorf("with no plan, it should be named once:\n%s", text)
+	}
+}
+
+func TestTheHistoryHasWhatAHeadlineHas(t *testing.T) {
+	v := waitingFor(nil)
+	v.Run.State = policy.Applied
+	v.Run.Range[0].Origin = policy.Pushed
+	v.Run.Decisions = []policy.Decision{{Action: policy.Released}}
+	v.Run.Result = policy.Result{
+		Ansible: policy.Fully, Behind: []string{"web2"}, ActualChanges: &policy.ActualChanges{NotShown: []policy.Task{grantsSudo, grantsSudo}},
+	}
+	wantInOrder(t, laidOut(t, History("prod", []pipeline.View{v}, nil)).Plain(),
+		"applied, no click needed, without 1 host, 1 change not shown, accepted without a PR")
 }

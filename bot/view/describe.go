@@ -2,12 +2,12 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
-
-	"github.com/plangate/plangate/policy/summary"
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // Describe returns all that is known of a run as plain text, with no list cut short.
@@ -22,9 +22,10 @@ func Describe(v pipeline.View) string {
 	}
 	describeRequest(t, run, v.Gate.Now)
 	t.line("%s", run.Delay)
-	describeAll(t, "Already changed by the preview", run.Acted.Preview, describeAct)
-	describeAll(t, "Already changed by the recheck", run.Acted.Recheck, describeAct)
-	describeAll(t, "Risks", summary.Risks(run.Plan), describeRow)
+	t.list(actsTitle(run.Acted.Preview)+" by the preview", summary.Acts(run.Acted.Preview))
+	t.list(actsTitle(run.Acted.Recheck)+" by the recheck", summary.Acts(run.Acted.Recheck))
+	subject := summary.Subject{Plan: run.Plan, Fates: fates(v), Preview: run.Preview, Acted: run.Acted.Preview}
+	t.sections(subject.Dangers()...)
 	describeAll(t, "Commits", run.Range, describeCommit)
 	describeAll(t, "New code that runs during a preview", run.Screening.New, describeNewCode)
 	findings := run.Findings
@@ -35,15 +36,15 @@ func Describe(v pipeline.View) string {
 		t.line("  %s: %s", f.Level, f.Text)
 		t.indented(f.Detail)
 	})
-	if run.Plan != nil {
-		describePlan(t, run)
+	t.sections(subject.Rest()...)
+	if run.Plan != nil { // the rows above fold like changes, and leave out what a cascade's cause has said
+		t.list("Resources", each(run.Plan.Changes, summary.Change))
 	}
-	if run.Preview != nil {
-		describePreview(t, run)
+	for _, g := range run.Guardrails {
+		t.sections(summary.Guardrail("Guardrail ", g))
 	}
-	describeAll(t, "Guardrails", run.Guardrails, describeGuardrail)
 	if run.Review != nil {
-		describeAll(t, "Differs from what reviewers saw", run.Review.Differences, func(t *transcript, line string) { t.line("  %s", line) })
+		t.list("Differs from what reviewers saw", summary.Lines(run.Review.Differences))
 	}
 	describeAll(t, "Decisions", run.Decisions, func(t *transcript, d policy.Decision) {
 		t.line("  %s  %s %s", d.At.UTC().Format(utc), d.Action, d.By)
@@ -55,14 +56,6 @@ func Describe(v pipeline.View) string {
 	describeResult(t, run)
 	describeVerification(t, v)
 	return t.String()
-}
-
-func describeGuardrail(t *transcript, g policy.Guardrail) {
-	t.line("  %s: %s", g.Name, g.Verdict())
-	t.indented(g.Error)
-	for _, violation := range g.Violations {
-		t.indented(violation.String())
-	}
 }
 
 type transcript struct{ strings.Builder }
@@ -82,6 +75,34 @@ func (t *transcript) line(format string, args ...any) {
 func (t *transcript) indented(text string) {
 	for line := range strings.Lines(text) {
 		t.line("      %s", line)
+	}
+}
+
+// list adds a titled list, or nothing if it would be empty.
+func (t *transcript) list(title string, rows []summary.Row) {
+	if len(rows) > 0 {
+		t.sections(summary.List(title, rows))
+	}
+}
+
+func (t *transcript) sections(sections ...summary.Section) {
+	for _, s := range sections {
+		if s.Total > 0 {
+			t.line("\n%s (%d)", s.Title, s.Total)
+		} else {
+			t.line("\n%s", s.Title)
+		}
+		t.indented(s.Quote)
+		for _, row := range s.Rows {
+			t.line("  %s", row.String())
+			for _, text := range slices.Concat([]string{row.Loss}, row.Details, row.Aside) {
+				t.line("      %s", text)
+			}
+			t.indented(row.Diff)
+		}
+		if s.Omitted > 0 {
+			t.line("  … and %d more in its log", s.Omitted)
+		}
 	}
 }
 
@@ -114,7 +135,12 @@ func describeResult(t *transcript, run *policy.Run) {
 		t.line("  Next: %s", f.Next)
 	}
 	for _, group := range completionGroups(run.Result.Completion) {
-		describeAll(t, group.title, group.addresses, func(t *transcript, address string) { t.line("  %s", address) })
+		t.list(group.title, summary.Lines(group.addresses))
 	}
-	describeActualChanges(t, run.Result.ActualChanges)
+	if actual := run.Result.ActualChanges; actual != nil {
+		t.line("\nAnsible really changed: %s.", tally(actual))
+		for _, section := range actualChanges(actual) {
+			t.list(section.Title, section.Rows)
+		}
+	}
 }

@@ -25,15 +25,20 @@ func History(env string, runs []pipeline.View, links Links) Message {
 
 func historyLine(v pipeline.View, links Links) []span {
 	run := v.Run
-	state := []string{StateWords(run, v.Verdict)}
+	state := standing(v)
+	if run.Request.Special() { // its source says so, and who asked
+		state = slices.DeleteFunc(state, func(words string) bool { return words == requestWords(run) })
+	}
 	if by := approvedBy(v); by != "" {
-		state = append(state, by)
+		state = slices.Insert(state, 1, by)
+	} else if _, released := run.Last(policy.Released); released {
+		state = slices.Insert(state, 1, clickless(run))
 	}
 	if d, ok := run.Last(policy.BreakGlass); ok {
-		state = append(state, "🚨 glass broken by "+d.By)
+		state[slices.Index(state, glassBroken)] = "🚨 " + glassBroken + " by " + d.By
 	}
-	if acted := actedWords(run.Acted); acted != "" {
-		state = append(state, "⚡ "+acted)
+	if withoutPull(v) {
+		state = append(state, acceptedWithoutPull)
 	}
 	line := []span{links.to(run.ID), plain(" · "), date(cmp.Or(run.EndedAt, run.CreatedAt)), plain(" · " + strings.Join(state, ", "))}
 	return slices.Concat(line, []span{plain(" · ")}, briefSource(run))

@@ -7,9 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/plangate/plangate/policy/summary"
-
 	"github.com/slack-go/slack"
+
+	"github.com/plangate/plangate/policy/summary"
 )
 
 // All text that we did not write goes into rich_text, where mentions, links and styles are elements of their own.
@@ -156,8 +156,10 @@ func listUpTo[T any](p *page, most int, items []T, where string, item func(T) []
 	if rest := len(items) - shown; rest > 0 {
 		lines = append(lines, []span{plainf("… and %d more%s", rest, where)})
 	}
-	bullets(p, lines, func(line []span) []span { return line })
+	bullets(p, lines, asDrawn)
 }
+
+func asDrawn(line []span) []span { return line }
 
 // bullets adds all the items.
 func bullets[T any](p *page, items []T, item func(T) []span) {
@@ -255,12 +257,7 @@ func each[T, U any](items []T, convert func(T) U) []U {
 	return converted
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func count(n int, noun string) string { return summary.Count(n, noun) }
 
 const (
 	utc        = "2 Jan 15:04 UTC"

@@ -5,12 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/plangate/plangate/policy/summary"
-
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 const (
@@ -60,6 +59,7 @@ func Report(r *policy.Report, status pipeline.Status) Message {
 		EventType: "plangate_drift", EventPayload: map[string]any{"report": r.ID, "env": r.Env, "condition": r.Condition},
 	}
 	return Message{Text: reportHeadline(r), Metadata: metadata, Blocks: fit(reportItems, func(p *page) {
+		holdBackRepair(p, r, status)
 		p.header(reportHeadline(r))
 		if status.Gate.Env.Drift.Report != r.ID {
 			p.line(bold("Out of date: there is a newer report."))
@@ -75,11 +75,10 @@ func Report(r *policy.Report, status pipeline.Status) Message {
 			p.quote(f.Detail, 800)
 			p.line(bold("Next: "), plain(f.Next))
 		}
-		drawRepairRisks(p, r)
 		drawDifferences(p, r)
 		drawNotChecked(p, r, status.Gate.Env)
 		drawUnapplied(p, r.Unapplied, r.CheckedAt)
-		drawRepair(p, r, status)
+		p.drawHeldBack(false)
 		checked := "checked " + when(r.CheckedAt)
 		if r.Checks > 1 {
 			checked += fmt.Sprintf(" · the same in %d checks", r.Checks)
@@ -92,7 +91,7 @@ func drawOverwritten(p *page, r *policy.Report) {
 	if acted := r.Acted(); len(acted) > 0 {
 		p.paragraph()
 		p.line(bold(actsTitle(acted) + " by the check itself"))
-		list(p, acted, inStatus, actLine)
+		rowList(p, summary.Acts(acted), inStatus)
 		p.line(plain("With check_mode: false a task runs for real, so the check overwrote whatever differed, and left Reconcile nothing to do there. " +
 			"If it is a command that only reads, give it changed_when: false."))
 		p.paragraph()
@@ -100,64 +99,8 @@ func drawOverwritten(p *page, r *policy.Report) {
 	if len(r.Overwritten) > 0 {
 		p.paragraph()
 		p.line(bold("⚡ Overwritten by an earlier check, with no approval"))
-		list(p, r.Overwritten, inStatus, actLine)
+		rowList(p, summary.Acts(r.Overwritten), inStatus)
 		p.paragraph()
-	}
-}
-
-func drawDifferences(p *page, r *policy.Report) {
-	for _, tool := range []struct {
-		title string
-		tasks bool
-	}{{"Terraform", false}, {"Ansible", true}} {
-		differences := slices.DeleteFunc(r.Standing(), func(d policy.Difference) bool { return (d.Task != nil) != tool.tasks })
-		if len(differences) > 0 {
-			p.paragraph()
-			p.line(bold(tool.title+"  "), plain(count(len(differences), "difference")))
-			list(p, differences, inStatus, differenceLine)
-		}
-	}
-	p.paragraph()
-	if r.Unchecked > 0 {
-		p.line(plainf("👁 Not checked: %s that check mode cannot predict.", count(r.Unchecked, "task")))
-	}
-	if r.Ignored > 0 {
-		p.line(plainf("Left out by drift.ignore: %s.", count(r.Ignored, "difference")))
-	}
-}
-
-func differenceLine(d policy.Difference) []span {
-	since := []span{plain(", since "), date(d.Since)}
-	switch {
-	case d.Task != nil:
-		return append(taskOnHosts(*d.Task), since...)
-	case d.Change == nil:
-		return append([]span{code(d.Name), plain(" differs")}, since...)
-	case d.Change.Kind() == policy.Create:
-		return append([]span{code(d.Change.Key()), plain(" is missing")}, since...)
-	}
-	repair := *d.Change
-	repair.UndoesDrift = false // that goes without saying here
-	row := summary.Change(repair)
-	if repair.Kind() != policy.Update {
-		return slices.Concat([]span{code(repair.Key()), plain(" differs")}, since, []span{plain(". A repair would ")}, rowSpans(row))
-	}
-	row.Line = nil
-	return slices.Concat([]span{code(repair.Key()), plain(" differs")}, since, []span{plain(". The repair:")}, rowSpans(row))
-}
-
-// drawRepairRisks warns that the code, too, may be the worse of the two.
-func drawRepairRisks(p *page, r *policy.Report) {
-	repair := &policy.Plan{}
-	for _, d := range r.Differences {
-		if d.Change != nil {
-			repair.Changes = append(repair.Changes, *d.Change)
-		}
-	}
-	if risks := summary.Risks(repair); len(risks) > 0 {
-		p.paragraph()
-		p.line(bold("⚠️ Risks of a repair"))
-		listUpTo(p, p.grave, risks, inStatus, rowSpans)
 	}
 }
 
@@ -172,24 +115,37 @@ func drawUnapplied(p *page, unapplied []policy.PendingCommit, now time.Time) {
 	})
 }
 
-func drawRepair(p *page, r *policy.Report, status pipeline.Status) {
+// holdBackRepair keeps the report's button on a phone's first screen.
+func holdBackRepair(p *page, r *policy.Report, status pipeline.Status) {
 	gate := status.Gate
 	last := status.Last
-	p.paragraph()
+	var words []span
+	var buttons *slack.ActionBlock
 	switch {
 	case r.Condition == policy.Unfinished:
-		if gate.Env.Drift.Report == r.ID && last != nil && slices.Contains(gate.Actions(last), policy.PlanAgain) && !last.State.Open() {
-			p.block(slack.NewActionBlock("plan", runButton(policy.PlanAgain, last)))
+		if gate.Env.Drift.Report != r.ID || last == nil || !slices.Contains(gate.Actions(last), policy.PlanAgain) || last.State.Open() {
+			return
 		}
+		buttons = slack.NewActionBlock("plan", runButton(policy.PlanAgain, last))
 	case gate.Reconcilable(r) == nil:
 		if r.WhyNotAuto != "" {
-			p.line(plain("Not repaired by itself, because " + r.WhyNotAuto + "."))
+			words = []span{plain("Not repaired by itself, because " + r.WhyNotAuto + "."), lineBreak()}
 		} else if gate.Rules.Drift.Reconcile == policy.ReconcileAuto && r.Condition == policy.Drifted {
-			p.line(plain("A repair has started by itself."))
+			words = []span{plain("A repair has started by itself."), lineBreak()}
 		}
-		p.line(plain("Reconcile plans the way back to the settled commit, on a card of its own."))
-		p.block(slack.NewActionBlock("reconcile", reconcileButton(r)))
+		words = append(words, plain("Reconcile plans the way back to that commit, on a card of its own."))
+		buttons = slack.NewActionBlock("reconcile", reconcileButton(r))
+	default:
+		return
 	}
+	p.keepOnFirstScreen(heightOf(words), func(p *page, moreBelow bool) {
+		p.paragraph()
+		p.line(words...)
+		p.block(buttons)
+		if moreBelow {
+			p.small("↓ The report goes on.")
+		}
+	})
 }
 
 // Reminder is the day's word on a report that still stands, whose address is original.

@@ -1,6 +1,8 @@
 package view
 
 import (
+	"slices"
+
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/policy/summary"
@@ -9,17 +11,19 @@ import (
 // rowDetails is how many lines a row may have below its own.
 const rowDetails = 4
 
-// rowSpans draws a row of a plan's summary. A lone detail stays beside a bare address.
+// rowSpans draws a row of a run's summary. A lone detail stays beside a bare address.
 func rowSpans(row summary.Row) []span {
-	var spans []span
-	for _, piece := range row.Line {
-		spans = append(spans, spanOf(piece))
-	}
-	if row.Loss != "" {
-		spans = append(spans, lineBreak(), bold("💾 "+row.Loss))
-	}
+	spans := each(row.Line, spanOf)
 	if len(row.Details) == 1 && len(row.Line) == 2 && row.Line[1].Style == summary.Code && row.Loss == "" {
 		return append(spans, plain(" "), detail(row.Details[0]))
+	}
+	return append(spans, rowSpansBelow(row)...)
+}
+
+// rowSpansBelow draws what follows a row's line.
+func rowSpansBelow(row summary.Row) (spans []span) {
+	if row.Loss != "" {
+		spans = append(spans, lineBreak(), bold("💾 "+row.Loss))
 	}
 	shown := len(row.Details)
 	if shown > rowDetails {
@@ -52,6 +56,15 @@ func drawRows(p *page, title string, rows []summary.Row) {
 	if len(rows) > 0 {
 		p.paragraph()
 		p.line(bold(title))
-		list(p, rows, inThread, rowSpans)
+		rowList(p, rows, inThread)
 	}
+}
+
+// rowList is list for rows, whose grave ones come first and give way last.
+func rowList(p *page, rows []summary.Row, where string) {
+	listUpTo(p, max(p.most, min(countGrave(rows), p.grave)), rows, where, rowSpans)
+}
+
+func countGrave(rows []summary.Row) int {
+	return len(slices.DeleteFunc(slices.Clone(rows), func(row summary.Row) bool { return !row.Grave }))
 }

@@ -13,14 +13,19 @@ import (
 
 // These words describe a run wherever it is named: on its card, in the history, in the status and in `plangate show`.
 
-func headline(v pipeline.View) string {
+const glassBroken = "glass broken"
+
+func headline(v pipeline.View) string { return v.Run.Env + " · " + strings.Join(standing(v), " · ") }
+
+// standing is the state, and then whatever nobody should miss. It holds our own words only.
+func standing(v pipeline.View) []string {
 	run := v.Run
-	parts := []string{run.Env, StateWords(run, v.Verdict)}
+	parts := []string{StateWords(run, v.Verdict)}
 	if special := requestWords(run); special != "" {
 		parts = append(parts, special)
 	}
 	if _, broken := run.Last(policy.BreakGlass); broken {
-		parts = append(parts, "glass broken")
+		parts = append(parts, glassBroken)
 	}
 	if acted := actedWords(run.Acted); acted != "" {
 		parts = append(parts, acted)
@@ -31,13 +36,16 @@ func headline(v pipeline.View) string {
 	if n := len(destructive(run)); n > 0 && run.State.Open() {
 		parts = append(parts, fmt.Sprintf("%d to destroy", n))
 	}
+	if risk := summary.WorstTaskRisk(run.Preview); risk != "" && run.State.Open() {
+		parts = append(parts, string(risk))
+	}
 	if n := len(run.Without()); n > 0 && (run.State.Open() || run.State == policy.Applied) {
 		parts = append(parts, "without "+count(n, "host"))
 	}
 	if actual := run.Result.ActualChanges; actual != nil && len(actual.NotShown) > 0 {
-		parts = append(parts, count(len(actual.NotShown), "change")+" not shown")
+		parts = append(parts, count(summary.CountTasks(actual.NotShown), "change")+" not shown")
 	}
-	return strings.Join(parts, " · ")
+	return parts
 }
 
 var stopWords = map[policy.Topic]string{

@@ -7,6 +7,7 @@ import (
 
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 	"github.com/plangate/plangate/storage"
 )
 
@@ -85,7 +86,7 @@ func describeVerification(t *transcript, v pipeline.View) {
 		t.indented(verification.Error)
 	}
 	for _, check := range verification.Checks {
-		describeGuardrail(t, check)
+		t.sections(summary.Guardrail("Check ", check))
 	}
 	if until := v.Verdict.SoaksUntil; !until.IsZero() {
 		t.line("Soaking until %s.", until.UTC().Format(utc))

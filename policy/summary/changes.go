@@ -33,7 +33,15 @@ func Others(plan *policy.Plan) (rows []Row) {
 		rows = append(rows, foldedRow(group))
 	}
 	for _, address := range plan.Invocations {
-		rows = slices.Insert(rows, 0, Row{Line: []Span{strong("invoke "), code(address)}})
+		rows = slices.Insert(rows, 0, Row{Line: []Span{strong("invoke "), code(address)}, Keys: []string{address}})
+	}
+	return rows
+}
+
+// Outputs describes the outputs that change.
+func Outputs(plan *policy.Plan) (rows []Row) {
+	for _, output := range plan.Outputs {
+		rows = append(rows, Row{Line: []Span{plain(output.Action + " output "), code(output.Name)}})
 	}
 	return rows
 }
@@ -72,7 +80,7 @@ func foldedRow(alike []policy.Change) Row {
 			details = []string{"tag " + Few(tags, 3)}
 		}
 	}
-	row := Row{Line: []Span{plain(fmt.Sprintf("%s %d resources", verb(first), len(alike)))}}
+	row := Row{Line: []Span{plain(fmt.Sprintf("%s %d resources", verb(first), len(alike)))}, Keys: keysOf(alike)}
 	if first.Kind() != policy.Update {
 		row.Line = append(row.Line, plain(" of type "), code(policy.TypeOf(first.Address)))
 	}
@@ -81,7 +89,7 @@ func foldedRow(alike []policy.Change) Row {
 		row.Details = details[1:]
 	}
 	row.Line = append(row.Line, driftMark(first)...)
-	row.Details = append(row.Details, Few(keysOf(alike), 2))
+	row.Details = append(row.Details, Few(row.Keys, 2))
 	return row
 }
 
@@ -95,7 +103,7 @@ func keysOf(changes []policy.Change) []string {
 
 // Change describes one change, whatever its kind.
 func Change(c policy.Change) Row {
-	row := Row{Line: []Span{plain(verb(c) + " "), code(c.Key())}, Details: Edits(c), Loss: loss(c)}
+	row := Row{Line: []Span{plain(verb(c) + " "), code(c.Key())}, Details: Edits(c), Loss: loss(c), Keys: []string{c.Key()}}
 	if c.Destructive() {
 		row.Line[0].Style = Strong
 		row.Line = append(row.Line, because(c)...)

@@ -12,8 +12,19 @@ import (
 // mostInstances of one resource have a row each. More would push other resources out of sight.
 const mostInstances = 5
 
+// Destructive returns the changes that destroy something. plan may be nil.
+func Destructive(plan *policy.Plan) []policy.Change {
+	if plan == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(plan.Changes), func(c policy.Change) bool { return !c.Destructive() })
+}
+
 // Destroys describes some of a plan's destructive changes: the causes of cascades, then what loses data, then the rest.
 func Destroys(plan *policy.Plan, changes []policy.Change) (rows []Row) {
+	if len(changes) == 0 {
+		return nil
+	}
 	followers := map[string]int{}
 	for _, c := range changes {
 		followers[c.CausedBy]++
@@ -70,7 +81,8 @@ func instancesRow(instances []policy.Change) Row {
 		all.Loss.Hosts = append(all.Loss.Hosts, c.Loss.Hosts...)
 	}
 	line := []Span{strong(fmt.Sprintf("%s %d × ", verb(all), len(instances))), code(policy.ResourceOf(all.Address))}
-	return Row{Line: append(line, because(all)...), Loss: loss(all), Details: []string{Few(keysOf(instances), 2)}}
+	keys := keysOf(instances)
+	return Row{Line: append(line, because(all)...), Loss: loss(all), Details: []string{Few(keys, 2)}, Keys: keys}
 }
 
 var reasons = map[string]string{

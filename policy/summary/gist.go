@@ -11,14 +11,12 @@ import (
 // environment and its hosts, so runs that do the same have the same gist.
 func Gist(run *policy.Run, verdict policy.Verdict) (rows []Row) {
 	if plan := run.Plan; plan != nil {
-		rows = slices.Concat(titled("not in the plan: ", Provisioners(plan)), FailedChecks(plan), Others(plan), Kept(plan))
-		for _, output := range plan.Outputs {
-			rows = append(rows, Row{Line: []Span{plain(output.Action + " output "), code(output.Name)}})
-		}
+		rows = slices.Concat(Titled("not in the plan: ", Provisioners(plan)), FailedChecks(plan), Others(plan), Kept(plan), Outputs(plan))
 	}
 	if preview := run.Preview; preview != nil {
-		rows = slices.Concat(rows, taskRows("Ansible changes: ", preview.Changed), taskRows("not previewed: ", preview.Blind),
-			taskRows("dropped from the playbook: ", preview.Dropped))
+		rows = slices.Concat(rows, anyHosts("Ansible changes: ", preview.Changed), anyHosts("not previewed: ", preview.Blind),
+			Titled("dropped from the playbook: ", Dropped(preview.Dropped)))
+		slices.SortStableFunc(rows, func(a, b Row) int { return trueFirst(a.Grave, b.Grave) })
 	}
 	for _, c := range run.Range {
 		if c.Origin != policy.Merged && !c.Exempt {
@@ -33,25 +31,21 @@ func Gist(run *policy.Run, verdict policy.Verdict) (rows []Row) {
 	return rows
 }
 
-func titled(title string, rows []Row) []Row {
+// Titled puts a few words before each row.
+func Titled(title string, rows []Row) []Row {
 	for i := range rows {
 		rows[i].Line = slices.Insert(rows[i].Line, 0, strong(title))
 	}
 	return rows
 }
 
-func taskRows(title string, tasks []policy.Task) (rows []Row) {
-	for _, t := range policy.FoldTasks(tasks) {
-		row := Row{Line: []Span{plain(fmt.Sprintf("%s (%s)", t.Name, t.File))}}
-		if t.New {
-			row.Line = append(row.Line, strong(" NEW"))
-		}
-		if labels := t.Labels(); len(labels) > 0 {
-			row.Line = append(row.Line, plain(" for "+Few(labels, 5)))
-		}
-		rows = append(rows, row)
+// anyHosts describes tasks by their files alone.
+func anyHosts(title string, tasks []policy.Task) []Row {
+	rows := taskRows(tasks, func(t policy.Task) Row { return Row{Line: []Span{plain(" (" + t.File + ")")}} })
+	for i, row := range rows {
+		rows[i] = Row{Line: row.Line, Grave: row.Grave}
 	}
-	return titled(title, rows)
+	return Titled(title, rows)
 }
 
 // Alike groups the members that bring the same commits, and whose gists and edits are the same. The smallest group is first.

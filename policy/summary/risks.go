@@ -12,7 +12,7 @@ type placedRisk struct {
 	address string
 }
 
-// Risks says what a plan makes worse, a sentence a row. What is certain comes before what may be.
+// Risks says what a plan makes worse, a sentence a row. The gravest comes first, and what is certain before what may be.
 func Risks(plan *policy.Plan) (rows []Row) {
 	if plan == nil {
 		return nil
@@ -23,7 +23,7 @@ func Risks(plan *policy.Plan) (rows []Row) {
 			risks = append(risks, placedRisk{risk, c.Key()})
 		}
 	}
-	slices.SortStableFunc(risks, func(a, b placedRisk) int { return trueFirst(!a.Unknown, !b.Unknown) })
+	slices.SortStableFunc(risks, func(a, b placedRisk) int { return a.Compare(b.Risk) })
 	for _, alike := range groupBy(risks, func(r placedRisk) string { return r.Text }) {
 		if len(alike) >= fewestToFold {
 			rows = append(rows, foldedRisk(alike))
@@ -43,4 +43,14 @@ func foldedRisk(alike []placedRisk) Row {
 	}
 	line := []Span{plain(fmt.Sprintf("Each of %d resources", len(alike))), strong(" " + alike[0].Text)}
 	return Row{Line: line, Details: []string{Few(addresses, 3)}}
+}
+
+// CountRisks counts what Risks tells, however it folds them.
+func CountRisks(plan *policy.Plan) (n int) {
+	if plan != nil {
+		for _, c := range plan.Changes {
+			n += len(c.Risks)
+		}
+	}
+	return n
 }

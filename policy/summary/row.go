@@ -5,11 +5,15 @@ import (
 	"strings"
 )
 
-// Row is one thing that a plan does, or several alike.
+// Row is one thing that a run does, or several alike.
 type Row struct {
 	Line    []Span
 	Loss    string   // what is gone for good
 	Details []string // the most telling first
+	Aside   []string // what a card has no room for
+	Diff    string   // may hold secrets, so it never goes to GitHub
+	Keys    []string // of the changes or the task that it tells of
+	Grave   bool     // it is not cut short with the rest of its list
 }
 
 // Span is a piece of a line. Its text may be the user's.
@@ -73,4 +77,12 @@ func trueFirst(a, b bool) int {
 	default:
 		return 1
 	}
+}
+
+// Count puts a number before a noun.
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -106,3 +106,40 @@ replace 6 × g.subnet because vpc_id changed
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheGravestRiskIsFirstWhateverItsAddress(t *testing.T) {
+	risky := func(address string, risk policy.Risk) policy.Change {
+		return policy.Change{Address: address, Risks: []policy.Risk{risk}}
+	}
+	wantRows(t, Risks(&policy.Plan{Changes: []policy.Change{
+		risky("a.rule", policy.Risk{Kind: policy.RiskExposure, Text: "may open a port", Unknown: true}),
+		risky("b.web", policy.Risk{Kind: policy.RiskDowntime, Text: "stops"}),
+		risky("c.group", policy.Risk{Kind: policy.RiskExposure, Text: "opens port 22"}),
+	}}), `
+c.group opens port 22
+b.web stops
+a.rule may open a port`)
+}
+
+func TestOnlyTheRiskyTasksThatARunBringsLeadIt(t *testing.T) {
+	preview := &policy.Preview{
+		Changed: []policy.Task{{Name: "Write"}, {Name: "Restart", Hosts: []string{"web1"}, Risk: policy.RestartsService}},
+		Blind: []policy.Task{
+			{Name: "Rotate", Risk: policy.Removes},
+			{Name: "Wipe", Module: "ansible.builtin.shell", File: "site.yml", Line: 4, Risk: policy.Removes, New: true},
+		},
+	}
+	wantRows(t, RiskyTasks(preview), `
+⚠️ NEW Wipe (shell, site.yml:4) removes something · not previewed
+⚠️ Restart (web1) restarts a service`)
+}
+
+func TestAGistNamesATasksRiskAndNoHost(t *testing.T) {
+	run := &policy.Run{
+		Plan:    &policy.Plan{Changes: []policy.Change{change("a.b", "create")}},
+		Preview: &policy.Preview{Changed: []policy.Task{{Name: "Grant", File: "site.yml", Hosts: []string{"web1"}, Risk: policy.GrantsSudo}}},
+	}
+	wantRows(t, Gist(run, policy.Verdict{}), `
+Ansible changes: ⚠️ Grant (site.yml) changes who may use sudo
+create a.b`)
+}

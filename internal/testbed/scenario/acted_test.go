@@ -61,12 +61,12 @@ func TestAPullRequestsCommentKeepsWhatAnEarlierPreviewChanged(t *testing.T) {
 	w.serve(prodPlaybook + "    pull_requests: {enabled: true}\n")
 	w.says(w.next("prod", policy.Unneeded).Plain(), "nothing to apply · preview made 1 change", "Leave a mark (web1)")
 
-	const marked = `"Leave a mark" really changed web1`
+	const marked = "ALREADY CHANGED by previewing this pull request: 1\n  Leave a mark (web1)"
 	w.editByHand("mark", "")
 	pull := w.openPull(mika, "Explain", files{"ansible/site.yml": play(mark) + "# Why\n"})
 	w.commentReads(pull, marked)
 	_, err := pull.Push(mika, w.change("Explain better", files{"ansible/site.yml": play(mark) + "# Why not\n"}))
 	w.must(err)
 	w.commentReads(pull, "`prod` at "+policy.Short(pull.Head()), marked, "reported no change")
-	w.says(w.prints("audit"), "In the preview of pull request #1, "+marked)
+	w.says(w.prints("audit"), `In the preview of pull request #1, "Leave a mark" really changed web1`)
 }

@@ -24,7 +24,7 @@ func TestWhatAPreviewNeverReachedOutlastsWaiveAndTheRestIsRechecked(t *testing.T
 	w.serve(prodPlaybook)
 	told := []string{"Never reached: 1 task on 1 host", "stopped at Guard (web1)", "Write sudoers (web1) changes who may use sudo"}
 	card := w.next("prod", policy.Waiting)
-	w.says(card.Plain(), append(told, "Held: Ansible's preview failed", "Tidy up (web1): first removes something")...)
+	w.says(card.Plain(), append(told, "Held: Ansible's preview failed", "Tidy up (web1) removes something: first")...)
 	w.click(noor, card, "Waive", "The guard needs the probe")
 	card = w.reads(card, "waived")
 	w.says(card.Plain(), told...)

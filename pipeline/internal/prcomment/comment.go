@@ -10,6 +10,7 @@ import (
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/github"
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/summary"
 )
 
 const (
@@ -17,16 +18,24 @@ const (
 	Marker       = "<!-- plangate -->"
 	commentItems = 100
 	commentLine  = 300
+	// rowDetails is how many lines a row may have below its own.
+	rowDetails = 8
 )
 
 // Body shortens the lists, and at last leaves out environments, until it fits.
 func Body(previews []*policy.PullPreview, c *config.Config) string {
+	descriptions := make([][]summary.Section, len(previews))
+	for i, preview := range previews {
+		descriptions[i] = describe(preview, c.Environments[preview.Env].Rules.Destroy)
+	}
 	for most, shown := commentItems, len(previews); ; {
 		var body strings.Builder
 		body.WriteString(Marker + "\n## plangate preview\n\n")
-		for _, preview := range previews[:shown] {
+		for i, preview := range previews[:shown] {
 			l := &listing{most: most}
-			l.pullPreview(preview, c.Environments[preview.Env].Rules.Destroy)
+			for _, section := range descriptions[i] {
+				l.section(section)
+			}
 			fmt.Fprintf(&body, "### `%s` at %s\n\n%s\n", preview.Env, policy.Short(preview.Head), l.fenced())
 		}
 		if len(previews) == 0 {
@@ -74,50 +83,36 @@ func (l *listing) fenced() string {
 	return fence + "text\n" + l.String() + fence + "\n"
 }
 
-func listed[T any](l *listing, title string, items []T, line func(T) string) {
-	if len(items) > 0 && title != "" {
-		l.line("%s: %d", title, len(items))
+func (l *listing) section(s summary.Section) {
+	if s.Total > 0 {
+		l.line("%s: %d", s.Title, s.Total)
+	} else {
+		l.line("%s", s.Title)
 	}
-	for _, item := range items[:min(len(items), l.most)] {
-		l.line("  %s", line(item))
+	l.lines("  ", slices.Collect(strings.Lines(s.Quote)), l.most)
+	most := l.most
+	if s.Grave {
+		most = min(8*l.most, commentItems)
 	}
-	l.more(len(items) - l.most)
+	for _, row := range s.Rows[:min(len(s.Rows), most)] {
+		l.line("  %s", row)
+		if row.Loss != "" {
+			l.line("      %s", row.Loss)
+		}
+		l.lines("      ", slices.Concat(row.Details, row.Aside), rowDetails)
+	}
+	l.more("  ", max(len(s.Rows)-most, 0)+s.Omitted)
 }
 
-func (l *listing) more(n int) {
+func (l *listing) lines(indent string, lines []string, most int) {
+	for _, text := range lines[:min(len(lines), most)] {
+		l.line("%s%s", indent, strings.TrimRightFunc(text, unicode.IsSpace))
+	}
+	l.more(indent, len(lines)-most)
+}
+
+func (l *listing) more(indent string, n int) {
 	if n > 0 {
-		l.line("  … and %d more", n)
-	}
-}
-
-func (l *listing) quote(text string) {
-	listed(l, "", slices.Collect(strings.Lines(text)), strings.TrimSpace)
-}
-
-func (l *listing) pullPreview(t *policy.PullPreview, rules policy.DestroyRules) {
-	listed(l, "ALREADY CHANGED by previewing this pull request", policy.DescribeActs(t.Acted), strings.TrimSpace)
-	if t.Unaffected {
-		l.line("This no longer changes the environment.")
-	}
-	if f := t.Failure; f != nil && f.ByDesign {
-		l.line("The preview was skipped. %s", f.Summary)
-		l.quote(f.Detail)
-	} else if f != nil {
-		l.line("The preview failed (%s). %s", f.Layer, f.Summary)
-		l.quote(f.Detail)
-		l.line("It is tried again at the next push.")
-	}
-	if t.Plan != nil {
-		l.plan(t.Plan, rules)
-	}
-	if t.Preview != nil {
-		l.preview(t.Preview)
-	}
-	for _, g := range t.Guardrails {
-		l.line("Guardrail %s: %s", g.Name, g.Verdict())
-		l.quote(g.Error)
-		shown := g.Violations[:min(len(g.Violations), l.most)]
-		listed(l, "", shown, policy.Violation.String)
-		l.more(g.Total - len(shown))
+		l.line("%s… and %d more", indent, n)
 	}
 }

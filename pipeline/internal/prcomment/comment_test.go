@@ -62,7 +62,7 @@ func TestTheCommentFitsAndKeepsItsTotals(t *testing.T) {
 		name, want            string
 	}{
 		{1, 5000, "app", "\n  app app\n  … and 4900 more\n"},
-		{1, 5000, long, "Terraform: +5000 ~0 -5000\nWould be blocked until someone allows the destroy: 5000\n"},
+		{1, 5000, long, "Terraform: +5000 ~0 -5000\nAnsible: 1 task changes 1 host\nWould be blocked until someone allows the destroy: 5000\n"},
 		{20, 500, long, "### `env19`"},
 		{400, 2, "app", "more environments are affected"},
 	} {
@@ -87,5 +87,34 @@ func TestRepositoryTextStaysTextInTheComment(t *testing.T) {
 		if !utf8.ValidString(body) || strings.ContainsAny(body, "\u202e\x1b\x00\r") {
 			t.Errorf("%q left control characters in %q", name, body)
 		}
+	}
+}
+
+func TestTheCommentSaysWhatACardWould(t *testing.T) {
+	sudo := policy.Task{
+		Name: "Grant", Hosts: []string{"web1"}, Risk: policy.GrantsSudo, Items: []policy.Item{{Label: "ann"}}, Diff: "+password: CANARY",
+	}
+	preview := &policy.PullPreview{
+		Env:  "prod",
+		Plan: &policy.Plan{Incomplete: true, Outputs: []policy.OutputChange{{Name: "web", Action: "update"}}},
+		Preview: &policy.Preview{
+			Hosts: []string{"web1"}, LeftOut: []string{"web2"},
+			Changed: []policy.Task{{Name: "Stamp", Hosts: []string{"web1"}, Concealed: policy.ConcealedChange}, sudo},
+			Blind:   []policy.Task{{Name: "Start", Why: policy.FailedInPreview + ": no such service"}},
+		},
+	}
+	body := Body([]*policy.PullPreview{preview}, &config.Config{Environments: map[string]*config.Environment{"prod": {}}})
+	rest := body
+	for _, phrase := range []string{
+		"Grant (web1) changes who may use sudo: ann", "update output web", "left out, so not previewed: 1\n  web2",
+		"Stamp (web1) hidden by changed_when", "no such service", "The plan is incomplete", "previewed on the hosts as they are now",
+	} {
+		var found bool
+		if _, rest, found = strings.Cut(rest, phrase); !found {
+			t.Fatalf("%q is missing or out of place in:\n%s", phrase, body)
+		}
+	}
+	if strings.Contains(body, "CANARY") {
+		t.Errorf("a diff is in:\n%s", body)
 	}
 }
