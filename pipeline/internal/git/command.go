@@ -87,9 +87,9 @@ func saysNo(err error) bool {
 	return ok && exit.ExitCode() == 1
 }
 
-// ask runs such a command.
+// ask looks up the answer of such a command.
 func (m *Mirror) ask(ctx context.Context, args ...string) (answer string, yes bool, err error) {
-	out, err := m.output(ctx, args...)
+	out, err := m.lookUp(ctx, args...)
 	if saysNo(err) {
 		return "", false, nil
 	}

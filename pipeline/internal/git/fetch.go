@@ -47,6 +47,7 @@ func (m *Mirror) Fetch(ctx context.Context, url, token, branch string) (head str
 // FetchPull is Fetch for the head of a pull request. No ref holds on to it, so housekeeping removes what is never
 // merged once it is two weeks old: fetch again before each use.
 func (m *Mirror) FetchPull(ctx context.Context, url, token string, number int) (head string, err error) {
+	defer m.answers.forget() // housekeeping may have removed commits
 	if head, err = m.fetch(ctx, newRemote(url, token), fmt.Sprintf("refs/pull/%d/head", number), pullRef); err != nil {
 		return "", fmt.Errorf("cannot fetch pull request #%d of %s: %w", number, redact(url), err)
 	}

@@ -11,8 +11,14 @@ func (m *Mirror) Has(ctx context.Context, sha string) (bool, error) {
 	if !commitID.MatchString(sha) {
 		return false, nil
 	}
-	_, yes, err := m.ask(ctx, "rev-parse", "--verify", "--quiet", sha+"^{commit}")
-	return yes, err
+	id, err := m.fullID(ctx, sha)
+	return id != "", err
+}
+
+// fullID is empty if the mirror lacks the commit.
+func (m *Mirror) fullID(ctx context.Context, sha string) (string, error) {
+	id, _, err := m.ask(ctx, "rev-parse", "--verify", "--quiet", sha+"^{commit}")
+	return id, err
 }
 
 func (m *Mirror) hasBoth(ctx context.Context, a, b string) (bool, error) {
@@ -52,11 +58,7 @@ func (m *Mirror) MergeBase(ctx context.Context, a, b string) (string, error) {
 // Line returns the first-parent commits of head that after cannot reach, oldest first. With after empty it starts
 // at the root. Every path that differs from after's is among their Paths, provided that after is an ancestor.
 func (m *Mirror) Line(ctx context.Context, after, head string) ([]Commit, error) {
-	var line []Commit
-	err := m.walk(ctx, after, head, func(c Commit) bool {
-		line = append(line, c)
-		return true
-	})
+	line, err := m.firstParents(ctx, after, head)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +95,7 @@ func (m *Mirror) Renames(ctx context.Context, c Commit) (map[string]string, erro
 	if err := checkIDs(c.FirstParent, c.SHA); err != nil {
 		return nil, err
 	}
-	out, err := m.output(ctx, "diff-tree", "-r", "-z", "--name-status", "--find-renames", "-l0", "--diff-filter=R", c.FirstParent, c.SHA, "--")
+	out, err := m.lookUp(ctx, "diff-tree", "-r", "-z", "--name-status", "--find-renames", "-l0", "--diff-filter=R", c.FirstParent, c.SHA, "--")
 	if err != nil {
 		return nil, err
 	}
@@ -108,20 +110,16 @@ func (m *Mirror) Renames(ctx context.Context, c Commit) (map[string]string, erro
 }
 
 // Brought returns the commits that a merge commit brings to the branch through its other parents.
-func (m *Mirror) Brought(ctx context.Context, merge string) (brought []Commit, err error) {
+func (m *Mirror) Brought(ctx context.Context, merge string) ([]Commit, error) {
 	if err := checkIDs(merge); err != nil {
 		return nil, err
 	}
-	err = m.log(ctx, []string{merge + "^@", "^" + merge + "^1"}, func(c Commit) bool {
-		brought = append(brought, c)
-		return true
-	})
-	return brought, err
+	return m.log(ctx, merge+"^@", "^"+merge+"^1")
 }
 
 // Commit returns one commit.
 func (m *Mirror) Commit(ctx context.Context, sha string) (commit Commit, err error) {
-	err = m.walk(ctx, "", sha, func(c Commit) bool {
+	err = m.walk(ctx, sha, func(c Commit) bool {
 		commit = c
 		return false
 	})
@@ -135,11 +133,11 @@ func (m *Mirror) Touched(ctx context.Context, base, head string) (paths []string
 	if base == "" || base == head {
 		return nil, base == head
 	}
-	err := m.walk(ctx, base, head, func(c Commit) bool {
+	line, err := m.firstParents(ctx, base, head)
+	for _, c := range line {
 		paths = append(paths, c.Paths...)
 		known = c.FirstParent == base
-		return true
-	})
+	}
 	slices.Sort(paths)
 	return slices.Compact(paths), known && err == nil
 }
@@ -147,7 +145,7 @@ func (m *Mirror) Touched(ctx context.Context, base, head string) (paths []string
 // Newest returns, for each test, the newest first-parent commit of head whose paths pass it, or "".
 func (m *Mirror) Newest(ctx context.Context, head string, tests []func(paths []string) bool) ([]string, error) {
 	newest := make([]string, len(tests))
-	err := m.walk(ctx, "", head, func(c Commit) bool {
+	err := m.walk(ctx, head, func(c Commit) bool {
 		for i, test := range tests {
 			if newest[i] == "" && test(c.Paths) {
 				newest[i] = c.SHA
@@ -163,6 +161,6 @@ func (m *Mirror) Diff(ctx context.Context, a, b string) ([]string, error) {
 	if err := checkIDs(a, b); err != nil {
 		return nil, err
 	}
-	out, err := m.output(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", a, b, "--")
+	out, err := m.lookUp(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", a, b, "--")
 	return records(out), err
 }

@@ -40,7 +40,7 @@ func (m *Mirror) list(ctx context.Context, sha string) ([]Entry, error) {
 		}
 	}
 	args := append([]string{"ls-tree", "-r", "-z", "--long", "--full-tree", sha, "--"}, only...)
-	out, err := m.command(ctx, exactPaths, args...).text()
+	out, err := m.lookUp(ctx, args...)
 	if err != nil {
 		return nil, err
 	}

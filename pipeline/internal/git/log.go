@@ -34,24 +34,43 @@ type Blob struct{ Path, ID string }
 // Each field ends with a NUL, which neither a message nor a path can hold.
 const logFormat = "--format=%H%x00%P%x00%an%x00%ae%x00%cn%x00%ce%x00%ct%x00%s%x00%B"
 
-// walk streams the first-parent line, newest first, for as long as visit returns true.
-func (m *Mirror) walk(ctx context.Context, after, head string, visit func(Commit) bool) error {
-	if err := checkIDs(head, cmp.Or(after, head)); err != nil {
-		return err
-	}
-	revisions := []string{"--first-parent", head}
-	if after != "" {
-		revisions = append(revisions, "^"+after)
-	}
-	return m.log(ctx, revisions, visit)
+func logArgs(revisions ...string) []string {
+	args := []string{"log", "-z", logFormat, "--diff-merges=first-parent", "--root", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"}
+	return slices.Concat(args, revisions, []string{"--"})
 }
 
-func (m *Mirror) log(ctx context.Context, revisions []string, visit func(Commit) bool) error {
-	args := append([]string{"log", "-z", logFormat, "--diff-merges=first-parent", "--root", "--raw",
-		"--no-renames", "--no-abbrev", "--ignore-submodules=none"}, revisions...)
+// log returns the commits of these revisions, newest first.
+func (m *Mirror) log(ctx context.Context, revisions ...string) (commits []Commit, err error) {
+	out, err := m.lookUp(ctx, logArgs(revisions...)...)
+	if err != nil {
+		return nil, err
+	}
+	log := logReader{in: bufio.NewReader(strings.NewReader(out))}
+	for log.more() {
+		commits = append(commits, log.commit())
+	}
+	return commits, log.err
+}
+
+// firstParents returns the first-parent line of head that after cannot reach, newest first. after may be empty.
+func (m *Mirror) firstParents(ctx context.Context, after, head string) ([]Commit, error) {
+	if err := checkIDs(head, cmp.Or(after, head)); err != nil {
+		return nil, err
+	}
+	if after == "" {
+		return m.log(ctx, "--first-parent", head)
+	}
+	return m.log(ctx, "--first-parent", head, "^"+after)
+}
+
+// walk streams the first-parent line, newest first, for as long as visit returns true.
+func (m *Mirror) walk(ctx context.Context, head string, visit func(Commit) bool) error {
+	if err := checkIDs(head); err != nil {
+		return err
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	c := m.command(ctx, isolated, append(args, "--")...)
+	c := m.command(ctx, isolated, logArgs("--first-parent", head)...)
 	out, err := c.StdoutPipe()
 	if err != nil {
 		return err

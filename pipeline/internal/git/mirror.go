@@ -52,6 +52,7 @@ type Mirror struct {
 	reopened   bool
 	examining  sync.Mutex
 	listed     atomic.Pointer[listing] // the last
+	answers    answers
 }
 
 // Open returns the mirror in dir, creating it if needed.

@@ -32,7 +32,7 @@ func (t *Tree) Times(ctx context.Context, files []Entry) (map[string]time.Time, 
 	// No path starts with a slash.
 	args := []string{"log", "-z", "--format=/%ct", "--name-only", "--reverse", "--first-parent", "--diff-merges=first-parent", "--root",
 		"--full-history", "--no-renames", "--ignore-submodules=none", t.commit, "--"}
-	out, err := t.mirror.command(ctx, exactPaths, append(args, folders...)...).text()
+	out, err := t.mirror.lookUp(ctx, append(args, folders...)...)
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell when the files of %s changed: %w", t.commit, err)
 	}

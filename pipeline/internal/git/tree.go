@@ -115,9 +115,9 @@ func Extract[T any](t *Tree, extractor *Extractor[T], e Entry) (T, error) {
 
 // Commit returns the full id of the tree's commit, and that commit as git stores it.
 func (t *Tree) Commit(ctx context.Context) (id, content string, err error) {
-	if id, err = t.mirror.output(ctx, "rev-parse", "--verify", t.commit+"^{commit}"); err != nil {
+	if id, err = t.mirror.fullID(ctx, t.commit); err != nil {
 		return "", "", err
 	}
-	content, err = t.mirror.output(ctx, "cat-file", "commit", t.commit)
-	return strings.TrimSpace(id), content, err
+	content, err = t.mirror.lookUp(ctx, "cat-file", "commit", id)
+	return id, content, err
 }
