@@ -13,6 +13,7 @@ func (a *Ansible) RequirementFiles() []string {
 	if a.Requirements != defaultRequirements {
 		return files
 	}
+	files = append(files, "requirements.yaml")
 	folders := []string{"."}
 	for _, playbook := range a.Playbooks {
 		if folder := path.Dir(playbook); !slices.Contains(folders, folder) {

@@ -4,7 +4,7 @@ import "path"
 
 // versionFiles are those of tfenv, tenv, mise and asdf. Within a folder, the first that pins an engine counts.
 var versionFiles = []string{
-	".terraform-version", ".opentofu-version",
+	".terraform-version", ".opentofu-version", ".terragrunt-version",
 	".mise.toml", "mise.toml", ".mise/config.toml", "mise/config.toml", ".config/mise.toml", ".config/mise/config.toml",
 	".tool-versions",
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/plangate/plangate/internal/checkup"
 	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/internal/tfconfig"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -100,19 +101,24 @@ func (d *diagnosis) checkEnvironment(ctx context.Context, env *config.Environmen
 	if err != nil {
 		d.About(checkup.Files, env.Name).Fail("%s", d.words(err))
 	} else {
-		d.checkFiles(env, top, watched.Missing)
+		d.checkFiles(env, top, watched)
 	}
 	switch t := env.Terraform; {
 	case t == nil:
-	case err != nil || len(watched.Missing) > 0 && watched.Missing[0] == string(t.Dir):
+	case err != nil || watched.Unsupported != "" || len(watched.Missing) > 0 && watched.Missing[0] == string(t.Dir):
 		d.About(checkup.State, env.Name).Skip("not checked until the root can be read")
 	default:
-		d.checkState(ctx, env, top)
+		d.checkState(ctx, env, top, tree)
 	}
 }
 
-func (d *diagnosis) checkFiles(env *config.Environment, top string, missing []string) {
+func (d *diagnosis) checkFiles(env *config.Environment, top string, watched *watch.Set) {
 	note := d.About(checkup.Files, env.Name)
+	if why, fix := tfconfig.Unsupported(watched.Unsupported); why != "" {
+		note.Fail("%s %s. %s", watched.Unsupported, why, fix)
+		return
+	}
+	missing := watched.Missing
 	before := len(d.Lines)
 	for _, name := range missing {
 		if t := env.Terraform; t != nil && name == string(t.Dir) {
@@ -157,7 +163,7 @@ func (d *diagnosis) checkFiles(env *config.Environment, top string, missing []st
 	}
 }
 
-func (d *diagnosis) checkState(ctx context.Context, env *config.Environment, top string) {
+func (d *diagnosis) checkState(ctx context.Context, env *config.Environment, top string, tree *git.Tree) {
 	t := env.Terraform
 	note := d.About(checkup.State, env.Name)
 	credentials := env.Unexpanded()
@@ -177,7 +183,7 @@ func (d *diagnosis) checkState(ctx context.Context, env *config.Environment, top
 		d.About(checkup.Secrets, env.Name).Fail("%v", err)
 	}
 	if d.works(env) {
-		d.checkInputs(env, root)
+		d.checkInputs(env, root, tree)
 	}
 	if binary != "" && d.works(env) {
 		d.checkPin(ctx, env, root)

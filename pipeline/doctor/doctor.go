@@ -24,6 +24,7 @@ type diagnosis struct {
 	progress func(doing string)
 
 	stateOwners map[string]string // by a state's location: the first environment found there
+	pinFaults   map[string]error
 }
 
 // Check checks a node's secrets, tools, storage and repositories, and unless it is a worker, its people on GitHub.
@@ -35,6 +36,7 @@ func Check(ctx context.Context, c *config.Config, survey config.Survey, worker b
 		mask:        mask.New(),
 		progress:    progress,
 		stateOwners: map[string]string{},
+		pinFaults:   map[string]error{},
 	}
 	d.checkSecrets(survey.Readings)
 	d.checkCredentials()

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,7 +10,9 @@ import (
 	"github.com/plangate/plangate/internal/checkup"
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/tfconfig"
+	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
+	"github.com/plangate/plangate/pipeline/internal/watch"
 )
 
 // cloud says where the tools of one cloud look for credentials.
@@ -29,6 +32,7 @@ var clouds = []cloud{
 		variables: []string{
 			"AWS_ACCESS_KEY_ID", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE",
 			"AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_EC2_METADATA_SERVICE_ENDPOINT",
+			"TG_IAM_ASSUME_ROLE_WEB_IDENTITY_TOKEN",
 		},
 		files: []string{".aws/credentials", ".aws/config"},
 	},
@@ -51,24 +55,72 @@ var clouds = []cloud{
 	},
 }
 
-// checkInputs looks for what a plan will ask for. It signs in nowhere, so it cannot tell whether credentials are valid.
-func (d *diagnosis) checkInputs(env *config.Environment, root terraform.Root) {
+// checkInputs looks for what a plan will ask for. It runs none of the root's code and signs in nowhere,
+// so it cannot tell whether credentials are valid.
+func (d *diagnosis) checkInputs(env *config.Environment, root terraform.Root, tree *git.Tree) {
 	note := d.About(checkup.Secrets, env.Name)
-	if _, err := os.Stat(filepath.Join(root.Dir, "terragrunt.hcl")); err == nil {
-		note.Skip("variables and cloud credentials: not checked, as only Terragrunt knows a unit's inputs")
-		return
-	}
 	for _, file := range env.Terraform.VarFiles {
 		if !filepath.IsAbs(file) {
 			file = filepath.Join(root.Dir, file)
 		}
 		root.VarFiles = append(root.VarFiles, file)
 	}
-	// A file that is missing or cannot be parsed is reported elsewhere.
-	if unset, err := root.UnsetVariables(); err == nil && len(unset) > 0 {
-		note.Fail("required variables have no value (%s): set them in terraform.var_files, or as TF_VAR_%s under env or secrets", strings.Join(unset, ", "), unset[0])
+	unit := &watch.Unit{Generated: &tfconfig.Block{}} // a plain root has nothing that a unit adds
+	place := "terraform.var_files"
+	if root.IsUnit() {
+		var err error
+		if unit, err = watch.ReadUnit(tree, string(env.Terraform.Dir)); err != nil {
+			note.Skip("variables and cloud credentials: not checked, as %s", d.words(err))
+			return
+		}
+		place = "the unit's inputs"
 	}
-	module, _ := tfconfig.Read(root.Dir, terraform.Engine(root.Binary) == "tofu")
+	// Only a warning, since the call may be in an arm that is not taken.
+	if unset := slices.DeleteFunc(unit.Wanted, root.HasEnv); len(unset) > 0 {
+		note.Warn("get_env reads variables that are not set (%s), and the tools do not inherit plangate's: set them under env or secrets", strings.Join(unset, ", "))
+	}
+	for _, name := range unit.Env {
+		root.Runner.Env = append(slices.Clip(root.Runner.Env), name+"=set")
+	}
+	if strings.Contains(root.Runner.Getenv("TF_CLI_ARGS")+root.Runner.Getenv("TF_CLI_ARGS_plan"), "-var") {
+		unit.Unread = "TF_CLI_ARGS"
+	}
+	dirs := []string{root.Dir}
+	if unit.Source != "" {
+		dirs = append(dirs, filepath.Join(root.Checkout, unit.Source))
+	}
+	module, readErr := readTogether(dirs, terraform.Engine(root.Binary) == "tofu")
+	module.Blocks = append(module.Blocks, unit.Generated.Blocks...)
+	d.checkClouds(note, module, root)
+	switch unset, err := root.UnsetVariables(module, dirs...); {
+	case unit.Elsewhere:
+		note.Skip("the variables and providers of the unit's source: not checked, as only a run can fetch it")
+	case cmp.Or(readErr, err) != nil:
+		note.Skip("variables: not checked, as a file is missing or cannot be parsed")
+	case len(unset) == 0:
+	case unit.Unread != "":
+		note.Skip("required variables (%s): not checked, as they may be set by %s", strings.Join(unset, ", "), unit.Unread)
+	default:
+		note.Fail("required variables have no value (%s): set them in %s, or as TF_VAR_%s under env or secrets", strings.Join(unset, ", "), place, unset[0])
+	}
+}
+
+// readTogether returns the modules in dirs as one. With an error, it holds what could be read.
+func readTogether(dirs []string, tofu bool) (all *tfconfig.Block, err error) {
+	all = &tfconfig.Block{}
+	for _, dir := range dirs {
+		module, readErr := tfconfig.Read(dir, tofu)
+		all.Blocks = append(all.Blocks, module.Blocks...)
+		err = cmp.Or(err, readErr)
+	}
+	return all, err
+}
+
+func (d *diagnosis) checkClouds(note checkup.Note, module *tfconfig.Block, root terraform.Root) {
+	if root.IsUnit() && root.HasEnv("TG_AUTH_PROVIDER_CMD") {
+		note.Skip("cloud credentials: not checked, as TG_AUTH_PROVIDER_CMD gives them")
+		return
+	}
 	vendor, _ := os.ReadFile("/sys/class/dmi/id/sys_vendor")
 	for _, c := range clouds {
 		switch {

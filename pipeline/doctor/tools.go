@@ -120,16 +120,21 @@ func (d *diagnosis) terraformVersion(ctx context.Context, binary string) (string
 	return d.version(ctx, path, terraform.Root{}.Env()...)
 }
 
-// checkPin runs the engine only for a root that has a version file, since each would say the same otherwise.
+// checkPin asks once for all roots that have the same programs and version files.
+// checkTools has already asked the engine of a plain root that has none.
 func (d *diagnosis) checkPin(ctx context.Context, env *config.Environment, root terraform.Root) {
-	pinned := slices.ContainsFunc(tfconfig.VersionFiles(string(env.Terraform.Dir)), func(file string) bool {
+	files := slices.DeleteFunc(tfconfig.VersionFiles(string(env.Terraform.Dir)), func(file string) bool {
 		_, err := os.Stat(filepath.Join(root.Checkout, file))
-		return err == nil
+		return err != nil
 	})
-	if !pinned {
+	if len(files) == 0 && !root.IsUnit() {
 		return
 	}
-	if _, err := root.Version(ctx, env.Terraform.Binary != ""); err != nil {
+	key := fmt.Sprint(env.Repo, env.Branch, env.Terraform.Binary, root.IsUnit(), files)
+	if _, asked := d.pinFaults[key]; !asked {
+		_, d.pinFaults[key] = root.Version(ctx, env.Terraform.Binary != "")
+	}
+	if err := d.pinFaults[key]; err != nil {
 		d.About(checkup.Tools, env.Name).Fail("%s", d.words(err))
 	}
 }

@@ -21,6 +21,7 @@ output "release" { value = var.release }
 	const stg = unit + `inputs = { release = yamldecode(file(find_in_parent_folders("release.yml"))).name }` + "\n"
 	w := newWorld(t, files{
 		"live/root.hcl": `
+download_dir = "${get_repo_root()}/../downloads"
 remote_state {
   backend  = "local"
   generate = { path = "backend.tf", if_exists = "overwrite" }

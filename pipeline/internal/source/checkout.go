@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/plangate/plangate/internal/tfconfig"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/outcome"
@@ -64,8 +65,11 @@ func (c *Checkout) watchedAt(ctx context.Context, commit string) (*watch.Set, er
 	return watched, err
 }
 
-// Vanished is the failure of a commit that has lost the root or the playbook, or nil.
+// Vanished is the failure of a commit that has lost the root or the playbook, or has one that plangate cannot run, or nil.
 func (c *Checkout) Vanished() error {
+	if why, fix := tfconfig.Unsupported(c.Watched.Unsupported); why != "" {
+		return outcome.Stopped(c.Watched.Unsupported+" "+why+".", fix)
+	}
 	if len(c.Watched.Missing) == 0 {
 		return nil
 	}

@@ -121,7 +121,7 @@ func isRoot(tree *git.Tree, t *config.Template, dir string) (bool, error) {
 	}
 	unit, isUnit := tree.Lookup(path.Join(dir, tfconfig.UnitFile))
 	if !isUnit {
-		return slices.ContainsFunc(files, func(e git.Entry) bool { return path.Dir(e.Path) == dir && tfconfig.IsFile(e.Path) }), nil
+		return slices.ContainsFunc(files, func(e git.Entry) bool { return path.Dir(e.Path) == dir && tfconfig.MakesRoot(e.Path) }), nil
 	}
 	if !slices.ContainsFunc(files, func(e git.Entry) bool { return e != unit && path.Base(e.Path) == tfconfig.UnitFile }) {
 		return true, nil

@@ -19,10 +19,12 @@ type pin struct {
 	versions   []string
 }
 
-// engine is "terraform", "tofu" or, for another tool, "". A name of mise's may start with where the tool comes from.
+// name leaves out where the tool comes from, with which a name of mise's may start.
+func (p pin) name() string { return p.tool[strings.LastIndexAny(p.tool, ":/")+1:] }
+
+// engine is "terraform", "tofu" or, for another tool, "".
 func (p pin) engine() string {
-	name := p.tool[strings.LastIndexAny(p.tool, ":/")+1:]
-	return map[string]string{"terraform": "terraform", "opentofu": "tofu", "tofu": "tofu"}[name]
+	return map[string]string{"terraform": "terraform", "opentofu": "tofu", "tofu": "tofu"}[p.name()]
 }
 
 // readPins returns the nearest first.

@@ -9,14 +9,15 @@ import (
 	"github.com/plangate/plangate/internal/tfconfig"
 )
 
-// UnsetVariables returns the root's variables that have no default, and get no value from a file or the Runner's environment.
-// An error means that only a plan can tell.
-func (r Root) UnsetVariables() ([]string, error) {
-	module, err := tfconfig.Read(r.Dir, r.isOpenTofu())
-	if err != nil {
-		return nil, err
-	}
-	given, err := r.variablesInFiles()
+// HasEnv reports whether the engine gets a variable, even an empty one.
+func (r Root) HasEnv(name string) bool {
+	return slices.ContainsFunc(r.Runner.Env, func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}
+
+// UnsetVariables returns a module's variables that have no default, and get no value from the Runner's environment,
+// from VarFiles, or from the files that the engine finds in dirs. An error means that only a plan can tell.
+func (r Root) UnsetVariables(module *tfconfig.Block, dirs ...string) ([]string, error) {
+	given, err := r.variablesInFiles(dirs)
 	if err != nil {
 		return nil, err
 	}
@@ -24,8 +25,7 @@ func (r Root) UnsetVariables() ([]string, error) {
 	for _, block := range module.OfKind("variable") {
 		name := strings.TrimPrefix(block.Address(), "variable.")
 		declared = append(declared, name)
-		inEnvironment := slices.ContainsFunc(r.Runner.Env, func(entry string) bool { return strings.HasPrefix(entry, "TF_VAR_"+name+"=") })
-		if inEnvironment || block.Argument("default") != nil {
+		if r.HasEnv("TF_VAR_"+name) || block.Argument("default") != nil {
 			given = append(given, name)
 		}
 	}
@@ -33,15 +33,17 @@ func (r Root) UnsetVariables() ([]string, error) {
 	return slices.DeleteFunc(slices.Compact(declared), func(name string) bool { return slices.Contains(given, name) }), nil
 }
 
-func (r Root) variablesInFiles() (names []string, err error) {
-	entries, err := os.ReadDir(r.Dir)
-	if err != nil {
-		return nil, err
-	}
+func (r Root) variablesInFiles(dirs []string) (names []string, err error) {
 	files := slices.Clone(r.VarFiles)
-	for _, entry := range entries {
-		if name := strings.TrimSuffix(entry.Name(), ".json"); name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars") {
-			files = append(files, filepath.Join(r.Dir, entry.Name()))
+	for _, dir := range dirs {
+		entries, err := os.ReadDir(dir)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if name := strings.TrimSuffix(entry.Name(), ".json"); name == "terraform.tfvars" || strings.HasSuffix(name, ".auto.tfvars") {
+				files = append(files, filepath.Join(dir, entry.Name()))
+			}
 		}
 	}
 	for _, file := range files {

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -31,17 +32,24 @@ type resolver struct {
 	set         *Set
 	scripts     map[script]bool      // already read
 	origins     map[string]git.Entry // of the texts that were read, so that decoding one is remembered too
+	needs       []unitNeed           // of the unit that is being read
+	wantedEnv   []string             // what get_env reads with no default
+	unfound     bool                 // a file of Terragrunt's is named by a path that only a run can tell
 	work, depth int
 	err         error
 }
 
-// Resolve returns the paths that spec watches in tree.
-func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
+func newResolver(tree *git.Tree) *resolver {
 	set := &Set{
 		roots: map[string]tools{}, steps: map[string]tools{}, globs: map[pattern]tools{},
 		reasons: map[pattern][]reason{}, hidden: map[Reference]bool{},
 	}
-	r := &resolver{tree: tree, set: set, scripts: map[script]bool{}, origins: map[string]git.Entry{}}
+	return &resolver{tree: tree, set: set, scripts: map[script]bool{}, origins: map[string]git.Entry{}}
+}
+
+// Resolve returns the paths that spec watches in tree.
+func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
+	r := newResolver(tree)
 	if err := r.addPatterns(spec.Watch); err != nil {
 		return nil, err
 	}
@@ -57,11 +65,24 @@ func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
 		r.addCommand(command)
 		r.finish(bothTools)
 	}
+	r.addAttributeFiles()
 	if r.err != nil {
 		return nil, r.err
 	}
-	set.prune()
-	return set, nil
+	r.set.prune()
+	return r.set, nil
+}
+
+// addAttributeFiles watches the files that give watched ones CRLF endings.
+// The first that does so is noticed only with the next watched change, which is also when it takes effect.
+func (r *resolver) addAttributeFiles() {
+	for _, name := range r.set.folders() {
+		files, err := r.tree.AttributeFiles(path.Dir(name))
+		r.err = cmp.Or(r.err, err)
+		for _, e := range files {
+			r.add(e.Path, reason{tools: bothTools, what: "line endings"})
+		}
+	}
 }
 
 // prune drops the paths that a wider folder covers. Code names many, and each would slow the search of history.

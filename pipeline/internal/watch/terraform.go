@@ -47,11 +47,13 @@ func (r *resolver) addTerraform(spec Spec) {
 	root, _ := r.locate(spec.TerraformDir, 0)
 	t := &terraform{resolver: r, root: root, workspace: spec.Workspace}
 	m, configured := t.load(spec.TerraformDir, byTerraform("terraform.dir", place{}))
-	if r.isUnit(root) {
-		configured = true
+	switch unsupported := r.unsupported(root, configured); {
+	case r.isUnit(root):
 		r.addUnit(root, byTerraform("terraform.dir", place{}), spec, map[string]bool{})
-	}
-	if !configured && !r.inSubmodule(spec.TerraformDir) {
+	case unsupported != "":
+		r.add(unsupported, byTerraform("terraform.dir", place{}))
+		r.set.Unsupported = unsupported
+	case !configured && !r.inSubmodule(spec.TerraformDir):
 		r.set.Missing = append(r.set.Missing, spec.TerraformDir)
 	}
 	for _, name := range tfconfig.VersionFiles(root) {

@@ -23,6 +23,50 @@ func (r *resolver) isUnit(dir string) bool {
 	return ok
 }
 
+// unsupported returns the file that makes dir a unit in JSON or, if it has no Terraform files, a stack or a unit of one.
+func (r *resolver) unsupported(dir string, configured bool) string {
+	files := []string{path.Join(dir, tfconfig.JSONUnitFile)}
+	if !configured {
+		stack, _, _ := strings.Cut(dir, tfconfig.StackFolder)
+		files = append(files, path.Join(stack, tfconfig.StackFile))
+	}
+	for _, name := range files {
+		if _, ok := r.file(name); ok {
+			return name
+		}
+	}
+	return ""
+}
+
+// unitFiles are a unit's own file and its includes.
+type unitFiles struct {
+	all             []*module
+	inputs, sources value
+	needs           []unitNeed
+}
+
+// unitNeed is a path in a dependency or dependencies block, which may be in any file that the unit reads.
+type unitNeed struct {
+	base, written string
+	why           reason
+}
+
+func (r *resolver) readUnit(dir string, c reason) (u unitFiles) {
+	r.needs = nil
+	own := r.readTerragrunt(path.Join(dir, tfconfig.UnitFile), dir, terragruntFile{unit: dir, reader: dir}, c)
+	u.all = append([]*module{own}, own.includes("")...)
+	for _, m := range u.all {
+		inputs, _ := m.argument("", "inputs")
+		source, _ := m.argument("terraform", "source")
+		u.inputs = r.union(u.inputs, inputs)
+		u.sources = r.union(u.sources, source)
+	}
+	u.needs = r.needs
+	return u
+}
+
+func isRemote(source string) bool { return strings.ContainsAny(source, ":?") }
+
 // addUnit watches a unit, its module and the units that it depends on, without which Terragrunt cannot read their outputs.
 func (r *resolver) addUnit(name string, c reason, spec Spec, seen map[string]bool) {
 	dir, ok := r.add(name, c)
@@ -30,35 +74,21 @@ func (r *resolver) addUnit(name string, c reason, spec Spec, seen map[string]boo
 		return
 	}
 	seen[dir] = true
-	own := r.readTerragrunt(path.Join(dir, tfconfig.UnitFile), dir, terragruntFile{unit: dir, reader: dir}, c)
-	var inputs, sources value
-	for _, m := range append([]*module{own}, own.includes("")...) {
-		given, _ := m.argument("", "inputs")
-		source, _ := m.argument("terraform", "source")
-		inputs = r.union(inputs, given)
-		sources = r.union(sources, source)
-		for _, b := range m.inOrder {
-			if b.Kind != "dependency" && b.Kind != "dependencies" {
-				continue
-			}
-			why := byTerraform(b.Address(), placeOf(b.Range))
-			paths := r.union(m.eval(b.Argument("config_path"), nil), r.items(m.eval(b.Argument("paths"), nil)))
-			for _, written := range paths.texts() {
-				for _, other := range r.folders(dir, strings.TrimSuffix(written, "/"+tfconfig.UnitFile), why) {
-					states := r.set.RemoteStates
-					r.addUnit(other, why, Spec{}, seen)
-					r.set.RemoteStates = states // what the other unit reads is its own matter
-					if actual, inside := r.locate(other, 0); inside && spec.TerraformDir != "" && !hasGap(written) {
-						r.set.Dependencies = appendNew(r.set.Dependencies, actual)
-					}
-				}
+	unit := r.readUnit(dir, c)
+	for _, need := range unit.needs {
+		for _, other := range r.folders(need.base, strings.TrimSuffix(need.written, "/"+tfconfig.UnitFile), need.why) {
+			states := r.set.RemoteStates
+			r.addUnit(other, need.why, Spec{}, seen)
+			r.set.RemoteStates = states // what the other unit reads is its own matter
+			if actual, inside := r.locate(other, 0); inside && spec.TerraformDir != "" && !hasGap(need.written) {
+				r.set.Dependencies = appendNew(r.set.Dependencies, actual)
 			}
 		}
 	}
 	why := byTerraform("the unit's source", place{file: path.Join(dir, tfconfig.UnitFile)})
 	modules := []string{dir} // its files are copied over the source's
-	for _, source := range sources.texts() {
-		if !strings.ContainsAny(source, ":?") {
+	for _, source := range unit.sources.texts() {
+		if !isRemote(source) {
 			modules = append(modules, r.folders(dir, source, why)...)
 		}
 	}
@@ -66,7 +96,7 @@ func (r *resolver) addUnit(name string, c reason, spec Spec, seen map[string]boo
 		root, _ := r.locate(folder, 0)
 		m, _ := (&terraform{resolver: r, root: root, workspace: spec.Workspace}).load(folder, why)
 		set := m.rootVariables(spec)
-		m.variables = func(name string, fallback value) value { return r.union(set(name, fallback), r.get(inputs, name)) }
+		m.variables = func(name string, fallback value) value { return r.union(set(name, fallback), r.get(unit.inputs, name)) }
 		m.follow()
 	}
 }
@@ -122,6 +152,11 @@ func (r *resolver) readTerragrunt(name, root string, as terragruntFile, c reason
 	}
 	clear(m.values) // they may have been worked out without the includes
 	m.body(file, nil)
+	for _, b := range file.OfKind("dependency", "dependencies") {
+		for _, written := range r.union(m.eval(b.Argument("config_path"), nil), r.items(m.eval(b.Argument("paths"), nil))).texts() {
+			r.needs = append(r.needs, unitNeed{as.reader, written, byTerraform(b.Address(), placeOf(b.Range))})
+		}
+	}
 	inputs, _ := m.argument("", "inputs")
 	m.mentionAll(inputs, byTerraform("inputs", place{file: name}))
 	for _, settings := range file.OfKind("terraform") {
@@ -144,6 +179,7 @@ func (m *module) mentionAll(v value, c reason) {
 func (m *module) configurations(names value, c reason) (files []string) {
 	for _, name := range names.texts() {
 		files = append(files, m.named(m.root, name, c)...)
+		m.unfound = m.unfound || hasGap(name)
 	}
 	return slices.DeleteFunc(files, hasGap)
 }
@@ -151,14 +187,26 @@ func (m *module) configurations(names value, c reason) (files []string) {
 // exposed is what another file sees of this one.
 func (m *module) exposed() value {
 	return onDemand(func(key string) value {
-		if key == "locals" {
-			return m.symbol("local", nil)
-		}
-		if v, ok := m.argument("", key); ok {
+		switch v, isArgument := m.argument("", key); {
+		case isArgument:
 			return v
+		case key == "locals":
+			return m.symbol("local", nil)
+		case key == "generate":
+			return m.generateBlocks()
+		default:
+			return m.arguments(key)
 		}
-		return m.arguments(key)
 	})
+}
+
+// generateBlocks is what the argument would be that stands for them.
+func (m *module) generateBlocks() value {
+	var entries []entry
+	for _, b := range m.blocks[""][0].OfKind("generate") {
+		entries = append(entries, entry{key: strings.Join(b.Labels, "."), value: m.body(b, nil)})
+	}
+	return mapOf(entries...)
 }
 
 // exposedIncludes is the value of include, whose one block may have no label.
@@ -217,6 +265,11 @@ func (m *module) terragruntFunction(name string, args []value, c reason) (result
 		m.mentionAll(m.union(args...), c)
 		return unknown, true
 	case "get_env":
+		for _, variable := range nth(args, 0).texts() {
+			if len(args) == 1 && !hasGap(variable) {
+				m.wantedEnv = appendNew(m.wantedEnv, variable)
+			}
+		}
 		return m.union(unknown, nth(args, 1)), true
 	}
 	return nil, false

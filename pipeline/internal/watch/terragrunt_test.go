@@ -42,3 +42,66 @@ dependency "vpc" { config_path = "../vpc" }
 		}
 	}
 }
+
+func TestADependencyCountsInAFileThatTheUnitOnlyReads(t *testing.T) {
+	set := resolve(t, commit(t, files{
+		"live/common.hcl":         `dependency "vpc" { config_path = "vpc" }`,
+		"live/app/terragrunt.hcl": `locals { common = read_terragrunt_config(find_in_parent_folders("common.hcl")) }`,
+		"live/vpc/terragrunt.hcl": "",
+	}), watch.Spec{TerraformDir: "live/app"})
+	if !slices.Equal(set.Dependencies, []string{"live/vpc"}) || !set.Contains("live/vpc/terragrunt.hcl") {
+		t.Errorf("it depends on %v", set.Dependencies)
+	}
+}
+
+func TestAStackOrAUnitInJSONIsUnsupportedAndNotMissing(t *testing.T) {
+	tree := commit(t, files{
+		"prod/terragrunt.stack.hcl": "", "prod/.terragrunt-stack/committed/terragrunt.hcl": "",
+		"json/terragrunt.hcl.json": "{}", "json/main.tf": "",
+	})
+	for dir, want := range map[string]string{
+		"prod": "prod/terragrunt.stack.hcl", "prod/.terragrunt-stack/vpc": "prod/terragrunt.stack.hcl",
+		"prod/.terragrunt-stack/committed": "", "json": "json/terragrunt.hcl.json",
+	} {
+		if set := resolve(t, tree, watch.Spec{TerraformDir: dir}); set.Unsupported != want || len(set.Missing) > 0 {
+			t.Errorf("%s: %q is unsupported, and %v missing", dir, set.Unsupported, set.Missing)
+		}
+	}
+}
+
+func TestWhatAUnitGivesItsModule(t *testing.T) {
+	unit, err := watch.ReadUnit(commit(t, files{
+		"common.hcl": `
+generate = { tags = { path = "tags.auto.tfvars", contents = "tags = {}" } }
+remote_state {
+  backend = "s3"
+  config  = { access_key = get_env("KEY"), region = get_env("REGION", "eu") }
+}`,
+		"app/terragrunt.hcl": `
+locals { common = read_terragrunt_config("../common.hcl") }
+generate     = local.common.generate
+remote_state = local.common.remote_state
+terraform {
+  source = "${get_repo_root()}/modules//app"
+  extra_arguments "files" {
+    optional_var_files = ["${get_repo_root()}/zone.tfvars", "absent.tfvars"]
+    env_vars           = { AWS_CONFIG_FILE = "config" }
+  }
+}
+inputs = merge(yamldecode(file("inputs.yml")), { size = dependency.db.outputs.size })`,
+		"app/inputs.yml": "name: app\n", "zone.tfvars": `zone = "a"`,
+	}), "app")
+	if err != nil {
+		t.Fatal(err)
+	}
+	slices.Sort(unit.Env)
+	backend, kind := unit.Generated.Backend()
+	switch {
+	case !slices.Equal(unit.Env, []string{"AWS_CONFIG_FILE", "TF_VAR_name", "TF_VAR_size", "TF_VAR_tags", "TF_VAR_zone"}), unit.Unread != "":
+		t.Errorf("it sets %v, and maybe more by %q", unit.Env, unit.Unread)
+	case unit.Source != "modules/app", !slices.Equal(unit.Wanted, []string{"KEY"}):
+		t.Errorf("its source is %q, and it wants %v", unit.Source, unit.Wanted)
+	case kind != "s3" || backend.Argument("access_key") == nil:
+		t.Errorf("its backend is %q: %v", kind, backend)
+	}
+}

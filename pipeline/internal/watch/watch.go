@@ -44,6 +44,8 @@ const (
 type Set struct {
 	// Missing holds the Terraform root if it has no configuration, and each playbook that is absent.
 	Missing []string
+	// Unsupported is the file of Terragrunt's that stands in the place of a root, if plangate cannot run it.
+	Unsupported string
 	// Dependencies are the folders of the units that the root, if it is a Terragrunt unit, names as such.
 	Dependencies []string
 	RemoteStates []RemoteState
