@@ -15,7 +15,7 @@ import (
 	"github.com/plangate/plangate/pipeline/internal/watch"
 )
 
-// Build makes dir afresh with the watched files of tree, byte for byte as they were committed.
+// Build makes dir afresh with the watched files of tree, as they were committed. Of their attributes, only eol counts.
 func Build(tree *git.Tree, set *watch.Set, dir string) error {
 	return afresh(dir, func(root *os.Root) error {
 		files := set.Files(tree)
@@ -69,8 +69,12 @@ func write(root *os.Root, tree *git.Tree, e git.Entry) error {
 		mode = 0o755
 	case git.File:
 	}
+	convert, err := tree.LineEndings(e)
+	if err != nil {
+		return err
+	}
 	return create(root, e.Path, mode, func(w io.Writer) error {
-		if e.Size > maxPointerSize {
+		if e.Size > maxPointerSize && convert == nil {
 			return tree.Copy(w, e)
 		}
 		content, err := tree.Read(e)
@@ -79,6 +83,9 @@ func write(root *os.Root, tree *git.Tree, e git.Entry) error {
 		}
 		if lfsPointer.Match(content) {
 			return notFetched(tree, e, "stored in Git LFS")
+		}
+		if convert != nil {
+			content = convert(content)
 		}
 		_, err = w.Write(content)
 		return err

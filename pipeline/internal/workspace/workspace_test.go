@@ -79,7 +79,7 @@ func TestBuild(t *testing.T) {
 		"本番 [a]/-main.tf": "$Format:%H$ $Id$\n", "本番 [a]/run*": "#!/bin/sh\r\n", "本番 [a]/link": "-> ../data/large",
 		"data/large": large, "data/other": "",
 	})
-	repo.Commit("two", gittest.Files{".gitattributes": "*.tf export-subst ident eol=crlf\nlarge export-ignore\n"})
+	repo.Commit("two", gittest.Files{".gitattributes": "*.tf export-subst ident\nlarge export-ignore\n"})
 	dir := filepath.Join(t.TempDir(), "-work [1]")
 	put(t, dir, "left/over", 0o600)
 
@@ -210,5 +210,32 @@ func TestRemove(t *testing.T) {
 	must(t, workspace.Remove(dir))
 	if got := snapshot(t, outside); !maps.Equal(got, want) {
 		t.Errorf("outside the workspace: got %q, want %q", got, want)
+	}
+}
+
+func TestLineEndingsAreThoseOfAClone(t *testing.T) {
+	const text = "one\ntwo\n"
+	files := gittest.Files{
+		"tf/main.tf": "", "tf/a.ps1": text, "tf/unix/a.ps1": text, "tf/a b.txt": text, "tf/raw.ps1": text, "tf/{x}": text, "tf/x": text,
+		"tf/mixed.bat": "one\r\ntwo\n", "tf/long.bat": strings.Repeat(text, 200),
+		"tf/auto/plain": text, "tf/auto/mixed": "one\r\ntwo\n", "tf/auto/binary": "one\n\x00",
+	}
+	repo := gittest.New(t)
+	repo.Commit("files", files)
+	repo.Commit("attributes", gittest.Files{
+		".gitattributes":    "# * eol=crlf\r\n*.ps1 text eol=crlf\r\n*.bat\teol=crlf\n/tf/auto/** text=auto eol=crlf\nraw.* binary\n{x} eol=crlf\n",
+		"tf/.gitattributes": "unix/* eol=lf\n\"a b.txt\" eol=crlf\n",
+	})
+	clone, dir := t.TempDir(), t.TempDir()
+	repo.Git("clone", "--quiet", ".", clone)
+	tree := repo.Tree()
+	set, err := watch.Resolve(tree, watch.Spec{TerraformDir: "tf"})
+	must(t, err)
+	must(t, workspace.Build(tree, set, dir))
+	if got, want := snapshot(t, dir+"/tf"), snapshot(t, clone+"/tf"); !maps.Equal(got, want) || !strings.Contains(got["a.ps1"], "\r\n") {
+		t.Errorf("got %q\nwant %q", got, want)
+	}
+	if !set.Contains(".gitattributes") {
+		t.Error("what decides the endings is not watched")
 	}
 }
