@@ -139,7 +139,7 @@ func (d *Draft) playsOf(c *clone, p *project) []Play {
 		guessed = guessed || stem(plays[i].Playbook) != "site"
 	}
 	if others := without(p.playbooks, chosen); guessed && len(others) > 0 {
-		d.warn("The folder %s has no site.yml. Check ansible.playbook, which also takes a list: there is also %s.", text(p.dir), list(others))
+		d.warn("The folder %s has no site.yml. Check ansible.playbook, which also takes a list: there is also %s.", text(p.dir), few(others))
 	}
 	return plays
 }

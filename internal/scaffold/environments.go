@@ -44,7 +44,7 @@ func (d *Draft) arrange(roots []Root, plays []Play) []Environment {
 	for i, env := range all {
 		// A run waits only for those that are listed, so prod lists dev as well as stg.
 		for _, first := range all[:i] {
-			if first.id.rest == env.id.rest && first.id.stage != noStage && first.id.stage < env.id.stage {
+			if first.id.rest == env.id.rest && first.id.stage != noStage && first.id.stage < env.id.stage && !first.dependsOn(env) {
 				all[i].After = append(all[i].After, first.Name)
 			}
 		}
@@ -52,7 +52,6 @@ func (d *Draft) arrange(roots []Root, plays []Play) []Environment {
 			d.warn("The names do not say which root goes with the playbook of %s. If one does, move the ansible key there.", env.Name)
 		}
 	}
-	d.orderUnits(all)
 	return all
 }
 

@@ -85,6 +85,7 @@ var layouts = map[string]struct {
 			"pre-prod-net: (live/pre-prod/net)[]", "prod-app: (live/prod/app)[]", "prod-db: tofu(live/prod/db)[]",
 			"prod-net: (live/prod/net)[] after [pre-prod-net]",
 		},
+		warnings: []string{"live/prod/app, the root uses HCP Terraform"},
 	},
 	"one root with variables for each stage": {
 		files: files{
@@ -101,13 +102,21 @@ var layouts = map[string]struct {
 			"live/prod/db/terragrunt.hcl":  "dependencies { paths = [\"../vpc\", local.other] }", "live/prod/db/main.tf": resource,
 			"catalog/app/main.tf": resource, "catalog/unit/terragrunt.hcl": "include {}\ninputs = { a = values.a }",
 			"examples/a/terragrunt.hcl": "include {}", "bootstrap/main.tf": withBackend,
-			"live/variables.tf": `variable "shared" {}`,
+			"live/variables.tf": `variable "shared" {}`, "live/qa/terragrunt.stack.hcl": "",
+			"live/dev/app/terragrunt.hcl": "include {}\ndependency \"prod\" { config_path = \"../../prod/app\" }",
 		},
 		want: []string{
-			"bootstrap: (bootstrap)[]", "dev-vpc: (live/dev/vpc)[]", "prod-app: (live/prod/app)[] after [prod-vpc]",
-			"prod-db: (live/prod/db)[] after [prod-vpc]", "prod-vpc: (live/prod/vpc)[] after [dev-vpc]",
+			"bootstrap: (bootstrap)[]", "dev-app: (live/dev/app)[]", "dev-vpc: (live/dev/vpc)[]", "prod-app: (live/prod/app)[]",
+			"prod-db: (live/prod/db)[]", "prod-vpc: (live/prod/vpc)[] after [dev-vpc]",
 		},
-		warnings: []string{"live/prod/db works out the path of a dependency"},
+		warnings: []string{"live/qa/terragrunt.stack.hcl: each is a Terragrunt stack"},
+	},
+	"engines that a version manager pins": {
+		files: files{
+			".tool-versions": "terraform-docs 0.20.0\nopentofu 1.11.5\n", "accounts/main.tf": withBackend,
+			"deployments/old/main.tf": withBackend, "deployments/old/mise.toml": "[tools]\n'aqua:hashicorp/terraform' = '1.5'\n",
+		},
+		want: []string{"accounts: tofu(accounts)[]", "old: (deployments/old)[]"},
 	},
 	"a module's wrappers": {
 		files: files{"main.tf": resource, "wrappers/main.tf": calls("../"), "wrappers/a/main.tf": resource, "infra/main.tf": withBackend},
@@ -124,7 +133,7 @@ var layouts = map[string]struct {
 			"e/main.tf.json": "{",
 		},
 		want:     []string{"a: (a)[]", "b: (b)[]", "c: (c)[]", "d: (d)[]", "e: (e)[]"},
-		warnings: []string{"a has no backend", "b has a local backend with no absolute path", "d leaves its pg backend empty", "e has no backend"},
+		warnings: []string{"b, the root has a local backend with no absolute path", "a, e, the root has no backend", "d, the root leaves its pg backend empty"},
 	},
 	"Ansible alone, as its own manual lays it out": {
 		files: files{"site.yml": playbook, "webservers.yml": playbook, "production": hosts, "staging": hosts, "group_vars/production": "", "dev.sh": "#!/bin/sh\n"},
@@ -206,5 +215,13 @@ func TestNothingToDeploy(t *testing.T) {
 	c.write(files{"untracked/main.tf": withBackend})
 	if _, err := Take(t.Context(), c.dir); err == nil || !strings.Contains(err.Error(), "found no Terraform root and no playbook") {
 		t.Errorf("a shared module's repository gives %v", err)
+	}
+}
+
+func TestStacksAloneAreRefusedByName(t *testing.T) {
+	t.Parallel()
+	c := newClone(t, files{"prod/terragrunt.stack.hcl": "", "units/app/terragrunt.hcl": "include {}\ninputs = { a = values.a }"})
+	if _, err := Take(t.Context(), c.dir); err == nil || !strings.Contains(err.Error(), "prod/terragrunt.stack.hcl: each is a Terragrunt stack") {
+		t.Errorf("a repository of stacks gives %v", err)
 	}
 }

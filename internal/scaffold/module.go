@@ -3,6 +3,7 @@ package scaffold
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/internal/tfconfig"
@@ -45,9 +46,24 @@ func readModules(c *clone) map[string]*module {
 	return modules
 }
 
+var (
+	tofuPin      = regexp.MustCompile(`(?m)^\s*["']?(\S+[:/])?(open)?tofu\b`)
+	terraformPin = regexp.MustCompile(`(?m)^\s*["']?(\S+[:/])?terraform["'\s=]`)
+)
+
+// pinsTofu goes by the lock file, and then by the nearest version file that pins one engine.
 func (c *clone) pinsTofu(dir string) bool {
-	return c.has(".opentofu-version") || c.has(path.Join(dir, ".opentofu-version")) ||
-		strings.Contains(c.read(path.Join(dir, ".terraform.lock.hcl")), "registry.opentofu.org/")
+	if strings.Contains(c.read(path.Join(dir, ".terraform.lock.hcl")), "registry.opentofu.org/") {
+		return true
+	}
+	for _, file := range slices.DeleteFunc(tfconfig.VersionFiles(dir), func(file string) bool { return !c.has(file) }) {
+		tofu := path.Base(file) == ".opentofu-version" || tofuPin.MatchString(c.read(file))
+		terraform := path.Base(file) == ".terraform-version" || terraformPin.MatchString(c.read(file))
+		if tofu != terraform {
+			return tofu
+		}
+	}
+	return false
 }
 
 func (m *module) read(file *tfconfig.Block, dir string) {

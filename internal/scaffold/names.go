@@ -64,12 +64,20 @@ func forAll(name string) bool { return hasWord(name, "common", "shared", "global
 
 var commonplace = []string{
 	"", ".", "..", "terraform", "tf", "tofu", "opentofu", "ansible", "playbooks", "inventory", "inventories",
-	"infra", "infrastructure", "iac", "env", "envs", "environment", "environments", "live", "stacks", "roots",
+	"terragrunt", "infra", "infrastructure", "iac", "env", "envs", "environment", "environments", "live", "stacks", "roots",
 }
+
+// grouping folders say nothing of what is in them, but each may be a root's own name.
+var grouping = []string{"accounts", "deployments", "hosts", "regions", "units"}
 
 // label joins the parts of a path that tell it from others: terraform/envs/prod/eu gives prod-eu.
 func label(path string) string {
-	return strings.Join(slices.DeleteFunc(strings.Split(path, "/"), func(part string) bool {
-		return slices.Contains(commonplace, strings.ToLower(part))
-	}), "-")
+	parts := strings.Split(path, "/")
+	var telling []string
+	for i, part := range parts {
+		if word := strings.ToLower(part); !slices.Contains(commonplace, word) && (i == len(parts)-1 || !slices.Contains(grouping, word)) {
+			telling = append(telling, part)
+		}
+	}
+	return strings.Join(telling, "-")
 }

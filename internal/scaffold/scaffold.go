@@ -3,6 +3,7 @@ package scaffold
 import (
 	"context"
 	"fmt"
+	"strings"
 )
 
 // Draft is what a clone says of the configuration that it needs.
@@ -25,14 +26,17 @@ func Take(ctx context.Context, dir string) (*Draft, error) {
 	}
 	defer c.root.Close()
 	d := &Draft{Top: c.root.Name()}
-	d.findRemote(ctx, c)
-	d.logins = committers(ctx, c, d.remote.host)
-	d.Environments = d.arrange(d.findRoots(c), d.findPlays(c))
-	d.gather(c)
-	if len(d.Environments) == 0 {
+	d.warnOfUnsupported(c)
+	d.Environments = gather(c, d.arrange(d.findRoots(c), d.findPlays(c)))
+	switch {
+	case len(d.Environments) == 0 && len(d.Warnings) > 0:
+		return nil, fmt.Errorf("found nothing that plangate can run in %s. %s", d.Top, strings.Join(d.Warnings, " "))
+	case len(d.Environments) == 0:
 		return nil, fmt.Errorf("found no Terraform root and no playbook in %s, shared modules, examples and tests aside; "+
 			"only files that Git tracks count, so `git add` any new ones", d.Top)
 	}
+	d.findRemote(ctx, c)
+	d.logins = committers(ctx, c, d.remote.host)
 	return d, ctx.Err()
 }
 

@@ -21,10 +21,10 @@ var (
 	fitForValue  = regexp.MustCompile(`^[A-Za-z0-9](\.?[\w-])*$`)
 )
 
-// gather writes one template in the place of each set of roots that differ only in their folders' names.
-func (d *Draft) gather(c *clone) {
+// gather returns the entries, with one template in the place of each set of roots that differ only in their folders' names.
+func gather(c *clone, all []Environment) []Environment {
 	fitting := map[string][]Environment{} // by a pattern of folders
-	for _, env := range d.Environments {
+	for _, env := range all {
 		for _, dir := range patternsOf(env) {
 			fitting[dir] = append(fitting[dir], env)
 		}
@@ -33,24 +33,35 @@ func (d *Draft) gather(c *clone) {
 		return cmp.Or(cmp.Compare(len(fitting[b]), len(fitting[a])), cmp.Compare(strings.Count(a, "{"), strings.Count(b, "{")), cmp.Compare(a, b))
 	}
 	dirs := slices.SortedFunc(maps.Keys(fitting), widestFirst)
-	g := gathering{Draft: d, clone: c, all: slices.Clone(d.Environments), taken: map[string]bool{}}
+	// Roots may differ only in that a few come after others, and keep their entries for that.
+	unordered := func(dir string) []Environment {
+		return slices.DeleteFunc(slices.Clone(fitting[dir]), func(env Environment) bool { return len(env.After) > 0 })
+	}
+	exact := gathering{clone: c, entries: slices.Clone(all), taken: map[string]bool{}}
+	wide := gathering{clone: c, entries: slices.Clone(all), taken: map[string]bool{}}
 	for _, dir := range dirs {
-		g.try(dir, fitting[dir], fitting[dir])
+		exact.try(dir, fitting[dir], fitting[dir])
+		wide.try(dir, fitting[dir], fitting[dir])
+		wide.try(dir, fitting[dir], unordered(dir))
 	}
-	for _, dir := range dirs { // what is left may differ only in that a few come after others, and keep their entries for that
-		g.try(dir, fitting[dir], slices.DeleteFunc(slices.Clone(fitting[dir]), func(env Environment) bool { return len(env.After) > 0 }))
+	for _, dir := range dirs {
+		exact.try(dir, fitting[dir], unordered(dir))
 	}
+	if len(wide.entries) < len(exact.entries) {
+		return wide.entries
+	}
+	return exact.entries
 }
 
+// gathering is one way to choose the templates.
 type gathering struct {
-	*Draft
-	clone *clone
-	all   []Environment   // as they were before any template
-	taken map[string]bool // the names of the templates, and of all that they match
+	clone   *clone
+	entries []Environment
+	taken   map[string]bool // the names of the templates, and of all that they match
 }
 
 // try adds a template for dir, which matches members, in the place of the entries of some of them.
-func (g gathering) try(dir string, members, replaced []Environment) {
+func (g *gathering) try(dir string, members, replaced []Environment) {
 	if len(replaced) < fewestForTemplate || slices.ContainsFunc(members, func(env Environment) bool { return g.taken[env.Name] }) {
 		return
 	}
@@ -60,7 +71,7 @@ func (g gathering) try(dir string, members, replaced []Environment) {
 			alike[i].After = nil
 		}
 	}
-	template, fits := templateFor(dir, alike, g.all)
+	template, fits := templateFor(dir, alike)
 	if !fits || g.taken[template.Name] {
 		return
 	}
@@ -74,8 +85,8 @@ func (g gathering) try(dir string, members, replaced []Environment) {
 	isReplaced := func(env Environment) bool {
 		return slices.ContainsFunc(replaced, func(other Environment) bool { return other.Name == env.Name })
 	}
-	at := slices.IndexFunc(g.Environments, isReplaced)
-	g.Environments = slices.Insert(slices.DeleteFunc(g.Environments, isReplaced), at, template)
+	at := slices.IndexFunc(g.entries, isReplaced)
+	g.entries = slices.Insert(slices.DeleteFunc(g.entries, isReplaced), at, template)
 }
 
 // patternsOf returns the root's folder with every choice of placeholders.
@@ -99,9 +110,9 @@ func patternsOf(env Environment) (patterns []string) {
 }
 
 // templateFor returns the template that gives each of the members exactly, if there is one.
-func templateFor(dir string, members, all []Environment) (template Environment, fits bool) {
+func templateFor(dir string, members []Environment) (template Environment, fits bool) {
 	for i, env := range members {
-		own, ok := generalise(env, dir, all)
+		own, ok := generalise(env, dir)
 		if !ok || i > 0 && !reflect.DeepEqual(own, template) {
 			return template, false
 		}
@@ -111,7 +122,7 @@ func templateFor(dir string, members, all []Environment) (template Environment, 
 	return template, true
 }
 
-func generalise(env Environment, dir string, all []Environment) (template Environment, ok bool) {
+func generalise(env Environment, dir string) (template Environment, ok bool) {
 	root := env.Terraform
 	var values, back []string
 	for i, part := range strings.Split(dir, "/") {
@@ -128,10 +139,7 @@ func generalise(env Environment, dir string, all []Environment) (template Enviro
 		template.Terraform.VarFiles = append(template.Terraform.VarFiles, strings.NewReplacer(back...).Replace(file))
 	}
 	for _, name := range env.After {
-		first := all[slices.IndexFunc(all, func(e Environment) bool { return e.Name == name })]
-		if first.Terraform == nil || !slices.Contains(root.needs, first.Terraform.Dir) { // dependency blocks order units by themselves
-			template.After = append(template.After, inWords(name, back))
-		}
+		template.After = append(template.After, inWords(name, back))
 	}
 	return template, env.Ansible == nil && root.Workspace == "" && strings.NewReplacer(values...).Replace(template.Name) == env.Name
 }
@@ -149,7 +157,7 @@ func inWords(name string, pairs []string) string {
 func (c *clone) strangers(dir string, members []Environment) []string {
 	found := map[string]bool{}
 	for _, file := range c.files {
-		if tfconfig.IsFile(file) || path.Base(file) == tfconfig.UnitFile {
+		if tfconfig.MakesRoot(file) {
 			found[path.Dir(file)] = true
 		}
 	}

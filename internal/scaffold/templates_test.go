@@ -26,3 +26,16 @@ func TestRootsThatAreAlikeGetTemplates(t *testing.T) {
 		t.Errorf("got %q beside %q", got, c.Names())
 	}
 }
+
+func TestOneWideTemplateWinsOverManyNarrowOnes(t *testing.T) {
+	tracked := files{"accounts/ci-dev/dns/terragrunt.hcl": "include {}", "accounts/ci-prod/dns/terragrunt.hcl": "include {}"}
+	for _, account := range []string{"shop", "blog", "mail"} {
+		for _, unit := range []string{"vpc", "db", "cache", "app-" + account} {
+			tracked["accounts/"+account+"/"+unit+"/terragrunt.hcl"] = "include {}\ndependency \"dns\" { config_path = \"../../ci-prod/dns\" }"
+		}
+	}
+	c := newClone(t, tracked).survey()
+	if len(c.Templates) != 1 || c.Templates[0].Name != "{group}-{name}" || fmt.Sprint(c.Names()) != "[ci-prod-dns]" {
+		t.Errorf("got\n%s", c.text)
+	}
+}

@@ -30,17 +30,23 @@ func (d *Draft) findRoots(c *clone) []Root {
 		}
 	}
 	shared := sharedModules(c, modules)
-	roots := d.findUnits(c, modules)
+	roots := findUnits(c, modules)
 	for dir, m := range modules { // Terragrunt gives its modules their backend
-		if len(roots) > 0 && (m.backend == "" || m.partial) || c.has(path.Join(dir, tfconfig.UnitFile)) {
+		if len(roots) > 0 && (m.backend == "" || m.partial) || c.has(path.Join(dir, tfconfig.UnitFile)) || c.has(path.Join(dir, tfconfig.JSONUnitFile)) {
 			shared[dir] = true
 		}
 	}
+	advised := map[string][]string{} // the roots, by what they need
 	for _, dir := range slices.Sorted(maps.Keys(modules)) {
 		if m := modules[dir]; !shared[dir] && !c.aside(dir) {
-			d.checkBackend(dir, m)
+			advice := m.backendAdvice()
+			advised[advice] = append(advised[advice], dir)
 			roots = append(roots, d.splitByVarFiles(Root{Dir: dir, Tofu: m.tofu, feedsAnsible: m.feedsAnsible, label: label(dir)}, m.varFiles)...)
 		}
+	}
+	delete(advised, "")
+	for _, advice := range slices.Sorted(maps.Keys(advised)) {
+		d.warn("In %s, %s", few(advised[advice]), advice)
 	}
 	return roots
 }
@@ -66,16 +72,21 @@ func sharedModules(c *clone, modules map[string]*module) map[string]bool {
 	return shared
 }
 
-func (d *Draft) checkBackend(dir string, m *module) {
+// backendAdvice is empty for a backend that needs nothing.
+func (m *module) backendAdvice() string {
 	const lost = "so plangate will not plan it: the state would live in a workspace that is rebuilt for every job."
 	switch {
 	case m.backend == "":
-		d.warn("The root %s has no backend, %s Give it a remote backend, or a local one with an absolute path.", text(dir), lost)
+		return "the root has no backend, " + lost + " Give it a remote backend, or a local one with an absolute path."
 	case m.backend == "local" && !path.IsAbs(m.statePath):
-		d.warn("The root %s has a local backend with no absolute path, %s Give one under terraform.backend_config.", text(dir), lost)
+		return "the root has a local backend with no absolute path, " + lost + " Give one under terraform.backend_config."
+	case m.backend == "cloud", m.backend == "remote":
+		return "the root uses HCP Terraform or the like, where a run can be confirmed outside the gate. " +
+			"Set its workspace's execution mode to Local, and set terraform.workspace unless the root names one."
 	case m.partial:
-		d.warn("The root %s leaves its %s backend empty. Give the settings under terraform.backend_config, or as variables under secrets.",
-			text(dir), text(m.backend))
+		return "the root leaves its " + text(m.backend) + " backend empty. Give the settings under terraform.backend_config, or as variables under secrets."
+	default:
+		return ""
 	}
 }
 

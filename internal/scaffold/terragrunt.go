@@ -18,22 +18,32 @@ import (
 var stackValue = regexp.MustCompile(`[^\w./"-]values\.\w`)
 
 // findUnits returns the Terragrunt units, without the parents that they include and the templates of stacks.
-func (d *Draft) findUnits(c *clone, modules map[string]*module) (units []Root) {
+func findUnits(c *clone, modules map[string]*module) (units []Root) {
 	for _, name := range c.files {
 		dir := path.Dir(name)
-		if path.Base(name) == "terragrunt.stack.hcl" && !c.aside(dir) {
-			d.warn("%s generates its units, which plangate cannot run.", text(name))
+		if path.Base(name) != tfconfig.UnitFile || c.aside(dir) {
+			continue
 		}
-		if path.Base(name) != tfconfig.UnitFile || c.aside(dir) || stackValue.MatchString(c.read(name)) {
+		if stackValue.MatchString(c.read(name)) && !c.has(path.Join(dir, "terragrunt.values.hcl")) {
 			continue
 		}
 		file, _ := tfconfig.Parse(name, []byte(c.read(name)))
 		hasSource := slices.ContainsFunc(file.OfKind("terraform"), func(b *tfconfig.Block) bool { return b.Argument("source") != nil })
 		if len(file.OfKind("include")) > 0 || (modules[dir] != nil || hasSource) && !c.hasUnitBelow(dir) {
-			units = append(units, Root{Dir: dir, Tofu: c.pinsTofu(dir), label: label(dir), needs: d.dependencies(file, dir)})
+			units = append(units, Root{Dir: dir, Tofu: c.pinsTofu(dir), label: label(dir), needs: dependencies(file, dir)})
 		}
 	}
 	return units
+}
+
+// warnOfUnsupported names the stacks, and the units in JSON.
+func (d *Draft) warnOfUnsupported(c *clone) {
+	for _, kind := range []string{tfconfig.StackFile, tfconfig.JSONUnitFile} {
+		files := slices.DeleteFunc(slices.Clone(c.files), func(name string) bool { return path.Base(name) != kind || c.aside(path.Dir(name)) })
+		if why, fix := tfconfig.Unsupported(kind); len(files) > 0 {
+			d.warn("Left out %s: each %s. %s", few(files), why, fix)
+		}
+	}
 }
 
 func (c *clone) hasUnitBelow(dir string) bool {
@@ -42,8 +52,8 @@ func (c *clone) hasUnitBelow(dir string) bool {
 	})
 }
 
-// dependencies returns the folders that a unit's own file names.
-func (d *Draft) dependencies(file *tfconfig.Block, dir string) (folders []string) {
+// dependencies returns the folders that a unit's own file names outright.
+func dependencies(file *tfconfig.Block, dir string) (folders []string) {
 	var written []hclsyntax.Expression
 	for _, b := range file.OfKind("dependency", "dependencies") {
 		if list, ok := b.Argument("paths").(*hclsyntax.TupleConsExpr); ok {
@@ -57,11 +67,9 @@ func (d *Draft) dependencies(file *tfconfig.Block, dir string) (folders []string
 	}}
 	for _, expr := range written {
 		value, problems := expr.Value(known)
-		if problems.HasErrors() || !value.IsKnown() || value.IsNull() || value.Type() != cty.String {
-			d.warn("The unit %s works out the path of a dependency. Add that unit's environment to its after.", text(dir))
-			continue
+		if !problems.HasErrors() && value.IsKnown() && !value.IsNull() && value.Type() == cty.String {
+			folders = append(folders, path.Join(dir, value.AsString()))
 		}
-		folders = append(folders, path.Join(dir, value.AsString()))
 	}
 	return folders
 }
@@ -73,27 +81,7 @@ func constant(text string) function.Function {
 	})
 }
 
-// orderUnits puts each unit after those that it depends on.
-func (d *Draft) orderUnits(all []Environment) {
-	for i, env := range all {
-		for _, first := range all {
-			switch {
-			case env.Terraform == nil || first.Terraform == nil || !slices.Contains(env.Terraform.needs, first.Terraform.Dir):
-			case slices.Contains(all[i].After, first.Name):
-			case comesAfter(all, first.Name, env.Name, map[string]bool{}):
-				d.warn("%s depends on %s, which already comes after it. Check the after of both.", env.Name, first.Name)
-			default:
-				all[i].After = append(all[i].After, first.Name)
-			}
-		}
-	}
-}
-
-func comesAfter(all []Environment, name, first string, seen map[string]bool) bool {
-	if name == first || seen[name] {
-		return name == first
-	}
-	seen[name] = true
-	env := all[slices.IndexFunc(all, func(e Environment) bool { return e.Name == name })]
-	return slices.ContainsFunc(env.After, func(before string) bool { return comesAfter(all, before, first, seen) })
+// dependsOn reports a unit that reads the other's outputs. Runs find that order by themselves, and no `after` may contradict it.
+func (e Environment) dependsOn(other Environment) bool {
+	return e.Terraform != nil && other.Terraform != nil && slices.Contains(e.Terraform.needs, other.Terraform.Dir)
 }

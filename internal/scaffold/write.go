@@ -118,6 +118,15 @@ func list(names []string) string {
 	return strings.Join(written, ", ")
 }
 
+// few is list for a sentence, which may be about a hundred roots.
+func few(names []string) string {
+	const most = 5
+	if len(names) <= most {
+		return list(names)
+	}
+	return fmt.Sprintf("%s and %d more", list(names[:most]), len(names)-most)
+}
+
 // Describe says in one line what the environment runs.
 func (e Environment) Describe() string {
 	var parts []string
