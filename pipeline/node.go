@@ -36,7 +36,7 @@ type Node struct {
 	hopeful  atomic.Bool // what it read has yet to be in force
 	stoodBy  bool        // the heartbeat's alone
 
-	queuedPreviews sync.Map    // the PullPreviewJobs that this node has queued and not seen done
+	queuedPreviews sync.Map    // the jobs for pull requests that this node has queued and not seen done
 	drainedApply   atomic.Bool // an apply has ended since the node was told to stop
 }
 
@@ -130,6 +130,7 @@ func (n *Node) workers() *storage.Workers {
 	handle(n, w, func(p *Pipeline) handler[storage.PullPreviewJob] { return p.pulls.preview })
 	if n.chat != nil {
 		handle(n, w, func(p *Pipeline) handler[storage.NoticeJob] { return p.poller.pollHinted })
+		handle(n, w, func(p *Pipeline) handler[storage.PullRootsJob] { return p.pulls.previewRoots })
 		handle(n, w, func(p *Pipeline) handler[storage.CommentJob] { return p.pulls.comment })
 		handle(n, w, func(p *Pipeline) handler[storage.ClickJob] { return p.decide })
 		handle(n, w, func(p *Pipeline) handler[storage.ApproveAllJob] { return p.approveAll })

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/metrics"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/envtx"
@@ -42,38 +43,45 @@ func (p *pullPreviewer) poll(ctx context.Context, b *source.Branch) error {
 	environments := slices.DeleteFunc(slices.Clone(b.Environments), func(env *catalog.Environment) bool {
 		return !env.PullRequests.Enabled
 	})
-	if len(environments) == 0 {
+	templates := slices.DeleteFunc(slices.Clone(b.Templates), func(t *config.Template) bool { return !t.Sample.PullRequests.Enabled })
+	if len(environments)+len(templates) == 0 {
 		return nil
 	}
-	pulls, err := p.github.OpenPulls(ctx, b.Repo, b.Name)
+	pulls, err := p.previewable(ctx, b)
 	if err != nil || len(pulls) == 0 {
 		return err
 	}
 	nodes, nodesErr := p.db.Store.WorkingNodes(ctx)
-	accounts, accountsErr := p.db.Store.Accounts(ctx)
 	revision, err := p.db.Store.Revision(ctx)
-	if err := errors.Join(nodesErr, accountsErr, err); err != nil {
+	if err := errors.Join(nodesErr, err); err != nil {
 		return err
 	}
-	inputs := fmt.Sprint(pulls, nodes, accounts, revision)
+	inputs := fmt.Sprint(pulls, nodes, revision)
 	if last, _ := p.complete.Load(b); last == inputs {
 		return nil
 	}
 	var errs []error
 	complete := true
+	note := func(current bool, err error) {
+		complete = complete && current
+		errs = append(errs, err)
+	}
 	for _, env := range environments {
 		if !hasWorker(env, nodes) {
 			continue
 		}
-		gate, err := p.db.Gate(ctx, env.Name)
-		for _, pull := range pulls {
-			if err == nil && canPreview(gate, pull) {
-				var current bool
-				current, err = p.queue(ctx, env, gate.Env, pull)
-				complete = complete && current
-			}
+		history, err := p.db.Store.Environment(ctx, env.Name)
+		if err != nil {
+			return err
 		}
-		errs = append(errs, err)
+		for _, pull := range pulls {
+			note(p.queue(ctx, env, history, pull))
+		}
+	}
+	for _, t := range templates {
+		for _, pull := range pulls {
+			note(p.queueRoots(ctx, t, pull))
+		}
 	}
 	if err = errors.Join(errs...); err == nil && complete {
 		p.complete.Store(b, inputs)
@@ -81,8 +89,15 @@ func (p *pullPreviewer) poll(ctx context.Context, b *source.Branch) error {
 	return err
 }
 
-func canPreview(gate policy.Gate, pull github.OpenPull) bool {
-	return !pull.Fork && gate.CanPreviewPull(pull.Author)
+// previewable returns the open pull requests whose code may be run, by the configuration in force.
+func (p *pullPreviewer) previewable(ctx context.Context, b *source.Branch) ([]github.OpenPull, error) {
+	pulls, err := p.github.OpenPulls(ctx, b.Repo, b.Name)
+	if err != nil || len(pulls) == 0 {
+		return nil, err
+	}
+	accounts, err := p.db.Store.Accounts(ctx)
+	gate := policy.Gate{Rules: p.db.InForce().Config.Declared().Entries()[0].Rules, Accounts: accounts} // all have the same people
+	return slices.DeleteFunc(slices.Clone(pulls), func(pull github.OpenPull) bool { return pull.Fork || !gate.CanPreviewPull(pull.Author) }), err
 }
 
 // queue does nothing for a preview that is current.
@@ -104,14 +119,20 @@ func (p *pullPreviewer) queue(
 	if err != nil || last != nil && last.Inputs == job.Inputs && (!last.Frozen || history.Frozen) {
 		return err == nil, err
 	}
+	return false, p.enqueue(ctx, job)
+}
+
+// enqueue does nothing for a job that this node has queued and not seen done.
+func (p *pullPreviewer) enqueue(ctx context.Context, job storage.Job) error {
 	if _, queued := p.queued.LoadOrStore(job, true); queued {
-		return false, nil
+		return nil
 	}
-	if err = p.db.Store.Enqueue(ctx, job); err != nil {
+	err := p.db.Store.Enqueue(ctx, job)
+	if err != nil {
 		p.queued.Delete(job)
 	}
 	time.AfterFunc(pullPatience, func() { p.queued.Delete(job) })
-	return false, err
+	return err
 }
 
 // preview takes a lease of its own, since it has a folder of its own and must never keep a real run waiting.
@@ -137,12 +158,8 @@ func (p *pullPreviewer) previewAndStore(ctx context.Context, env *catalog.Enviro
 	if err != nil || last != nil && last.Inputs == job.Inputs && !last.Frozen {
 		return err
 	}
-	pull, err := p.tools.branches[env.Name].FetchPull(ctx, job.Pull)
-	if err != nil || pull.Head != job.Head {
-		return err
-	}
-	// Asked after the fetch: one that was merged meanwhile would seem to change nothing, and lose its comment.
-	if open, err := p.stillOpen(ctx, env, job.Pull); err != nil || !open {
+	pull, err := p.fetch(ctx, env.Name, job.Pull, job.Head)
+	if pull == nil {
 		return err
 	}
 	preview := &policy.PullPreview{Env: job.Env, Head: job.Head, Inputs: job.Inputs}
@@ -158,23 +175,33 @@ func (p *pullPreviewer) previewAndStore(ctx context.Context, env *catalog.Enviro
 		preview.Failure = outcome.Of(err, p.catalog.Mask).Result.Failure
 	}
 	preview.Succeed(last)
-	p.db.Log.Info("previewed a pull request", "env", env.Name, "pull", job.Pull, "head", policy.Short(pull.Head))
-	return p.db.Store.Update(ctx, func(tx *storage.Tx) error {
-		if err := tx.SavePullPreview(ctx, env.RepoKey, job.Pull, preview); err != nil {
-			return err
-		}
-		return tx.Enqueue(ctx, storage.CommentJob{Repo: env.RepoKey, Pull: job.Pull})
-	})
+	return p.store(ctx, env.RepoKey, job.Pull, preview)
 }
 
-// stillOpen also judges the author again, since a job can outlive the configuration that queued it.
-func (p *pullPreviewer) stillOpen(ctx context.Context, env *catalog.Environment, number int) (bool, error) {
-	gate, err := p.db.Gate(ctx, env.Name)
-	if err != nil {
-		return false, err
+// fetch returns nil for a pull request that has moved on or closed, or whose author is no longer in people.
+// entry is the name of an environment or a template.
+func (p *pullPreviewer) fetch(ctx context.Context, entry string, number int, head string) (*source.Pull, error) {
+	branch := p.tools.branches[entry]
+	pull, err := branch.FetchPull(ctx, number)
+	if err != nil || pull.Head != head {
+		return nil, err
 	}
-	pulls, err := p.github.OpenPulls(ctx, string(env.Repo), env.Branch)
-	return slices.ContainsFunc(pulls, func(pull github.OpenPull) bool { return pull.Number == number && canPreview(gate, pull) }), err
+	// Asked after the fetch: one that was merged meanwhile would seem to change nothing, and lose its comment.
+	open, err := p.previewable(ctx, branch)
+	if err != nil || !slices.ContainsFunc(open, func(other github.OpenPull) bool { return other.Number == number }) {
+		return nil, err
+	}
+	return pull, nil
+}
+
+func (p *pullPreviewer) store(ctx context.Context, repo string, number int, preview *policy.PullPreview) error {
+	p.db.Log.Info("previewed a pull request", "env", preview.Env, "pull", number, "head", policy.Short(preview.Head))
+	return p.db.Store.Update(ctx, func(tx *storage.Tx) error {
+		if err := tx.SavePullPreview(ctx, repo, number, preview); err != nil {
+			return err
+		}
+		return tx.Enqueue(ctx, storage.CommentJob{Repo: repo, Pull: number})
+	})
 }
 
 func (p *pullPreviewer) previewMerge(
@@ -190,7 +217,7 @@ func (p *pullPreviewer) previewMerge(
 		return err
 	}
 	defer checkout.Close()
-	if err := checkout.Vanished(); err != nil {
+	if err := checkout.Unrunnable(); err != nil {
 		return err
 	}
 	const advice = "After the merge it runs if an approver's review covers the final head, or once someone else presses Accept."
@@ -230,7 +257,7 @@ func (p *pullPreviewer) comment(ctx context.Context, job storage.CommentJob) err
 		return err
 	}
 	previews = slices.DeleteFunc(previews, func(preview *policy.PullPreview) bool {
-		return preview.Unaffected && len(preview.Acted) == 0 || p.catalog.Env(preview.Env) == nil
+		return preview.Unaffected && len(preview.Acted) == 0 || p.tools.branches[preview.Env] == nil
 	})
 	name := fmt.Sprintf("pull/%s/%d", job.Repo, job.Pull)
 	post, err := p.db.Store.Post(ctx, name)

@@ -82,6 +82,16 @@ func (j PullPreviewJob) route() route {
 	return route{"trial", cmp.Or(j.Queue, defaultQueue), int(Checking), 1, noLimit}
 }
 
+// PullRootsJob looks for the roots that an open pull request adds under a template. It is not retried either.
+type PullRootsJob struct {
+	Template string `json:"template"`
+	Pull     int    `json:"pull"`
+	Head     string `json:"head"`
+	Inputs   string `json:"inputs"`
+}
+
+func (PullRootsJob) route() route { return route{"pull_roots", noticeQueue, 2, 1, noLimit} }
+
 // CommentJob brings a pull request's comment up to date.
 type CommentJob struct {
 	Repo string `json:"repo"`

@@ -122,3 +122,11 @@ func TestANamedRootThatComesLaterIsNoFirstSight(t *testing.T) {
 	w.push(noor, "Add the root", sample)
 	w.next("prod", policy.Held)
 }
+
+func TestAPullRequestIsToldWhatItsNewRootsWouldBecome(t *testing.T) {
+	w := newWorld(t, files{"README.md": "soon"})
+	w.serve(byStage + "    except: [envs/shared]\n    pull_requests: {enabled: true}\n")
+	pull := w.openPull(mika, "Add roots", stageRoot("dev", "v1").with(stageRoot("-rf", "x")).with(stageRoot("shared", "x")))
+	comment := w.commentReads(pull, "only once it is merged", "envs/dev would become the environment app-dev", `"envs/-rf" would be no environment`)
+	w.omits(comment, "shared")
+}

@@ -26,7 +26,11 @@ const (
 func Body(previews []*policy.PullPreview, c *config.Config) string {
 	descriptions := make([][]summary.Section, len(previews))
 	for i, preview := range previews {
-		descriptions[i] = describe(preview, c.Environments[preview.Env].Rules.Destroy)
+		var destroy policy.DestroyRules
+		if env := c.Environments[preview.Env]; env != nil { // or it is a template's, which has no plan
+			destroy = env.Rules.Destroy
+		}
+		descriptions[i] = describe(preview, destroy)
 	}
 	for most, shown := commentItems, len(previews); ; {
 		var body strings.Builder

@@ -65,8 +65,8 @@ func (c *Checkout) watchedAt(ctx context.Context, commit string) (*watch.Set, er
 	return watched, err
 }
 
-// Vanished is the failure of a commit that has lost the root or the playbook, or has one that plangate cannot run, or nil.
-func (c *Checkout) Vanished() error {
+// Unrunnable is nil unless the commit has lost the root or the playbook, or has a root that plangate cannot run.
+func (c *Checkout) Unrunnable() error {
 	if why, fix := tfconfig.Unsupported(c.Watched.Unsupported); why != "" {
 		return outcome.Stopped(c.Watched.Unsupported+" "+why+".", fix)
 	}

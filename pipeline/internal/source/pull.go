@@ -3,7 +3,9 @@ package source
 import (
 	"context"
 	"errors"
+	"slices"
 
+	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/outcome"
@@ -70,4 +72,36 @@ func (p *Pull) Merge(ctx context.Context, env *catalog.Environment) (c *Checkout
 	}
 	c.Close()
 	return nil, changed, err
+}
+
+// NewRoots returns the template's roots that the pull request has, and that the branch lacks and lacked when they parted.
+func (p *Pull) NewRoots(ctx context.Context, t *config.Template) ([]string, error) {
+	added, err := p.rootsAt(ctx, p.Head, t)
+	if err != nil {
+		return nil, err
+	}
+	parting, err := p.mirror.MergeBase(ctx, p.base, p.Head)
+	if err != nil {
+		return nil, err
+	}
+	for _, commit := range slices.Compact([]string{parting, p.base}) {
+		old, err := p.rootsAt(ctx, commit, t)
+		if err != nil {
+			return nil, err
+		}
+		added = slices.DeleteFunc(added, func(dir string) bool {
+			_, found := slices.BinarySearch(old, dir)
+			return found
+		})
+	}
+	return added, nil
+}
+
+func (p *Pull) rootsAt(ctx context.Context, commit string, t *config.Template) ([]string, error) {
+	tree, err := p.mirror.Tree(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = tree.Close() }() // it was only read
+	return Roots(tree, t)
 }
