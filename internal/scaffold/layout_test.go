@@ -26,6 +26,9 @@ func (o outcome) environments() []string {
 		}
 		all = append(all, line)
 	}
+	for _, t := range o.Templates {
+		all = append(all, fmt.Sprint(t.Name, " ", t.Dir, t.Sample.Except))
+	}
 	return all
 }
 
@@ -105,10 +108,7 @@ var layouts = map[string]struct {
 			"live/variables.tf": `variable "shared" {}`, "live/qa/terragrunt.stack.hcl": "",
 			"live/dev/app/terragrunt.hcl": "include {}\ndependency \"prod\" { config_path = \"../../prod/app\" }",
 		},
-		want: []string{
-			"bootstrap: (bootstrap)[]", "dev-app: (live/dev/app)[]", "dev-vpc: (live/dev/vpc)[]", "prod-app: (live/prod/app)[]",
-			"prod-db: (live/prod/db)[]", "prod-vpc: (live/prod/vpc)[] after [dev-vpc]",
-		},
+		want: []string{"bootstrap: (bootstrap)[]", "prod-vpc: (live/prod/vpc)[] after [dev-vpc]", "{group}-{name} live/{group}/{name}[]"},
 		warnings: []string{"live/qa/terragrunt.stack.hcl: each is a Terragrunt stack"},
 	},
 	"engines that a version manager pins": {

@@ -10,6 +10,7 @@ import (
 	"github.com/plangate/plangate/internal/checkup"
 	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/internal/tfconfig"
+	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/git"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/pipeline/internal/watch"
@@ -69,7 +70,7 @@ func (d *diagnosis) checkInputs(env *config.Environment, root terraform.Root, tr
 	place := "terraform.var_files"
 	if root.IsUnit() {
 		var err error
-		if unit, err = watch.ReadUnit(tree, string(env.Terraform.Dir)); err != nil {
+		if unit, err = watch.ReadUnit(tree, catalog.WatchSpec(env)); err != nil {
 			note.Skip("variables and cloud credentials: not checked, as %s", d.words(err))
 			return
 		}

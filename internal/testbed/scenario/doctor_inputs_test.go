@@ -50,13 +50,12 @@ generate "provider" {
 }
 inputs = { size = 1 }
 `,
-		"modules/app/main.tf":     "variable \"size\" {}\nvariable \"zone\" {}\n",
-		"bare/terragrunt.hcl":     local,
-		"full/terragrunt.hcl":     local,
-		"full/terraform.tfvars":   "zone = \"a\"\n",
-		"run/terragrunt.hcl":      local + `inputs = jsondecode(run_cmd("touch", "$HOST/ran"))`,
-		"far/terragrunt.hcl":      unit + `terraform { source = "tfr:///acme/app/aws" }`,
-		"far/.terragrunt-version": "0.54.0\n",
+		"modules/app/main.tf":   "variable \"size\" {}\nvariable \"zone\" {}\n",
+		"bare/terragrunt.hcl":   local,
+		"full/terragrunt.hcl":   local,
+		"full/terraform.tfvars": "zone = \"a\"\n",
+		"run/terragrunt.hcl":    local + `inputs = jsondecode(run_cmd("touch", "$HOST/ran"))`,
+		"far/terragrunt.hcl":    unit + `terraform { source = "tfr:///acme/app/aws" }`,
 	})
 	w.configureForDoctor(stage.Settings{Environments: `
   bare: {approvers: [noor], env: {HOME: $HOST}, terraform: {dir: bare}}
@@ -70,7 +69,6 @@ inputs = { size = 1 }
 		"secrets bare: get_env reads variables that are not set (REGION)",
 		"secrets run: required variables (zone): not checked",
 		"secrets far: the variables and providers of the unit's source: not checked",
-		"FAIL tools far: …far/.terragrunt-version pins 0.54.0",
 	).andNo("FAIL")
 	w.onHost("ran", "")
 }

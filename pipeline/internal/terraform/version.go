@@ -19,7 +19,7 @@ import (
 var ErrNotPinned = errors.New("the program is not the pinned one")
 
 var (
-	versionLine = regexp.MustCompile(`(?m)^(Terraform|OpenTofu|terragrunt version) v?(\d\S*)`)
+	versionLine = regexp.MustCompile(`(?m)^(Terraform|OpenTofu|terragrunt version) v?(\d\S*|latest)`)
 	// namesCode matches a pin with which a shim would run or build something other than a release.
 	namesCode = regexp.MustCompile(`^(path|ref):|\.\./|\{[{%]`)
 	// leftToManager are the pins that only a version manager can resolve. The engine enforces required_version itself.
@@ -75,7 +75,7 @@ func (r Root) checkTerragrunt(ctx context.Context, pins []pin) error {
 		return fmt.Errorf("terraform.dir has a %s, so install Terragrunt 1.0 or later: %w", tfconfig.UnitFile, err)
 	}
 	_, number, err := r.knownVersion(ctx, program, "--version")
-	if err != nil {
+	if err != nil || number == "latest" { // a build with no number, such as conda-forge's
 		return err
 	}
 	if strings.HasPrefix(number, "0.") {

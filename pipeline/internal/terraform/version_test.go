@@ -40,3 +40,21 @@ func TestTheVersionMustBeThePinnedOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAUnitsTerragruntMustBeNewEnoughAndThePinnedOne(t *testing.T) {
+	top := t.TempDir()
+	t.Setenv("PATH", top)
+	r := Root{Checkout: top, Dir: top, Scratch: t.TempDir(), Binary: "/bin/sh"}
+	for name, text := range map[string]string{"version": "echo Terraform v1.9.8", "terragrunt.hcl": "", ".terragrunt-version": "1.0.6"} {
+		must(t, os.WriteFile(filepath.Join(top, name), []byte(text), 0o600))
+	}
+	if _, err := r.Version(t.Context(), false); !strings.Contains(fmt.Sprint(err), "install Terragrunt") {
+		t.Errorf("with none: %v", err)
+	}
+	for number, want := range map[string]string{"v1.0.6": "<nil>", "latest": "<nil>", "v1.0.7": "pins 1.0.6", "v0.99.1": "install 1.0 or later"} {
+		must(t, os.WriteFile(filepath.Join(top, "terragrunt"), []byte("#!/bin/sh\necho terragrunt version "+number+"\n"), 0o700))
+		if _, err := r.Version(t.Context(), false); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", number, err, want)
+		}
+	}
+}

@@ -30,6 +30,7 @@ var fileText git.Extractor[string] = func(_ string, content []byte) string {
 type resolver struct {
 	tree        *git.Tree
 	set         *Set
+	env         map[string]string
 	scripts     map[script]bool      // already read
 	origins     map[string]git.Entry // of the texts that were read, so that decoding one is remembered too
 	needs       []unitNeed           // of the unit that is being read
@@ -39,17 +40,17 @@ type resolver struct {
 	err         error
 }
 
-func newResolver(tree *git.Tree) *resolver {
+func newResolver(tree *git.Tree, spec Spec) *resolver {
 	set := &Set{
 		roots: map[string]tools{}, steps: map[string]tools{}, globs: map[pattern]tools{},
 		reasons: map[pattern][]reason{}, hidden: map[Reference]bool{},
 	}
-	return &resolver{tree: tree, set: set, scripts: map[script]bool{}, origins: map[string]git.Entry{}}
+	return &resolver{tree: tree, set: set, env: spec.Env, scripts: map[script]bool{}, origins: map[string]git.Entry{}}
 }
 
 // Resolve returns the paths that spec watches in tree.
 func Resolve(tree *git.Tree, spec Spec) (*Set, error) {
-	r := newResolver(tree)
+	r := newResolver(tree, spec)
 	if err := r.addPatterns(spec.Watch); err != nil {
 		return nil, err
 	}

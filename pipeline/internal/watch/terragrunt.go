@@ -265,14 +265,23 @@ func (m *module) terragruntFunction(name string, args []value, c reason) (result
 		m.mentionAll(m.union(args...), c)
 		return unknown, true
 	case "get_env":
-		for _, variable := range nth(args, 0).texts() {
-			if len(args) == 1 && !hasGap(variable) {
-				m.wantedEnv = appendNew(m.wantedEnv, variable)
-			}
+		for _, variable := range nth(args, 0).keys() {
+			result = m.union(result, m.getEnv(variable, args[min(1, len(args)):]))
 		}
-		return m.union(unknown, nth(args, 1)), true
+		return result, true
 	}
 	return nil, false
+}
+
+// getEnv knows the variables that the settings spell out.
+func (m *module) getEnv(variable string, fallback []value) value {
+	if given := m.env[variable]; given != "" && !strings.Contains(given, "${") {
+		return text(given)
+	}
+	if len(fallback) == 0 && !hasGap(variable) {
+		m.wantedEnv = appendNew(m.wantedEnv, variable)
+	}
+	return m.union(unknown, nth(fallback, 0))
 }
 
 func (m *module) parentDirs() (dirs value) {

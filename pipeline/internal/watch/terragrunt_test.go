@@ -90,7 +90,7 @@ terraform {
 }
 inputs = merge(yamldecode(file("inputs.yml")), { size = dependency.db.outputs.size })`,
 		"app/inputs.yml": "name: app\n", "zone.tfvars": `zone = "a"`,
-	}), "app")
+	}), watch.Spec{TerraformDir: "app"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -103,5 +103,19 @@ inputs = merge(yamldecode(file("inputs.yml")), { size = dependency.db.outputs.si
 		t.Errorf("its source is %q, and it wants %v", unit.Source, unit.Wanted)
 	case kind != "s3" || backend.Argument("access_key") == nil:
 		t.Errorf("its backend is %q: %v", kind, backend)
+	}
+}
+
+func TestAVariableOfTheSettingsNarrowsWhatGetEnvMayName(t *testing.T) {
+	tree := commit(t, files{
+		"app/terragrunt.hcl": `inputs = jsondecode(read_tfvars_file("../vars/${get_env("STAGE")}.tfvars"))`,
+		"vars/dev.tfvars":    "", "vars/prod.tfvars": "",
+	})
+	known := resolve(t, tree, watch.Spec{TerraformDir: "app", Env: map[string]string{"STAGE": "dev"}})
+	if !known.Contains("vars/dev.tfvars") || known.Contains("vars/prod.tfvars") {
+		t.Errorf("with the variable, it watches %v", known.Explain())
+	}
+	if secret := resolve(t, tree, watch.Spec{TerraformDir: "app", Secrets: []string{"STAGE"}}); !secret.Contains("vars/prod.tfvars") {
+		t.Errorf("without it, it watches %v", secret.Explain())
 	}
 }

@@ -21,9 +21,10 @@ type Unit struct {
 	Wanted    []string        // the variables that get_env reads with no default
 }
 
-// ReadUnit reads the unit in dir, with its includes.
-func ReadUnit(tree *git.Tree, dir string) (*Unit, error) {
-	r := newResolver(tree)
+// ReadUnit reads the unit at spec's TerraformDir, with its includes.
+func ReadUnit(tree *git.Tree, spec Spec) (*Unit, error) {
+	r := newResolver(tree, spec)
+	dir := spec.TerraformDir
 	u := unitReader{resolver: r, Unit: &Unit{Generated: &tfconfig.Block{}}, dir: dir}
 	files := r.readUnit(dir, byTerraform("terraform.dir", place{}))
 	for _, m := range files.all {
