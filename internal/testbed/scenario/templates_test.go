@@ -123,9 +123,11 @@ func TestANamedRootThatComesLaterIsNoFirstSight(t *testing.T) {
 	w.next("prod", policy.Held)
 }
 
-func TestAPullRequestIsToldWhatItsNewRootsWouldBecome(t *testing.T) {
-	w := newWorld(t, files{"README.md": "soon"})
+func TestFoldersThatAreNotRunAreToldWhy(t *testing.T) {
+	w := newWorld(t, files{"envs/qa/terragrunt.stack.hcl": ""})
 	w.serve(byStage + "    except: [envs/shared]\n    pull_requests: {enabled: true}\n")
+	w.says(w.next("app-qa", policy.Failed).Plain(), "envs/qa/terragrunt.stack.hcl is a Terragrunt stack", "Commit each unit")
+
 	pull := w.openPull(mika, "Add roots", stageRoot("dev", "v1").with(stageRoot("-rf", "x")).with(stageRoot("shared", "x")))
 	comment := w.commentReads(pull, "only once it is merged", "envs/dev would become the environment app-dev", `"envs/-rf" would be no environment`)
 	w.omits(comment, "shared")
