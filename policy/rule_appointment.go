@@ -52,12 +52,7 @@ func (g Gate) judgeAppointment(r *Run, v *Verdict) []Finding {
 	if r.State != Waiting || !slices.ContainsFunc(v.Counted, Decision.ForLater) {
 		return nil
 	}
-	var approvals []Decision
-	for _, d := range v.Counted {
-		if d.Action == Approve {
-			approvals = append(filter(approvals, func(old Decision) bool { return old.By != d.By }), d)
-		}
-	}
+	approvals := newestApprovals(v.Counted)
 	slices.SortStableFunc(approvals, func(a, b Decision) int { return g.countsFrom(a).Compare(g.countsFrom(b)) })
 	enough := 1
 	for enough < len(approvals) && !g.suffice(r, approvals[:enough]) {
@@ -79,6 +74,21 @@ func (g Gate) judgeAppointment(r *Run, v *Verdict) []Finding {
 		v.Appointment.At = at
 	}
 	return nil
+}
+
+// newestApprovals returns each person's last.
+func newestApprovals(decisions []Decision) (approvals []Decision) {
+	for _, d := range decisions {
+		if d.Action == Approve {
+			approvals = append(filter(approvals, func(old Decision) bool { return old.By != d.By }), d)
+		}
+	}
+	return approvals
+}
+
+// approvedForLater reports a waiting run with an approval that names its time.
+func (r *Run) approvedForLater() bool {
+	return r.State == Waiting && slices.ContainsFunc(newestApprovals(r.ActiveDecisions()), Decision.ForLater)
 }
 
 func (g Gate) suffice(r *Run, approvals []Decision) bool {
@@ -185,7 +195,7 @@ func (g Gate) appoint(r *Run, c Click, d *Decision) error {
 
 // appointment spares a run that nobody has approved for later the cost of a verdict.
 func (g Gate) appointment(r *Run) *Appointment {
-	if r == nil || !slices.ContainsFunc(r.ActiveDecisions(), Decision.ForLater) {
+	if r == nil || !r.approvedForLater() {
 		return nil
 	}
 	return g.Judge(r).Appointment
@@ -245,7 +255,7 @@ func (r *Run) Lapsed() []Decision {
 	for _, d := range r.Decisions {
 		switch d.Action {
 		case Approve:
-			standing = append(filter(standing, func(old Decision) bool { return old.By != d.By }), d)
+			standing = newestApprovals(append(standing, d))
 		case Reopen:
 			if timed := filter(standing, Decision.ForLater); len(timed) > 0 {
 				lapsed = timed

@@ -101,9 +101,9 @@ func (v Verdict) Queued(r *Run) bool {
 	return r.State == Waiting && r.Wave() != 0 && v.Missing == 0 && v.Appointment == nil
 }
 
-// onItsWay reports a run that Approve all has approved, or that is past approval.
+// onItsWay reports a run that Approve all is going to start, or that is past approval.
 func (r *Run) onItsWay() bool {
-	return r.State == Approved || r.State == Applying || r.State == Waiting && r.Wave() != 0
+	return r.State == Approved || r.State == Applying || r.State == Waiting && r.Wave() != 0 && !r.approvedForLater()
 }
 
 // WhyNoTurn says why an approval of that wave could not be kept until the run's turn, or is empty.
@@ -116,7 +116,10 @@ func (g Gate) WhyNoTurn(r *Run, v Verdict, m *Merge, wave int, runs map[int64]*R
 		return breaker.Name + " has broken the glass since Approve all."
 	}
 	for _, id := range v.Awaited() {
-		if first := runs[id]; first == nil || first.Merge != r.Merge || !first.onItsWay() {
+		switch first := runs[id]; {
+		case first != nil && first.approvedForLater():
+			return "It waits for " + first.Env + ", which is approved for later."
+		case first == nil || first.Merge != r.Merge || !first.onItsWay():
 			return "It waits for an environment that is not approved."
 		}
 	}

@@ -128,6 +128,21 @@ func TestAnApprovalIsKeptOnlyWhileItsTurnIsComing(t *testing.T) {
 	want("run 7 failed")
 }
 
+func TestAnApprovalIsNotKeptBehindARunThatIsApprovedForLater(t *testing.T) {
+	stg := member(t, 1)
+	prod := member(t, 2, stg)
+	approveWithAll(t, stg.Gate, stg.Run, "noor")
+	approveWithAll(t, prod.Gate, prod.Run, "noor")
+	later := clickOn(stg.Run, "noor", policy.ApproveLater)
+	later.ApplyAt = stg.Gate.Now.Add(time.Minute)
+	_, err := stg.Gate.Decide(stg.Run, later)
+	must(t, err)
+	why := prod.Gate.WhyNoTurn(prod.Run, prod.Gate.Judge(prod.Run), &policy.Merge{ID: 1}, 1, map[int64]*policy.Run{1: stg.Run})
+	if why != "It waits for env1, which is approved for later." {
+		t.Errorf("got %q", why)
+	}
+}
+
 func TestAPlanOutlastsOnlyAHarmlessApplyOfItsOwnMerge(t *testing.T) {
 	g := newGate()
 	r := inMerge(t, g)

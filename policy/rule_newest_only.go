@@ -19,6 +19,7 @@ func (g Gate) Expire(r *Run) (expired bool, err error) {
 	if len(g.Env.EarlierProbations) > 0 && !r.promotesNothing() {
 		g.Env.ExpiredOnProbation = r.ID
 	}
+	r.PlannedBeforeUpstream = len(g.waits(r)) > 0 // then nobody could have approved it
 	return true, r.move(Expired, g.Now)
 }
 

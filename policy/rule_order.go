@@ -64,7 +64,8 @@ func (r *Run) OutdatesLater() bool {
 }
 
 // UpstreamApplied plans the newest run again if it was previewed before an environment in `after` applied,
-// as its inputs may have changed. That includes a run which, for lack of those inputs, failed or needed nothing.
+// as its inputs may have changed. That includes a run which, for lack of those inputs, failed or needed nothing,
+// and one that expired while it waited for them.
 func (g Gate) UpstreamApplied(last *Run, upstream string) (*Run, error) {
 	var err error
 	switch {
@@ -72,7 +73,7 @@ func (g Gate) UpstreamApplied(last *Run, upstream string) (*Run, error) {
 		return nil, nil
 	case last.State == Waiting, last.State == Approved, last.State == Planning && last.Traced:
 		err = g.Supersede(last, upstream+" has applied, so this is planned again on a new card.")
-	case !last.PlannedBeforeUpstream || last.State != Unneeded && last.State != Failed:
+	case !last.PlannedBeforeUpstream || !slices.Contains([]State{Unneeded, Failed, Expired}, last.State):
 		return nil, nil
 	}
 	return g.replan(last, AfterUpstream, last.AskedBy), err
