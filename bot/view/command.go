@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"html"
 	"slices"
 	"strings"
 
@@ -31,9 +30,12 @@ var verbs = []verb{
 	{"help", "", "this list"},
 }
 
+// unescaped knows only Slack's three entities. HTML has more, and would find one in the host pattern web:&region1.
+var unescaped = strings.NewReplacer("&amp;", "&", "&lt;", "<", "&gt;", ">")
+
 // ReadCommand understands what was typed, or says what was probably meant. A plan with no Env asks for the form.
 func ReadCommand(text string, environments []string) (c policy.Command, err error) {
-	text = strings.TrimSpace(html.UnescapeString(text))
+	text = strings.TrimSpace(unescaped.Replace(text))
 	words := strings.Fields(text)
 	if len(words) == 0 {
 		return policy.Command{Action: "help"}, nil
@@ -63,8 +65,10 @@ func ReadCommand(text string, environments []string) (c policy.Command, err erro
 	if len(arguments) == 0 || len(arguments) > 1 && c.Action != policy.AskFreeze {
 		return c, policy.Refusal(fmt.Sprintf("Write it as /plangate %s %s. The environments are %s.", v.name, v.arguments, summary.Few(environments, 10)))
 	}
-	// A name copied from a card brings its formatting along, and a phone adds a capital.
-	typed := strings.Trim(arguments[0], "`*")
+	typed := arguments[0]
+	if !slices.Contains(environments, typed) {
+		typed = bare(typed)
+	}
 	c.Env = meant(typed, environments)
 	c.Reason = strings.Join(arguments[1:], " ")
 	if !strings.EqualFold(c.Env, typed) {
@@ -72,6 +76,9 @@ func ReadCommand(text string, environments []string) (c policy.Command, err erro
 	}
 	return c, nil
 }
+
+// bare takes off what a phone adds to a word, and the formatting of one that was copied from a card.
+func bare(word string) string { return strings.Trim(straightQuotes.Replace(word), "`*\"'.,:") }
 
 // meant prefers the very spelling, as two environments may differ in case alone.
 func meant(typed string, environments []string) string {

@@ -92,6 +92,9 @@ func readOptions(text string) (q policy.Request, rest []string, err error) {
 			rest = append(rest, word)
 			continue
 		}
+		if strings.Trim(shortDashes.Replace(word), "-") == "" { // a keyboard has put a space after the dash
+			word += next()
+		}
 		name, value, _ := strings.Cut(word, "=")
 		option, err := findOption(&q, name)
 		if err != nil {
@@ -129,7 +132,7 @@ func findOption(q *policy.Request, typed string) (policy.Option, error) {
 
 // readRun understands a run's number as people write it: 41, #41 or run 41.
 func readRun(words []string) (id int64, ok bool) {
-	text := strings.TrimPrefix(strings.ToLower(strings.Join(words, "")), "run")
-	id, err := strconv.ParseInt(strings.Trim(text, "#`*"), 10, 64)
+	text := strings.TrimPrefix(strings.ToLower(strings.Join(words, " ")), "run")
+	id, err := strconv.ParseInt(strings.TrimPrefix(bare(strings.TrimSpace(text)), "#"), 10, 64)
 	return id, err == nil && id > 0
 }

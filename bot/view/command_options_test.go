@@ -11,11 +11,13 @@ func TestOptionsAreReadAsPeopleAndPhonesTypeThem(t *testing.T) {
 			`prod --replace=a.web["blue"]`, `prod -replace a.web["blue"]`, `prod —replace=a.web[“blue”]`, `prod –Replace ‘a.web[“blue”]’`,
 			`prod --replace="a.web[\"blue\"]"`, `prod --replace “a.web[“blue”]”`, "prod `--replace=a.web[\"blue\"]`", `prod -replace a.web['blue']`,
 			`--replace a.web["blue"] prod`, "prod\u00a0--replace\u00a0=\u00a0a.web[\"blue\"]", `prod '-replace=a.web["blue"]'`,
+			`“Prod” — replace a.web[“blue”]`, `prod, --replace=a.web["blue"]`,
 		},
 		`plan --target=a.b["it's, a] key"]`:   {`prod --target a.b["it's, a] key"]`},
 		`plan --target=a.b --target=module.c`: {`prod --target a.b --target module.c`, `prod --target=a.b,module.c`},
 		`plan --limit=web1 --limit=web2`:      {`prod --limit web1,web2`, `prod --limit web1, web2`, `prod --limit "web1, web2"`},
 		`plan --limit=web*:&eu:!web[0:1]`:     {`prod --limit web*:&amp;eu:!web[0:1]`, `prod --limit ‘web*:&amp;eu:!web[0:1]’`},
+		`plan --limit=web:&region1`:           {`prod --limit web:&amp;region1`, `prod --limit web:&region1`},
 		`plan --tags=a b --skip-tags=c`:       {`prod --tags "a b" —skip–tags c`, `prod --skip_tags=c -tags='a b'`},
 	} {
 		for _, typed := range spellings {
@@ -40,6 +42,7 @@ func TestAnythingElseIsRefusedWithTheCause(t *testing.T) {
 		"plan prod --limit web1 web2":    "Write it as /plangate plan ENV",
 		"plan --limit web1":              "Write it as /plangate plan ENV",
 		"rollback prod yesterday":        "Write it as /plangate rollback ENV [RUN]",
+		"rollback prod 4 1":              "Write it as /plangate rollback ENV [RUN]",
 		"destroy prod --target=module.a": "Write it as /plangate destroy ENV",
 	} {
 		if _, err := ReadCommand(typed, []string{"prod"}); err == nil || !strings.Contains(err.Error(), why) {
@@ -49,7 +52,7 @@ func TestAnythingElseIsRefusedWithTheCause(t *testing.T) {
 }
 
 func TestARollbackNamesItsRun(t *testing.T) {
-	for typed, want := range map[string]int64{"": 0, "41": 41, "#41": 41, "run 41": 41} {
+	for typed, want := range map[string]int64{"": 0, "41": 41, "#41": 41, "run 41": 41, "Run #41.": 41} {
 		if c, err := ReadCommand("rollback prod "+typed, []string{"prod"}); err != nil || c.Request.To != want {
 			t.Errorf("rollback prod %s: got %d and %v", typed, c.Request.To, err)
 		}
