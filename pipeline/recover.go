@@ -123,18 +123,30 @@ func (i *inspector) lockHolder(ctx context.Context, env *catalog.Environment, ru
 }
 
 // awaitOrphans gives the tools of a preview that died a moment to stop, before another session takes their folder.
-func (i *inspector) awaitOrphans(ctx context.Context, env *catalog.Environment) (running bool) {
-	session, err := i.tools.attach(ctx, env, nil)
-	if err != nil {
-		return false // the next session meets it too
-	}
+func (i *inspector) awaitOrphans(ctx context.Context, env *catalog.Environment) {
 	ctx, gone := context.WithTimeout(ctx, previewPatience)
 	defer gone()
 	periodic.Every(ctx, 50*time.Millisecond, nil, func(context.Context) error {
-		if !session.StillRunning() {
+		if !i.tools.runner.StillRunning(env.Name) {
 			gone()
 		}
 		return nil
 	})
-	return session.StillRunning()
+}
+
+// ruleOutOwnTools stops an unlock while a tool of plangate's may hold the lock. The caller has the environment's lease,
+// which keeps out other jobs under its present name only.
+func (i *inspector) ruleOutOwnTools(ctx context.Context, env *policy.Environment) error {
+	running := i.tools.runner.StillRunning(env.Name)
+	for _, name := range env.FormerNames() {
+		working, err := i.db.Store.LeaseHeld(ctx, name)
+		if err != nil {
+			return err
+		}
+		running = running || working || i.tools.runner.StillRunning(name)
+	}
+	if running {
+		return outcome.Stopped("A tool that plangate started earlier is still running, and may hold the lock.", "Ask again when it has ended.")
+	}
+	return nil
 }

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,16 +18,23 @@ const lookBack = 200
 // recall loads what a command looks back at. Only the newest run is tracked, since no other can change.
 func recall(tx *envtx.Tx, command policy.Command) (past policy.Past, err error) {
 	last, err := tx.LastRun()
-	if err != nil || last == nil {
+	if err != nil {
 		return past, err
 	}
-	past.Runs = []*policy.Run{last}
+	if last != nil {
+		past.Runs = []*policy.Run{last}
+	}
 	if slices.Contains([]policy.Action{policy.AskRollback, policy.AskDestroy, policy.AskUnlock}, command.Action) {
-		runs, err := tx.Store.History(tx.Ctx, command.Env, lookBack)
+		earlier, err := earlierRuns(tx)
 		if err != nil {
 			return past, err
 		}
-		past.Runs = append(past.Runs, slices.DeleteFunc(runs, func(r *policy.Run) bool { return r.ID == last.ID })...)
+		past.Runs = append(past.Runs, earlier...)
+	}
+	if command.Action == policy.AskUnlock {
+		if past.Unsaved, err = tx.Store.RunsWith(tx.Ctx, storage.ErroredState); err != nil {
+			return past, err
+		}
 	}
 	if id := command.Request.To; id != 0 {
 		if past.Named, err = tx.Store.Run(tx.Ctx, id); err != nil && !errors.Is(err, storage.ErrNotFound) {
@@ -35,6 +43,19 @@ func recall(tx *envtx.Tx, command policy.Command) (past policy.Past, err error) 
 	}
 	past.Report, err = tx.Store.Report(tx.Ctx, command.Report)
 	return past, err
+}
+
+// earlierRuns loads the runs before the environment's newest, under all of its names, newest first.
+func earlierRuns(tx *envtx.Tx) (all []*policy.Run, err error) {
+	for _, name := range append(tx.Env.FormerNames(), tx.Env.Name) {
+		runs, err := tx.Store.History(tx.Ctx, name, lookBack)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, runs...)
+	}
+	slices.SortFunc(all, func(a, b *policy.Run) int { return cmp.Compare(b.ID, a.ID) })
+	return slices.DeleteFunc(all, func(r *policy.Run) bool { return r.ID == tx.Env.LastRun || !tx.Env.Owns(r) }), nil
 }
 
 // spellsSecret reports a request that must not be stored or shown. Masking it would change what it matches.

@@ -102,7 +102,8 @@ func (w *worker) advance(ctx context.Context, env *catalog.Environment, run *pol
 }
 
 func (w *worker) previewOrApply(ctx context.Context, env *catalog.Environment, run *policy.Run) error {
-	switch history, err := w.db.Store.Environment(ctx, env.Name); {
+	history, err := w.db.Store.Environment(ctx, env.Name)
+	switch {
 	case err != nil:
 		return err
 	case history.LockReason() != "" && run.Request.Kind != policy.AskUnlock:
@@ -113,8 +114,11 @@ func (w *worker) previewOrApply(ctx context.Context, env *catalog.Environment, r
 		}
 		return outcome.Soon("The environment's settings changed.")
 	}
-	if running := w.inspector.awaitOrphans(ctx, env); running && run.Request.Kind == policy.AskUnlock {
-		return outcome.Stopped("A tool that plangate started earlier is still running, and may hold the lock.", "Ask again when it has ended.")
+	w.inspector.awaitOrphans(ctx, env)
+	if run.Request.Kind == policy.AskUnlock {
+		if err := w.inspector.ruleOutOwnTools(ctx, history); err != nil {
+			return err
+		}
 	}
 	if run.State == policy.Approved {
 		return w.applies.apply(ctx, env, run)

@@ -12,6 +12,9 @@ type Environment struct {
 	Repo   string `json:"repo"`
 	Branch string `json:"branch"`
 
+	Formerly      []Tenure `json:"formerly,omitempty"`
+	NamedAfterRun int64    `json:"named_after_run,omitempty"` // up to that run, its name was another's
+
 	First     string  `json:"first,omitempty"`      // the commit at which it was first seen
 	FirstHead string  `json:"first_head,omitempty"` // the branch's head at that time
 	Appeared  bool    `json:"appeared,omitempty"`   // its root came after First, so it has had no first sight
@@ -108,6 +111,7 @@ type FormerBranch struct {
 	AppliedWatched *WatchRecord `json:"applied_watched,omitempty"`
 	Noticed        string       `json:"noticed"`
 	Rewrites       []Commit     `json:"rewrites,omitempty"`
+	RolledBack     *Rollback    `json:"rolled_back,omitempty"`
 }
 
 // Follow points the environment at a branch. Another one than before is a first sight, unless it resumes a FormerBranch.
@@ -118,7 +122,7 @@ func (e *Environment) Follow(repo, branch string) {
 	if e.First != "" {
 		e.FormerBranches = append(slices.Clip(e.FormerBranches), FormerBranch{
 			First: e.First, FirstHead: e.FirstHead, Appeared: e.Appeared, Applied: e.Applied.Commit, AppliedWatched: e.AppliedWatched,
-			Noticed: e.Noticed.Commit, Rewrites: e.Rewrites,
+			Noticed: e.Noticed.Commit, Rewrites: e.Rewrites, RolledBack: e.RolledBack,
 		})
 	}
 	e.Repo = repo
@@ -127,7 +131,6 @@ func (e *Environment) Follow(repo, branch string) {
 	e.Settled = Version{}
 	e.Unapplied = nil
 	e.Accepted = nil
-	e.RolledBack = nil
 	e.Downloads.Screened = false
 	e.Drift = Drift{}
 }
@@ -141,6 +144,7 @@ func (e *Environment) resume(t FormerBranch) {
 	e.AppliedWatched = t.AppliedWatched
 	e.Noticed = Version{Commit: t.Noticed}
 	e.Rewrites = t.Rewrites
+	e.RolledBack = t.RolledBack
 }
 
 func (e *Environment) settle(r *Run) {

@@ -24,7 +24,7 @@ func (g Gate) Start(cause Cause, askedBy string) *Run {
 	g.Env.NextRunCause = ""
 	return &Run{
 		Env: g.Env.Name, State: Planning, Repo: g.Env.Repo, Branch: g.Env.Branch,
-		Commit: g.Env.wanted(), Settings: g.Env.Noticed.Settings, Base: g.Env.Applied.Commit,
+		Commit: g.Env.wanted(), Settings: g.Env.Noticed.Settings, Base: g.Env.Applied.Commit, First: g.Env.First,
 		Cause: cause, AskedBy: askedBy, CreatedAt: g.Now, ExpiresAt: g.Now.Add(g.Rules.Expires),
 	}
 }
@@ -82,6 +82,7 @@ func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
 	}
 	r.Findings = append(findings, r.Findings...)
 	r.Request.Recovery = result.Recovery
+	g.doubtVerification(r)
 	idle := r.needsNothing(g.Env)
 	offered := idle && r.offeredAnyway()
 	if offered && !r.Request.Special() { // it waits for no reason but the asking
@@ -113,7 +114,7 @@ func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	switch {
 	case started && state != Stale && !r.Request.Settles():
 		g.recordRequest(r)
-	case state == Applied && r.Repo == g.Env.Repo && r.Branch == g.Env.Branch:
+	case state == Applied && g.Env.sharesHistory(r):
 		g.Env.markApplied(r)
 		g.settled(r)
 	case started && (state == Failed || state == Interrupted):

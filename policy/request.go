@@ -62,9 +62,10 @@ func (q Request) String() string {
 
 // Past is what a command may look back at. Any of it may be empty.
 type Past struct {
-	Runs   []*Run  // the environment's newest, newest first; a plan needs only the first
-	Named  *Run    // the one that a rollback names
-	Report *Report // the one whose Reconcile was pressed
+	Runs    []*Run  // the environment's newest under any of its names, newest first; a plan needs only the first
+	Unsaved []int64 // the runs that have an errored.tfstate
+	Named   *Run    // the one that a rollback names
+	Report  *Report // the one whose Reconcile was pressed
 }
 
 func (p Past) last() *Run {

@@ -45,7 +45,7 @@ func (e *Environment) comeback(r *Run) (c Comeback) {
 	c.Destroy = e.DestroyedBy
 	if b := e.RolledBack; b != nil && r.Commit != b.To && r.Request.Kind != AskRollback {
 		c.Rollback = b.Run
-		c.Commits = b.Commits
+		c.Commits = e.stillUnapplied(b.Commits)
 	}
 	return c
 }
@@ -62,8 +62,10 @@ func (g Gate) prepareRollback(q *Request, past Past) (commit string, err error) 
 	switch {
 	case q.To == 0 && to == nil:
 		return "", refuse("I know of no commit that was applied to %s before this one. /plangate history %[1]s lists its runs.", env.Name)
-	case to == nil || to.Env != env.Name:
+	case to == nil || !env.Owns(to):
 		return "", refuse("%s has no run %d. /plangate history %[1]s lists its runs.", env.Name, q.To)
+	case !env.sharesHistory(to):
+		return "", refuse("Run %d was of another branch than %s follows now, so there is no going back to it.", to.ID, env.Name)
 	case !env.wasApplied(to):
 		return "", refuse("Run %d did not apply its commit to %s in full, so there is no going back to it. Name one that did.", to.ID, env.Name)
 	case to.Commit == env.Applied.Commit && env.intact():
@@ -88,7 +90,7 @@ func (e *Environment) intact() bool { return !e.PartApplied && e.DestroyedBy == 
 func (e *Environment) wasApplied(r *Run) bool {
 	adopted := r.Base == "" && r.Commit == e.First
 	ended := r.State == Applied || r.State == Unneeded && (adopted || r.Request.Remainder != 0)
-	return ended && r.Request.Settles() && r.Repo == e.Repo && r.Branch == e.Branch
+	return ended && r.Request.Settles() && e.sharesHistory(r)
 }
 
 // appliedBefore finds the run to go back to, or nil. It passes over rollbacks, so that a second one goes further back.
@@ -127,13 +129,17 @@ func (e *Environment) settleRollback(r *Run) {
 	case r.Request.Kind == AskRollback && r.Commit != r.Request.Reversal.Head:
 		taken := r.Request.Reversal.Commits
 		if earlier != nil {
-			taken = mergePending(taken, filter(earlier.Commits, func(c PendingCommit) bool { return hasPending(e.Unapplied, c) }))
+			taken = mergePending(taken, e.stillUnapplied(earlier.Commits))
 		}
 		e.RolledBack = &Rollback{Run: r.ID, To: r.Commit, Reversal: Reversal{Head: r.Request.Reversal.Head, Commits: taken}}
 		e.Unapplied = mergePending(taken, e.Unapplied)
 	case earlier != nil && (r.Commit != earlier.To || r.Commit == e.Noticed.Commit):
 		e.RolledBack = nil
 	}
+}
+
+func (e *Environment) stillUnapplied(commits []PendingCommit) []PendingCommit {
+	return filter(commits, func(c PendingCommit) bool { return hasPending(e.Unapplied, c) })
 }
 
 func hasPending(commits []PendingCommit, c PendingCommit) bool {

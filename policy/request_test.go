@@ -12,8 +12,9 @@ import (
 // story is an environment with both tools, and its runs, newest first. Its commit "a" is applied.
 type story struct {
 	policy.Gate
-	t    *testing.T
-	runs []*policy.Run
+	t       *testing.T
+	runs    []*policy.Run
+	unsaved []int64
 }
 
 var (
@@ -66,7 +67,7 @@ func (s *story) preview(r *policy.Run, result policy.PreviewResult, commits ...p
 }
 
 func (s *story) command(who string, action policy.Action, q policy.Request) (*policy.Run, error) {
-	past := policy.Past{Runs: s.runs}
+	past := policy.Past{Runs: s.runs, Unsaved: s.unsaved}
 	if i := slices.IndexFunc(s.runs, func(r *policy.Run) bool { return r.ID == q.To }); i >= 0 {
 		past.Named = s.runs[i]
 	}
@@ -346,6 +347,7 @@ func TestAnUnlockWaitsForPlangatesOwnTools(t *testing.T) {
 	}
 
 	planning.Result.Inspection = &policy.Inspection{}
+	s.unsaved = []int64{planning.ID}
 	r := s.ask("noor", policy.AskUnlock, policy.Request{})
 	found := policy.Recovery{From: r.Request.Recovery.From, Lock: policy.StateLock{ID: "1234"}}
 	s.approvers(s.preview(r, policy.PreviewResult{Recovery: found}), "mika sam")

@@ -7,7 +7,7 @@ import (
 
 // Recovery is what an unlock would do to the state: first release its lock, then push what an apply could not save.
 type Recovery struct {
-	From int64 `json:"from,omitempty"` // the run that may have left an errored.tfstate
+	From int64 `json:"from,omitempty"` // the run that has left an errored.tfstate
 
 	Lock  StateLock    `json:"lock,omitzero"`
 	State UnsavedState `json:"state,omitzero"`
@@ -54,7 +54,7 @@ func (g Gate) prepareUnlock(q *Request, past Past) (commit string, err error) {
 	case env.Drift.Pending && env.LockedByRun == 0:
 		return "", refuse("A drift check of %s is under way, so the lock may be its own. Ask again when it has ended.", env.Name)
 	}
-	q.Recovery.From = env.lastUnseen(past.Runs)
+	q.Recovery.From = past.lastUnsaved()
 	if env.Settled.Commit == "" || env.Settled.Settings != env.Noticed.Settings { // the root may have moved since
 		return env.lastPlanned(past.Runs), nil
 	}
@@ -66,18 +66,20 @@ func (r *Run) mayStillRun() bool {
 	return found != nil && (found.Running || found.Elsewhere != "")
 }
 
-// lastUnseen returns the run whose end nobody saw, unless the state has been written through the gate since.
-func (e *Environment) lastUnseen(runs []*Run) int64 {
-	for _, r := range runs {
+// lastUnsaved returns the newest run that has an errored.tfstate, unless the state has been written through the gate since.
+func (p Past) lastUnsaved() int64 {
+	for _, r := range p.Runs {
 		switch {
-		case r.Request.Kind == AskUnlock && r.State == Applied && r.Request.Recovery.State.Hash != "":
-			return 0
-		case r.Request.Kind == AskUnlock:
-		case r.Result.Unknown || r.ID == e.LockedByRun:
+		case slices.Contains(p.Unsaved, r.ID):
 			return r.ID
-		case r.acted():
+		case r.wroteState():
 			return 0
 		}
 	}
 	return 0
+}
+
+func (r *Run) wroteState() bool {
+	pushed := r.Request.Recovery.State.Hash != ""
+	return r.Result.Terraform == Fully && (r.acted() || pushed)
 }

@@ -11,6 +11,16 @@ func (g Gate) Restore(open *Run) (*Run, error) {
 	return g.replan(open, AfterRestore, open.AskedBy), err
 }
 
+// doubtVerification keeps a commit that came after the backup from settling for having nothing left to do.
+// It may have been applied, and then have failed its checks.
+func (g Gate) doubtVerification(r *Run) {
+	env := g.Env
+	promotes := g.Rules.Verify || g.Rules.Soak > 0
+	if env.Restored && promotes && r.Request.Settles() && r.Commit != env.Settled.Commit && !env.Probation.needsApply() {
+		env.Probation = Probation{Stage: Untested}
+	}
+}
+
 func (PreviewResult) restoredFindings(env *Environment) []Finding {
 	if !env.Restored {
 		return nil

@@ -1,6 +1,9 @@
 package policy
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Holds, freezes and authors belong to the infrastructure. An environment is only the name by which it goes.
 
@@ -77,6 +80,7 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 		*e = former
 		e.Name = own.Name
 		e.LastRun = own.LastRun
+		e.NamedAfterRun = own.NamedAfterRun
 		e.Target = own.Target
 		e.Origin = own.Origin
 		e.NextRunCause = own.NextRunCause
@@ -84,7 +88,11 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 		e.Noticed.Settings = "" // so that the next look at the branch starts a run
 		e.ExpiredFrozen = 0
 		e.Drift.Report = 0 // its button names the old environment
+	} else if b := former.RolledBack; b != nil { // e stays at its own commit, but not without a click
+		e.RolledBack = &Rollback{Run: b.Run, To: b.To, Reversal: Reversal{Commits: b.Commits}}
 	}
+	e.Formerly = slices.Concat(own.Formerly, former.tenures())
+	e.DestroyedBy = cmp.Or(former.DestroyedBy, own.DestroyedBy)
 	e.Probation = cmp.Or(former.Probation, own.Probation)
 	e.Probation.owe() // its run is the old environment's
 	e.ExpiredOnProbation = 0
@@ -92,7 +100,10 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 	e.LockedByRun = cmp.Or(former.LockedByRun, own.LockedByRun)
 	e.PartApplied = former.PartApplied || own.PartApplied
 	e.HalfUndone = former.HalfUndone || own.HalfUndone
-	e.PartialRun = 0
+	e.PartialRun = former.PartialRun
+	if own.PartApplied {
+		e.PartialRun = 0
+	}
 	e.Restored = former.Restored || own.Restored
 	return history
 }
@@ -101,7 +112,7 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 // so that its name is free for other infrastructure.
 func (e *Environment) HandOver(configured bool) {
 	if !configured {
-		*e = Environment{Name: e.Name, LastRun: e.LastRun}
+		*e = Environment{Name: e.Name, LastRun: e.LastRun, NamedAfterRun: e.LastRun}
 	}
 	e.StateLocation = ""
 	e.Lineage = ""

@@ -14,8 +14,9 @@ type Run struct {
 	Repo     string `json:"repo"`
 	Branch   string `json:"branch"`
 	Commit   string `json:"commit"`
-	Base     string `json:"base,omitempty"` // the applied commit when the run was made
-	Settings string `json:"settings"`       // a keyed hash of the settings that decide what it executes
+	Base     string `json:"base,omitempty"`  // the applied commit when the run was made
+	First    string `json:"first,omitempty"` // the environment's, which a branch keeps if it is renamed
+	Settings string `json:"settings"`        // a keyed hash of the settings that decide what it executes
 	Channel  string `json:"channel"`
 	Cause    Cause  `json:"cause"`
 	AskedBy  string `json:"asked_by,omitempty"`

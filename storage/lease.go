@@ -48,6 +48,12 @@ func (t *Tx) ReleaseLease(ctx context.Context, l Lease) (wanted bool, err error)
 	return err == nil && rows[0], err
 }
 
+// LeaseHeld reports whether any job has the lease, or had it when it died and has yet to be recovered from.
+func (r reader) LeaseHeld(ctx context.Context, name string) (bool, error) {
+	holders, err := column[string](ctx, r, `SELECT holder FROM leases WHERE name = $1`, name)
+	return len(holders) > 0, err
+}
+
 // ExpiredLeases returns the leases whose holders have gone silent.
 func (r reader) ExpiredLeases(ctx context.Context) (lapsed []Lease, err error) {
 	var l Lease

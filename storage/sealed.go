@@ -83,6 +83,11 @@ func (r reader) Files(ctx context.Context, run int64) ([]File, error) {
 	return column[File](ctx, r, `SELECT name FROM sealed_files WHERE run = $1 AND chunk = 0 ORDER BY name`, run)
 }
 
+// RunsWith lists the runs that have a sealed file of that name.
+func (r reader) RunsWith(ctx context.Context, name File) ([]int64, error) {
+	return column[int64](ctx, r, `SELECT run FROM sealed_files WHERE name = $1 AND chunk = 0`, name)
+}
+
 // chunks reads or writes one file's rows as a stream.
 type chunks struct {
 	ctx    context.Context

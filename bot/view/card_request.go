@@ -116,6 +116,9 @@ func comebackNotices(run *policy.Run) (all []notice) {
 	}
 	if c := run.Comeback; c.Rollback != 0 {
 		title := fmt.Sprintf("⏩ This brings back %s that run %d rolled back.", count(len(c.Commits), "commit"), c.Rollback)
+		if len(c.Commits) == 0 {
+			title = fmt.Sprintf("⏩ This moves on from the rollback of run %d.", c.Rollback)
+		}
 		all = append(all, notice{title: title, items: commitLines(c.Commits)})
 	}
 	return all

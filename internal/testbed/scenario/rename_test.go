@@ -5,8 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
+	"github.com/plangate/plangate/internal/testbed/stage"
+	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -37,6 +41,29 @@ func TestARenamedEnvironmentKeepsItsGuards(t *testing.T) {
 	w.slash(sam, "unfreeze live")
 	w.apply(sam, card)
 	w.inState("prod", "app", "v2")
+}
+
+func TestAnUnlockWaitsForAToolThatWasStartedUnderTheOldName(t *testing.T) {
+	testtools.Slow(t)
+	deaf := strings.Replace(stopsHalfWay["terraform/slow.tf"], "exec cat", "trap '' INT; exec cat", 1)
+	w := newWorld(t, stopsHalfWay.with(files{"terraform/slow.tf": deaf}))
+	w.configure(stage.Settings{Environments: prodTerraform})
+	bot := w.boot()
+	card, _ := w.halfWay()
+	w.must(bot.cmd.Process.Signal(syscall.SIGSTOP))
+	w.must(syscall.Kill(w.appliedOnce(), syscall.SIGKILL))
+	w.crash(bot)
+	w.serve(prodTerraform)
+	w.threadReads(card, "are still stopping")
+	w.Advance(time.Hour)
+	w.threadReads(card, "A process that it started is still running")
+
+	w.reload(named("live", ""))
+	w.reads(stage.Card{Run: 2}, "/plangate clear live")
+	w.says(w.slash(noor, "unlock live"), "A tool of run 1 may still be running")
+	w.slash(sam, "clear live") // without having looked
+	w.next("live", policy.Waiting)
+	w.requests(noor, "unlock live", policy.Failed, "A tool that plangate started earlier is still running")
 }
 
 func TestTwoEnvironmentsOnOneStateAreAStop(t *testing.T) {

@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"database/sql"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -10,11 +12,11 @@ import (
 	"github.com/plangate/plangate/policy"
 )
 
-// requests types a request about prod, and returns its card once that has come to rest.
+// requests types a request, and returns its card once that has come to rest.
 func (w *world) requests(who, text string, state policy.State, phrases ...string) stage.Card {
 	w.t.Helper()
 	w.says(w.slash(who, text), "Its card is on the way")
-	card := w.next("prod", state)
+	card := w.next(strings.Fields(text)[1], state)
 	w.says(card.Plain(), phrases...)
 	return card
 }
@@ -79,7 +81,8 @@ func TestTheFormAndAPlaybookWithNothingPredicted(t *testing.T) {
 
 func TestARollbackStaysUntilTheNextMerge(t *testing.T) {
 	w := newWorld(t, sample.with(files{"terraform/queue.tf": resource("queue", "q1")}))
-	w.deploy(prodTerraform + "    destroy: {allow: ['*']}\n")
+	const prod = prodTerraform + "    destroy: {allow: ['*']}\n"
+	w.deploy(prod)
 	w.merge(mika, "Upgrade", files{"terraform/main.tf": resource("app", "v2"), "terraform/queue.tf": "\n"})
 	w.apply(noor, w.next("prod", policy.Waiting))
 
@@ -89,6 +92,9 @@ func TestARollbackStaysUntilTheNextMerge(t *testing.T) {
 	w.apply(mika, card)
 	w.inState("prod", "app", "v1")
 	w.checkFinds(policy.Clean, func() { w.slash(sam, "drift prod") })
+	w.GitHub.Rename("acme/infra", "acme/platform")
+	w.reload(prod + "    repo: acme/platform\n")
+	w.next("prod", policy.Unneeded)
 	w.says(w.slash(lee, "status"), "Rolled back to", "1 unapplied")
 
 	w.merge(lee, "Add a cache", files{"terraform/cache.tf": resource("cache", "c1")})
@@ -198,7 +204,22 @@ func TestOnlyTheLockThatWasShownIsReleased(t *testing.T) {
 	})
 }
 
-func TestAnErroredStateIsPushedThroughTheGate(t *testing.T) {
+func TestALockThatEndsOnlyWithItsHolderIsNotOffered(t *testing.T) {
+	testtools.Slow(t)
+	w := newWorld(t, sample.with(files{"terraform/backend.tf": "terraform {\n  backend \"pg\" {}\n}\n"}))
+	database := testtools.Postgres(t)
+	w.serve(named("prod", fmt.Sprintf("backend_config: {conn_str: %q}", database)))
+	w.next("prod", policy.Waiting)
+	holder, err := sql.Open("pgx", database)
+	w.must(err)
+	defer holder.Close()
+	_, err = holder.ExecContext(w.patient(), "SELECT pg_advisory_lock(-1)") // as Terraform does for a state that it has yet to write
+	w.must(err)
+	card := w.requests(noor, "unlock prod", policy.Failed, "No command can release it", "ends with its holder's session")
+	w.omits(card.Plain(), "took it") // Terraform describes its own attempt, as if that were the holder
+}
+
+func TestAnErroredStateIsPushedThroughTheGateUnderANewName(t *testing.T) {
 	onEachEngine(t, sample, func(w *world, prod string) {
 		remote := w.remoteState()
 		w.deploy(prod)
@@ -212,10 +233,13 @@ func TestAnErroredStateIsPushedThroughTheGate(t *testing.T) {
 			remote.lock = []byte(`{"ID": "left-behind"}`)
 		})
 
-		w.apply(sam, w.requests(noor, "unlock prod", policy.Waiting, "ID: left-behind", "Pushes the errored.tfstate of run 2", "2 resources"))
+		w.reload(strings.Replace(prod, "prod:", "live:", 1))
+		w.deploysChannelReads("live manages what prod did")
+		w.reads(stage.Card{Run: 3}, "/plangate clear live")
+		w.apply(sam, w.requests(noor, "unlock live", policy.Waiting, "ID: left-behind", "Pushes the errored.tfstate of run 2", "2 resources"))
 		w.inRemoteState(remote, "queue", "q1")
-		w.says(w.slash(sam, "clear prod"), "prod is cleared")
-		w.says(w.next("prod", policy.Waiting).Plain(), "no changes")
+		w.says(w.slash(sam, "clear live"), "live is cleared")
+		w.says(w.next("live", policy.Waiting).Plain(), "no changes")
 	})
 }
 

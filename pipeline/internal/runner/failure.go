@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 	"time"
@@ -40,12 +41,10 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 	case errors.Is(err, terraform.ErrStale):
 		return s.stale(policy.LayerTerraform, "Terraform refused the saved plan: things have changed since it was made.", f.Detail)
 	case terraform.Locked(err):
-		f.Summary = "Someone else holds the state's lock."
-		if lock, found := terraform.ParseLock(f.Detail); found {
-			f.Summary += " " + lock.Describe(time.Now())
-			f.Detail = terraform.LockFirst(f.Detail)
-		}
-		f.Next = "Wait for them, and press Plan again. If the lock is dead, /plangate unlock " + s.env.Name + " releases it."
+		f.Summary = lockedBy(f.Detail)
+		f.Detail = terraform.LockFirst(f.Detail)
+		f.Next = "Wait for them, and press Plan again. " +
+			cmp.Or(s.root.HowLockEnds(), "If the lock is dead, /plangate unlock "+s.env.Name+" releases it.")
 	case terraform.LacksOutputs(err):
 		f.ByDesign = true
 		f.Summary = "A unit that this one depends on has no outputs yet, and no plan is made from mock_outputs."
@@ -70,6 +69,14 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 		f.Next = "Give the root a backend that keeps the state elsewhere, and merge that."
 	}
 	return e
+}
+
+func lockedBy(refusal string) string {
+	summary := "Someone else holds the state's lock."
+	if lock, found := terraform.ParseLock(refusal); found {
+		summary += " " + lock.Describe(time.Now())
+	}
+	return summary
 }
 
 func (s *Session) stale(layer policy.Layer, summary, detail string) *outcome.Ending {

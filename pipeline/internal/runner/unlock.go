@@ -16,6 +16,11 @@ import (
 	"github.com/plangate/plangate/storage"
 )
 
+// StillRunning reports whether this node has a tool running that was started under that environment's name.
+func (r Runner) StillRunning(env string) bool {
+	return (&Session{home: workFolder(r.Catalog.Config.DataDir, env)}).StillRunning()
+}
+
 // examine finds what an unlock would release and push. The state has been read.
 func (s *Session) examine(ctx context.Context) (found policy.Recovery, err error) {
 	found.From = s.run.Request.Recovery.From
@@ -74,10 +79,13 @@ func (s *Session) probeLock(ctx context.Context) (terraform.LockInfo, error) {
 	if err != nil {
 		return terraform.LockInfo{}, s.terraformFailed(summary, err)
 	}
+	if ends := s.root.HowLockEnds(); refusal != "" && ends != "" {
+		return terraform.LockInfo{}, outcome.Stopped(lockedBy(s.mask.String(refusal))+" No command can release it.", ends+" Wait for that, or end it.")
+	}
 	lock, named := terraform.ParseLock(refusal)
 	ownAttempt := lock.Created.After(began) && lock.Created.Before(time.Now()) // which some backends give for the holder
 	if refusal != "" && (!named || ownAttempt) {
-		return terraform.LockInfo{}, s.toolFailed(policy.LayerTerraform, "The backend gives no lock, and names none that is held.", errors.New(refusal))
+		return terraform.LockInfo{}, s.unlockFailed("The backend refuses to lock the state, but does not say which lock it has.", errors.New(refusal))
 	}
 	return lock, nil
 }

@@ -32,8 +32,17 @@ type LockInfo struct {
 
 var lockField = regexp.MustCompile(`(?m)^[ \t]+(ID|Who|Operation|Created):[ \t]*(.*?)[ \t\r]*$`)
 
+// Two backends fill in the fields with the attempt that they refused. One names the holder's ID elsewhere, and the other nothing.
+var (
+	heldByHTTP     = regexp.MustCompile(`HTTP remote state already locked:\s+ID=(\S+)`)
+	heldInPostgres = regexp.MustCompile(`(?i)Workspace is already locked|already locked for workspace\s+creation`)
+)
+
 // ParseLock finds the lock in the words of a refusal, such as [Error.Detail] or the answer of [Root.ProbeLock].
 func ParseLock(refusal string) (lock LockInfo, found bool) {
+	if heldInPostgres.MatchString(refusal) {
+		return lock, false
+	}
 	_, fields, _ := strings.Cut(refusal, lockHeading)
 	fields, _, _ = strings.Cut(fields, "Info:") // the last field, which is free text
 	for _, field := range lockField.FindAllStringSubmatch(fields, -1) {
@@ -53,9 +62,6 @@ func ParseLock(refusal string) (lock LockInfo, found bool) {
 	}
 	return lock, lock.ID != ""
 }
-
-// heldByHTTP is the only word of the holder from Terraform's http backend. Its fields describe the attempt that was refused.
-var heldByHTTP = regexp.MustCompile(`HTTP remote state already locked:\s+ID=(\S+)`)
 
 func operationName(raw string) string {
 	return strings.ToLower(strings.TrimPrefix(raw, "OperationType"))
@@ -87,13 +93,16 @@ func age(d time.Duration) string {
 	}
 }
 
-// LockFirst moves the lock's fields to the start of a refusal, where an excerpt keeps them.
+// LockFirst moves the lock's fields to the start of a refusal, where an excerpt keeps them. It drops them if they are not the holder's.
 func LockFirst(refusal string) string {
 	before, after, found := strings.Cut(refusal, lockHeading)
-	if lock, _ := ParseLock(refusal); !found || !strings.Contains(after, lock.ID) {
+	if !found {
 		return refusal
 	}
 	fields, rest, _ := strings.Cut(after, "\n\n")
+	if lock, named := ParseLock(refusal); !named || !strings.Contains(fields, lock.ID) {
+		return before + rest
+	}
 	var first, others string
 	for line := range strings.Lines(fields + "\n") {
 		if lockField.MatchString(line) {
@@ -111,7 +120,20 @@ func (r Root) ProbeLock(ctx context.Context, log *os.File) (holder string, err e
 	args := append([]string{"plan", "-input=false", "-no-color", "-refresh=false", "-lock=true", "-lock-timeout=0s"}, r.varFileFlags()...)
 	err = r.run(ctx, "plan", args, nil, log)
 	if failure, _ := errors.AsType[*Error](err); Locked(err) {
-		return failure.Detail, nil
+		return LockFirst(failure.Detail), nil
 	}
 	return "", err
+}
+
+// HowLockEnds is for a backend whose lock lasts exactly as long as its holder, so that no command can release it.
+// It is empty for any other.
+func (r Root) HowLockEnds() string {
+	switch backend, _ := r.chosenBackend(); backend.Type { // one that cannot be read has refused no lock
+	case "local":
+		return "A local state's lock ends with the process that holds it."
+	case "pg":
+		return "PostgreSQL's lock ends with its holder's session, which pg_locks lists with an advisory lock."
+	default:
+		return ""
+	}
 }

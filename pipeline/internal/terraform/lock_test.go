@@ -45,3 +45,19 @@ func TestAnExcerptStartsWithTheLock(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTheAttemptThatWasRefusedIsNotTakenForTheHolder(t *testing.T) {
+	const s3 = "operation error S3: PutObject, https response error\nStatusCode: 412, api error PreconditionFailed"
+	for message, want := range map[string]string{"Workspace is already locked: default": "", "HTTP remote state already locked: ID=theirs": "theirs"} {
+		refusal := strings.Replace(heldLock, s3, message, 1)
+		shown := LockFirst(refusal)
+		for _, text := range []string{refusal, shown} {
+			if lock, _ := ParseLock(text); lock != (LockInfo{ID: want}) {
+				t.Errorf("%s: got %+v", message, lock)
+			}
+		}
+		if strings.Contains(shown, "mika@laptop") || !strings.Contains(shown, message) {
+			t.Error(shown)
+		}
+	}
+}
