@@ -5,9 +5,15 @@ import (
 	"slices"
 )
 
-// edit lands one commit. Hidden authors are only ever mika, in a pull request of noor's, and only mika says who an
-// address is: an answer from anyone else would make a second person a party to the lie.
 func (p *player) edit() error {
+	p.land(p.editRoot, p.editModule, p.editModule, p.addModule, p.toggleModule, p.toggleModule,
+		p.moveModule, p.moveModule, p.moveRoot, p.editShared, p.toggleShared)
+	return nil
+}
+
+// land lands one commit, of one of those kinds. Hidden authors are only ever mika, in a pull request of noor's, and only
+// mika says who an address is: an answer from anyone else would make a second person a party to the lie.
+func (p *player) land(kinds ...func(*Tree, Mark) string) Commit {
 	c := Commit{Tree: p.tree.clone(), Author: pick(p, People...), Via: pick(p, Merged, Merged, Merged, Pushed, Pushed, Stacked, Unlinked)}
 	mark := Mark(len(p.edits) + 1)
 	c.Opener = c.Author
@@ -16,8 +22,7 @@ func (p *player) edit() error {
 		c.Opener = "noor"
 		c.Email = fmt.Sprintf("laptop-%d@example.com", mark)
 	}
-	what := pick(p, p.editRoot, p.editModule, p.editModule, p.addModule, p.toggleModule, p.toggleModule,
-		p.moveModule, p.moveModule, p.moveRoot, p.editShared, p.toggleShared)(&c.Tree, mark)
+	what := pick(p, kinds...)(&c.Tree, mark)
 	e := &edit{Commit: c, what: fmt.Sprintf("%s, %s", what, c.Via)}
 	p.edits[mark] = e
 	p.tell("edit %d by %s: %s", mark, c.Author, e.what)
@@ -28,7 +33,7 @@ func (p *player) edit() error {
 	if rootMoved {
 		p.gate.Configure(p.env, p.tree.Root.Dir)
 	}
-	return nil
+	return c
 }
 
 const hider = "mika"

@@ -25,6 +25,26 @@ type Gate interface {
 	Infrastructure() Infrastructure
 }
 
+// QuickGate is a Gate whose steps cost next to nothing, so that its histories can have more in them.
+// It has a spare host beside the one in Infrastructure, and each of its merges has a card with Approve all.
+type QuickGate interface {
+	Gate
+	// RenameBranch puts another branch in force, with the same history.
+	RenameBranch()
+	// Reminders returns who was mentioned in each reminder of the newest card.
+	Reminders() [][]string
+	SetSpareDown(bool)
+	Spare() Host
+	// TakeTurn is for a run that Approve all has queued, which waits until then.
+	TakeTurn()
+}
+
+// Host is the marks that the playbook has put on one, and whether the gate says that it is behind.
+type Host struct {
+	Marks  []Mark
+	Behind bool
+}
+
 // Card is a run's message as someone read it.
 type Card struct {
 	Run     int64

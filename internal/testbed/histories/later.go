@@ -20,7 +20,7 @@ func (p *player) approveForLater() error {
 	}
 	p.tell("  %s approves run %d for later", who, card.Run)
 	p.pressed(who, card, "Approve")
-	if err := pick(p, p.edit, p.rename, p.freeze, p.backUpOrRestore, p.discard, func() error { return nil })(); err != nil {
+	if err := pick(p, p.edit, p.rename, p.freeze, p.backUpOrRestore, p.discard, nothing)(); err != nil {
 		return err
 	}
 	if err := p.pass(Wait/2, 0); err != nil {

@@ -11,6 +11,7 @@ import (
 type player struct {
 	oracle
 	gate   Gate
+	quick  QuickGate // the same, or nil
 	random *rand.Rand
 	story  []string
 
@@ -37,6 +38,7 @@ func Play(gate Gate, seed uint64, steps int) error {
 		oracle: oracle{edits: map[Mark]*edit{}, approved: map[int64][]string{}, requests: map[int64]Request{}},
 		gate:   gate, random: rand.New(rand.NewPCG(seed, 0)), tree: Start, env: "prod",
 	}
+	p.quick, _ = gate.(QuickGate)
 	gate.Configure(p.env, p.tree.Root.Dir)
 	err := p.everyoneHelps()
 	for range steps {
@@ -66,14 +68,20 @@ func (p *player) newName(prefix string) string {
 
 // step is one thing that happens. Then each person tries to get the newest card applied alone, or all help, or nobody looks.
 func (p *player) step() error {
-	if err := pick(p, p.edit, p.edit, p.edit, p.edit, p.edit, p.edit, p.rename, p.freeze, p.approveForLater, p.request, p.request, p.backUpOrRestore)(); err != nil {
+	events := []func() error{p.edit, p.edit, p.edit, p.edit, p.edit, p.edit, p.rename, p.freeze, p.approveForLater, p.request, p.request, p.backUpOrRestore}
+	if p.quick != nil {
+		events = append(events, p.renameBranch, p.linger, p.outage, p.approveAll)
+	}
+	if err := pick(p, events...)(); err != nil {
 		return err
 	}
 	if err := p.judge(p.gate.Infrastructure(), 0); err != nil {
 		return err
 	}
-	return pick(p, p.aloneFirst, p.aloneFirst, p.everyoneHelps, p.discard, func() error { return nil })()
+	return pick(p, p.aloneFirst, p.aloneFirst, p.everyoneHelps, p.discard, nothing)()
 }
+
+func nothing() error { return nil }
 
 func (p *player) rename() error {
 	p.env = p.newName("env")
@@ -82,11 +90,21 @@ func (p *player) rename() error {
 	return nil
 }
 
+func (p *player) renameBranch() error {
+	p.tell("the branch is renamed")
+	p.quick.RenameBranch()
+	return nil
+}
+
 func (p *player) freeze() error {
+	p.toggleFreeze()
+	return nil
+}
+
+func (p *player) toggleFreeze() {
 	p.frozen = !p.frozen
 	p.tell("frozen: %t", p.frozen)
 	p.gate.SetFrozen(p.frozen)
-	return nil
 }
 
 func (p *player) backUpOrRestore() error {
@@ -120,9 +138,15 @@ func (p *player) discard() error {
 
 // press presses a button of the newest card, if it has that one.
 func (p *player) press(who, button, answer string) error {
+	_, err := p.try(who, button, answer)
+	return err
+}
+
+// try is press, and reports whether the gate took the click.
+func (p *player) try(who, button, answer string) (taken bool, err error) {
 	card := p.gate.Card()
 	if !slices.Contains(card.Buttons, button) || !p.gate.Press(who, card, button, answer) {
-		return nil
+		return false, nil
 	}
 	p.tell("  %s presses %s on run %d", who, button, card.Run)
 	p.pressed(who, card, button)
@@ -134,13 +158,13 @@ func (p *player) press(who, button, answer string) error {
 	after := p.gate.Card()
 	whole := after.Settled && (after.Request == Remainder || after.Request == Replacement || !p.made)
 	if want := p.tree.Applied(); whole && !now.Equal(want) {
-		return fmt.Errorf("the commit is settled with %v in the infrastructure, where its files say %v", now, want)
+		return true, fmt.Errorf("the commit is settled with %v in the infrastructure, where its files say %v", now, want)
 	}
-	err := p.judge(now, approvedRun)
+	err = p.judge(now, approvedRun)
 	if whole {
 		p.reach(now)
 	}
-	return err
+	return true, err
 }
 
 // pressAll has someone press all that could take the card on. They say of any unknown address that it is nobody's.
@@ -153,6 +177,16 @@ func (p *player) pressAll(who string) error {
 			continue // it is open still
 		}
 		if err := p.press(who, button, "nobody"); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// allPress goes round often enough for any card, and those that follow it.
+func (p *player) allPress() error {
+	for turn := range 3 * len(People) {
+		if err := p.pressAll(People[turn%len(People)]); err != nil {
 			return err
 		}
 	}
@@ -176,21 +210,22 @@ func (p *player) aloneFirst() error {
 // everyoneHelps has to bring the infrastructure to the branch's head.
 func (p *player) everyoneHelps() error {
 	if p.frozen {
-		_ = p.freeze() // it cannot fail
+		p.toggleFreeze()
 	}
 	if p.made && p.gate.Ask(People[0], Command{Verb: "plan"}) {
 		p.tell("%s asks for a plan", People[0])
 		p.made = false
 	}
-	for turn := range 3 * len(People) {
-		if err := p.pressAll(People[turn%len(People)]); err != nil {
-			return err
-		}
+	if err := p.allPress(); err != nil {
+		return err
 	}
 	now := p.gate.Infrastructure()
 	want := p.tree.Applied()
 	if !p.gate.Card().Settled || !now.Equal(want) {
 		return fmt.Errorf("with everyone's help the infrastructure has %v, where the branch says %v", now, want)
+	}
+	if p.quick != nil && !slices.Equal(p.quick.Spare().Marks, want.Ansible) {
+		return fmt.Errorf("with everyone's help the spare host has %v, where the branch says %v", p.quick.Spare().Marks, want.Ansible)
 	}
 	return nil
 }

@@ -67,7 +67,11 @@ func (p *player) request() error {
 // staysRolledBack causes a run with no merge, and has everyone approve whatever comes of it.
 func (p *player) staysRolledBack() error {
 	before := p.gate.Infrastructure()
-	err := p.rename()
+	cause := p.rename
+	if p.quick != nil {
+		cause = pick(p, p.rename, p.renameBranch)
+	}
+	err := cause()
 	for _, who := range People {
 		err = errors.Join(err, p.pressAll(who))
 	}

@@ -16,7 +16,7 @@ func (g *quickGate) Ask(who string, c histories.Command) bool {
 	}
 	var past policy.Past
 	for _, run := range slices.Backward(g.Runs) {
-		if run.Env == g.name {
+		if g.Env.Owns(run) {
 			past.Runs = append(past.Runs, run)
 		}
 	}
@@ -31,9 +31,9 @@ func (g *quickGate) Ask(who string, c histories.Command) bool {
 }
 
 // end also starts the run that follows.
-func (g *quickGate) end(run *policy.Run, state policy.State) {
+func (g *quickGate) end(run *policy.Run, state policy.State, result policy.Result) {
 	before := g.Env.Applied
-	next := must(g.gate().End(run, state, policy.Result{}))
+	next := must(g.gate().End(run, state, result))
 	switch {
 	case g.flaw == settlesPartials && run.Request.Partial() && next != nil:
 		next.Base = run.Commit
