@@ -6,14 +6,15 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/origin"
 )
 
-// TriggerArgument is the argument under which a [Link] gives a resource's replace_triggered_by.
+// TriggerArgument is the argument under which a link gives a resource's replace_triggered_by.
 const TriggerArgument = "replace_triggered_by"
 
 // cascade finds the replacement that each change follows from.
 type cascade struct {
-	graph    *graph
+	graph    *origin.Graph
 	changed  map[string][]*object // the updates and replacements, by resource
 	families map[string]*family
 	roots    map[*object]*object
@@ -78,7 +79,7 @@ func (c *cascade) rootOfUpdate(o *object) (root *object) {
 	unknown := parse(o.AfterUnknown)
 	for _, attribute := range o.Attributes {
 		found := c.rootOfAttribute(o, attribute)
-		recomputed := unknown[attribute] == true && !c.graph.sets(o.resource, attribute)
+		recomputed := unknown[attribute] == true && !c.graph.Sets(o.resource, attribute)
 		respelled := blank(unknown[attribute]) && same(before[attribute], after[attribute])
 		if found == nil && !recomputed && !respelled {
 			return nil
@@ -89,8 +90,8 @@ func (c *cascade) rootOfUpdate(o *object) (root *object) {
 }
 
 func (c *cascade) rootOfAttribute(o *object, attribute string) *object {
-	sources := slices.DeleteFunc(slices.Clone(c.graph.sources(o.resource, attribute)), func(s source) bool {
-		return len(c.changed[s.resource]) == 0 || s.resource == o.resource
+	sources := slices.DeleteFunc(slices.Clone(c.graph.Managed(o.resource, attribute)), func(s origin.Source) bool {
+		return len(c.changed[s.Resource]) == 0 || s.Resource == o.resource
 	})
 	if len(sources) == 0 {
 		return nil
@@ -100,14 +101,14 @@ func (c *cascade) rootOfAttribute(o *object, attribute string) *object {
 	// The object whose old value it held is the surest answer, so every source is asked for that first.
 	for _, s := range sources {
 		for _, text := range held {
-			if giver := c.family(s.resource).byFormerValue[text]; giver != nil && passesOn(giver, s, unknown) && c.root(giver) != nil {
+			if giver := c.family(s.Resource).byFormerValue[text]; giver != nil && passesOn(giver, s, unknown) && c.root(giver) != nil {
 				return c.root(giver)
 			}
 		}
 	}
 	for _, s := range sources {
-		vague := s.attribute == "" && !unknown // a known value may come from any part of the resource
-		giver := c.family(s.resource).nearest(o, s.key, unknown)
+		vague := s.Attribute == "" && !unknown // a known value may come from any part of the resource
+		giver := c.family(s.Resource).nearest(o, s.Key, unknown)
 		if giver != nil && !vague && passesOn(giver, s, unknown) && c.root(giver) != nil {
 			return c.root(giver)
 		}
@@ -116,14 +117,14 @@ func (c *cascade) rootOfAttribute(o *object, attribute string) *object {
 }
 
 // passesOn reports whether giver changes what s reads of it, in a way that fits what its reader turns into.
-func passesOn(giver *object, s source, readerUnknown bool) bool {
+func passesOn(giver *object, s origin.Source, readerUnknown bool) bool {
 	switch {
-	case s.key != "" && s.key != giver.ownKey():
+	case s.Key != "" && s.Key != giver.ownKey():
 		return false
-	case s.attribute == "":
+	case s.Attribute == "":
 		return true
 	default:
-		return slices.Contains(giver.Attributes, s.attribute) && (readerUnknown || parse(giver.AfterUnknown)[s.attribute] != true)
+		return slices.Contains(giver.Attributes, s.Attribute) && (readerUnknown || parse(giver.AfterUnknown)[s.Attribute] != true)
 	}
 }
 

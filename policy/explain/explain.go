@@ -3,17 +3,17 @@ package explain
 import (
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/origin"
 )
 
 // Code is what a plan's JSON does not say of the code that it was made from. The zero Code explains less, and nothing wrongly.
 // A resource is named by its address without instance keys.
 type Code struct {
-	Links        []Link
+	Links        []origin.Link
 	Provisioners map[string][]policy.Provisioner // by resource, without Address
 	Inventory    string                          // the output that lists the playbook's hosts
 
@@ -23,22 +23,11 @@ type Code struct {
 	Computed func(resourceType, argument string) bool
 }
 
-// Link is what one argument of a block refers to.
-type Link struct {
-	Module     string // empty for the root, or such as "module.a.module.b."
-	Block      string // such as "aws_vpc.main", "data.aws_ami.debian" or "local"
-	Argument   string
-	References []string // such as "aws_subnet.a[0].id"
-}
-
 // Plan adds to a plan what its JSON and its code tell of it. Nothing that it adds is masked yet.
 func Plan(plan *policy.Plan, planJSON io.Reader, code Code) error {
-	e := &explainer{plan: plan, code: code, graph: newGraph()}
+	e := &explainer{plan: plan, code: code}
 	if err := e.read(planJSON); err != nil {
 		return errors.New("the plan's JSON is not shaped as plangate expects") // the decoder's words may quote a secret
-	}
-	for _, link := range code.Links {
-		e.graph.add(link)
 	}
 	e.markUndoneDrift()
 	e.markCauses()
@@ -52,14 +41,12 @@ func Plan(plan *policy.Plan, planJSON io.Reader, code Code) error {
 type explainer struct {
 	plan  *policy.Plan
 	code  Code
-	graph *graph
+	graph *origin.Graph
 
 	objects   []*object // those that the plan changes, in its order
 	drift     map[string]*values
 	tainted   map[string]bool
 	inventory values
-	// provisioned has the types of each resource's provisioners, which is all that the JSON says of them for certain.
-	provisioned map[string][]string
 }
 
 // object is one of the plan's changes, with its values.
@@ -78,10 +65,6 @@ func (e *explainer) current(kinds ...policy.Kind) []*object {
 		return o.Deposed != "" || !slices.Contains(kinds, o.Kind())
 	})
 }
-
-const keyPattern = `\[(?:\d+|"(?:[^"\\]|\\.)*")\]`
-
-var instanceKey = regexp.MustCompile(keyPattern)
 
 // ownKey is the key of the resource's count or for_each, or empty.
 func (o *object) ownKey() string {

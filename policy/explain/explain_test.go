@@ -11,12 +11,14 @@ import (
 	"github.com/plangate/plangate/internal/testbed/testtools"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/explain"
+	"github.com/plangate/plangate/policy/origin"
 	"github.com/plangate/plangate/policy/planjson"
+	"github.com/plangate/plangate/policy/risk"
 )
 
 func explained(t *testing.T, text []byte, code explain.Code) policy.Plan {
 	t.Helper()
-	plan, err := planjson.ReadPlan(bytes.NewReader(text), nil)
+	plan, err := planjson.ReadPlan(bytes.NewReader(text), nil, risk.NewReview())
 	if err == nil {
 		err = explain.Plan(&plan, bytes.NewReader(text), code)
 	}
@@ -92,18 +94,17 @@ func TestAnArgumentThatIsNoLongerSetIsKept(t *testing.T) {
 
 // entry is a change in a plan's JSON. more has any other fields of the change.
 func entry(address, actions, before, after string, more ...string) string {
-	resourceType, _, _ := strings.Cut(address[strings.LastIndex(address, "aws_"):], ".")
 	words := strings.ReplaceAll(actions, ",", `","`)
 	return fmt.Sprintf(`{"address": %q, "type": %q, "change": {"actions": ["%s"], "before": %s, "after": %s}}`,
-		address, resourceType, words, before, strings.Join(append([]string{after}, more...), ","))
+		address, policy.TypeOf(address), words, before, strings.Join(append([]string{after}, more...), ","))
 }
 
 func planOf(more string, entries ...string) []byte {
 	return []byte(`{"format_version": "1.2", "planned_values": {}, ` + more + `"resource_changes": [` + strings.Join(entries, ",") + `]}`)
 }
 
-func link(block, argument string, references ...string) explain.Link {
-	return explain.Link{Block: block, Argument: argument, References: references}
+func link(block, argument string, references ...string) origin.Link {
+	return origin.Link{Block: block, Argument: argument, References: references}
 }
 
 func TestASnapshotIsJudgedFromTheState(t *testing.T) {
@@ -114,18 +115,20 @@ func TestASnapshotIsJudgedFromTheState(t *testing.T) {
 		entry("aws_rds_cluster.safe", "delete,create", wanted, skipped),
 		entry("aws_db_instance.replica", "delete", `{"replicate_source_db": "main"}`, "null"),
 		entry("aws_ebs_volume.a", "delete", `{"final_snapshot": false}`, "null"),
+		entry("google_sql_database_instance.a", "delete", `{"settings": [{"final_backup_config": [{"enabled": true}]}]}`, "null"),
 		entry("aws_cloudwatch_log_group.left", "delete", `{"skip_destroy": true}`, "null"),
 		entry("aws_s3_bucket.forgotten", "forget", `{}`, "null"),
 		entry("aws_s3_bucket_policy.a", "delete", `{}`, "null"),
 	), explain.Code{}),
-		"aws_db_instance.late loses database skipped", "aws_rds_cluster.safe loses database taken", "aws_ebs_volume.a loses volume skipped")
+		"aws_db_instance.late loses database skipped", "aws_rds_cluster.safe loses database taken", "aws_ebs_volume.a loses volume skipped",
+		"google_sql_database_instance.a loses database taken")
 }
 
 func TestOnlyTheHostsOfADestroyedMachineAreWiped(t *testing.T) {
 	const hosts = `"output_changes": {"web": {"actions": ["update"], "before": {
 		"web1": {"host": "10.0.0.1"}, "web2": {"host": "10.0.0.2"}, "web3": {"host": "127.0.0.1"}}}},`
 	replaced := func(address, before string) string { return entry(address, "delete,create", before, "{}") }
-	code := explain.Code{Inventory: "web", Links: []explain.Link{
+	code := explain.Code{Inventory: "web", Links: []origin.Link{
 		link("output", "web", "aws_eip.web"), link("aws_eip.web", "instance", "aws_instance.web"),
 		link("aws_instance.web", "vpc_security_group_ids", "aws_security_group.web"),
 	}}
@@ -163,7 +166,7 @@ func TestARenameIsHintedOnlyWhereItIsPlain(t *testing.T) {
 	created := func(address, after string, more ...string) string {
 		return entry(address, "create", "null", after, more...)
 	}
-	code := explain.Code{Links: []explain.Link{
+	code := explain.Code{Links: []origin.Link{
 		link("aws_iam_role.new", "name"), link("aws_eip.new", "domain"), link("aws_vpc.new", "cidr_block"),
 		link("aws_subnet.new", "cidr_block"), link("aws_subnet.new", "vpc_id", "aws_vpc.new.id"),
 	}}
@@ -191,7 +194,7 @@ func TestALargePlanIsExplained(t *testing.T) {
 			entry(fmt.Sprintf("aws_iam_role.old[%d]", i), "delete", name, "null"),
 			entry(fmt.Sprintf(`aws_iam_role.new["n%d"]`, i), "create", "null", name))
 	}
-	plan := explained(t, planOf("", entries...), explain.Code{Links: []explain.Link{link("aws_eip.a", "instance", "aws_instance.a"), link("aws_iam_role.new", "name")}})
+	plan := explained(t, planOf("", entries...), explain.Code{Links: []origin.Link{link("aws_eip.a", "instance", "aws_instance.a"), link("aws_iam_role.new", "name")}})
 	plan.Changes = plan.Changes[:4]
 	wantNotes(t, plan, "aws_eip.a[0] follows aws_instance.a[4999]", `aws_iam_role.old[0] becomes aws_iam_role.new["n0"]`)
 }

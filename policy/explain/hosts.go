@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/origin"
 )
 
 var (
@@ -52,9 +53,9 @@ func (e *explainer) markLostHosts() {
 		address, _ := at(host, "host").(string)
 		inv.byAddress[cmp.Or(address, name)] = append(inv.byAddress[cmp.Or(address, name)], name)
 	}
-	for _, s := range e.graph.sources("output", e.code.Inventory) {
-		inv.direct[s.resource] = true
-		inv.reach(e.graph, s.resource)
+	for _, s := range e.graph.Managed("output", e.code.Inventory) {
+		inv.direct[s.Resource] = true
+		inv.reach(e.graph, s.Resource)
 	}
 	for _, o := range e.current(policy.Delete, policy.Replace) {
 		var wiped []string
@@ -69,15 +70,15 @@ func (e *explainer) markLostHosts() {
 	}
 }
 
-func (inv *inventory) reach(g *graph, resource string) {
+func (inv *inventory) reach(g *origin.Graph, resource string) {
 	if inv.reached[resource] {
 		return
 	}
 	inv.reached[resource] = true
 	steps := strings.Split(resource, ".")
 	inv.machines = inv.machines || machineType.MatchString(steps[len(steps)-2])
-	for _, s := range g.allSources(resource) {
-		inv.reach(g, s.resource)
+	for _, s := range g.Managed(resource, "") {
+		inv.reach(g, s.Resource)
 	}
 }
 

@@ -28,7 +28,7 @@ func (e *explainer) runsDestroyProvisioners(o *object) bool {
 func (e *explainer) addProvisioners(o *object, atDestroy bool) {
 	provisioners, read := e.code.Provisioners[o.resource]
 	if !read { // any of them may be the one that runs now
-		for _, kind := range e.provisioned[o.resource] {
+		for _, kind := range e.graph.Provisioners(o.resource) {
 			provisioners = append(provisioners, policy.Provisioner{Type: kind, AtDestroy: atDestroy})
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/origin"
 )
 
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -47,7 +48,6 @@ type (
 func (e *explainer) read(planJSON io.Reader) error {
 	e.drift = map[string]*values{}
 	e.tainted = map[string]bool{}
-	e.provisioned = map[string][]string{}
 	e.plan.Arguments = policy.Arguments{}
 	changes := map[string]*policy.Change{}
 	for i, change := range e.plan.Changes {
@@ -62,7 +62,7 @@ func (e *explainer) read(planJSON io.Reader) error {
 			} `json:"values"`
 		} `json:"prior_state"`
 		Configuration struct {
-			Root configModule `json:"root_module"`
+			Root origin.Module `json:"root_module"`
 		} `json:"configuration"`
 		Changes eachChange `json:"resource_changes"`
 		Drift   eachChange `json:"resource_drift"`
@@ -74,7 +74,7 @@ func (e *explainer) read(planJSON io.Reader) error {
 	}
 	e.inventory = rest.Outputs[e.code.Inventory]
 	e.addTainted(rest.State.Values.Root)
-	e.addModule("", rest.Configuration.Root)
+	e.graph = origin.NewGraph(rest.Configuration.Root, e.code.Links)
 	e.addFailedChecks(rest.Checks)
 	return nil
 }
@@ -106,7 +106,7 @@ func (e *explainer) addChange(entry resourceChange, changes map[string]*policy.C
 	resource := policy.ResourceOf(entry.Address)
 	change := changes[policy.Change{Address: entry.Address, Deposed: entry.Deposed}.Key()]
 	if change != nil {
-		keys := instanceKey.FindAllString(entry.Address, -1)
+		keys := origin.Keys(entry.Address)
 		e.objects = append(e.objects, &object{
 			Change:       change,
 			values:       entry.Change,

@@ -122,11 +122,11 @@ func (e *explainer) dropDoubtful(pairs map[*object]*object) bool {
 	before := len(pairs)
 	maps.DeleteFunc(pairs, func(_, created *object) bool {
 		recognised := slices.ContainsFunc(leaves("", parse(created.After)), func(l leaf) bool {
-			return l.value != true && e.graph.sets(created.resource, l.attribute())
+			return l.value != true && e.graph.Sets(created.resource, l.attribute())
 		})
 		for _, l := range leaves("", parse(created.AfterUnknown)) {
-			for _, s := range e.graph.sources(created.resource, l.attribute()) {
-				isRenamed, isCreated := renamed[s.resource]
+			for _, s := range e.graph.Managed(created.resource, l.attribute()) {
+				isRenamed, isCreated := renamed[s.Resource]
 				if isCreated && !isRenamed {
 					return true
 				}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/risk"
 )
 
 // String stands in for the real masker, by hiding just what it was told.
@@ -79,7 +80,7 @@ func TestEdits(t *testing.T) {
 			edits{{Path: "env[DB_PASSWORD].value", Before: policy.Masked, After: policy.Masked}}},
 	} {
 		entry := fmt.Sprintf(`"resource_changes":[{"address":"a.b","change":{"actions":["update"],"before":%s,"after":%s%s}}]`, test.before, test.after, test.more)
-		plan, err := ReadPlan(strings.NewReader(planWith(entry)), new(heard))
+		plan, err := ReadPlan(strings.NewReader(planWith(entry)), new(heard), risk.NewReview())
 		if err != nil {
 			t.Fatal(name, err)
 		}
@@ -93,14 +94,14 @@ func TestASecretIsMaskedBeforeItIsCutEvenIfALaterEntryMarksIt(t *testing.T) {
 	long := strings.Repeat("correct horse ", 9) + "staple"
 	plan, err := ReadPlan(strings.NewReader(planWith(fmt.Sprintf(`"resource_changes":[
 		{"address":"a.b","change":{"actions":["update"],"before":{"note":"x"},"after":{"note":%q}}},
-		{"address":"a.c","change":{"actions":["create"],"after":{"v":%[1]q},"after_sensitive":{"v":true}}}]`, long))), new(heard))
+		{"address":"a.c","change":{"actions":["create"],"after":{"v":%[1]q},"after_sensitive":{"v":true}}}]`, long))), new(heard), risk.NewReview())
 	if want := []policy.Edit{{Path: "note", Before: "x", After: policy.Masked}}; err != nil || !reflect.DeepEqual(plan.Changes[0].Edits, want) {
 		t.Errorf("got %+v, %v", plan.Changes, err)
 	}
 }
 
 func TestNoEditHoldsACanary(t *testing.T) {
-	plan, err := ReadPlan(bytes.NewReader(planFixture(t, "tf--canary-secrets")), new(heard))
+	plan, err := ReadPlan(bytes.NewReader(planFixture(t, "tf--canary-secrets")), new(heard), risk.NewReview())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -35,9 +35,9 @@ var (
 // one whole plan that succeeded, and its errors quote no values.
 //
 // Unless it is nil, the listener is told the plan's secrets and addresses, even if the plan errored.
-// Without one to mask them, the changes have no Edits. Risks are judged by the built-in rules and any books.
-func ReadPlan(r io.Reader, listener Listener, books ...risk.Book) (policy.Plan, error) {
-	p := &planReader{listener: listener, risks: reviewer{Review: risk.NewReview(books...)}}
+// Without one to mask them, the changes have no Edits. Their risks are those that review finds.
+func ReadPlan(r io.Reader, listener Listener, review *risk.Review) (policy.Plan, error) {
+	p := &planReader{listener: listener, risks: reviewer{Review: review}}
 	if listener != nil {
 		p.secrets = listener.AddMarked
 	}

@@ -48,7 +48,7 @@ func TestPlanCounts(t *testing.T) {
 		"tf--action-invocation":       {counts: policy.Counts{Add: 1}, providers: true},
 		"tf--canary-secrets":          {counts: policy.Counts{Add: 4, Change: 4, Destroy: 3, Import: 1}, providers: true},
 	} {
-		plan, err := ReadPlan(bytes.NewReader(planFixture(t, name)), nil)
+		plan, err := ReadPlan(bytes.NewReader(planFixture(t, name)), nil, risk.NewReview())
 		if err != nil || plan.Counts() != want.counts || plan.Empty() != want.empty || plan.UsesProviders != want.providers {
 			t.Errorf("%s: got %+v, empty %t, providers %t, %v; want %+v", name, plan.Counts(), plan.Empty(), plan.UsesProviders, err, want)
 		}
@@ -68,7 +68,7 @@ func TestPlanEmpty(t *testing.T) {
 		`"deferred_changes":[{}],"complete":true`: false,
 		`"deferred_action_invocations":[{}]`:      false,
 	} {
-		if plan, err := ReadPlan(strings.NewReader(planWith(sections)), nil); err != nil || plan.Empty() != want {
+		if plan, err := ReadPlan(strings.NewReader(planWith(sections)), nil, risk.NewReview()); err != nil || plan.Empty() != want {
 			t.Errorf("%s: empty = %t, %v; want %t", sections, plan.Empty(), err, want)
 		}
 	}
@@ -81,7 +81,7 @@ func TestReadPlanKeepsNamesOnly(t *testing.T) {
 			"after":{"same":1,"size":9007199254740993,"tags":{"k":"w"},"rules":[{}]},
 			"after_unknown":{"arn":true,"same":false,"rules":[{"id":true}]},
 			"replace_paths":[["tags","k"],["tags","l"],[]]}},
-		{"address":"a.b","deposed":"00ff","change":{"actions":["delete"],"before":{"arn":"x"}}}]`)), nil)
+		{"address":"a.b","deposed":"00ff","change":{"actions":["delete"],"before":{"arn":"x"}}}]`)), nil, risk.NewReview())
 	want := []policy.Change{
 		{
 			Address: "a.b", PreviousAddress: "a.old", Actions: []string{"delete", "create"}, Reason: "why",
@@ -106,7 +106,7 @@ func TestReadPlanKeepsNamesOnly(t *testing.T) {
 // A pull request's hashes are stored, and compared with those of a run that a later version may read.
 func TestValuesAreHashedAsEncodingJSONWritesThem(t *testing.T) {
 	plan, err := ReadPlan(strings.NewReader(planWith(`"resource_changes":[{"address":"a.b","change":{"actions":["create"],
-		"after":{"z": [1.0, true, null, {}, []], "a": 1, "a": "<\u00e9\/`+"\xff"+`"}}}]`)), nil)
+		"after":{"z": [1.0, true, null, {}, []], "a": 1, "a": "<\u00e9\/`+"\xff"+`"}}}]`)), nil, risk.NewReview())
 	want := fmt.Sprintf("%x", sha256.Sum256([]byte(`{"a":"\u003cé/`+"\ufffd"+`","z":[1.0,true,null,{},[]]}`)))
 	if err != nil || plan.Changes[0].Values != want {
 		t.Errorf("got %+v, %v; want %s", plan.Changes, err, want)
@@ -115,7 +115,7 @@ func TestValuesAreHashedAsEncodingJSONWritesThem(t *testing.T) {
 
 func TestReadPlanMatchesNamesAsEncodingJSONDoes(t *testing.T) {
 	plan, err := ReadPlan(strings.NewReader(planWith(`"complete":null,"resource_changes":[
-		{"address":"a.b","address":null,"change":{"actions":["no-op"],"ACTIONS":["delete"],"act_ions":["no-op"]}}]`)), nil)
+		{"address":"a.b","address":null,"change":{"actions":["no-op"],"ACTIONS":["delete"],"act_ions":["no-op"]}}]`)), nil, risk.NewReview())
 	if err != nil || plan.Incomplete || plan.Counts() != (policy.Counts{Destroy: 1}) {
 		t.Errorf("got %+v, %v", plan, err)
 	}
@@ -155,7 +155,7 @@ func TestReadPlanRefuses(t *testing.T) {
 		{planWith(`"resource_changes":[{"change":{"actions":["delete"]}}]`), "no address"},
 		{`{"planned_values":` + strings.Repeat(`{"root_module":`, 2*maxDepth), "nesting"},
 	} {
-		_, err := ReadPlan(strings.NewReader(test.input), nil)
+		_, err := ReadPlan(strings.NewReader(test.input), nil, risk.NewReview())
 		if err == nil || !strings.Contains(err.Error(), test.reason) || strings.Contains(err.Error(), "CANARY") {
 			t.Errorf("%.80q: got %v, want %q and no values", test.input, err, test.reason)
 		}
@@ -165,7 +165,7 @@ func TestReadPlanRefuses(t *testing.T) {
 func TestReadPlanRefusesEveryTruncation(t *testing.T) {
 	data := bytes.TrimSpace(planFixture(t, "tf--action-invocation"))
 	for length := 1; length < len(data); length++ {
-		if _, err := ReadPlan(bytes.NewReader(data[:length]), nil); err == nil || !strings.Contains(err.Error(), "cut short") {
+		if _, err := ReadPlan(bytes.NewReader(data[:length]), nil, risk.NewReview()); err == nil || !strings.Contains(err.Error(), "cut short") {
 			t.Fatalf("the first %d bytes: got %v", length, err)
 		}
 	}
@@ -174,7 +174,7 @@ func TestReadPlanRefusesEveryTruncation(t *testing.T) {
 func TestAFailedReadIsNotBlamedOnThePlan(t *testing.T) {
 	data, broken := bytes.TrimSpace(planFixture(t, "tf--action-invocation")), errors.New("the disk failed")
 	for length := range len(data) {
-		_, err := ReadPlan(io.MultiReader(bytes.NewReader(data[:length]), iotest.ErrReader(broken)), new(heard))
+		_, err := ReadPlan(io.MultiReader(bytes.NewReader(data[:length]), iotest.ErrReader(broken)), new(heard), risk.NewReview())
 		if !errors.Is(err, broken) || strings.Contains(err.Error(), "jsontext") {
 			t.Fatalf("after %d bytes: got %v", length, err)
 		}
@@ -183,7 +183,7 @@ func TestAFailedReadIsNotBlamedOnThePlan(t *testing.T) {
 
 func planSecretsIn(input string) ([]string, error) {
 	var told heard
-	_, err := ReadPlan(strings.NewReader(input), &told)
+	_, err := ReadPlan(strings.NewReader(input), &told, risk.NewReview())
 	slices.Sort(told.marked)
 	return slices.Compact(told.marked), err
 }
@@ -210,7 +210,7 @@ func TestReadPlanFindsNamedSecretsInEachSection(t *testing.T) {
 		`"configuration":{"root_module":{"module_calls":{"m":{"module":{"variables":{"token":{"default":"S"}}}}}}}`,
 	} {
 		var told heard
-		if _, err := ReadPlan(strings.NewReader(planWith(sections)), &told); err != nil || !slices.Equal(told.named, []string{"S"}) {
+		if _, err := ReadPlan(strings.NewReader(planWith(sections)), &told, risk.NewReview()); err != nil || !slices.Equal(told.named, []string{"S"}) {
 			t.Errorf("%s: got %q, %v", sections, told.named, err)
 		}
 	}
@@ -274,7 +274,7 @@ func TestReadPlanStreams(t *testing.T) {
 		input = append(input, heapWatcher{&peak}, strings.NewReader(entry))
 	}
 	_, _ = heapWatcher{&before}.Read(nil)
-	if _, err := ReadPlan(io.MultiReader(append(input, strings.NewReader("]}"))...), new(heard)); err != nil {
+	if _, err := ReadPlan(io.MultiReader(append(input, strings.NewReader("]}"))...), new(heard), risk.NewReview()); err != nil {
 		t.Fatal(err)
 	}
 	if peak > before+entries*entrySize/4 {
@@ -307,14 +307,14 @@ func planSeeds(t testing.TB) (seeds []string) {
 }
 
 func readsSoundly(t *testing.T, text string) {
-	plan, err := ReadPlan(strings.NewReader(text), nil)
+	plan, err := ReadPlan(strings.NewReader(text), nil, risk.NewReview())
 	if err == nil && !json.Valid([]byte(text)) {
 		t.Fatalf("accepted what is not JSON: %q", text)
 	}
 	if err != nil && !reflect.DeepEqual(plan, policy.Plan{}) {
 		t.Fatalf("gave %+v along with %v for %q", plan, err, text)
 	}
-	if again, err := ReadPlan(strings.NewReader(text), new(heard)); err == nil && !reflect.DeepEqual(plan, withoutEdits(again)) {
+	if again, err := ReadPlan(strings.NewReader(text), new(heard), risk.NewReview()); err == nil && !reflect.DeepEqual(plan, withoutEdits(again)) {
 		t.Fatalf("asking for secrets changed %+v to %+v for %q", plan, again, text)
 	}
 	var visited []policy.Change

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/plangate/plangate/policy/risk"
 )
 
 // The deletes that make up for the creates come several batches later, and the configuration after both.
@@ -17,7 +19,7 @@ func TestRisksAreJudgedAcrossTheWholePlan(t *testing.T) {
 	}
 	plan, err := ReadPlan(strings.NewReader(planWith(`"resource_changes":[`+strings.Join(append(creates, deletes...), ",")+`,
 		{"address":"aws_security_group.bare","type":"aws_security_group","change":{"actions":["create"],"after":{},"after_unknown":{"ingress":true}}}],
-		"configuration":{"root_module":{"resources":[{"address":"aws_security_group.bare","expressions":{}}]}}`)), nil)
+		"configuration":{"root_module":{"resources":[{"address":"aws_security_group.bare","expressions":{}}]}}`)), nil, risk.NewReview())
 	if err != nil || len(plan.Changes) != 2*n+1 {
 		t.Fatalf("got %d changes, and %v", len(plan.Changes), err)
 	}

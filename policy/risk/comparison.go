@@ -119,40 +119,6 @@ func (c comparison) formerValues() []string {
 	return c.earlier[0].values()
 }
 
-// unknownPaths returns, from the object's top, those of the paths that lead to something unknown.
-func (c comparison) unknownPaths(paths ...string) (unknown []string) {
-	if !marked(c.top.marks) {
-		return nil
-	}
-	for _, path := range paths {
-		if slices.ContainsFunc(c.blocks(), func(b block) bool { return anyUnknown(b.at(path)) }) {
-			unknown = append(unknown, c.fromTop(path))
-		}
-	}
-	return unknown
-}
-
-// doubt is a finding if one of the paths is unknown, and the configuration does not show that to be harmless.
-func (c comparison) doubt(paths ...string) []finding {
-	for _, path := range c.unknownPaths(paths...) {
-		if c.couldBeAnything(path) {
-			return []finding{{unknown: path}}
-		}
-	}
-	return nil
-}
-
-func (c comparison) couldBeAnything(path string) bool {
-	origins, written := c.plan.configuration.origins(c.address, path)
-	if written {
-		return slices.ContainsFunc(origins, func(o origin) bool { return !c.MadeBy.match(o.kind) })
-	}
-	// The plan leaves dynamic blocks out of the configuration. A provider that picks a value mostly does so on a create.
-	name, _, _ := strings.Cut(path, ".")
-	dynamic := !anyUnknown(c.top.at(name))
-	return dynamic && (c.kind == policy.Update || c.When == opens || c.When == grants)
-}
-
 // risk puts a finding into words, with no values if any is sensitive.
 func (c comparison) risk(f finding) policy.Risk {
 	risk := policy.Risk{Rule: c.Name, Kind: c.Kind, Text: c.Says}

@@ -71,7 +71,21 @@ var confiningKeys = slices.Concat(identityKeys, Words{
 var anyCaller = []string{"*", "repo:*", "repo:*/*", "repo:*:*", "repo:*/*:*", "arn:aws:iam::*:*", "arn:aws:iam::*:root", "arn:aws:iam::*:role/*"}
 
 func (c condition) confines() bool {
+	return c.namesAFew() && !c.negated() && !strings.HasSuffix(c.test, "IfExists")
+}
+
+// shutsOutOthers is confines for the condition of a denial.
+func (c condition) shutsOutOthers() bool { return c.namesAFew() && c.negated() }
+
+func (c condition) namesAFew() bool {
 	open := func(text string) bool { return slices.Contains(anyCaller, text) || vast(parseSource(text)[0]) }
-	return confiningKeys.match(c.key) && c.test != "Null" && !c.negated() &&
-		!strings.HasSuffix(c.test, "IfExists") && !slices.ContainsFunc(c.values, open)
+	return confiningKeys.match(c.key) && c.test != "Null" && !slices.ContainsFunc(c.values, open)
+}
+
+// routineKeys say how a call is made, and leave open what it is made on.
+var routineKeys = Words{"aws:RequestedRegion", "aws:SecureTransport"}
+
+// conditional reports whether a condition truly narrows what s allows.
+func (s statement) conditional() bool {
+	return slices.ContainsFunc(s.conditions, func(c condition) bool { return !routineKeys.match(c.key) })
 }

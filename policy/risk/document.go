@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/plangate/plangate/policy"
 	"github.com/tidwall/gjson"
+
+	"github.com/plangate/plangate/policy"
+	"github.com/plangate/plangate/policy/origin"
 )
 
 const documentType = "aws_iam_policy_document"
@@ -16,6 +18,7 @@ const documentType = "aws_iam_policy_document"
 type document struct {
 	address    string
 	statements []statement
+	awaits     []string // the lists by which it merges other such documents
 	legible    bool
 	sensitive  bool
 }
@@ -24,20 +27,30 @@ func (r *Review) addDocument(address string, resource Resource) {
 	if resource.Type != documentType {
 		return
 	}
-	whole := block{own: value{json: string(resource.After), marks: string(resource.AfterUnknown)}}
-	merged := whole.at("source_policy_documents", "override_policy_documents")
-	d := document{
-		address:   address,
-		legible:   !anyUnknown(merged) && !anyUnknown(whole.at("statement.effect", "statement.actions", "statement.not_actions")),
-		sensitive: marked(string(resource.AfterSensitive)),
-	}
-	for _, text := range texts(merged) {
-		d.statements = append(d.statements, parseStatements(text)...)
+	whole := value{json: string(resource.After), marks: string(resource.AfterUnknown)}
+	d := document{address: address, legible: true, sensitive: marked(string(resource.AfterSensitive))}
+	for _, list := range []string{"source_policy_documents", "override_policy_documents"} {
+		merged := whole.at(list)
+		if anyUnknown(merged) {
+			d.awaits = append(d.awaits, list)
+		}
+		d.legible = d.legible && !whole.field(list).unknown()
+		for _, text := range texts(merged) {
+			d.statements = append(d.statements, parseStatements(text)...)
+		}
 	}
 	for _, s := range whole.at("statement") {
 		d.statements = append(d.statements, statementBlock(s))
+		d.legible = d.legible && legible(s)
 	}
 	r.documents[policy.ResourceOf(address)] = append(r.documents[policy.ResourceOf(address)], d)
+}
+
+// legible reports whether all that a statement hides is single names. A whole list of principals may hold anyone.
+func legible(s value) bool {
+	principals := block{own: s}.at("principals", "not_principals")
+	return !anyUnknown(block{own: s}.at("effect", "actions", "not_actions")) &&
+		!slices.ContainsFunc(principals, func(p value) bool { return p.unknown() || p.field("identifiers").unknown() })
 }
 
 func statementBlock(s value) statement {
@@ -73,20 +86,29 @@ func spelled(v value, path string) []string {
 }
 
 // documentsBehind returns the documents that an unknown policy is made of, if it is made of nothing else.
-func (c comparison) documentsBehind(path string) (documents []document) {
-	origins, _ := c.plan.configuration.origins(c.address, path)
-	for _, o := range origins {
-		instances := c.plan.documents[o.address]
-		sameKeys := func(d document) bool {
-			return slices.Equal(instanceKey.FindAllString(d.address, -1), instanceKey.FindAllString(c.address, -1))
-		}
+func (r *Review) documentsBehind(address, path string, within ...string) (documents []document) {
+	for _, cause := range r.configuration.causes(address, path) {
+		instances := r.documents[cause.Resource]
+		sameKeys := func(d document) bool { return slices.Equal(origin.Keys(d.address), origin.Keys(address)) }
 		if i := slices.IndexFunc(instances, sameKeys); i >= 0 {
 			instances = instances[i : i+1]
 		}
-		if len(instances) == 0 || slices.ContainsFunc(instances, func(d document) bool { return !d.legible }) {
+		if len(instances) == 0 || slices.Contains(within, cause.Resource) {
 			return nil
 		}
-		documents = append(documents, instances...)
+		for _, d := range instances {
+			if !d.legible {
+				return nil
+			}
+			documents = append(documents, d)
+			for _, list := range d.awaits {
+				merged := r.documentsBehind(d.address, list, append(within, cause.Resource)...)
+				if len(merged) == 0 {
+					return nil
+				}
+				documents = append(documents, merged...)
+			}
+		}
 	}
 	return documents
 }

@@ -12,7 +12,7 @@ func (c comparison) planned() (all []statement, sensitive, whole bool) {
 	all = c.statements()
 	whole = true
 	for _, path := range c.unknownPaths(c.attributes...) {
-		documents := c.documentsBehind(path)
+		documents := c.plan.documentsBehind(c.address, path)
 		whole = whole && len(documents) > 0
 		for _, d := range documents {
 			all = append(all, d.statements...)
@@ -30,7 +30,7 @@ func (o object) statements() (all []statement) {
 }
 
 func having(deny bool, all []statement) []statement {
-	return slices.DeleteFunc(all, func(s statement) bool { return s.deny != deny })
+	return slices.DeleteFunc(slices.Clone(all), func(s statement) bool { return s.deny != deny })
 }
 
 // grants finds what a policy newly allows, where that is sweeping, is for strangers, or outgrows what it allowed.
@@ -41,6 +41,7 @@ func (c comparison) grants() []finding {
 	for _, o := range c.earlier {
 		w.was = append(w.was, having(false, o.statements())...)
 	}
+	w.denials = having(true, now)
 	var said sentences
 	for _, s := range having(false, now) {
 		for _, p := range s.permissions() {
@@ -104,6 +105,7 @@ func (s statement) where() string {
 // widening judges the permissions that a policy did not give.
 type widening struct {
 	was     []statement
+	denials []statement // as planned
 	existed bool
 	grave   Words
 	own     accounts
@@ -133,7 +135,7 @@ func (w widening) describe(p permission) phrase {
 		}
 		loosened = append(loosened, old.conditions[i].key)
 	}
-	return phrase{start: "loosens the condition " + loosened[0] + " on "}
+	return phrase{start: "loosens the condition " + loosened[0] + " for "}
 }
 
 // sharedIssuers give tokens to all their customers, so that only a condition tells one's own from the rest.
@@ -148,7 +150,7 @@ func (w widening) stranger(p permission) string {
 	kind, name, _ := strings.Cut(id, ":")
 	account := accountOf(id)
 	switch {
-	case (id == "*" || sharedIssuers.match(id)) && !slices.ContainsFunc(p.conditions, condition.confines):
+	case (id == "*" || sharedIssuers.match(id)) && !w.confined(p):
 		return "anyone"
 	case slices.ContainsFunc(w.was, func(old statement) bool { return old.principals.covers(p.principals) }):
 		return ""
@@ -165,10 +167,21 @@ func (w widening) stranger(p permission) string {
 	}
 }
 
+// confined reports whether p is kept to a few: by a condition of its own, or by a denial of all but those few.
+func (w widening) confined(p permission) bool {
+	fences := func(denial statement) bool {
+		return denial.spans(p) && !slices.ContainsFunc(denial.conditions, func(c condition) bool { return !c.shutsOutOthers() })
+	}
+	return slices.ContainsFunc(p.conditions, condition.confines) || slices.ContainsFunc(w.denials, fences)
+}
+
 // foreign reports an account that is new to the policy, and not the plan's own. A key's policy has to name its own.
 func (w widening) foreign(account string, p permission) bool {
 	if len(w.own) == 0 && !w.existed && p.actions.one() == "kms:*" {
 		return false
+	}
+	if p.actions.one() == "s3:PutObject" && strings.Contains(p.resources.one(), "/AWSLogs/") {
+		return false // load balancers write their logs from accounts of AWS's own
 	}
 	return !w.own[account] && !w.had(func(old permission) bool { return accountOf(old.principals.one()) == account })
 }
@@ -191,7 +204,7 @@ func (w widening) sweeping(p permission) bool {
 	case !everyResource.MatchString(p.resources.one()):
 		return false
 	default:
-		return strings.HasSuffix(action, ":*") || w.isGrave(action) && len(p.conditions) == 0
+		return strings.HasSuffix(action, ":*") || w.isGrave(action) && !p.conditional()
 	}
 }
 
@@ -215,7 +228,7 @@ func (w widening) outgrows(p permission) bool {
 			return false
 		}
 		sameResource := old.resources.covers(p.resources)
-		grave := w.isGrave(action) && len(p.conditions) == 0
+		grave := w.isGrave(action) && !p.conditional()
 		return sameResource && grave || p.actions.covers(old.actions) && (!sameResource || !onlyReads.match(action))
 	})
 }
@@ -246,7 +259,8 @@ func (all *sentences) add(p phrase, action string) {
 var plainly = strings.NewReplacer(
 	"allows * on * ", "allows every action on every resource ", "denies * on * ", "denies every action ", " call * ", " do anything ",
 	" call sts:AssumeRole ", " assume the role ", " call sts:AssumeRoleWithWebIdentity ", " assume the role ",
-	" on sts:AssumeRole ", " on assuming the role ", " on sts:AssumeRoleWithWebIdentity ", " on assuming the role ",
+	" for sts:AssumeRole ", " for assuming the role ", " for sts:AssumeRoleWithWebIdentity ", " for assuming the role ",
+	" for * ", " for every action ",
 	"allows * ", "allows every action ", "denies * ", "denies every action ", " on * ", " on every resource ",
 )
 

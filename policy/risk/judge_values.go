@@ -12,11 +12,60 @@ import (
 
 // becomes finds the values that are new among the rule's, which are listed worst first.
 func (c comparison) becomes() []finding {
+	if len(c.Values) > 1 {
+		return c.enters()
+	}
+	return c.byAttribute(comparison.enters) // one value, such as true, means something else in each
+}
+
+// byAttribute judges each attribute by itself. It doubts only if it finds nothing for certain, and then only once.
+func (c comparison) byAttribute(judge func(comparison) []finding) (certain []finding) {
+	if len(c.attributes) == 1 {
+		return judge(c)
+	}
+	var doubts []finding
+	for _, attribute := range c.attributes {
+		for _, f := range judge(c.about(attribute)) {
+			if f.unknown == "" {
+				certain = append(certain, f)
+			} else if doubts == nil {
+				doubts = []finding{f}
+			}
+		}
+	}
+	if len(certain) > 0 {
+		return certain
+	}
+	return doubts
+}
+
+// about narrows a comparison to one attribute.
+func (c comparison) about(attribute string) comparison {
+	narrow := func(o object) object {
+		if slices.Contains(o.attributes, attribute) {
+			o.form = &form{Rule: o.Rule, attributes: []string{attribute}}
+		}
+		return o
+	}
+	c.object = narrow(c.object)
+	c.earlier = slices.Clone(c.earlier)
+	for i, o := range c.earlier {
+		c.earlier[i] = narrow(o)
+	}
+	return c
+}
+
+func (c comparison) enters() []finding {
 	earlier := c.earlierValues()
+	planned := c.values()
 	var entered []string
-	for _, now := range c.values() {
+	for _, now := range planned {
 		rank := c.Values.rank(now)
-		asBad := func(was string) bool { return strings.EqualFold(was, now) || c.Values[:rank].match(was) }
+		// The worst value takes in all others. Any other excuses a milder one only by making way for it.
+		asBad := func(was string) bool {
+			outranks := c.Values[:rank].match(was) && (c.Values.rank(was) == 0 || !slices.Contains(planned, was))
+			return outranks || strings.EqualFold(was, now)
+		}
 		if rank >= 0 && !slices.ContainsFunc(earlier, asBad) {
 			entered = append(entered, now)
 		}
@@ -32,28 +81,18 @@ func (c comparison) becomes() []finding {
 
 // stopsBeing finds an attribute that had one of the rule's values, and has none of them now.
 func (c comparison) stopsBeing() []finding {
-	if !c.existed {
+	was := c.formerValues()
+	now := c.values()
+	switch {
+	case !slices.ContainsFunc(was, c.Values.match), slices.ContainsFunc(now, c.Values.match):
 		return nil
+	case len(c.unknownPaths(c.attributes...)) == 0:
+		return []finding{{before: was, after: now}}
+	case slices.Contains(c.Values, "*") && !c.wasBlock(c.fromTop(c.attributes[0])):
+		return nil // what is unknown is some value, whereas unknown blocks may be none
+	default:
+		return c.doubt(c.attributes...)
 	}
-	var doubts []finding
-	for _, attribute := range c.attributes {
-		was := c.earlier[0].only(attribute).values()
-		now := c.only(attribute).values()
-		switch {
-		case !slices.ContainsFunc(was, c.Values.match), slices.ContainsFunc(now, c.Values.match):
-		case len(c.unknownPaths(attribute)) == 0:
-			return []finding{{before: was, after: now}}
-		case doubts == nil && !slices.Contains(c.Values, "*"): // what is unknown is some value
-			doubts = c.doubt(attribute)
-		}
-	}
-	return doubts
-}
-
-// only narrows the object's rule to one of its attributes.
-func (o object) only(attribute string) object {
-	o.form = &form{Rule: o.Rule, attributes: []string{attribute}}
-	return o
 }
 
 // loses finds the entries of a list that are gone.

@@ -1,6 +1,7 @@
 package risk
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 
@@ -65,7 +66,8 @@ func NewReview(books ...Book) *Review {
 		b.Silence = append(b.Silence, book.Silence...)
 	}
 	return &Review{
-		book: b, chapters: b.chapters(), accounts: accounts{}, documents: map[string][]document{},
+		book: b, chapters: b.chapters(), configuration: configuration{unsettled: map[string]bool{}},
+		accounts: accounts{}, documents: map[string][]document{},
 		former: map[topic][]predecessor{}, renamed: map[topic]object{}, replaced: map[topic]bool{},
 		owners: map[owner]bool{}, last: map[*form]precedent{}, risks: map[string][]policy.Risk{},
 	}
@@ -73,6 +75,9 @@ func NewReview(books ...Book) *Review {
 
 // Add takes note of a resource, even if it does not change.
 func (r *Review) Add(change policy.Change, resource Resource) {
+	if bytes.Contains(resource.AfterUnknown, []byte("true")) {
+		r.configuration.unsettled[policy.ResourceOf(change.Address)] = true
+	}
 	if resource.Data {
 		r.addDocument(change.Address, resource)
 		return

@@ -70,17 +70,21 @@ const (
 
 var judges = map[When]func(comparison) []finding{
 	becomes:      comparison.becomes,
-	stopsBeing:   comparison.stopsBeing,
+	stopsBeing:   separately(comparison.stopsBeing),
 	loses:        comparison.loses,
-	falls:        comparison.falls,
-	rises:        comparison.rises,
-	changes:      comparison.changes,
+	falls:        separately(comparison.falls),
+	rises:        separately(comparison.rises),
+	changes:      separately(comparison.changes),
 	created:      comparison.created,
 	deleted:      comparison.deleted,
 	expires:      comparison.expires,
 	opens:        comparison.opens,
 	grants:       comparison.grants,
 	stopsDenying: comparison.stopsDenying,
+}
+
+func separately(judge func(comparison) []finding) func(comparison) []finding {
+	return func(c comparison) []finding { return c.byAttribute(judge) }
 }
 
 // Whens returns the values that When can have.

@@ -78,8 +78,8 @@ func blockHas(block *tfjson.SchemaBlock, path string) bool {
 	if kind := attribute.AttributeType; kind.IsCollectionType() && kind.ElementType().IsObjectType() {
 		return kind.ElementType().HasAttribute(rest)
 	}
-	// No schema describes the JSON inside a string.
-	return attribute.AttributeType == cty.String && slices.Contains([]string{"policy", "policy_data", "container_definitions"}, name)
+	// No schema describes the keys of a map, or the JSON inside a string.
+	return attribute.AttributeType.IsMapType() || attribute.AttributeType == cty.String && slices.Contains([]string{"policy", "policy_data", "container_definitions"}, name)
 }
 
 func providerSchemas(t *testing.T) []byte {

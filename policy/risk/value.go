@@ -18,6 +18,8 @@ type value struct {
 
 func (v value) unknown() bool { return v.marks == "true" }
 
+func (v value) isObject() bool { return strings.HasPrefix(v.json, "{") }
+
 // text is a string's content, and anything else as JSON has it.
 func (v value) text() string {
 	if strings.HasPrefix(v.json, `"`) {
@@ -52,8 +54,13 @@ func (v value) collect(path string, found []value) []value {
 		return value{json: gjson.Parse(v.text()).Raw}.collect(path, found)
 	}
 	name, rest, _ := strings.Cut(path, ".")
+	return v.field(name).collect(rest, found)
+}
+
+// field is one attribute of an object, whole even if it is a list.
+func (v value) field(name string) value {
 	name = gjson.Escape(name)
-	return value{json: gjson.Get(v.json, name).Raw, marks: gjson.Get(v.marks, name).Raw}.collect(rest, found)
+	return value{json: gjson.Get(v.json, name).Raw, marks: gjson.Get(v.marks, name).Raw}
 }
 
 // texts returns the known ones of values.

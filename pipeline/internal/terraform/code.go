@@ -4,15 +4,9 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/internal/tfconfig"
 	"github.com/plangate/plangate/policy"
@@ -99,76 +93,4 @@ func (r Root) modules() []*module {
 		return len(variables[name]) > 0, len(variables[name]) > 0
 	}})
 	return all
-}
-
-// links returns the references that the JSON lacks: those of locals, of dynamic blocks and of replace_triggered_by.
-func (m *module) links() (links []explain.Link) {
-	link := func(block, argument string, references []string) {
-		links = append(links, explain.Link{Module: m.prefix, Block: block, Argument: argument, References: references})
-	}
-	for _, locals := range m.OfKind("locals") {
-		for _, local := range locals.Arguments {
-			link("local", local.Name, references(local.Expr))
-		}
-	}
-	for _, resource := range m.OfKind("resource", "data") {
-		address := strings.TrimPrefix(resource.Address(), "resource.")
-		for _, block := range resource.Blocks {
-			if !slices.Contains(metaArguments, block.Kind) {
-				link(address, blockName(block), blockReferences(block))
-			}
-		}
-		for _, lifecycle := range resource.OfKind("lifecycle") {
-			link(address, explain.TriggerArgument, references(lifecycle.Argument(explain.TriggerArgument)))
-		}
-	}
-	return links
-}
-
-// blockName is the name of the blocks that a nested block stands for.
-func blockName(block *tfconfig.Block) string {
-	if block.Kind == "dynamic" {
-		return strings.Join(block.Labels, "")
-	}
-	return block.Kind
-}
-
-func blockReferences(block *tfconfig.Block) (all []string) {
-	for _, argument := range block.Arguments {
-		all = append(all, references(argument.Expr)...)
-	}
-	for _, inner := range block.Blocks {
-		all = append(all, blockReferences(inner)...)
-	}
-	return all
-}
-
-// references spells what an expression refers to as a plan's JSON would.
-func references(expr hclsyntax.Expression) (all []string) {
-	if expr == nil {
-		return nil
-	}
-	for _, traversal := range expr.Variables() {
-		all = append(all, spellTraversal(traversal))
-	}
-	return all
-}
-
-func spellTraversal(traversal hcl.Traversal) string {
-	var text strings.Builder
-	for _, step := range traversal {
-		switch step := step.(type) {
-		case hcl.TraverseRoot:
-			text.WriteString(step.Name)
-		case hcl.TraverseAttr:
-			text.WriteString("." + step.Name)
-		case hcl.TraverseIndex:
-			if step.Key.Type() == cty.String {
-				fmt.Fprintf(&text, "[%q]", step.Key.AsString())
-			} else if step.Key.Type() == cty.Number {
-				fmt.Fprintf(&text, "[%s]", step.Key.AsBigFloat().Text('f', -1))
-			}
-		}
-	}
-	return text.String()
 }

@@ -67,6 +67,67 @@ check "old" {
 }
 `
 
+const dynamicBlocks = `
+locals {
+  gateways = toset(aws_eip.nat[*].public_ip)
+  partners = toset(terraform_data.partners.output)
+}
+resource "aws_security_group" "gateways" {
+  dynamic "ingress" {
+    for_each = local.gateways
+    iterator = ip
+    content { cidr_blocks = ["${ip.value}/32"] }
+  }
+}
+resource "aws_security_group" "constant" {
+  dynamic "ingress" {
+    for_each = local.gateways
+    content { cidr_blocks = ["0.0.0.0/0"] }
+  }
+}
+resource "aws_iam_role" "partners" {
+  dynamic "inline_policy" {
+    for_each = local.partners
+    content { policy = inline_policy.value }
+  }
+}
+resource "aws_iam_role" "none" {
+  dynamic "inline_policy" {
+    for_each = var.policies
+    content { policy = inline_policy.value }
+  }
+}
+`
+
+// The marks are those of the AWS provider, and the two roles differ only in their code.
+func TestRisksAreTracedThroughLocalsAndDynamicBlocks(t *testing.T) {
+	const rule = `"after": {"ingress": [{}]}, "after_unknown": {"ingress": [{"cidr_blocks": true, "from_port": true}]}`
+	const role = `"after": {}, "after_unknown": {"inline_policy": true}`
+	const made = `"after": {}, "after_unknown": {"id": true}`
+	var changes, declared []string
+	for address, values := range map[string]string{
+		"aws_eip.nat": made, "terraform_data.partners": made, "aws_iam_role.partners": role, "aws_iam_role.none": role,
+		"aws_security_group.gateways": rule, "aws_security_group.constant": rule,
+	} {
+		changes = append(changes, fmt.Sprintf(`{"address": %q, "type": %q, "change": {"actions": ["create"], %s}}`, address, policy.TypeOf(address), values))
+		declared = append(declared, fmt.Sprintf(`{"address": %q}`, address))
+	}
+	root := Root{Dir: t.TempDir(), Mask: mask.New()}
+	must(t, os.WriteFile(filepath.Join(root.Dir, "main.tf"), []byte(dynamicBlocks), 0o600))
+	plan, err := root.readPlan(strings.NewReader(`{"format_version": "1.2", "planned_values": {}, "resource_changes": [` + strings.Join(changes, ",") +
+		`], "configuration": {"root_module": {"resources": [` + strings.Join(declared, ",") + `]}}}`))
+	must(t, err)
+	var got []string
+	for _, change := range plan.Changes {
+		for _, risk := range change.Risks {
+			got = append(got, change.Address+" "+risk.Text)
+		}
+	}
+	wantLines(t, got, `
+aws_iam_role.partners may widen permissions: inline_policy.policy is known only after the apply
+aws_security_group.constant may open a port to the internet: ingress.cidr_blocks is known only after the apply`)
+}
+
 func TestAPlanIsExplainedThroughItsCode(t *testing.T) {
 	onBothEngines(t, func(t *testing.T, j *job) {
 		j.Inventory = "web"

@@ -18,12 +18,15 @@ import (
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/planjson"
+	"github.com/plangate/plangate/policy/risk"
 	"github.com/plangate/plangate/policy/secret"
 )
 
 // readPlan reads a plan's JSON, and adds its secrets to Mask even if it errored.
 func (r Root) readPlan(text io.Reader) (policy.Plan, error) {
-	plan, err := planjson.ReadPlan(text, r.Mask, r.Risks)
+	review := risk.NewReview(r.Risks)
+	review.SeeCode(r.links)
+	plan, err := planjson.ReadPlan(text, r.Mask, review)
 	r.learnRetiredKeys(plan)
 	return plan, err
 }

@@ -84,12 +84,15 @@
 - name: aws-resource-policy-widened
   kind: permissions
   resources: &shared
+    aws_api_gateway_rest_api: policy
     aws_api_gateway_rest_api_policy: policy
     aws_backup_vault_policy: policy
     aws_cloudwatch_event_bus_policy: policy
+    aws_cloudwatch_log_destination_policy: access_policy
     aws_cloudwatch_log_resource_policy: policy_document
     aws_codeartifact_domain_permissions_policy: policy_document
     aws_codeartifact_repository_permissions_policy: policy_document
+    aws_codebuild_resource_policy: policy
     aws_dynamodb_resource_policy: policy
     aws_ecr_registry_policy: policy
     aws_ecr_repository_policy: policy
@@ -98,12 +101,18 @@
     aws_glacier_vault: access_policy
     aws_glue_resource_policy: policy
     aws_kinesis_resource_policy: policy
+    aws_kms_external_key: policy
     aws_kms_key: policy
     aws_kms_key_policy: policy
+    aws_kms_replica_key: policy
+    aws_msk_cluster_policy: policy
     aws_opensearch_domain_policy: access_policies
     aws_s3_access_point: policy
+    aws_s3control_access_point_policy: policy
+    aws_s3tables_table_bucket_policy: resource_policy
     aws_secretsmanager_secret: policy
     aws_secretsmanager_secret_policy: policy
+    aws_ses_identity_policy: policy
     aws_sns_topic: policy
     aws_sns_topic_policy: policy
     aws_sqs_queue: policy
@@ -126,6 +135,7 @@
     aws_iam_role: [assume_role_policy, inline_policy.policy]
     aws_organizations_policy: content
     aws_vpc_endpoint: policy
+    aws_vpc_endpoint_policy: policy
   when: stops_denying
   says: drops a denial from its policy
 
@@ -142,13 +152,8 @@
       - "*:aws:policy/PowerUserAccess"
       - "*:aws:policy/AdministratorAccess-*"
       - "*:aws:policy/job-function/*Administrator"
-      - "*:aws:policy/AWSOrganizationsFullAccess"
-      - "*:aws:policy/AmazonS3FullAccess"
-      - "*:aws:policy/AmazonEC2FullAccess"
-      - "*:aws:policy/AmazonRDSFullAccess"
-      - "*:aws:policy/AmazonDynamoDBFullAccess*"
-      - "*:aws:policy/AWSLambda_FullAccess"
       - "*:aws:policy/SecretsManagerReadWrite"
+      - "*:aws:policy/*FullAccess*"
     made_by: aws_iam_policy
     says: attaches a policy with sweeping rights
     detail: ({after})
@@ -184,6 +189,7 @@
     aws_iam_role_policy_attachments_exclusive: policy_arns
     aws_iam_user_policy_attachments_exclusive: policy_arns
     aws_iam_group_policy_attachments_exclusive: policy_arns
+    aws_ssoadmin_managed_policy_attachments_exclusive: managed_policy_arns
   <<: *admin
 
 - name: aws-admin-attached
@@ -272,6 +278,15 @@
   with: aws_iam_group
   <<: *policies
 
+- name: aws-exclusive-policies
+  kind: exclusive
+  resources:
+    aws_ssoadmin_customer_managed_policy_attachments_exclusive: permission_set_arn
+    aws_ssoadmin_managed_policy_attachments_exclusive: permission_set_arn
+  of: permission_set_arn
+  with: aws_ssoadmin_permission_set
+  <<: *policies
+
 - name: aws-exclusive-members
   kind: exclusive
   resources:
@@ -332,3 +347,12 @@
   resources: {aws_default_route_table: default_route_table_id}
   of: default_route_table_id
   <<: *adopted
+
+- name: aws-exclusive-shares
+  kind: exclusive
+  resources:
+    aws_ram_resource_share_associations_exclusive: resource_share_arn
+  of: resource_share_arn
+  with: aws_ram_resource_share
+  when: created
+  says: removes every principal and resource that it does not list from the share

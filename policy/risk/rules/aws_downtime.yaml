@@ -55,13 +55,14 @@
 
 - name: aws-database-address
   kind: downtime
-  resources: {aws_db_instance: [identifier, port]}
+  resources: {aws_db_instance: [identifier, port, db_subnet_group_name]}
   when: changes
   says: restarts at another address
 
 - name: aws-scaled-to-zero
   kind: downtime
   resources:
+    aws_appautoscaling_target: max_capacity
     aws_autoscaling_group: [desired_capacity, max_size]
     aws_ecs_service: desired_count
     aws_eks_node_group: scaling_config.desired_size
@@ -80,3 +81,21 @@
   when: stops_being
   values: true
   says: is switched off, so that all that uses it fails
+
+- name: aws-deployment-gap
+  kind: downtime
+  resources: {aws_ecs_service: deployment_minimum_healthy_percent}
+  existing: true
+  when: becomes
+  values: 0
+  says: lets a deployment stop every task before it starts a new one
+
+- name: aws-trigger-off
+  kind: downtime
+  resources:
+    aws_cloudwatch_event_rule: state
+    aws_lambda_event_source_mapping: enabled
+    aws_scheduler_schedule: state
+  when: stops_being
+  values: [true, ENABLED*]
+  says: is switched off, so that what it starts no longer runs

@@ -29,6 +29,14 @@
   ports: {protocol: ip_protocol, from: from_port, to: to_port}
   <<: *open
 
+- name: aws-security-group-open
+  kind: exposure
+  resources:
+    aws_lightsail_instance_public_ports: [cidrs, ipv6_cidrs]
+  each: port_info
+  ports: {protocol: protocol, from: from_port, to: to_port}
+  <<: *open
+
 # An ACL keeps no state, so replies need the ephemeral ports.
 - name: aws-network-acl-open
   kind: exposure
@@ -66,6 +74,7 @@
   resources:
     aws_db_instance: publicly_accessible
     aws_rds_cluster_instance: publicly_accessible
+    aws_rds_shard_group: publicly_accessible
     aws_redshift_cluster: publicly_accessible
     aws_redshiftserverless_workgroup: publicly_accessible
     aws_neptune_cluster_instance: publicly_accessible
@@ -97,6 +106,13 @@
   values: true
   says: gives machines a public address
 
+- name: aws-public-address
+  kind: exposure
+  resources: {aws_apprunner_service: network_configuration.ingress_configuration.is_publicly_accessible}
+  when: stops_being
+  values: false
+  says: becomes reachable from the internet
+
 - name: aws-load-balancer-public
   kind: exposure
   resources: {aws_lb: internal, aws_alb: internal, aws_elb: internal}
@@ -110,9 +126,9 @@
     aws_eks_cluster: public_access_cidrs
   each: vpc_config
   if: {endpoint_public_access: true}
-  existing: true
   when: becomes
   values: [0.0.0.0/0, "*/1", "::/0"]
+  made_by: [aws_eip, aws_nat_gateway]
   says: opens the Kubernetes API to the internet
 
 - name: aws-outside-vpc
@@ -128,6 +144,7 @@
   kind: exposure
   resources:
     aws_api_gateway_rest_api: endpoint_configuration.types
+    aws_appsync_graphql_api: visibility
   when: stops_being
   values: PRIVATE
   says: makes a private API public
@@ -140,6 +157,29 @@
   existing: true
   when: becomes
   values: NONE
+  says: lets anyone call it without signing in
+
+- name: aws-api-authentication
+  kind: exposure
+  resources:
+    aws_alb_listener: default_action.type
+    aws_alb_listener_rule: action.type
+    aws_elasticsearch_domain: advanced_security_options.enabled
+    aws_lb_listener: default_action.type
+    aws_lb_listener_rule: action.type
+    aws_opensearch_domain: advanced_security_options.enabled
+  when: stops_being
+  values: [authenticate-*, jwt-validation, true]
+  says: stops asking callers to sign in
+
+- name: aws-api-authentication
+  kind: exposure
+  resources:
+    aws_msk_cluster: client_authentication.unauthenticated
+    aws_opensearch_domain: advanced_security_options.anonymous_auth_enabled
+  existing: true
+  when: becomes
+  values: true
   says: lets anyone call it without signing in
 
 - name: aws-function-url-public
@@ -165,7 +205,7 @@
   kind: exposure
   resources:
     aws_s3_bucket: [acl, grant.uri]
-    aws_s3_bucket_acl: [acl, access_control_policy.grant.grantee.uri]
+    aws_s3_bucket_acl: acl
   of: bucket
   <<: &public-acl
     when: becomes
@@ -173,6 +213,14 @@
     made_by: [data.aws_canonical_user_id, data.aws_cloudfront_log_delivery_canonical_user_id]
     says: becomes public
     detail: by the ACL {after}
+
+# The provider works out the grants anew whenever `acl` changes.
+- name: aws-bucket-acl-public
+  kind: exposure
+  resources: {aws_s3_bucket_acl: access_control_policy.grant.grantee.uri}
+  unless: {acl: "*"}
+  of: bucket
+  <<: *public-acl
 
 - name: aws-object-acl-public
   kind: exposure
@@ -185,9 +233,10 @@
     aws_ami_launch_permission: group
     aws_db_snapshot: shared_accounts
     aws_db_cluster_snapshot: shared_accounts
+    aws_ssm_document: permissions.account_ids
   when: becomes
   values: all
-  says: shares the image with every AWS account
+  says: is shared with every AWS account
 
 - name: aws-firewall-allows
   kind: exposure
@@ -224,6 +273,15 @@
   values: [HTTPS, TLS, https-only, redirect-to-https]
   says: accepts traffic without TLS
 
+- name: aws-plain-http
+  kind: protection
+  resources: {aws_lb_listener: default_action.redirect.protocol, aws_alb_listener: default_action.redirect.protocol}
+  if: {protocol: HTTP}
+  unless: {default_action.type: fixed-response}
+  when: stops_being
+  values: HTTPS
+  says: accepts traffic without TLS
+
 - name: aws-older-tls
   kind: protection
   resources:
@@ -237,3 +295,52 @@
   values: [SSLv3, TLSv1, TLSv1_2016, TLS_1_0, "*-1-0-*", ELBSecurityPolicy-2015-05, ELBSecurityPolicy-2016-08, TLSv1.1_2016, "*-1-1-*"]
   says: accepts an outdated version of TLS
   detail: ({after})
+
+- name: aws-route-public
+  kind: exposure
+  resources: {aws_route: nat_gateway_id}
+  if: {gateway_id: [igw-*, unset]}
+  unless: {transit_gateway_id: "*", vpc_endpoint_id: "*", network_interface_id: eni-*}
+  when: stops_being
+  values: "*"
+  says: sends a private route through an internet gateway
+
+- name: aws-prefix-list-open
+  kind: exposure
+  resources:
+    aws_ec2_managed_prefix_list: entry.cidr
+    aws_ec2_managed_prefix_list_entry: cidr
+  when: becomes
+  values: ["*/0", "*/1"]
+  made_by: [aws_vpc*, aws_subnet, aws_eip, aws_nat_gateway, aws_instance]
+  says: adds the whole internet to a list of networks
+
+- name: aws-open-to-every-account
+  kind: exposure
+  resources:
+    aws_vpc_endpoint_service: allowed_principals
+    aws_vpc_endpoint_service_allowed_principal: principal_arn
+  <<: &offered
+    when: becomes
+    values: \*
+    made_by: [aws_iam_*, aws_organizations_account]
+    says: is offered to every AWS account
+
+- name: aws-open-to-every-account
+  kind: exposure
+  resources: {aws_cloudwatch_event_permission: principal}
+  unless: {condition: "*"}
+  <<: *offered
+
+- name: aws-open-to-every-account
+  kind: exposure
+  resources: {aws_lambda_layer_version_permission: principal}
+  unless: {organization_id: "*"}
+  <<: *offered
+
+- name: aws-guests-allowed
+  kind: exposure
+  resources: {aws_cognito_identity_pool: allow_unauthenticated_identities}
+  when: becomes
+  values: true
+  says: gives AWS credentials to anyone, without signing in

@@ -7,6 +7,8 @@
     aws_cognito_user_pool: deletion_protection
     aws_db_instance: deletion_protection
     aws_docdb_cluster: deletion_protection
+    aws_docdb_global_cluster: deletion_protection
+    aws_dsql_cluster: deletion_protection_enabled
     aws_dynamodb_table: deletion_protection_enabled
     aws_eks_cluster: deletion_protection
     aws_emr_cluster: termination_protection
@@ -14,12 +16,22 @@
     aws_launch_template: disable_api_termination
     aws_lb: enable_deletion_protection
     aws_neptune_cluster: deletion_protection
+    aws_neptune_global_cluster: deletion_protection
+    aws_neptunegraph_graph: deletion_protection
     aws_networkfirewall_firewall: delete_protection
     aws_rds_cluster: deletion_protection
     aws_rds_global_cluster: deletion_protection
+    aws_spot_instance_request: disable_api_termination
   when: stops_being
   values: [true, ACTIVE]
   says: turns off deletion protection
+
+- name: aws-deletion-protection
+  kind: protection
+  resources: {aws_instance: disable_api_stop, aws_launch_template: disable_api_stop}
+  when: stops_being
+  values: true
+  says: turns off the protection against being stopped
 
 - name: aws-force-destroy
   kind: protection
@@ -27,13 +39,26 @@
     aws_athena_database: force_destroy
     aws_backup_vault: force_destroy
     aws_ecr_repository: force_delete
+    aws_ecrpublic_repository: force_destroy
+    aws_lightsail_bucket: force_delete
     aws_route53_zone: force_destroy
     aws_s3_bucket: force_destroy
     aws_s3_directory_bucket: force_destroy
+    aws_s3tables_table_bucket: force_destroy
+    aws_s3vectors_vector_bucket: force_destroy
   existing: true
   when: becomes
   values: true
   says: lets a destroy delete all that it holds
+
+- name: aws-force-destroy
+  kind: protection
+  resources:
+    aws_db_instance: delete_automated_backups
+    aws_rds_cluster: delete_automated_backups
+  when: stops_being
+  values: false
+  says: lets a destroy delete its backups too
 
 - name: aws-final-snapshot
   kind: protection
@@ -46,6 +71,23 @@
   existing: true
   when: becomes
   values: true
+  says: lets a destroy skip the final snapshot
+
+- name: aws-final-snapshot
+  kind: protection
+  resources: {aws_ebs_volume: final_snapshot}
+  when: stops_being
+  values: true
+  says: lets a destroy skip the final snapshot
+
+- name: aws-final-snapshot
+  kind: protection
+  resources:
+    aws_elasticache_cluster: final_snapshot_identifier
+    aws_elasticache_replication_group: final_snapshot_identifier
+    aws_memorydb_cluster: final_snapshot_name
+  when: stops_being
+  values: "*"
   says: lets a destroy skip the final snapshot
 
 - name: aws-volume-kept
@@ -74,6 +116,16 @@
   of: plan_id
   when: deleted
   says: takes resources out of a backup plan
+
+- name: aws-backups-off
+  kind: protection
+  resources:
+    aws_s3_bucket_replication_configuration: destination.bucket
+  each: rule
+  if: {status: Enabled}
+  when: stops_being
+  values: "*"
+  says: stops copying objects to another bucket
 
 - name: aws-versioning-off
   kind: protection
@@ -161,19 +213,23 @@
     aws_ebs_encryption_by_default: enabled
     aws_ebs_volume: encrypted
     aws_efs_file_system: encrypted
-    aws_elasticache_replication_group: [at_rest_encryption_enabled, transit_encryption_enabled]
+    aws_elasticache_cluster: transit_encryption_enabled
+    aws_elasticache_replication_group: [at_rest_encryption_enabled, transit_encryption_enabled, transit_encryption_mode]
     aws_elasticsearch_domain: &search [encrypt_at_rest.enabled, node_to_node_encryption.enabled, domain_endpoint_options.enforce_https]
     aws_instance: [root_block_device.encrypted, ebs_block_device.encrypted]
     aws_kinesis_stream: encryption_type
+    aws_launch_configuration: [root_block_device.encrypted, ebs_block_device.encrypted]
     aws_launch_template: block_device_mappings.ebs.encrypted
+    aws_memorydb_cluster: tls_enabled
     aws_msk_cluster: encryption_info.encryption_in_transit.client_broker
     aws_neptune_cluster: storage_encrypted
     aws_opensearch_domain: *search
     aws_rds_cluster: storage_encrypted
+    aws_rds_global_cluster: storage_encrypted
     aws_redshift_cluster: encrypted
     aws_ssm_parameter: type
   when: stops_being
-  values: [true, KMS, TLS, SecureString]
+  values: [true, KMS, TLS, SecureString, required]
   says: turns off encryption
 
 - name: aws-encryption-off
@@ -192,6 +248,27 @@
   if: {enabled: true}
   when: deleted
   says: turns off the encryption of new volumes
+
+- name: aws-encryption-off
+  kind: protection
+  resources: {aws_ebs_encryption_by_default: enabled}
+  when: becomes
+  values: false
+  says: turns off encryption
+
+- name: aws-encryption-off
+  kind: protection
+  resources:
+    aws_db_parameter_group: value
+    aws_rds_cluster_parameter_group: value
+    aws_docdb_cluster_parameter_group: value
+    aws_redshift_parameter_group: value
+  each: parameter
+  if: {name: [rds.force_ssl, require_secure_transport, require_ssl, tls]}
+  existing: true
+  when: becomes
+  values: [0, "OFF", false, disabled]
+  says: accepts connections without TLS
 
 - name: aws-key-dropped
   kind: protection
@@ -246,6 +323,7 @@
   resources:
     aws_cloudtrail: [enable_logging, enable_log_file_validation, is_multi_region_trail, include_global_service_events]
     aws_config_configuration_recorder_status: is_enabled
+    aws_ecr_repository: image_scanning_configuration.scan_on_push
     aws_guardduty_detector: enable
     aws_lb: access_logs.enabled
     aws_alb: access_logs.enabled
@@ -319,3 +397,28 @@
   values: true
   made_by: "*" # nearly every definition names something new
   says: runs a container with the host's privileges
+
+- name: aws-alarm-muted
+  kind: protection
+  resources:
+    aws_cloudwatch_composite_alarm: actions_enabled
+    aws_cloudwatch_metric_alarm: actions_enabled
+  when: stops_being
+  values: true
+  says: mutes the alarm
+
+- name: aws-shorter-passwords
+  kind: protection
+  resources:
+    aws_cognito_user_pool: password_policy.minimum_length
+    aws_iam_account_password_policy: minimum_password_length
+  when: falls
+  says: accepts shorter passwords
+  detail: ({after} characters in place of {before})
+
+- name: aws-acls-allowed
+  kind: protection
+  resources: {aws_s3_bucket_ownership_controls: rule.object_ownership}
+  when: stops_being
+  values: BucketOwnerEnforced
+  says: lets ACLs give access to the bucket again

@@ -1,6 +1,6 @@
 - name: aws-log-retention
   kind: retention
-  resources: {aws_cloudwatch_log_group: retention_in_days}
+  resources: {aws_cloudwatch_log_group: retention_in_days, aws_cloudwatch_event_archive: retention_days}
   when: falls
   values: [0, unset]
   says: shortens how long logs are kept
@@ -10,9 +10,12 @@
   kind: retention
   resources:
     aws_db_instance: backup_retention_period
+    aws_db_instance_automated_backups_replication: retention_period
     aws_docdb_cluster: backup_retention_period
+    aws_docdbelastic_cluster: backup_retention_period
     aws_elasticache_cluster: snapshot_retention_limit
     aws_elasticache_replication_group: snapshot_retention_limit
+    aws_elasticache_serverless_cache: snapshot_retention_limit
     aws_fsx_lustre_file_system: automatic_backup_retention_days
     aws_fsx_ontap_file_system: automatic_backup_retention_days
     aws_fsx_openzfs_file_system: automatic_backup_retention_days
@@ -21,6 +24,7 @@
     aws_neptune_cluster: backup_retention_period
     aws_rds_cluster: backup_retention_period
     aws_redshift_cluster: automated_snapshot_retention_period
+    aws_redshift_snapshot_copy: retention_period
   <<: &backups
     when: falls
     says: shortens how long backups are kept
@@ -46,6 +50,20 @@
   when: falls
   says: keeps fewer snapshots
   detail: ({after} in place of {before})
+
+- name: aws-backup-retention
+  kind: retention
+  resources: {aws_rds_cluster: backtrack_window}
+  when: falls
+  says: shortens how far it can be wound back
+  detail: from {before} to {after} seconds
+
+- name: aws-backup-retention
+  kind: retention
+  resources: {aws_dlm_lifecycle_policy: interval}
+  each: policy_details.schedule.retain_rule
+  if: {interval_unit: DAYS}
+  <<: *backups
 
 - name: aws-objects-expire
   kind: retention
@@ -97,6 +115,15 @@
   says: deletes old versions of objects
   <<: *inline
 
+- name: aws-versions-expire
+  kind: retention
+  resources: {aws_s3_bucket_lifecycle_configuration: noncurrent_version_expiration.newer_noncurrent_versions}
+  each: rule
+  if: {status: Enabled}
+  when: falls
+  says: keeps fewer old versions of objects
+  detail: ({after} in place of {before})
+
 - name: aws-images-expire
   kind: retention
   resources: {aws_ecr_lifecycle_policy: selection.countNumber}
@@ -128,7 +155,7 @@
 
 - name: aws-message-retention
   kind: retention
-  resources: {aws_kinesis_stream: retention_period}
+  resources: {aws_kinesis_stream: retention_period, aws_kinesis_video_stream: data_retention_in_hours}
   when: falls
   says: shortens how long records are kept
   detail: from {before} to {after} hours
@@ -138,11 +165,30 @@
   resources:
     aws_backup_vault_lock_configuration: min_retention_days
     aws_cloudtrail_event_data_store: retention_period
-    aws_s3_bucket_object_lock_configuration: rule.default_retention.days
+    aws_config_retention_configuration: retention_period_in_days
+    aws_prometheus_workspace_configuration: retention_period_in_days
+    aws_rbin_rule: retention_period.retention_period_value
     aws_timestreamwrite_table: retention_properties.magnetic_store_retention_period_in_days
   when: falls
   says: shortens how long data is kept
   detail: from {before} to {after} days
+
+# The provider writes 0 for whichever of the two is not in use.
+- name: aws-data-retention
+  kind: retention
+  resources: {aws_s3_bucket_object_lock_configuration: rule.default_retention.days}
+  if: {rule.default_retention.years: [0, unset]}
+  when: falls
+  says: shortens how long data is kept
+  detail: from {before} to {after} days
+
+- name: aws-data-retention
+  kind: retention
+  resources: {aws_s3_bucket_object_lock_configuration: rule.default_retention.years}
+  if: {rule.default_retention.days: [0, unset]}
+  when: falls
+  says: shortens how long data is kept
+  detail: from {before} to {after} years
 
 - name: aws-recovery-window
   kind: retention

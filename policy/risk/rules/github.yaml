@@ -18,6 +18,7 @@
     github_membership: role
     github_organization_settings: default_repository_permission
     github_repository_collaborator: permission
+    github_repository_collaborators: [user.permission, team.permission]
     github_team_repository: permission
   when: becomes
   values: admin

@@ -258,7 +258,7 @@
     google_redis_instance: transit_encryption_mode
     google_sql_database_instance: settings.ip_configuration.ssl_mode
   when: stops_being
-  values: [ENCRYPTED, SERVER_AUTHENTICATION, ENCRYPTED_ONLY, TRUSTED_CLIENT_CERTIFICATE_REQUIRED]
+  values: [ENCRYPTED, ALL_OBJECTS_ENCRYPTION_ENABLED, SERVER_AUTHENTICATION, ENCRYPTED_ONLY, TRUSTED_CLIENT_CERTIFICATE_REQUIRED]
   says: stops requiring encryption
 
 - name: google-standby-off

@@ -89,6 +89,12 @@
   each: spec
   <<: *privileged
 
+- name: kubernetes-host-access
+  kind: permissions
+  resources: {kubernetes_cron_job: *host, kubernetes_cron_job_v1: *host}
+  each: spec.job_template.spec.template.spec
+  <<: *privileged
+
 - name: kubernetes-network-policy-removed
   kind: protection
   resources: {kubernetes_network_policy: metadata.name, kubernetes_network_policy_v1: metadata.name}

@@ -27,7 +27,7 @@ aws-policy-widened:
   - type: aws_iam_policy
     before: {policy~: {Statement: [{<<: *read, Condition: {IpAddress: {"aws:SourceIp": 203.0.113.0/24}}}]}}
     after: {policy~: *reads}
-    says: loosens the condition aws:SourceIp on s3:GetObject
+    says: loosens the condition aws:SourceIp for s3:GetObject
   - type: aws_iam_policy
     before: {policy~: {Statement: [{<<: *read, Condition: {IpAddress: {"aws:SourceIp": 203.0.113.0/24}}}]}}
     after: {policy~: {Statement: [{<<: *read, Condition: {IpAddress: {"aws:SourceIp": 198.51.100.0/24}}}]}}
@@ -57,13 +57,34 @@ aws-policy-widened:
     after: {}
     unknown: {policy: true}
     configuration: *from
-    beside: [{type: aws_iam_policy_document, address: data.aws_iam_policy_document.d, after: {statement: [{actions: ["iam:*"], resources: ["*"]}]}}]
+    beside: [{type: aws_iam_policy_document, address: data.aws_iam_policy_document.d, after: {statement: [{actions: ["iam:*"], resources: ["*"]}]}, unknown: {json: true}}]
     says: allows iam:* on every resource
   - type: aws_iam_policy
     after: {}
     unknown: {policy: true}
     configuration: {resources: [{address: aws_iam_policy.it, expressions: {policy: {references: [aws_s3_bucket.new.arn, aws_s3_bucket.new]}}}]}
-    says: "may widen permissions: policy is known only after the apply"
+    beside: [{type: aws_s3_bucket, address: aws_s3_bucket.new, after: {}, unknown: {arn: true}}]
+    says: &may "may widen permissions: policy is known only after the apply"
+  # One document merges another, and a dynamic block hides whom a third lets in.
+  - type: aws_iam_policy
+    after: {}
+    unknown: {policy: true}
+    configuration: &merged
+      resources:
+        - {address: aws_iam_policy.it, expressions: {policy: {references: [data.aws_iam_policy_document.all.json]}}}
+        - {address: data.aws_iam_policy_document.all, expressions: {source_policy_documents: {references: [data.aws_iam_policy_document.d.json]}}}
+    beside:
+      - &merging {type: aws_iam_policy_document, address: data.aws_iam_policy_document.all, after: {source_policy_documents: [null]}, unknown: {source_policy_documents: [true]}}
+      - {type: aws_iam_policy_document, address: data.aws_iam_policy_document.d, after: {statement: [{actions: ["iam:*"], resources: ["*"]}]}, unknown: {json: true}}
+    says: allows iam:* on every resource
+  - type: aws_iam_policy
+    after: {}
+    unknown: {policy: true}
+    configuration: *merged
+    beside:
+      - *merging
+      - {type: aws_iam_policy_document, address: data.aws_iam_policy_document.d, after: {statement: [{actions: ["s3:GetObject"]}]}, unknown: {statement: [{principals: true}]}}
+    says: *may
   - type: aws_iam_role_policy
     both: {role: ci}
     after: {policy~: *admin}
@@ -83,6 +104,9 @@ aws-policy-widened:
     before: {inline_policy: []}
     after: {inline_policy: [{policy: *inline}]}
     says: allows every action on every resource
+  - type: aws_iam_policy
+    after: {policy~: {Statement: [{Effect: Allow, Action: "iam:PassRole", Resource: "*", Condition: {StringEquals: {"aws:RequestedRegion": eu-west-1}}}]}}
+    says: allows iam:PassRole on every resource
 
 aws-trust-widened:
   - type: aws_iam_role
@@ -111,7 +135,7 @@ aws-trust-widened:
   - type: aws_iam_role
     before: {assume_role_policy~: {Statement: [{<<: *partner, Condition: {StringEquals: {"sts:ExternalId": CANARY}}}]}}
     after: {assume_role_policy~: {Statement: [*partner]}}
-    says: loosens the condition sts:ExternalId on assuming the role
+    says: loosens the condition sts:ExternalId for assuming the role
   - type: aws_iam_role
     after: {assume_role_policy~: {Statement: [&github {Effect: Allow, Action: "sts:AssumeRoleWithWebIdentity", Principal: {Federated: "arn:aws:iam::111111111111:oidc-provider/token.actions.githubusercontent.com"}}]}}
     says: lets anyone assume the role
@@ -120,7 +144,7 @@ aws-trust-widened:
   - type: aws_iam_role
     before: {assume_role_policy~: *main}
     after: {assume_role_policy~: {Statement: [{<<: *github, Condition: {StringLike: {"token.actions.githubusercontent.com:sub": "repo:acme/*"}}}]}}
-    says: loosens the condition token.actions.githubusercontent.com:sub on assuming the role
+    says: loosens the condition token.actions.githubusercontent.com:sub for assuming the role
   - type: aws_iam_role
     after: {assume_role_policy~: *ec2}
 
@@ -153,6 +177,18 @@ aws-resource-policy-widened:
     says: lets anyone do anything
   - type: aws_opensearch_domain
     after: {access_policies~: *anyone, vpc_options: [{vpc_id: vpc-1}]}
+  # A private API lets in everyone, and then denies all but its endpoint.
+  - type: aws_api_gateway_rest_api_policy
+    after:
+      policy~:
+        Statement:
+          - &invoke {Effect: Allow, Principal: "*", Action: "execute-api:Invoke", Resource: "*"}
+          - {<<: *invoke, Effect: Deny, Condition: {StringNotEquals: {"aws:SourceVpce": vpce-1}}}
+  - type: aws_api_gateway_rest_api_policy
+    after: {policy~: {Statement: [*invoke, {<<: *invoke, Effect: Deny, Condition: {IpAddress: {"aws:SourceIp": 203.0.113.0/24}}}]}}
+    says: lets anyone call execute-api:Invoke
+  - type: aws_s3_bucket_policy
+    after: {policy~: {Statement: [{Effect: Allow, Principal: {AWS: "127311923021"}, Action: "s3:PutObject", Resource: "arn:aws:s3:::logs/AWSLogs/111111111111/*"}]}}
 
 aws-denial-removed:
   - type: aws_s3_bucket_policy
@@ -208,6 +244,11 @@ aws-admin-attached:
     before: {roles: [ci]}
     after: {roles: [ci, web]}
     says: gives an administrator's rights to more (web)
+  - type: aws_iam_role
+    both: {name: ci}
+    before: {managed_policy_arns: ["arn:aws:iam::aws:policy/SecretsManagerReadWrite"]}
+    after: {managed_policy_arns: ["arn:aws:iam::aws:policy/SecretsManagerReadWrite", "arn:aws:iam::aws:policy/AmazonSSMFullAccess"]}
+    says: attaches a policy with sweeping rights (arn:aws:iam::aws:policy/AmazonSSMFullAccess)
 
 aws-eks-admin:
   - type: aws_eks_access_policy_association
@@ -249,6 +290,9 @@ aws-exclusive-policies:
   - type: aws_iam_group_policies_exclusive
     after: {group_name: ci}
     says: removes every policy that it does not list from ci
+  - type: aws_ssoadmin_managed_policy_attachments_exclusive
+    after: {permission_set_arn: ops}
+    says: removes every policy that it does not list from ops
 
 aws-exclusive-members:
   - type: aws_iam_group_membership
@@ -280,3 +324,8 @@ aws-default-adopted:
   - type: aws_default_route_table
     after: {default_route_table_id: rtb-1}
     says: takes over a default of the VPC, and removes every rule that it does not list
+
+aws-exclusive-shares:
+  - type: aws_ram_resource_share_associations_exclusive
+    after: {resource_share_arn: shared}
+    says: removes every principal and resource that it does not list from the share

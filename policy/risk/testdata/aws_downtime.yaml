@@ -63,9 +63,26 @@ aws-scaled-to-zero:
   - type: aws_ecs_service
     before: {desired_count: 3}
     after: {desired_count: 10}
+  - type: aws_autoscaling_group
+    both: {desired_capacity: 0}
+    before: {max_size: 4}
+    after: {max_size: 0}
+    says: scales down to nothing
 
 aws-switched-off:
   - type: aws_kms_key
     before: {is_enabled: true}
     after: {is_enabled: false}
     says: is switched off, so that all that uses it fails
+
+aws-deployment-gap:
+  - type: aws_ecs_service
+    before: {deployment_minimum_healthy_percent: 100}
+    after: {deployment_minimum_healthy_percent: 0}
+    says: lets a deployment stop every task before it starts a new one
+
+aws-trigger-off:
+  - type: aws_cloudwatch_event_rule
+    before: {state: ENABLED}
+    after: {state: DISABLED}
+    says: is switched off, so that what it starts no longer runs

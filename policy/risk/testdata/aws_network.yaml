@@ -92,11 +92,15 @@ aws-security-group-open:
   - type: aws_vpc_security_group_ingress_rule
     after: {<<: *rule, cidr_ipv4: null}
     unknown: {cidr_ipv4: true}
-    configuration: {resources: [{address: aws_vpc_security_group_ingress_rule.it, expressions: {cidr_ipv4: {references: [aws_eip.nat.public_ip, aws_eip.nat]}}}]}
+    configuration: {resources: [{address: aws_vpc_security_group_ingress_rule.it, expressions: {cidr_ipv4: {references: [aws_eip.nat.public_ip, aws_eip.nat, data.aws_region.here.name]}}}]}
+    beside: [{type: aws_eip, address: aws_eip.nat, after: {}, unknown: {public_ip: true}}]
   - type: aws_vpc_security_group_ingress_rule
     after: {<<: *rule, to_port: null}
     unknown: {to_port: true}
     says: "may open a port to the internet: to_port is known only after the apply"
+  - type: aws_lightsail_instance_public_ports
+    after: {port_info: [{protocol: tcp, from_port: 22, to_port: 22, cidrs: [0.0.0.0/0]}]}
+    says: opens port 22 to the internet
 
 aws-network-acl-open:
   - type: aws_network_acl
@@ -149,6 +153,10 @@ aws-public-address:
     says: gives machines a public address
   - type: aws_subnet
     after: {map_public_ip_on_launch: true}
+  - type: aws_apprunner_service
+    before: {network_configuration: [{ingress_configuration: [{is_publicly_accessible: false}]}]}
+    after: {network_configuration: [{ingress_configuration: [{is_publicly_accessible: true}]}]}
+    says: becomes reachable from the internet
 
 aws-load-balancer-public:
   - type: aws_lb
@@ -162,12 +170,21 @@ aws-eks-endpoint-public:
     before: {vpc_config: [{endpoint_public_access: false, public_access_cidrs: [0.0.0.0/0]}]}
     after: {vpc_config: [{endpoint_public_access: true, public_access_cidrs: [0.0.0.0/0]}]}
     says: opens the Kubernetes API to the internet
+  - type: aws_eks_cluster
+    after: {vpc_config: [{endpoint_public_access: true, public_access_cidrs: [0.0.0.0/0]}]}
+    says: opens the Kubernetes API to the internet
 
 aws-outside-vpc:
   - type: aws_opensearch_domain
     before: {vpc_options: [{vpc_id: vpc-1}]}
     after: {vpc_options: []}
     says: moves from its VPC to the internet
+  - type: aws_opensearch_domain
+    before: {vpc_options: [{vpc_id: vpc-1}]}
+    after: {}
+    unknown: {vpc_options: true}
+    configuration: {resources: [{address: aws_opensearch_domain.it}]}
+    says: "may move from its VPC to the internet: vpc_options is known only after the apply"
 
 aws-api-public:
   - type: aws_api_gateway_rest_api
@@ -179,6 +196,14 @@ aws-api-authentication:
   - type: aws_apigatewayv2_route
     before: {authorization_type: JWT}
     after: {authorization_type: NONE}
+    says: lets anyone call it without signing in
+  - type: aws_lb_listener_rule
+    before: {action: [{type: authenticate-oidc}, {type: forward}]}
+    after: {action: [{type: forward}]}
+    says: stops asking callers to sign in
+  - type: aws_msk_cluster
+    before: {client_authentication: [{unauthenticated: false}]}
+    after: {client_authentication: [{unauthenticated: true}]}
     says: lets anyone call it without signing in
 
 aws-function-url-public:
@@ -204,6 +229,11 @@ aws-bucket-acl-public:
     before: {acl: public-read}
     after: {acl: public-read-write}
     says: becomes public by the ACL public-read-write
+  - type: aws_s3_bucket_acl
+    before: {acl: private}
+    after: {acl: log-delivery-write}
+    unknown: {access_control_policy: true}
+    configuration: {resources: [{address: aws_s3_bucket_acl.it}]}
 
 aws-object-acl-public:
   - type: aws_s3_object
@@ -213,7 +243,7 @@ aws-object-acl-public:
 aws-image-public:
   - type: aws_ami_launch_permission
     after: {group: all}
-    says: shares the image with every AWS account
+    says: is shared with every AWS account
 
 aws-firewall-allows:
   - type: aws_wafv2_web_acl
@@ -239,9 +269,45 @@ aws-plain-http:
     before: {protocol: HTTPS}
     after: {protocol: HTTP}
     says: accepts traffic without TLS
+  - type: aws_lb_listener
+    both: {protocol: HTTP}
+    before: {default_action: [{type: redirect, redirect: [{protocol: HTTPS}]}]}
+    after: {default_action: [{type: forward}]}
+    says: accepts traffic without TLS
 
 aws-older-tls:
   - type: aws_lb_listener
     before: {ssl_policy: ELBSecurityPolicy-TLS13-1-2-2021-06}
     after: {ssl_policy: ELBSecurityPolicy-2016-08}
     says: accepts an outdated version of TLS (ELBSecurityPolicy-2016-08)
+
+aws-route-public:
+  - type: aws_route
+    before: {nat_gateway_id: nat-1, gateway_id: ""}
+    after: {gateway_id: igw-1}
+    says: sends a private route through an internet gateway
+  - type: aws_route
+    before: {gateway_id: igw-1}
+    after: {gateway_id: igw-2}
+  - type: aws_route
+    before: {nat_gateway_id: nat-1}
+    after: {transit_gateway_id: tgw-1}
+
+aws-prefix-list-open:
+  - type: aws_ec2_managed_prefix_list_entry
+    after: {cidr: 0.0.0.0/0}
+    says: adds the whole internet to a list of networks
+
+aws-open-to-every-account:
+  - type: aws_vpc_endpoint_service
+    before: {allowed_principals: ["arn:aws:iam::111111111111:root"]}
+    after: {allowed_principals: ["*"]}
+    says: is offered to every AWS account
+  - {type: aws_cloudwatch_event_permission, after: {principal: "*"}, says: is offered to every AWS account}
+  - {type: aws_cloudwatch_event_permission, after: {principal: "*", condition: [{key: "aws:PrincipalOrgID"}]}}
+  - {type: aws_lambda_layer_version_permission, after: {principal: "*"}, says: is offered to every AWS account}
+
+aws-guests-allowed:
+  - type: aws_cognito_identity_pool
+    after: {allow_unauthenticated_identities: true}
+    says: gives AWS credentials to anyone, without signing in

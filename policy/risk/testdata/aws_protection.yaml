@@ -15,17 +15,33 @@ aws-deletion-protection:
     after: {}
     unknown: {deletion_protection: true}
     says: "may turn off deletion protection: deletion_protection is known only after the apply"
+  - type: aws_instance
+    before: {disable_api_stop: true}
+    after: {disable_api_stop: false}
+    says: turns off the protection against being stopped
 
 aws-force-destroy:
   - type: aws_s3_bucket
     before: {force_destroy: false}
     after: {force_destroy: true}
     says: lets a destroy delete all that it holds
+  - type: aws_db_instance
+    before: {delete_automated_backups: false}
+    after: {delete_automated_backups: true}
+    says: lets a destroy delete its backups too
 
 aws-final-snapshot:
   - type: aws_rds_cluster
     before: {skip_final_snapshot: false}
     after: {skip_final_snapshot: true}
+    says: lets a destroy skip the final snapshot
+  - type: aws_ebs_volume
+    before: {final_snapshot: true}
+    after: {final_snapshot: false}
+    says: lets a destroy skip the final snapshot
+  - type: aws_elasticache_replication_group
+    before: {final_snapshot_identifier: last}
+    after: {final_snapshot_identifier: null}
     says: lets a destroy skip the final snapshot
 
 aws-volume-kept:
@@ -42,6 +58,23 @@ aws-backups-off:
   - type: aws_backup_selection
     before: {plan_id: daily}
     says: takes resources out of a backup plan
+  - type: aws_s3_bucket_replication_configuration
+    before: {rule: [{status: Enabled, destination: [{bucket: copy}]}]}
+    after: {rule: [{status: Disabled, destination: [{bucket: copy}]}]}
+    says: stops copying objects to another bucket
+  # A dynamic block is not in the configuration, and its unknown for_each hides it whole.
+  - type: aws_dynamodb_table
+    before: {point_in_time_recovery: [{enabled: true}]}
+    after: {}
+    unknown: {point_in_time_recovery: true}
+    configuration: &table {resources: [{address: aws_dynamodb_table.it}]}
+    says: "may turn off backups: point_in_time_recovery.enabled is known only after the apply"
+  - type: aws_dynamodb_table
+    before: {point_in_time_recovery: [{enabled: true}]}
+    after: {}
+    replace: true
+    unknown: {point_in_time_recovery: true}
+    configuration: *table
 
 aws-versioning-off:
   - type: aws_s3_bucket
@@ -115,6 +148,13 @@ aws-encryption-off:
   - type: aws_ebs_encryption_by_default
     before: {enabled: true}
     says: turns off the encryption of new volumes
+  - type: aws_ebs_encryption_by_default
+    after: {enabled: false}
+    says: turns off encryption
+  - type: aws_db_parameter_group
+    before: {parameter: [{name: rds.force_ssl, value: "1"}, {name: jit, value: "0"}]}
+    after: {parameter: [{name: rds.force_ssl, value: "0"}, {name: jit, value: "0"}]}
+    says: accepts connections without TLS
 
 aws-key-dropped:
   - type: aws_sns_topic
@@ -186,3 +226,21 @@ aws-container-privileged:
     before: {container_definitions~: [{name: app}]}
     after: {container_definitions~: [{name: app, privileged: true}]}
     says: runs a container with the host's privileges
+
+aws-alarm-muted:
+  - type: aws_cloudwatch_metric_alarm
+    before: {actions_enabled: true}
+    after: {actions_enabled: false}
+    says: mutes the alarm
+
+aws-shorter-passwords:
+  - type: aws_iam_account_password_policy
+    before: {minimum_password_length: 14}
+    after: {minimum_password_length: 6}
+    says: accepts shorter passwords (6 characters in place of 14)
+
+aws-acls-allowed:
+  - type: aws_s3_bucket_ownership_controls
+    before: {rule: [{object_ownership: BucketOwnerEnforced}]}
+    after: {rule: [{object_ownership: ObjectWriter}]}
+    says: lets ACLs give access to the bucket again

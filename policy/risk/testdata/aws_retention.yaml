@@ -30,6 +30,10 @@ aws-backup-retention:
     before: {policy_details: [{schedule: [{retain_rule: [{count: 14}]}]}]}
     after: {policy_details: [{schedule: [{retain_rule: [{count: 2}]}]}]}
     says: keeps fewer snapshots (2 in place of 14)
+  - type: aws_rds_cluster
+    before: {backtrack_window: 3600}
+    after: {backtrack_window: 0}
+    says: shortens how far it can be wound back from 3600 to 0 seconds
 
 aws-objects-expire:
   - type: aws_s3_bucket_lifecycle_configuration
@@ -58,6 +62,17 @@ aws-objects-expire:
     before: {lifecycle_rule: []}
     after: {lifecycle_rule: [{enabled: true, expiration: [{days: 9}]}]}
     says: deletes objects after 9 days
+  # A dynamic block is not in the configuration, and its unknown for_each hides it whole.
+  - type: aws_s3_bucket_lifecycle_configuration
+    after: {bucket: logs}
+    unknown: {rule: true}
+    configuration: &unwritten {resources: [{address: aws_s3_bucket_lifecycle_configuration.it}]}
+    says: &may "may delete objects: rule.expiration.days is known only after the apply"
+  - type: aws_s3_bucket_lifecycle_configuration
+    after: {bucket: logs, rule: [{status: Enabled}]}
+    unknown: {rule: [{expiration: true}]}
+    configuration: *unwritten
+    says: *may
 
 aws-objects-expire-on-date:
   - type: aws_s3_bucket_lifecycle_configuration
@@ -72,6 +87,10 @@ aws-versions-expire:
     before: {}
     after: {lifecycle_rule: [{enabled: true, noncurrent_version_expiration: [{days: 3}]}]}
     says: deletes old versions of objects after 3 days
+  - type: aws_s3_bucket_lifecycle_configuration
+    before: {rule: [{status: Enabled, noncurrent_version_expiration: [{noncurrent_days: 7, newer_noncurrent_versions: 10}]}]}
+    after: {rule: [{status: Enabled, noncurrent_version_expiration: [{noncurrent_days: 7, newer_noncurrent_versions: 1}]}]}
+    says: keeps fewer old versions of objects (1 in place of 10)
 
 aws-images-expire:
   - type: aws_ecr_lifecycle_policy
@@ -101,6 +120,17 @@ aws-data-retention:
     before: {retention_period: 2555}
     after: {retention_period: 90}
     says: shortens how long data is kept from 2555 to 90 days
+  - type: aws_s3_bucket_object_lock_configuration
+    before: {rule: [{default_retention: [{days: 0, years: 7}]}]}
+    after: {rule: [{default_retention: [{days: 0, years: 1}]}]}
+    says: shortens how long data is kept from 7 to 1 years
+  - type: aws_s3_bucket_object_lock_configuration
+    before: {rule: [{default_retention: [{days: 30, years: 0}]}]}
+    after: {rule: [{default_retention: [{days: 0, years: 1}]}]}
+  - type: aws_cloudtrail_event_data_store
+    before: {retention_period: 365}
+    after: {retention_period: 7}
+    says: shortens how long data is kept from 365 to 7 days
 
 aws-recovery-window:
   - type: aws_secretsmanager_secret

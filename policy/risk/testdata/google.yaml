@@ -119,6 +119,9 @@ google-encryption-off:
     before: {settings: [{ip_configuration: [{ssl_mode: ENCRYPTED_ONLY}]}]}
     after: {settings: [{ip_configuration: [{ssl_mode: ALLOW_UNENCRYPTED_AND_ENCRYPTED}]}]}
     says: stops requiring encryption
+  - type: google_container_cluster
+    before: {database_encryption: [{state: ENCRYPTED}]}
+    after: {database_encryption: [{state: ALL_OBJECTS_ENCRYPTION_ENABLED}]}
 
 google-standby-off:
   - type: google_redis_instance
@@ -156,6 +159,12 @@ google-restart:
     after: {machine_type: e2-medium}
     swap: true
     says: restarts to change its size or version from e2-small to e2-medium
+  - type: google_sql_database_instance
+    both: {database_version: POSTGRES_16}
+    before: {settings: [{tier: db-f1-micro}]}
+    after: {settings: [{tier: db-g1-small}]}
+    says: restarts to change its size or version from db-f1-micro to db-g1-small
+    swap: true
 
 google-stopped:
   - type: google_compute_instance

@@ -41,6 +41,10 @@ kubernetes-host-access:
     before: {spec: [{host_pid: false}]}
     after: {spec: [{host_pid: true}]}
     says: runs a pod with access to its node
+  - type: kubernetes_cron_job_v1
+    before: {spec: [{job_template: [{spec: [{template: [{spec: [{host_network: true}]}]}]}]}]}
+    after: {spec: [{job_template: [{spec: [{template: [{spec: [{host_network: true, host_pid: true}]}]}]}]}]}
+    says: runs a pod with access to its node
 
 kubernetes-network-policy-removed:
   - type: kubernetes_network_policy_v1
