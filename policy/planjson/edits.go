@@ -21,14 +21,14 @@ type difference struct {
 
 // difference conceals on both sides what either marks sensitive.
 func (change *planChange) difference(index int, c policy.Change) difference {
-	side := func(text []byte, unknown any) map[string]any {
+	side := func(text rawValue, unknown any) map[string]any {
 		value := markUnknown(parseValue(text), unknown)
-		value = conceal(conceal(value, parseMarks(change.BeforeSensitive)), parseMarks(change.AfterSensitive))
+		value = conceal(conceal(value, parseValue(change.BeforeSensitive)), parseValue(change.AfterSensitive))
 		fields, _ := value.(map[string]any)
 		return fields
 	}
 	before := side(change.Before, nil)
-	after := side(change.After, parseMarks(change.AfterUnknown))
+	after := side(change.After, parseValue(change.AfterUnknown))
 	d := difference{change: index, before: map[string]any{}, after: map[string]any{}}
 	for _, name := range c.Attributes {
 		// Of a new object, much is unset or unknown merely because it is new.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	tfjson "github.com/hashicorp/terraform-json"
@@ -27,17 +28,17 @@ type (
 		Actions         tfjson.Actions    `json:"actions"`
 		Importing       *tfjson.Importing `json:"importing"`
 		GeneratedConfig string            `json:"generated_config"` // only so that a wrong type is refused
-		Before          jsontext.Value    `json:"before"`
-		After           jsontext.Value    `json:"after"`
-		AfterUnknown    jsontext.Value    `json:"after_unknown"`
-		BeforeSensitive jsontext.Value    `json:"before_sensitive"`
-		AfterSensitive  jsontext.Value    `json:"after_sensitive"`
+		Before          rawValue          `json:"before"`
+		After           rawValue          `json:"after"`
+		AfterUnknown    rawMarks          `json:"after_unknown"`
+		BeforeSensitive rawMarks          `json:"before_sensitive"`
+		AfterSensitive  rawMarks          `json:"after_sensitive"`
 		ReplacePaths    []jsontext.Value  `json:"replace_paths"`
 	}
 	planInvocation struct {
 		tfjson.ActionInvocation
-		ConfigValues    jsontext.Value `json:"config_values"`
-		ConfigSensitive jsontext.Value `json:"config_sensitive"`
+		ConfigValues    rawValue `json:"config_values"`
+		ConfigSensitive rawMarks `json:"config_sensitive"`
 	}
 	// planDeferral is a change or an invocation that is left to a later plan.
 	planDeferral struct {
@@ -45,29 +46,45 @@ type (
 		Invocation planInvocation `json:"action_invocation"`
 	}
 	planVariable struct {
-		Value jsontext.Value `json:"value"`
+		Value rawValue `json:"value"`
 	}
 	planDeclaration struct {
 		tfjson.ConfigVariable
-		Default jsontext.Value `json:"default"`
+		Default rawValue `json:"default"`
 	}
 )
 
+// rawValue is JSON that is not decoded yet. As a string, it can be searched and cut up without another copy.
+type rawValue string
+
+func (v *rawValue) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	text, err := in.ReadValue()
+	*v = rawValue(text)
+	return err
+}
+
+// rawMarks is a tree of marks as JSON. It is empty for one that can have no true in it, as most have not.
+type rawMarks string
+
+func (m *rawMarks) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	text, err := in.ReadValue()
+	*m = ""
+	if bytes.Contains(text, []byte("true")) {
+		*m = rawMarks(text)
+	}
+	return err
+}
+
 // parseValue keeps numbers as they are written. What is absent, or not JSON, is nil.
-func parseValue(text []byte) any {
-	value, err := newStream(bytes.NewBuffer(text)).value() // a Buffer is read in place
+func parseValue[Text ~string | ~[]byte](text Text) any {
+	if len(text) == 0 {
+		return nil
+	}
+	value, err := newStream(bytes.NewBuffer([]byte(text))).value() // a Buffer is read in place
 	if err != nil {
 		return nil
 	}
 	return value
-}
-
-// parseMarks is nil for a tree of marks that can have no true in it, as most have not.
-func parseMarks(text []byte) any {
-	if !bytes.Contains(text, []byte("true")) {
-		return nil
-	}
-	return parseValue(text)
 }
 
 // actions keeps those that terraform-json does not know too, since the gate blocks them.
@@ -82,9 +99,9 @@ func (change *planChange) actions() []string {
 // describe adds to c what only the values tell.
 func (change *planChange) describe(c *policy.Change) {
 	after := parseValue(change.After)
-	if fields, remains := after.(map[string]any); remains && change.Before.Kind() == '{' {
+	if fields, remains := after.(map[string]any); remains && strings.HasPrefix(string(change.Before), "{") {
 		before, _ := parseValue(change.Before).(map[string]any)
-		unknown, _ := parseMarks(change.AfterUnknown).(map[string]any)
+		unknown, _ := parseValue(change.AfterUnknown).(map[string]any)
 		c.Attributes = changedAttributes(before, fields, unknown)
 	}
 	c.ForcedBy = forcingAttributes(change.ReplacePaths)

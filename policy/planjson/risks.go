@@ -2,6 +2,7 @@ package planjson
 
 import (
 	"bytes"
+	"slices"
 	"sync"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -13,9 +14,10 @@ import (
 // reviewer judges one batch of changes while the next is read, since that is a third of the work on a large plan.
 type reviewer struct {
 	*risk.Review
-	batch []reviewed
-	bytes int // of the values in batch
-	busy  sync.WaitGroup
+	batch  []reviewed
+	judged []reviewed // the batch before, whose room the next one takes
+	bytes  int        // of the values in batch
+	busy   sync.WaitGroup
 }
 
 type reviewed struct {
@@ -32,16 +34,15 @@ const (
 func (r *reviewer) add(c policy.Change, entry *planResource) {
 	r.batch = append(r.batch, reviewed{change: c, resource: risk.Resource{
 		Type: entry.Type, Data: entry.Mode == tfjson.DataResourceMode,
-		Before: entry.Change.Before, After: entry.Change.After, AfterUnknown: entry.Change.AfterUnknown,
-		BeforeSensitive: entry.Change.BeforeSensitive, AfterSensitive: entry.Change.AfterSensitive,
+		Before: string(entry.Change.Before), After: string(entry.Change.After), AfterUnknown: string(entry.Change.AfterUnknown),
+		BeforeSensitive: string(entry.Change.BeforeSensitive), AfterSensitive: string(entry.Change.AfterSensitive),
 	}})
 	r.bytes += len(entry.Change.Before) + len(entry.Change.After)
 	if len(r.batch) == batchSize || r.bytes >= batchBytes {
 		r.bytes = 0
 		r.busy.Wait()
-		batch := r.batch
-		r.batch = make([]reviewed, 0, batchSize)
-		r.busy.Go(func() { r.judge(batch) })
+		r.batch, r.judged = r.judged[:0], r.batch
+		r.busy.Go(func() { r.judge(r.judged) })
 	}
 }
 
@@ -56,6 +57,7 @@ func (r *reviewer) catchUp() {
 	r.busy.Wait()
 	r.judge(r.batch)
 	r.batch = nil
+	r.judged = nil
 }
 
 // rootModule reads the configuration as a stream, unless the review may have to trace an unknown value through it.
@@ -77,6 +79,6 @@ func (p *planReader) rootModule() (err error) {
 func (p *planReader) addRisks() {
 	risks := p.risks.Risks()
 	for i, c := range p.plan.Changes {
-		p.plan.Changes[i].Risks = risks[c.Key()]
+		p.plan.Changes[i].Risks = slices.Clone(risks[c.Key()])
 	}
 }

@@ -29,7 +29,7 @@ func NamedValues(name string, value json.RawMessage, to secret.Listener) {
 	}
 }
 
-func (p *planReader) named(name string, value jsontext.Value) {
+func (p *planReader) named(name string, value rawValue) {
 	if p.listener != nil {
 		NamedValues(name, json.RawMessage(value), p.listener)
 	}
@@ -101,9 +101,9 @@ func (tell planSecrets) marked(value, marks any) {
 }
 
 // parse leaves alone a value that nobody asks about, or that has nothing marked.
-func (tell planSecrets) parse(valueText, marksText jsontext.Value) (value, marks any) {
+func (tell planSecrets) parse(valueText rawValue, marksText rawMarks) (value, marks any) {
 	if tell != nil {
-		marks = parseMarks(marksText)
+		marks = parseValue(marksText)
 	}
 	if marks == nil {
 		return nil, nil
@@ -111,10 +111,10 @@ func (tell planSecrets) parse(valueText, marksText jsontext.Value) (value, marks
 	return parseValue(valueText), marks
 }
 
-func (tell planSecrets) output(value, marks jsontext.Value) { tell.marked(tell.parse(value, marks)) }
+func (tell planSecrets) output(value rawValue, marks rawMarks) { tell.marked(tell.parse(value, marks)) }
 
 // attributes is marked for a resource or an action, whose own keys are always the schema's.
-func (tell planSecrets) attributes(valueText, marksText jsontext.Value) {
+func (tell planSecrets) attributes(valueText rawValue, marksText rawMarks) {
 	value, marks := tell.parse(valueText, marksText)
 	fields, isObject := value.(map[string]any)
 	if !isObject || marks != true {
@@ -145,17 +145,19 @@ func (p *planReader) stateValues(key string) error {
 // stateEntry reads a resource or an output.
 func (p *planReader) stateEntry() error {
 	text, err := p.in.ReadValue()
-	p.risks.AddState(text)
+	if p.current == "prior_state" {
+		p.risks.AddState(text)
+	}
 	if err != nil || p.secrets == nil {
 		return err
 	}
 	var entry struct {
 		Mode            jsontext.Value `json:"mode"`
 		Address         jsontext.Value `json:"address"`
-		Values          jsontext.Value `json:"values"`
-		SensitiveValues jsontext.Value `json:"sensitive_values"`
-		Value           jsontext.Value `json:"value"`
-		Sensitive       jsontext.Value `json:"sensitive"`
+		Values          rawValue       `json:"values"`
+		SensitiveValues rawMarks       `json:"sensitive_values"`
+		Value           rawValue       `json:"value"`
+		Sensitive       rawMarks       `json:"sensitive"`
 	}
 	err = newStream(bytes.NewBuffer(text)).decode(&entry)
 	p.secrets.attributes(entry.Values, entry.SensitiveValues)

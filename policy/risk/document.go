@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -27,8 +28,8 @@ func (r *Review) addDocument(address string, resource Resource) {
 	if resource.Type != documentType {
 		return
 	}
-	whole := value{json: string(resource.After), marks: string(resource.AfterUnknown)}
-	d := document{address: address, legible: true, sensitive: marked(string(resource.AfterSensitive))}
+	whole := value{json: resource.After, marks: resource.AfterUnknown}
+	d := document{address: address, legible: true, sensitive: marked(resource.AfterSensitive)}
 	for _, list := range []string{"source_policy_documents", "override_policy_documents"} {
 		merged := whole.at(list)
 		if anyUnknown(merged) {
@@ -117,15 +118,15 @@ func (r *Review) documentsBehind(address, path string, within ...string) (docume
 type accounts map[string]bool
 
 // learn reads the account from a resource's ARN.
-func (own accounts) learn(attributes []byte) {
-	_, rest, _ := bytes.Cut(attributes, []byte(`"arn":`))
+func (own accounts) learn(attributes string) {
+	_, rest, _ := strings.Cut(attributes, `"arn":`)
 	const longest = 80
 	rest = rest[:min(len(rest), longest)]
 	for range 4 { // arn:partition:service:region:
-		_, rest, _ = bytes.Cut(rest, []byte(":"))
+		_, rest, _ = strings.Cut(rest, ":")
 	}
-	if account, _, _ := bytes.Cut(rest, []byte(":")); len(account) == len("123456789012") && !own[string(account)] {
-		own[string(account)] = true
+	if account, _, _ := strings.Cut(rest, ":"); len(account) == len("123456789012") && !own[account] {
+		own[strings.Clone(account)] = true
 	}
 }
 

@@ -1,41 +1,36 @@
 package risk
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/policy"
 )
 
 // entry is a resource's change, cut down to the attributes that its chapter reads. Most are put together for no rule.
 type entry struct {
-	Resource
-	address string
-	kind    policy.Kind
-	names   []string
+	resource string // its type
+	address  string
+	kind     policy.Kind
+	names    []string
 
-	old, planned, unknown []string // the JSON of each of names
-	sensitive             []bool
-	assembled             struct{ before, after value }
+	old, planned, unknown     []string // the JSON of each of names
+	wasSensitive, isSensitive []string
+	assembled                 struct{ before, after value }
 }
 
 func (c *chapter) read(address string, kind policy.Kind, resource Resource) *entry {
-	e := &entry{
-		Resource: resource, address: address, kind: kind, names: c.attributes,
+	return &entry{
+		resource: resource.Type, address: address, kind: kind, names: c.attributes,
 		old: pick(resource.Before, c.attributes), planned: pick(resource.After, c.attributes),
-		unknown: pickMarks(resource.AfterUnknown, c.attributes), sensitive: make([]bool, len(c.attributes)),
+		unknown:      pickMarks(resource.AfterUnknown, c.attributes),
+		wasSensitive: pickMarks(resource.BeforeSensitive, c.attributes), isSensitive: pickMarks(resource.AfterSensitive, c.attributes),
 	}
-	for _, marks := range [][]byte{resource.BeforeSensitive, resource.AfterSensitive} {
-		for i, mark := range pickMarks(marks, c.attributes) {
-			e.sensitive[i] = e.sensitive[i] || marked(mark)
-		}
-	}
-	return e
 }
 
 // pickMarks is nil for marks that have no true in them, as most have not.
-func pickMarks(marks []byte, names []string) []string {
-	if !bytes.Contains(marks, []byte("true")) {
+func pickMarks(marks string, names []string) []string {
+	if !strings.Contains(marks, "true") {
 		return nil
 	}
 	return pick(marks, names)
@@ -43,9 +38,8 @@ func pickMarks(marks []byte, names []string) []string {
 
 // touches reports whether anything that f reads is different, or might be.
 func (e *entry) touches(f *form) bool {
-	return e.kind == policy.Create || slices.ContainsFunc(f.reads, func(i int) bool {
-		return e.old[i] != e.planned[i] || e.unknown != nil && marked(e.unknown[i])
-	})
+	return e.kind == policy.Create || f.readsMarked(e.unknown) ||
+		slices.ContainsFunc(f.reads, func(i int) bool { return e.old[i] != e.planned[i] })
 }
 
 func (e *entry) before() value {
@@ -66,7 +60,11 @@ func (e *entry) was(f *form) object  { return object{form: f, top: e.before(), s
 func (e *entry) will(f *form) object { return object{form: f, top: e.after(), sensitive: e.hides(f)} }
 
 func (e *entry) hides(f *form) bool {
-	return slices.ContainsFunc(f.reads, func(i int) bool { return e.sensitive[i] })
+	return f.readsMarked(e.wasSensitive) || f.readsMarked(e.isSensitive)
+}
+
+func (f *form) readsMarked(marks []string) bool {
+	return marks != nil && slices.ContainsFunc(f.reads, func(i int) bool { return marked(marks[i]) })
 }
 
 // sameAs reports whether f cannot tell e from a change that has nothing unknown.

@@ -1,9 +1,9 @@
 package risk
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/policy"
 )
@@ -12,11 +12,11 @@ import (
 type Resource struct {
 	Type            string
 	Data            bool
-	Before          []byte
-	After           []byte
-	AfterUnknown    []byte
-	BeforeSensitive []byte
-	AfterSensitive  []byte
+	Before          string
+	After           string
+	AfterUnknown    string
+	BeforeSensitive string
+	AfterSensitive  string
 }
 
 // Review judges one plan. It is told of each resource, and of the configuration, in any order.
@@ -75,7 +75,7 @@ func NewReview(books ...Book) *Review {
 
 // Add takes note of a resource, even if it does not change.
 func (r *Review) Add(change policy.Change, resource Resource) {
-	if bytes.Contains(resource.AfterUnknown, []byte("true")) {
+	if strings.Contains(resource.AfterUnknown, "true") {
 		r.configuration.unsettled[policy.ResourceOf(change.Address)] = true
 	}
 	if resource.Data {
@@ -114,17 +114,17 @@ func (r *Review) addOwner(e *entry) {
 		return
 	}
 	for _, handle := range texts(block{own: e.before()}.at(handles...)) {
-		r.owners[owner{resource: e.Type, handle: handle, deleted: true}] = true
+		r.owners[owner{resource: e.resource, handle: handle, deleted: true}] = true
 	}
 	for _, handle := range texts(block{own: e.after()}.at(handles...)) {
-		r.owners[owner{resource: e.Type, handle: handle}] = true
+		r.owners[owner{resource: e.resource, handle: handle}] = true
 	}
 }
 
 // remember keeps what other changes may be compared with.
 func (r *Review) remember(e *entry, f *form) {
 	if f.When == deleted && e.kind == policy.Create {
-		r.replaced[topic{rule: f.Name, resource: e.Type, subject: e.will(f).subject()}] = true
+		r.replaced[topic{rule: f.Name, resource: e.resource, subject: e.will(f).subject()}] = true
 	}
 	if len(f.Of) == 0 && (e.kind != policy.Delete || !e.named()) {
 		return
@@ -135,7 +135,7 @@ func (r *Review) remember(e *entry, f *form) {
 		r.former[about] = append(r.former[about], predecessor{object: was, address: e.address})
 	}
 	if e.kind == policy.Delete {
-		r.renamed[identify(e.Type, was)] = was
+		r.renamed[identify(e.resource, was)] = was
 	}
 }
 
@@ -154,7 +154,7 @@ func (r *Review) consider(e *entry, f *form) {
 		r.note(e.address, last.risks)
 		return
 	}
-	c := comparison{object: e.will(f), address: e.address, resource: e.Type, kind: e.kind, plan: r}
+	c := comparison{object: e.will(f), address: e.address, resource: e.resource, kind: e.kind, plan: r}
 	switch e.kind {
 	case policy.Create:
 	case policy.Delete:
@@ -178,7 +178,7 @@ func (c *comparison) follow(was object) {
 	}
 }
 
-// Risks returns what the plan makes worse, by address and gravest first.
+// Risks returns what the plan makes worse, by address and gravest first. Like changes share one list.
 func (r *Review) Risks() map[string][]policy.Risk {
 	for _, c := range r.waiting {
 		if name := identify(c.resource, c.object); c.kind == policy.Create && name.subject != "" {
@@ -207,13 +207,17 @@ func (r *Review) judge(c comparison) (risks []policy.Risk) {
 	for _, f := range judges[c.When](c) {
 		risks = append(risks, c.risk(f))
 	}
-	return risks
+	return distinct(risks)
 }
 
 func (r *Review) note(address string, risks []policy.Risk) {
-	if len(risks) > 0 {
-		r.risks[address] = distinct(append(r.risks[address], risks...))
+	if len(risks) == 0 {
+		return
 	}
+	if noted := r.risks[address]; noted != nil {
+		risks = distinct(slices.Concat(noted, risks))
+	}
+	r.risks[address] = risks
 }
 
 // sharesFate reports whether what c is about, by `with`, is itself new or going, and so has nothing to lose.

@@ -49,21 +49,21 @@ func (c testCase) actions() []string {
 	}
 }
 
-func encode(value any) []byte {
+func encode(value any) string {
 	text, _ := json.Marshal(value) // it came from YAML
-	return text
+	return string(text)
 }
 
 // side takes the value of a key that ends in ~ for a document, which a plan has as a string of JSON.
-func (c testCase) side(own, other map[string]any) []byte {
+func (c testCase) side(own, other map[string]any) string {
 	if own == nil && other != nil {
-		return []byte("null")
+		return "null"
 	}
 	whole := map[string]any{}
 	for _, part := range []map[string]any{c.Both, own} {
 		for key, value := range part {
 			if name, isDocument := strings.CutSuffix(key, "~"); isDocument {
-				whole[name] = string(encode(value))
+				whole[name] = encode(value)
 			} else {
 				whole[key] = value
 			}
@@ -83,7 +83,7 @@ func (c testCase) risks(books ...Book) []policy.Risk {
 			AfterUnknown: encode(r.Unknown), AfterSensitive: encode(r.Sensitive),
 		})
 	}
-	review.Configure(encode(c.Root))
+	review.Configure([]byte(encode(c.Root)))
 	return review.Risks()[c.address()]
 }
 

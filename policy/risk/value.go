@@ -76,9 +76,9 @@ func texts(values []value) (known []string) {
 func anyUnknown(values []value) bool { return slices.ContainsFunc(values, value.unknown) }
 
 // pick returns the JSON of some of an object's attributes, in their order. A mark on the whole object goes for each.
-func pick(object []byte, names []string) []string {
+func pick(object string, names []string) []string {
 	picked := make([]string, len(names))
-	whole := gjson.ParseBytes(object)
+	whole := gjson.Parse(object)
 	if whole.Type == gjson.True {
 		return slices.Repeat([]string{"true"}, len(names))
 	}
