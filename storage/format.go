@@ -35,19 +35,36 @@ type format struct {
 	Fields []string `json:"fields"` // sorted paths in the JSON of the records
 }
 
+// records and jobKinds are all that is stored as JSON, and that nodes of two versions would read differently.
+var (
+	records = map[string]reflect.Type{
+		"run":         reflect.TypeFor[policy.Run](),
+		"environment": reflect.TypeFor[policy.Environment](),
+		"report":      reflect.TypeFor[policy.Report](),
+		"pull":        reflect.TypeFor[policy.PullPreview](),
+		"attribution": reflect.TypeFor[policy.Attribution](),
+		"roots":       reflect.TypeFor[policy.Roots](),
+		"team":        reflect.TypeFor[policy.Membership](),
+		"merge":       reflect.TypeFor[policy.Merge](),
+		"listing":     reflect.TypeFor[policy.Listing](),
+		"commit":      reflect.TypeFor[Provenance](),
+		"event":       reflect.TypeFor[Event](),
+	}
+	jobKinds = []Job{
+		NoticeJob{}, WorkJob{}, PullPreviewJob{}, CommentJob{}, ClickJob{}, CommandJob{}, ApproveAllJob{},
+		ShowJob{}, ReportJob{}, AnnounceJob{}, AnswerJob{}, MergeJob{}, MergeCardJob{}, MergeThreadJob{},
+	}
+)
+
 var ownFormat = sync.OnceValue(func() (f format) {
 	files, _ := fs.ReadDir(migrations, "migrations") // embedded
 	number, _, _ := strings.Cut(files[len(files)-1].Name(), "_")
 	f.Schema, _ = strconv.Atoi(number)
-	for name, record := range map[string]reflect.Type{
-		"run": reflect.TypeFor[policy.Run](), "environment": reflect.TypeFor[policy.Environment](),
-		"report": reflect.TypeFor[policy.Report](), "pull": reflect.TypeFor[policy.PullPreview](),
-		"attribution": reflect.TypeFor[policy.Attribution](), "roots": reflect.TypeFor[policy.Roots](),
-		"team":   reflect.TypeFor[policy.Membership](),
-		"commit": reflect.TypeFor[Provenance](), "event": reflect.TypeFor[Event](),
-		"click": reflect.TypeFor[ClickJob](), "command": reflect.TypeFor[CommandJob](),
-	} {
+	for name, record := range records {
 		f.Fields = append(f.Fields, fieldsOf(record, name, nil)...)
+	}
+	for _, job := range jobKinds {
+		f.Fields = append(f.Fields, fieldsOf(reflect.TypeOf(job), job.route().kind, nil)...)
 	}
 	slices.Sort(f.Fields)
 	return f
@@ -136,9 +153,14 @@ func (r reader) UpgradeWaits(ctx context.Context) (bool, error) {
 
 // takeOver waits until no older node can write any more. An apply cannot be handed over, so it waits for those first,
 // while the older nodes go on deciding. It uses only what the older schemas have too.
-func (s *Store) takeOver(ctx context.Context) error {
+//
+// The older nodes can never start again, so a node that could not work in their place is refused first.
+func (s *Store) takeOver(ctx context.Context, o Options) error {
 	schema, err := s.schema(ctx)
 	if err != nil || schema < firstWithClock || schema > ownFormat().Schema { // migrate deals with those
+		return err
+	}
+	if err := s.loadKey(ctx, o); err != nil {
 		return err
 	}
 	migrating := schema < ownFormat().Schema
@@ -146,7 +168,7 @@ func (s *Store) takeOver(ctx context.Context) error {
 	for ticks := time.Tick(handOverPoll); ; {
 		var awaited string
 		err := s.Update(ctx, func(tx *Tx) (err error) {
-			awaited, err = tx.tryTakeOver(ctx, migrating)
+			awaited, err = tx.tryTakeOver(ctx, o, migrating)
 			return err
 		})
 		if err != nil || awaited == "" {
@@ -165,7 +187,7 @@ func (s *Store) takeOver(ctx context.Context) error {
 }
 
 // tryTakeOver says what there is to wait for, if anything.
-func (t *Tx) tryTakeOver(ctx context.Context, migrating bool) (awaited string, err error) {
+func (t *Tx) tryTakeOver(ctx context.Context, o Options, migrating bool) (awaited string, err error) {
 	nodes, err := t.Nodes(ctx)
 	if err := cmp.Or(err, t.checkFormat(ctx)); err != nil {
 		return "", err
@@ -179,10 +201,13 @@ func (t *Tx) tryTakeOver(ctx context.Context, migrating bool) (awaited string, e
 			"one that was killed counts for %s more", ErrDisagree, older[i].Host, leaseTerm)
 	}
 	f, err := t.InForce(ctx)
-	if err != nil {
+	if err := cmp.Or(err, checkDataDir(o.Dir, older)); err != nil {
 		return "", err
 	}
 	if f.Outdated() != nil {
+		if o.Worker && slices.ContainsFunc(older, func(n Node) bool { return n.Serves }) { // or none would be left to serve
+			return "a `plangate serve` of this version to start", nil
+		}
 		applying, err := column[string](ctx, t.reader, `SELECT env FROM runs JOIN leases ON leases.name = runs.env
 			WHERE is_open AND state = $1 AND leases.expires_at >= (SELECT ms FROM clock) ORDER BY env`, policy.Applying)
 		if err != nil || len(applying) > 0 {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 
+	"filippo.io/age"
+
 	"github.com/plangate/plangate/policy"
 )
 
@@ -45,7 +47,7 @@ func testTakingOver(t *testing.T, o Options) {
 	wantAwaited := func(want string) {
 		t.Helper()
 		must(t, s.Update(ctx, func(tx *Tx) error {
-			awaited, err := tx.tryTakeOver(ctx, true)
+			awaited, err := tx.tryTakeOver(ctx, o, true)
 			if awaited != want {
 				t.Errorf("it waits for %q, want %q", awaited, want)
 			}
@@ -53,16 +55,26 @@ func testTakingOver(t *testing.T, o Options) {
 		}))
 	}
 	execute(t, s, `INSERT INTO nodes (id, expires_at, body) VALUES ('a', 9999999999999, '{"host": "gate1"}')`)
-	wantError(t, s.takeOver(ctx), "gate1 is of a release that cannot hand over")
+	wantError(t, s.takeOver(ctx, o), "gate1 is of a release that cannot hand over")
 
 	older := format{Schema: ownFormat().Schema, Fields: ownFormat().Fields[1:]}
-	execute(t, s, `UPDATE nodes SET body = '{"host": "gate1", "format": "older"}'`)
+	must(t, s.execBody(ctx, `UPDATE nodes SET body = $1`, Node{Host: "gate1", Format: "older", DataDir: o.Dir, Serves: true}))
 	must(t, s.Update(ctx, func(tx *Tx) error {
 		return errors.Join(setJSONFact(ctx, tx, formatFact, older), setJSONFact(ctx, tx, inForceFact, InForce{Format: "older"}))
 	}))
+
+	// None of these could work in the older node's place.
+	otherKey, err := age.GenerateX25519Identity()
+	must(t, err)
+	wantError(t, s.takeOver(ctx, Options{Dir: "/elsewhere", SealKey: s.key.String()}), "this one has /elsewhere")
+	wantError(t, s.takeOver(ctx, Options{Dir: o.Dir, SealKey: otherKey.String()}), "is not the key")
+	o.Worker = true
+	wantAwaited("a `plangate serve` of this version to start")
+	o.Worker = false
+
 	run := &policy.Run{Env: "prod", State: policy.Applying}
 	must(t, save(t, s, run))
-	_, err := s.AcquireLease(ctx, Lease{"prod", "a/1"})
+	_, err = s.AcquireLease(ctx, Lease{"prod", "a/1"})
 	must(t, err)
 	wantAwaited("the apply of prod")
 	if waits, err := s.UpgradeWaits(ctx); err != nil || !waits {

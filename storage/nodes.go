@@ -94,14 +94,18 @@ func (t *Tx) Rejoin(ctx context.Context, n Node) error {
 		return err
 	}
 	others, err := t.Nodes(ctx)
+	return cmp.Or(err, checkDataDir(n.DataDir, others))
+}
+
+func checkDataDir(own string, others []Node) error {
 	for _, other := range others {
-		if other.DataDir != n.DataDir {
+		if other.DataDir != own {
 			return fmt.Errorf("%w: the plangate on %s has data_dir %s and this one has %s, but a saved plan applies only at the path where it was made. "+
 				"Make them agree, or stop every node before starting any with the change; one that was killed counts for %s more",
-				ErrDisagree, other.Host, other.DataDir, n.DataDir, leaseTerm)
+				ErrDisagree, other.Host, other.DataDir, own, leaseTerm)
 		}
 	}
-	return err
+	return nil
 }
 
 // forgetDead spares the node that calls it, however long it has waited for its turn.

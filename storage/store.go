@@ -66,6 +66,7 @@ type Options struct {
 	URL     string // postgres://…; if empty, SQLite in Dir
 	SealKey string // an age identity; if empty, the one in Dir
 	Log     *slog.Logger
+	Worker  bool // the node runs tools, and does not serve
 	// Existing is for commands that only read the record: nothing is created or migrated.
 	Existing bool
 }
@@ -97,7 +98,7 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 
 func (s *Store) start(ctx context.Context, o Options) error {
 	if o.URL != "" && !o.Existing { // on SQLite no other node is running
-		if err := s.takeOver(ctx); err != nil {
+		if err := s.takeOver(ctx, o); err != nil {
 			return err
 		}
 	}

@@ -99,6 +99,7 @@ func (s *Server) join(ctx context.Context, c *config.Config) (err error) {
 		URL:     string(s.secrets.DatabaseURL),
 		SealKey: string(s.secrets.SealKey),
 		Log:     log,
+		Worker:  s.bot == nil,
 	})
 	if err != nil {
 		return err
