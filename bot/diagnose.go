@@ -38,7 +38,7 @@ func Diagnose(ctx context.Context, c *config.Config, secrets *config.Secrets) ch
 		e.checkChannel(ctx, channel)
 	}
 	for _, group := range slices.DeleteFunc(c.Teams(), policy.Team.OnGitHub) {
-		e.checkGroup(ctx, group)
+		e.checkGroup(ctx, group, c.People)
 	}
 	for _, person := range c.People {
 		if !config.IsPlaceholder(person.Slack) {

@@ -3,10 +3,12 @@ package bot
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/slack-go/slack"
 
 	"github.com/plangate/plangate/internal/checkup"
+	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -29,14 +31,16 @@ func (b *Bot) GroupMembers(ctx context.Context, group policy.Team) (ids []string
 	}
 }
 
-func (e *examination) checkGroup(ctx context.Context, group policy.Team) {
+func (e *examination) checkGroup(ctx context.Context, group policy.Team, people []config.Person) {
 	if e.lost {
 		return
 	}
-	note := e.About(checkup.People, "")
-	if ids, err := e.bot.GroupMembers(ctx, group); err != nil {
-		note.Fail("%s grants nothing: %v", group, err)
-	} else {
-		note.Pass("%s can be read; its members number %d, and those in people count", group, len(ids))
+	note := e.About(checkup.People, string(group))
+	ids, err := e.bot.GroupMembers(ctx, group)
+	if err != nil {
+		note.Fail("it grants nothing: %v", err)
+		return
 	}
+	members := slices.DeleteFunc(slices.Clone(people), func(p config.Person) bool { return !slices.Contains(ids, string(p.Slack)) })
+	note.Members(len(ids), len(members))
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,11 +17,14 @@ import (
 const (
 	// teamsEvery keeps the names on cards current. A click and an apply ask for themselves.
 	teamsEvery = 5 * time.Minute
-	// groupsStandFor is how long a worker, which cannot ask Slack, goes by a serving node's reading of a user group.
-	groupsStandFor = 2 * verifyEvery
+	// readingStandsFor is how long a worker goes by a serving node's reading of a team that it cannot read itself.
+	readingStandsFor = 2 * verifyEvery
 )
 
-var errGroupUnconfirmed = errors.New("no node has asked Slack about the user group lately")
+var (
+	errGroupUnconfirmed = errors.New("no serving node has read it lately")
+	errNoSlack          = errors.New("a worker cannot ask Slack")
+)
 
 // teams keeps the stored members of GitHub's teams and Slack's user groups up to date.
 type teams struct {
@@ -75,16 +79,16 @@ func (t *teams) readAll(ctx context.Context, all []policy.Team, due func(policy.
 		if err != nil || !due(old) {
 			continue
 		}
-		if t.chat == nil && !team.OnGitHub() {
-			if t.db.Now().Sub(old.AskedAt) > groupsStandFor {
-				outage = errGroupUnconfirmed
-			}
-			continue
-		}
 		m := policy.Membership{Team: team, AskedAt: t.db.Now()}
 		var problem error
 		if m.People, problem = t.read(ctx, team); problem != nil {
 			m.Problem = t.db.InForce().Mask.String(problem.Error())
+		}
+		if problem != nil && t.chat == nil { // its token may see less than theirs, which must cost nobody their rights
+			if t.db.Now().Sub(old.AskedAt) > readingStandsFor {
+				outage = fmt.Errorf("%s: %w, and %w", team, problem, errGroupUnconfirmed)
+			}
+			continue
 		}
 		if passing(team, problem) {
 			outage = problem
@@ -109,6 +113,9 @@ func passing(team policy.Team, problem error) bool {
 func (t *teams) read(ctx context.Context, team policy.Team) ([]string, error) {
 	gate := policy.Gate{Rules: policy.Rules{People: t.db.InForce().Config.Entries()[0].Rules.People}}
 	if !team.OnGitHub() {
+		if t.chat == nil {
+			return nil, errNoSlack
+		}
 		ids, err := t.chat.GroupMembers(ctx, team)
 		return gate.PeopleAmong(nil, ids), err
 	}

@@ -3,8 +3,11 @@ package doctor
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/internal/checkup"
+	"github.com/plangate/plangate/internal/config"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -19,13 +22,25 @@ func (in *inquiry) checkTeams(ctx context.Context) {
 			members, err = in.client.TeamMembers(ctx, team)
 			return err
 		})
-		switch note := in.About(checkup.People, ""); {
+		switch note := in.About(checkup.People, string(team)); {
 		case errors.Is(err, errInquiryEnded):
 			return
 		case err != nil:
-			note.Fail("%s grants nothing: %s", team, in.words(err))
+			note.Fail("it grants nothing: %s", in.words(err))
 		default:
-			note.Pass("%s can be read; its members number %d, and those in people count", team, len(members))
+			note.Members(len(members), in.countPeople(members))
 		}
 	}
+}
+
+func (in *inquiry) countPeople(accounts []policy.Identity) (n int) {
+	isMember := func(login config.Login) bool {
+		return slices.ContainsFunc(accounts, func(account policy.Identity) bool { return strings.EqualFold(account.Login, string(login)) })
+	}
+	for _, person := range in.config.People {
+		if slices.ContainsFunc(person.GitHub, isMember) {
+			n++
+		}
+	}
+	return n
 }

@@ -17,9 +17,10 @@ func fleetWorld(t *testing.T, settings map[string]string, names ...string) *worl
 	var environments string
 	for _, name := range names {
 		first[name+"/main.tf"] = usesSharedModule(name)
-		environments += fmt.Sprintf("  %s:\n    approvers: [mika, noor, sam]\n    terraform: {dir: %[1]s}\n    %s\n", name, settings[name])
+		environments += fmt.Sprintf("  %s:\n    approvers: [acme/platform, sam]\n    terraform: {dir: %[1]s}\n    %s\n", name, settings[name])
 	}
 	w := newWorld(t, first)
+	w.GitHub.SetTeam("acme/platform", mika, noor)
 	w.serve(environments)
 	for _, name := range names {
 		w.next(name, policy.Unneeded)
@@ -73,6 +74,10 @@ func TestOneCardForOneMerge(t *testing.T) {
 	}
 
 	w.says(w.approveAll(mika, merge), "Nothing was approved.", needsASecondPerson)
+	w.GitHub.SetTeam("acme/platform", mika, lee)
+	w.says(w.approveAll(noor, merge), "Nothing was approved.", "not an approver")
+	w.mergeReads("@lee")
+	w.GitHub.SetTeam("acme/platform", mika, noor)
 
 	// The card that noor read lists a plan of qa that is gone by the time of the press.
 	w.slash(sam, "plan qa")

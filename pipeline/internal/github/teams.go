@@ -19,7 +19,10 @@ func (c *Client) TeamMembers(ctx context.Context, team policy.Team) ([]policy.Id
 	var installation *github.Installation
 	if c.app != nil {
 		var err error
-		if installation, _, err = c.apiOver(c.app).Apps.FindOrganizationInstallation(ctx, org); err != nil {
+		installation, _, err = c.apiOver(c.app).Apps.FindOrganizationInstallation(ctx, org)
+		if statusOf(err) == http.StatusNotFound {
+			return nil, fmt.Errorf("the App is not installed on an organization %s: check its name, or install the App there: %w", org, err)
+		} else if err != nil {
 			return nil, needs("find the App's installation on "+org, readMetadata, err)
 		}
 	}
