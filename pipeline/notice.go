@@ -80,7 +80,7 @@ func noteBranchError(tx *envtx.Tx, o *source.Observation) error {
 	noted := cmp.Or(tx.Env.BranchError, &policy.BranchError{Since: tx.Now})
 	if o.Err == nil {
 		tx.Env.BranchError = nil
-		if !noted.Announced {
+		if !noted.Announced || tx.Env.First == "" && tx.Env.AbsentAt != "" { // a root that has come has its card to say so
 			return nil
 		}
 		return tx.Announce(storage.Event{Text: fmt.Sprintf("%s can be read again, and nothing was missed.", o.Env.Repo)})
@@ -92,6 +92,9 @@ func noteBranchError(tx *envtx.Tx, o *source.Observation) error {
 		return nil
 	}
 	noted.Announced = true
+	if o.AbsentAt != "" {
+		return tx.Announce(storage.Event{Text: fmt.Sprintf("It has nothing to plan on branch %s of %s yet: %s.", o.Env.Branch, o.Env.Repo, noted.Text)})
+	}
 	return tx.Announce(storage.Event{Text: fmt.Sprintf(
 		"GitHub: I cannot read branch %s of %s, so nothing is planned or applied. I keep trying.\n%s", o.Env.Branch, o.Env.Repo, noted.Text)})
 }

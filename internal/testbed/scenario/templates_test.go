@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -32,11 +33,11 @@ func TestRootsComeAndGoUnderATemplate(t *testing.T) {
 	w.inState("dev", "app", "v1")
 
 	w.must(w.Stop())
-	w.push(noor, "Add prod", stageRoot("prod", "p1").with(stageRoot("-rf", "x")))
+	w.push(noor, "Add prod", stageRoot("prod", "p1").with(stageRoot("-rf", "x")).with(stageRoot("caf\xe9", "x")))
 	w.merge(mika, "Tidy", files{"README.md": "tidy"})
 	w.restart()
 	card := w.next("app-prod", policy.Held)
-	w.deploysChannelReads(`"envs/-rf" is no environment`)
+	w.deploysChannelReads(`"envs/-rf" is no environment`, "envs/caf")
 	w.refused(noor, card, "Accept", "You are an author of what is held")
 
 	// Going and coming back by a pull request does not launder the push.
@@ -51,13 +52,14 @@ func TestRootsComeAndGoUnderATemplate(t *testing.T) {
 	w.apply(mika, card)
 	w.inState("prod", "app", "p1")
 
-	w.remove(mika, "envs/prod/main.tf")
+	w.remove(mika, "envs/prod/main.tf", "envs/caf\xe9/main.tf")
 	w.deploysChannelReads("envs/prod is gone from main")
 	w.next("app-prod", policy.Failed)
 	w.restart()
 	status, err := w.command(nil, "status").Output()
 	w.must(err)
 	w.says(string(status), "app-dev", "app-prod")
+	w.omits(fmt.Sprint(w.Server.Pipeline().Config.Refused), "envs/caf")
 	w.slash(sam, "destroy app-prod")
 	card = w.next("app-prod", policy.Waiting)
 	w.click(noor, card, "Allow destroy", "app-prod", "it is gone")
@@ -118,7 +120,7 @@ func TestANamedRootThatComesLaterIsNoFirstSight(t *testing.T) {
 	testtools.Slow(t)
 	w := newWorld(t, files{"README.md": "soon"})
 	w.serve(prodTerraform)
-	w.deploysChannelReads("no commit on the branch has ever had terraform")
+	w.deploysChannelReads("nothing to plan on branch main", "no commit on the branch has ever had terraform")
 	w.push(noor, "Add the root", sample)
 	w.next("prod", policy.Held)
 }

@@ -62,15 +62,11 @@ func Roots(tree *git.Tree, t *config.Template) ([]string, error) {
 }
 
 func compare(tree *git.Tree, t *config.Template, last policy.Survey, folders []string) (changes RootChanges, err error) {
+	for i, dir := range folders {
+		folders[i] = asStored(dir)
+	}
 	slices.Sort(folders)
 	for _, dir := range slices.Compact(folders) {
-		stored := strings.ToValidUTF8(dir, "\uFFFD") // as JSON would have it; such a name is refused in any case
-		if stored != dir || strings.Contains(dir, "\uFFFD") {
-			if _, listed := last.Roots[stored]; !listed && !slices.Contains(changes.Came, stored) {
-				changes.Came = append(changes.Came, stored)
-			}
-			continue
-		}
 		switch is, err := isRoot(tree, t, dir); {
 		case err != nil:
 			return changes, err
@@ -82,6 +78,11 @@ func compare(tree *git.Tree, t *config.Template, last policy.Survey, folders []s
 	}
 	return changes, nil
 }
+
+const notText = "\uFFFD"
+
+// asStored is a folder's name as JSON would have it.
+func asStored(dir string) string { return strings.ToValidUTF8(dir, notText) }
 
 func allFolders(tree *git.Tree, t *config.Template) []string {
 	var paths []string
@@ -112,6 +113,9 @@ func foldersOf(t *config.Template, paths []string) (folders []string) {
 
 // isRoot follows no link to a folder: the folder that it leads to may be an environment already.
 func isRoot(tree *git.Tree, t *config.Template, dir string) (bool, error) {
+	if strings.Contains(dir, notText) { // it is refused in any case, for as long as it is there
+		return slices.ContainsFunc(allFolders(tree, t), func(found string) bool { return asStored(found) == dir }), nil
+	}
 	files := slices.DeleteFunc(slices.Clone(tree.Under(dir)), func(e git.Entry) bool { return e.Path == dir })
 	if t.OfPlaybooks {
 		return len(files) > 0 && !slices.ContainsFunc(t.Playbooks(dir), func(playbook string) bool {
