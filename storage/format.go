@@ -51,7 +51,7 @@ var (
 		"event":       reflect.TypeFor[Event](),
 	}
 	jobKinds = []Job{
-		NoticeJob{}, WorkJob{}, PullPreviewJob{}, CommentJob{}, ClickJob{}, CommandJob{}, ApproveAllJob{},
+		NoticeJob{}, WorkJob{}, PullPreviewJob{}, PullRootsJob{}, CommentJob{}, ClickJob{}, CommandJob{}, ApproveAllJob{},
 		ShowJob{}, ReportJob{}, AnnounceJob{}, AnswerJob{}, MergeJob{}, MergeCardJob{}, MergeThreadJob{},
 	}
 )
