@@ -16,8 +16,8 @@ func (g Gate) forRun(r *Run) Gate {
 		g.Rules.Approvals = 0
 	}
 	// A first run never applies without a click, and nor does a risky one, one that may have been applied already,
-	// or one that would put back what someone had begun to take away.
-	wary := g.Env.Restored || g.Env.HalfUndone
+	// one that would put back what someone had begun to take away, or one that would finish what someone is trying out.
+	wary := g.Env.Restored || g.Env.HalfUndone || g.Env.PartialRun != 0
 	if r.Base == "" || r.Repair == ReferredRepair || wary || r.Risky() || r.needsClick() && r.Repair != AutoRepair {
 		g.Rules.Approvals = max(g.Rules.Approvals, 1)
 	}

@@ -239,3 +239,10 @@ func TestAMergeNeedsAClickToUndoHalfADestroyOrRollback(t *testing.T) {
 		wantState(t, later, policy.Approved)
 	}
 }
+
+func TestAMergeNeedsAClickToFinishWhatACanaryBegan(t *testing.T) {
+	s := newStory(t)
+	s.merge("b", "mika", anUpdate)
+	s.apply(s.preview(s.ask("noor", policy.AskPlan, canary), anUpdate, merged("mika")), "sam")
+	s.needsClick(s.merge("c", "lee", anUpdate))
+}
