@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,11 +24,11 @@ func recall(tx *envtx.Tx, command policy.Command) (past policy.Past, err error) 
 		past.Runs = []*policy.Run{last}
 	}
 	if slices.Contains([]policy.Action{policy.AskRollback, policy.AskDestroy, policy.AskUnlock}, command.Action) {
-		earlier, err := earlierRuns(tx)
+		runs, err := tx.Store.History(tx.Ctx, command.Env, lookBack)
 		if err != nil {
 			return past, err
 		}
-		past.Runs = append(past.Runs, earlier...)
+		past.Runs = append(past.Runs, slices.DeleteFunc(runs, func(r *policy.Run) bool { return r.ID == tx.Env.LastRun })...)
 	}
 	if command.Action == policy.AskUnlock {
 		if past.Unsaved, err = tx.Store.RunsWith(tx.Ctx, storage.ErroredState); err != nil {
@@ -43,19 +42,6 @@ func recall(tx *envtx.Tx, command policy.Command) (past policy.Past, err error) 
 	}
 	past.Report, err = tx.Store.Report(tx.Ctx, command.Report)
 	return past, err
-}
-
-// earlierRuns loads the runs before the environment's newest, under all of its names, newest first.
-func earlierRuns(tx *envtx.Tx) (all []*policy.Run, err error) {
-	for _, name := range append(tx.Env.FormerNames(), tx.Env.Name) {
-		runs, err := tx.Store.History(tx.Ctx, name, lookBack)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, runs...)
-	}
-	slices.SortFunc(all, func(a, b *policy.Run) int { return cmp.Compare(b.ID, a.ID) })
-	return slices.DeleteFunc(all, func(r *policy.Run) bool { return r.ID == tx.Env.LastRun || !tx.Env.Owns(r) }), nil
 }
 
 // spellsSecret reports a request that must not be stored or shown. Masking it would change what it matches.

@@ -91,7 +91,7 @@ func (e *Environment) Inherit(former Environment) (history bool) {
 	} else if b := former.RolledBack; b != nil { // e stays at its own commit, but not without a click
 		e.RolledBack = &Rollback{Run: b.Run, To: b.To, Reversal: Reversal{Commits: b.Commits}}
 	}
-	e.Formerly = slices.Concat(own.Formerly, former.tenures())
+	e.Formerly = slices.Concat(own.Formerly, former.tenuresUpTo(former.LastRun))
 	e.DestroyedBy = cmp.Or(former.DestroyedBy, own.DestroyedBy)
 	e.Probation = cmp.Or(former.Probation, own.Probation)
 	e.Probation.owe() // its run is the old environment's

@@ -1,6 +1,9 @@
 package policy
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A run is stored under the name that its environment had then, and names can change or be given away.
 
@@ -11,9 +14,11 @@ type Tenure struct {
 	Last  int64  `json:"last"`
 }
 
-// tenures returns them all, the present one last.
-func (e *Environment) tenures() []Tenure {
-	return append(slices.Clip(e.Formerly), Tenure{Name: e.Name, After: e.NamedAfterRun, Last: e.LastRun})
+// Tenures returns them all. The present one comes last, and has no end.
+func (e *Environment) Tenures() []Tenure { return e.tenuresUpTo(math.MaxInt64) }
+
+func (e *Environment) tenuresUpTo(run int64) []Tenure {
+	return append(slices.Clip(e.Formerly), Tenure{Name: e.Name, After: e.NamedAfterRun, Last: run})
 }
 
 // FormerNames returns the other names under which the infrastructure was managed.
@@ -28,7 +33,7 @@ func (e *Environment) FormerNames() (names []string) {
 
 // Owns reports whether the run was of this environment's infrastructure, under whichever name.
 func (e *Environment) Owns(r *Run) bool {
-	return slices.ContainsFunc(e.tenures(), func(t Tenure) bool { return r.Env == t.Name && t.After < r.ID && r.ID <= t.Last })
+	return slices.ContainsFunc(e.Tenures(), func(t Tenure) bool { return r.Env == t.Name && t.After < r.ID && r.ID <= t.Last })
 }
 
 // sharesHistory reports whether the run was of the environment's branch, or of one whose history that has resumed.

@@ -1,8 +1,10 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/plangate/plangate/policy"
 )
@@ -39,9 +41,23 @@ func (r reader) OpenIn(ctx context.Context, state policy.State) ([]string, error
 	return column[string](ctx, r, `SELECT env FROM runs WHERE is_open AND state = $1`, state)
 }
 
-// History returns an environment's latest runs, newest first.
-func (r reader) History(ctx context.Context, env string, most int) ([]*policy.Run, error) {
-	return bodies[policy.Run](ctx, r, `SELECT body FROM runs WHERE env = $1 ORDER BY id DESC LIMIT $2`, env, most)
+// History returns an environment's latest runs under any of its names, newest first.
+func (r reader) History(ctx context.Context, name string, most int) (all []*policy.Run, err error) {
+	env, err := r.Environment(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range env.Tenures() {
+		runs, err := bodies[policy.Run](ctx, r, `SELECT body FROM runs WHERE env = $1 AND id > $2 AND id <= $3 ORDER BY id DESC LIMIT $4`,
+			t.Name, t.After, t.Last, most)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, runs...)
+	}
+	slices.SortFunc(all, func(a, b *policy.Run) int { return cmp.Compare(b.ID, a.ID) })
+	all = slices.CompactFunc(all, func(a, b *policy.Run) bool { return a.ID == b.ID }) // it may have inherited from one name twice
+	return all[:min(len(all), most)], nil
 }
 
 // SaveRun stores a run, numbering it if it is new. A run that has ended loses its plan and workspace.
