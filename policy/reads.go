@@ -7,12 +7,12 @@ type Reads struct {
 }
 
 // OutputsChanged is UpstreamApplied for an apply that changed outputs which this environment may read.
-// It also plans again what was settled. A run that was discarded or has expired stays so.
+// It also plans again what was settled. A run that was discarded stays so.
 func (g Gate) OutputsChanged(last *Run, upstream string) (*Run, error) {
 	env := g.Env
 	q := last.Request
 	switch {
-	case last.State == Applying && (q.Kind == AskDestroy || q.Kind == AskPlan && q.Partial()): // nothing follows, or its remainder does
+	case last.State == Applying && (q.Kind == AskDestroy || q.hasRemainder()): // nothing follows, or its remainder does
 		return nil, nil
 	case last.State == Applying:
 		env.NextRunCause = AfterUpstream

@@ -23,7 +23,7 @@ func (g Gate) judgeOrder(r *Run, v *Verdict) []Finding {
 
 // waits returns a stop for each environment in `after` that has something unsettled.
 func (g Gate) waits(r *Run) []Finding {
-	if r.Request.Kind != "" && r.Request.Kind != AskPlan { // it brings no new commit
+	if !r.Request.FollowsBranch() {
 		return nil
 	}
 	var findings []Finding

@@ -130,7 +130,7 @@ func (g Gate) judgeVerified(r *Run, v *Verdict) (findings []Finding) {
 
 // promotesNothing reports a run that brings no commit which the earlier environments could be trying out.
 func (r *Run) promotesNothing() bool {
-	return r.Request.Kind != "" && r.Request.Kind != AskPlan || r.Repair != "" && r.Commit == r.Base
+	return !r.Request.FollowsBranch() || r.Repair != "" && r.Commit == r.Base
 }
 
 // UpdateProbations ends a soak that is over by the settings in force, and passes on the earlier environments' probations.

@@ -60,7 +60,7 @@ func (g Gate) beginProbation(r *Run) {
 		probation.owe()
 	case !g.Rules.Verify && g.Rules.Soak == 0:
 		*probation = Probation{}
-	case r.Request.Partial() && r.Request.Kind != AskCatchUp: // the checks expect the whole commit
+	case r.Request.hasRemainder(): // the checks expect the whole commit
 		*probation = Probation{Run: r.ID, Stage: Untested}
 	case g.Rules.Verify:
 		g.verify(r)

@@ -37,7 +37,7 @@ func describeRequest(t *transcript, run *policy.Run, now time.Time) {
 // requestWords is what is special in a word or two, for headlines and lists. It is empty for most runs.
 func requestWords(run *policy.Run) string {
 	switch q := run.Request; {
-	case q.Kind != "" && q.Kind != policy.AskPlan:
+	case !q.FollowsBranch():
 		return string(q.Kind)
 	case q.Partial():
 		return "partial run"
