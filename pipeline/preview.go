@@ -40,7 +40,7 @@ func (p *previewer) preview(ctx context.Context, env *catalog.Environment, run *
 	if run, err = p.trace(ctx, env, run, checkout); err != nil || run.State != policy.Planning {
 		return err
 	}
-	if err := cmp.Or(checkout.Unrunnable(), p.awaitThaw(ctx, run)); err != nil {
+	if err := cmp.Or(checkout.PredatesSettings(run.Request), checkout.Unrunnable(), p.awaitThaw(ctx, run)); err != nil {
 		return err
 	}
 

@@ -1,9 +1,13 @@
 package source
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"strings"
 
 	"github.com/plangate/plangate/pipeline/internal/commitrange"
+	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/policy"
 )
 
@@ -25,7 +29,7 @@ func (c *Checkout) base(ctx context.Context, run *policy.Run, history *policy.En
 
 // undone returns the commits that a rollback takes back, oldest first.
 func (c *Checkout) undone(ctx context.Context, run *policy.Run, history *policy.Environment) ([]policy.PendingCommit, error) {
-	reached := history.Settled.Commit
+	reached := cmp.Or(history.Settled.Commit, history.Applied.Commit) // nothing is settled just after a change of branch
 	if history.PartApplied {
 		reached = history.Noticed.Commit
 	}
@@ -41,4 +45,14 @@ func (c *Checkout) undone(ctx context.Context, run *policy.Run, history *policy.
 		return nil, err
 	}
 	return update{unsettled: line}.unapplied(watched), nil
+}
+
+// PredatesSettings is the failure of a request for an older commit, from before the root or the playbook was where it is. Otherwise it is nil.
+func (c *Checkout) PredatesSettings(q policy.Request) error {
+	if q.FollowsBranch() || len(c.Watched.Missing) == 0 {
+		return nil
+	}
+	return outcome.Stopped(
+		fmt.Sprintf("Today's settings name %s, which the commit %s does not have.", strings.Join(c.Watched.Missing, " and "), policy.Short(c.commit)),
+		"Merge a revert or a fix instead, or put the old settings back.")
 }
