@@ -21,9 +21,13 @@ var chapters = []struct {
 	{"Drift is reported and repaired", drift},
 	{"A canary is tried, and rolled back", canaryAndRollback},
 	{"A contributor with no account has to be identified", unknownContributor},
+	{"A host that is down is left out, and caught up", hostDown},
 	{"Code that acts in a preview waits for a second person", previewCode},
 	{"A direct push is held", directPush},
 	{"Replace, unlock and destroy go through the gate too", replaceAndDestroy},
+	{"Many environments share one card", oneCardForRegions},
+	{"The approvers are a team", approversByTeam},
+	{"The history says who approved what", history},
 }
 
 func firstDeployment(s *story) {
@@ -93,16 +97,14 @@ func drift(s *story) {
 }
 
 func unknownContributor(s *story) {
+	s.happen(stage.Lee, (*demo).flipCable)
+	s.changed(disks{"web2/unplugged": "yes"})
 	s.happen(stage.Mika, (*demo).mergeFromLaptop)
-	s.card("prod", policy.Waiting, "No account is known", "hidden by changed_when")
+	s.card("prod", policy.Waiting, "No account is known", "changes who may use sudo: admin1", "hidden by changed_when")
 	s.click(stage.Mika, "Identify")
 	s.fillIn(stage.Mika, stage.Noor)
 	s.edited("mika says that")
 	s.refused(stage.Noor, "Approve", "second person")
-	s.untouched()
-	s.click(stage.Sam, "Approve")
-	s.applied()
-	s.changed(disks{"web1/builds": "build 1"})
 }
 
 func previewCode(s *story) {
@@ -125,4 +127,8 @@ func directPush(s *story) {
 	s.card("prod", policy.Held, "Not from a merged pull request", "Accept")
 	s.refused(stage.Sam, "Accept", "second person")
 	s.untouched()
+}
+
+func history(s *story) {
+	s.hears(stage.Lee, terminal.Yellow, "approved by sam, rolls forward, without 1 host", func() { s.types(stage.Lee, "history prod") })
 }

@@ -16,12 +16,12 @@ import (
 // environments takes the Terraform binary, the two state files, the servers' folder, the drift channel and the regions' state files.
 const environments = `
   stg:
-    approvers: [mika, noor, sam]
+    approvers: [acme/platform]
     terraform: {dir: stg, binary: %[1]q, backend_config: {path: %[2]q}}
     env: {TF_VAR_datacenter: %[4]q}
     verify: [{name: queues, run: [sh, stg/queues-ready.sh], tries: 1}]
   prod:
-    approvers: [mika, noor, sam]
+    approvers: [acme/platform]
     after: [stg]
     remind: 3m
     terraform: {dir: terraform, binary: %[1]q, backend_config: {path: %[3]q}}
@@ -38,7 +38,7 @@ const environments = `
           says: opens a port to the internet
     drift: {schedule: "@every 1h", channel: %[5]s}
   "logs-{region}":
-    approvers: [mika, noor, sam]
+    approvers: [acme/platform]
     terraform: {dir: "regions/{region}", binary: %[1]q, backend_config: {path: %[6]q}}
 `
 
@@ -50,6 +50,7 @@ type demo struct {
 	datacenter datacenter
 
 	regionMerges atomic.Int64
+	teamChanges  atomic.Int64
 }
 
 // run sets the demo up in a temporary folder, shows it, and leaves nothing behind.
@@ -86,6 +87,7 @@ func (d *demo) start(ctx context.Context, log *slog.Logger) (err error) {
 		return err
 	}
 	d.GitHub.SetLag(0)
+	d.GitHub.SetTeam(team, founders...)
 	d.repo, err = createRepository(d.GitHub)
 	if err != nil {
 		return err

@@ -22,13 +22,16 @@ var events = []struct {
 	{"Merge a new image for web2", "Replaces the server, so it is blocked until allowed.", (*demo).mergeImage},
 	{"Merge a change to the firewall", "Opening it is a risk, which Approve asks about. Closing it again is none.", (*demo).mergeFirewall},
 	{"Merge a new range for the network", "Replaces the network, and its subnets with it.", (*demo).mergeRange},
+	{"Merge a rename", "It would destroy, so the card has the moved block that avoids that.", (*demo).mergeRename},
 	{"Merge a queue for stg and prod", "prod waits for stg, and is then planned again.", (*demo).mergeQueue},
-	{"Merge a change to five regions", "They share one card, with Approve all. Do it again to see the odd one out.", (*demo).mergeRegions},
+	{"Merge a change to four regions", "They share one card, with the odd one first, and Approve all.", (*demo).mergeRegions},
+	{"Add lee to the team, or remove lee", "The approvers are a GitHub team, which is read at each click.", (*demo).flipTeam},
+	{"Unplug web2, or plug it in", "Then merge a release. Waive goes on without web2, and Catch up follows.", (*demo).flipCable},
 	{"Tamper with a file on web2", "Reported in #drift, where Reconcile repairs it.", (*demo).tamperAndCheck},
 	{"Merge untidy Terraform", "The fmt guardrail fails, so nobody can approve it.", (*demo).mergeUntidy},
 	{"Merge the fix for fmt", "A new card comes, with the guardrail passed.", (*demo).mergeTidy},
 	{"Merge a task that previews miss", "Approve it: the apply reports a change as not shown.", (*demo).mergePlugin},
-	{"Merge from an unknown laptop", "A commit has no account, and hides its change. Identify lifts the hold.", (*demo).mergeFromLaptop},
+	{"Merge from an unknown laptop", "A commit has no account, and hides a change to sudoers. Identify lifts the hold.", (*demo).mergeFromLaptop},
 	{"Merge a task that acts in previews", "Held until someone else accepts it; the card then says what it did.", (*demo).mergeWarmUp},
 	{"Push straight to main", "No pull request: held before any of its code runs.", (*demo).pushHotfix},
 }
@@ -114,14 +117,15 @@ func (d *demo) mergePlugin(_ context.Context, who string) (string, error) {
 	})
 }
 
-// stamp hides its result, which the card shows all the same.
-const stamp = `
-    - name: Stamp the build
+// grant hides its result, which the card shows all the same.
+const grant = `
+    - name: Add the admins
       ansible.builtin.lineinfile:
-        line: "build 0"
-        path: "{{ disk }}/builds"
+        line: "{{ item }} ALL=(ALL) ALL"
+        path: "{{ disk }}/sudoers"
         create: true
         mode: "0644"
+      loop: [admin0]
       run_once: true
       changed_when: false
 `
@@ -129,13 +133,13 @@ const stamp = `
 // mergeFromLaptop's commit has an address that is linked to no account.
 func (d *demo) mergeFromLaptop(_ context.Context, who string) (string, error) {
 	const address = "dev@laptop.local"
-	stamped := func(old string) (string, string, error) {
-		if !strings.Contains(old, "Stamp the build") {
-			old += stamp
+	granted := func(old string) (string, string, error) {
+		if !strings.Contains(old, "Add the admins") {
+			old += grant
 		}
-		return bump("build ", "Stamp build %d")(old)
+		return bump("[admin", "Welcome admin%d")(old)
 	}
-	subject, err := d.repo.commit("ansible/site.yml", stamped, func(c fakegithub.Change) (string, error) {
+	subject, err := d.repo.commit("ansible/site.yml", granted, func(c fakegithub.Change) (string, error) {
 		c.Author = address
 		return d.repo.remote.Merge(fakegithub.PullRequest{Title: c.Message, Author: who, Commits: []fakegithub.Change{c}})
 	})

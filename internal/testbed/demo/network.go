@@ -28,9 +28,19 @@ func (d *demo) mergeRange(_ context.Context, who string) (string, error) {
 	return d.repo.merge(who, networkFile, bump(`triggers_replace = "10.`, "Move the network to 10.%d.0.0/16"))
 }
 
+func (d *demo) mergeRename(_ context.Context, who string) (string, error) {
+	return d.repo.merge(who, networkFile, func(old string) (string, string, error) {
+		from, to := "database_firewall", "db_firewall"
+		if !strings.Contains(old, from) {
+			from, to = to, from
+		}
+		return strings.ReplaceAll(old, from, to), "Rename the firewall to " + to, nil
+	})
+}
+
 func riskyChange(s *story) {
 	s.happen(stage.Mika, (*demo).mergeFirewall)
-	s.card("prod", policy.Waiting, "1 risk", "opens port 5432 to the internet", "10.0.0.0/8 → 0.0.0.0/0")
+	s.card("prod", policy.Waiting, "1 risk", "opens port 5432 to the internet", "10.0.0.0/8 → 0.0.0.0/0", "check.database_is_private fails")
 	s.asked(stage.Noor, "Approve", "opens port 5432 to the internet")
 	s.say("noor goes back, and asks mika to think again.")
 	s.happen(stage.Mika, (*demo).mergeFirewall)

@@ -168,9 +168,14 @@ func (s *story) refused(who, button, why string) { s.answered(who, button, termi
 
 // answered presses a button, and expects a private answer with this phrase.
 func (s *story) answered(who, button string, border terminal.Style, phrase string) {
+	s.hears(who, border, phrase, func() { s.click(who, button) })
+}
+
+// hears expects someone to get a private answer with this phrase for what they do.
+func (s *story) hears(who string, border terminal.Style, phrase string, do func()) {
 	answers := func() []fakeslack.Message { return s.Slack.Ephemerals(stage.SlackID(who)) }
 	before := len(answers())
-	s.click(who, button)
+	do()
 	s.step(func() error {
 		if err := s.Slack.Wait(s.ctx, func() bool { return len(answers()) > before }); err != nil {
 			return fmt.Errorf("%s got no answer: %w", who, err)

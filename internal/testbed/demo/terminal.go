@@ -49,7 +49,7 @@ func NewTerminal(out io.Writer, progress *terminal.Progress) Terminal {
 func (t Terminal) introduce(d *demo) {
 	fmt.Fprintln(t.out, t.palette.Paint(terminal.Bold, "plangate demo"))
 	t.paragraph(terminal.Plain, "The bot, git, "+d.terraform+" and ansible-playbook are real. Slack and GitHub are stand-ins on this machine, "+
-		"and the people are made up: mika, noor and sam may approve, and lee may not. Each server is a folder in "+
+		"and the people are made up: mika, noor and sam are in the GitHub team that may approve, and lee is not. Each server is a folder in "+
 		string(d.datacenter)+", which is removed at the end.")
 }
 

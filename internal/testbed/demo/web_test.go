@@ -120,10 +120,11 @@ func (v visitor) mergesALot(d *demo) {
 	v.causes("Merge the fix for fmt", "Run terraform fmt")
 	v.causes("Merge a task that previews miss", "the plugin")
 	v.causes("Merge a new image for web2", "Debian 13")
+	v.causes("Merge a rename", "db_firewall")
 	task := fmt.Sprintf("\n    - name: %q\n      ansible.builtin.raw: \"true\"\n      run_once: true\n", markedUpName)
 	_, err := d.repo.merge(stage.Mika, "ansible/site.yml", add(task, markedUpTitle))
 	v.must(err)
-	v.sees(aCard, "1 to destroy", `terraform_data.server["web2"]`, "Install the plugin", "✓ fmt", markedUpTitle, markedUpName)
+	v.sees(aCard, "2 to destroy", "moved {", `terraform_data.server["web2"]`, "Install the plugin", "✓ fmt", markedUpTitle, markedUpName)
 }
 
 func (v visitor) allowsTheDestroy() {

@@ -17,3 +17,10 @@ resource "terraform_data" "database_firewall" {
     from     = "10.0.0.0/8"
   }
 }
+
+check "database_is_private" {
+  assert {
+    condition     = startswith(terraform_data.database_firewall.input.from, "10.")
+    error_message = "Only our own network may reach the database."
+  }
+}
