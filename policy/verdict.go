@@ -9,6 +9,7 @@ import (
 // Verdict is how a run stands before the gate right now. The card, the click and the apply all use the same one.
 type Verdict struct {
 	Findings []Finding // stops, then holds, then warnings; holds that were lifted are left out
+	Waived   []Finding // the holds that Waive has lifted
 
 	Holds []CommitHold // one for each rule that holds commits until Accept
 	Held  []Commit     // the commits of them all
@@ -56,7 +57,9 @@ func (g Gate) Judge(r *Run) Verdict {
 	}
 	findings = slices.Concat(findings, g.judgeHeld(r, &v), r.Findings)
 	waived := g.liftedKeys(r, Waive)
-	v.Findings = filter(findings, func(f Finding) bool { return !f.waivable() || !waived[string(f.Topic)] })
+	lifted := func(f Finding) bool { return f.waivable() && waived[string(f.Topic)] }
+	v.Waived = filter(findings, lifted)
+	v.Findings = filter(findings, func(f Finding) bool { return !lifted(f) })
 	gravity := []Level{Stop, Hold, Warning}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int {
 		return cmp.Compare(slices.Index(gravity, a.Level), slices.Index(gravity, b.Level))

@@ -61,7 +61,11 @@ func runButtons(v pipeline.View) (buttons []slack.BlockElement) {
 		}
 		buttons = append(buttons, b)
 	}
-	buttons = append(buttons, laterButtons(v)...)
+	if _, stopped := stopOf(v); stopped && next == "" && !v.Verdict.Scheduled() { // Approve would only be refused
+		buttons = append(laterButtons(v), buttons...)
+	} else {
+		buttons = append(buttons, laterButtons(v)...)
+	}
 	if v.Gate.CanVerifyAgain(v.Run) && v.Run.Base != "" {
 		buttons = append(buttons, rollBackButton(v.Run))
 	}
@@ -100,10 +104,13 @@ func guardrailBroke(run *policy.Run) bool {
 	return slices.ContainsFunc(run.Guardrails, func(g policy.Guardrail) bool { return g.Outcome == policy.GuardrailErrored })
 }
 
-// leavesUnapplied reports whether the newest run has ended short of the branch's head, as a repair does.
+// leavesUnapplied reports whether the newest run has ended short of the branch's head, as a repair or an unlock does.
 func leavesUnapplied(gate policy.Gate, run *policy.Run) bool {
 	env := gate.Env
-	return run != nil && env.LastRun == run.ID && !run.State.Open() && len(env.Unapplied) > 0 && run.Commit != env.Noticed.Commit
+	if run == nil || env.LastRun != run.ID || run.State.Open() || len(env.Unapplied) == 0 {
+		return false
+	}
+	return run.Commit != env.Noticed.Commit || !run.Request.Settles()
 }
 
 // Messages stay in Slack for years, so the values of these buttons keep their formats.

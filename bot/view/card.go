@@ -43,9 +43,10 @@ var fullCard = []section{
 	drawDestroys,
 	drawMoreRisks,
 	drawRiskyTasks,
-	drawSource,
 	drawObstacles,
+	drawWaived,
 	drawGuardrails,
+	drawSource,
 	drawProvisioners,
 	drawFailedChecks,
 	drawPlan,
@@ -130,7 +131,7 @@ func drawUnneeded(p *page, v card) {
 func drawWhyAbandoned(p *page, v card) {
 	d, discarded := v.Run.Last(policy.Discard, policy.Cancel)
 	left := nothingApplied(v.Run)
-	if kind := v.Run.Request.Kind; kind == "" || kind == policy.AskPlan { // other requests bring no commit
+	if kind := v.Run.Request.Kind; (kind == "" || kind == policy.AskPlan) && len(v.Run.Range) > 0 { // other requests bring no commit
 		left += "; its commits stay on the branch and are part of the next run"
 	}
 	switch {

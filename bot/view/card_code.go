@@ -57,7 +57,7 @@ func describeNewCode(t *transcript, piece policy.NewCode) {
 // codeCleared says who let the run's new preview-time code run, or is empty.
 func codeCleared(v pipeline.View) string {
 	_, broken := v.Run.Last(policy.BreakGlass)
-	if len(v.Run.Screening.New) == 0 || !v.Run.State.Open() || len(v.Verdict.Held) > 0 || broken {
+	if len(v.Run.Screening.New) == 0 || !pastHolds(v) || broken {
 		return ""
 	}
 	if reviewers := v.Gate.CodeReviewers(v.Run); len(reviewers) > 0 {

@@ -40,16 +40,18 @@ func drawMoreRisks(p *page, v card) {
 	}
 }
 
-// drawRiskyTasks names the worst few. It is left out where the playbook's own list comes next, and starts with them.
-func drawRiskyTasks(p *page, v card) {
-	run := v.Run
+// leadingTasks are the worst few. The playbook's own lists start with the others.
+func leadingTasks(p *page, run *policy.Run) []summary.Row {
 	rows := summary.RiskyTasks(run.Preview)
-	if len(rows) == 0 || (run.Plan == nil || run.Plan.Empty()) && len(rows) == countGrave(summary.Tasks(run.Preview.Changed)) {
-		return
+	return rows[:min(len(rows), leadingRisks, p.grave)]
+}
+
+func drawRiskyTasks(p *page, v card) {
+	if leading := leadingTasks(p, v.Run); len(leading) > 0 {
+		p.paragraph()
+		p.line(bold(count(len(summary.RiskyTasks(v.Run.Preview)), "risky task")))
+		bullets(p, leading, rowSpans)
 	}
-	p.paragraph()
-	p.line(bold("Ansible  "), plain(count(len(rows), "risky task")))
-	listUpTo(p, min(p.grave, leadingRisks), rows, " below", rowSpans)
 }
 
 func riskCount(run *policy.Run) int { return summary.CountRisks(run.Plan) }
@@ -61,7 +63,7 @@ func fates(v pipeline.View) []summary.Fate {
 	switch v.Run.State {
 	case policy.Waiting:
 		return []summary.Fate{
-			{Title: protected, Changes: v.Verdict.Forbidden},
+			{Title: "🛑 Protected by destroy.never", Changes: v.Verdict.Forbidden},
 			{Title: "⛔ Blocked", Changes: v.Verdict.Blocked},
 			{Title: "🔥 Allowed to be destroyed", Changes: v.Verdict.Allowed},
 			{Title: "🔥 Allowed by destroy.allow", Changes: v.Verdict.Preallowed},
@@ -75,8 +77,6 @@ func fates(v pipeline.View) []summary.Fate {
 	}
 }
 
-const protected = "🛑 Protected by destroy.never"
-
 func drawDestroys(p *page, v card) {
 	for _, fate := range fates(v.View) {
 		if len(fate.Changes) == 0 {
@@ -87,9 +87,6 @@ func drawDestroys(p *page, v card) {
 		graveList(p, summary.Destroys(v.Run.Plan, fate.Changes))
 		if v.Run.State == policy.Waiting {
 			drawMovedBlocks(p, fate.Changes)
-		}
-		if fate.Title == protected {
-			p.line(plain("Nobody can allow this. Merge a change that keeps it."))
 		}
 	}
 }
@@ -111,14 +108,14 @@ func drawMovedBlocks(p *page, changes []policy.Change) {
 // confirmLimit is Slack's, for the text of a confirmation.
 const confirmLimit = 300
 
-// riskWords names as many of a run's risks as fit in limit bytes, and counts the rest.
-func riskWords(run *policy.Run, limit int) string {
+// riskWords names as many of a run's risks as fit in a confirmation, and counts the rest.
+func riskWords(run *policy.Run) string {
 	const tail = len("\nAnd 10000 more, on the card.")
 	rows := summary.Risks(run.Plan)
 	var lines []string
 	for i, row := range rows {
-		next := clip(printable(row.String(), ' ')+".", limit-tail)
-		if len(strings.Join(append(lines, next), "\n")) > limit-tail {
+		next := clip(printable(row.String(), ' ')+".", confirmLimit-tail)
+		if len(strings.Join(append(lines, next), "\n")) > confirmLimit-tail {
 			lines = append(lines, fmt.Sprintf("And %d more, on the card.", len(rows)-i))
 			break
 		}
@@ -129,7 +126,7 @@ func riskWords(run *policy.Run, limit int) string {
 
 // confirmRisks is the question that Slack asks before it sends an Approve. It is nil for a run with no risk.
 func confirmRisks(run *policy.Run) *slack.ConfirmationBlockObject {
-	words := riskWords(run, confirmLimit)
+	words := riskWords(run)
 	if words == "" {
 		return nil
 	}

@@ -32,7 +32,7 @@ func holdBackDecision(p *page, v card) {
 		// The id changes with the state, so that Slack does not carry a pressed button over to the edit.
 		p.block(slack.NewActionBlock(fmt.Sprintf("run-%d-%s", v.Run.ID, v.Run.State), buttons...))
 		if moreBelow && v.Run.State.Open() {
-			p.small("↓ The card goes on." + totals(v.Run))
+			p.small("↓ The card goes on." + totals(v.View))
 		}
 	})
 }
@@ -40,13 +40,17 @@ func holdBackDecision(p *page, v card) {
 func drawDecision(p *page, _ card) { p.drawHeldBack(false) }
 
 // totals says how much there is to read.
-func totals(run *policy.Run) string {
+func totals(v pipeline.View) string {
+	run := v.Run
 	var parts []string
 	if plan := run.Plan; plan != nil {
 		n := plan.Counts()
 		parts = append(parts, fmt.Sprintf(" Terraform: %d to add, %d to change, %d to destroy.", n.Add, n.Change, n.Destroy))
 		if len(plan.Provisioners) > 0 {
 			parts = append(parts, " It runs "+count(len(plan.Provisioners), "provisioner")+".")
+		}
+		if len(plan.FailedChecks) > 0 {
+			parts = append(parts, " ⚠️ Failing: "+count(len(plan.FailedChecks), "check block")+".")
 		}
 	}
 	if preview := run.Preview; preview != nil && preview.Absent {
@@ -55,33 +59,10 @@ func totals(run *policy.Run) string {
 		parts = append(parts, fmt.Sprintf(" Ansible: %s to change, %d not previewed.",
 			count(summary.CountTasks(preview.Changed), "task"), summary.CountTasks(preview.Blind)))
 	}
-	return strings.Join(parts, "")
-}
-
-// nextSteps are for the stops whose own words do not say what ends them.
-var nextSteps = map[policy.Topic]string{
-	policy.TopicGuardrail:    "Merge a fix, which gets a new card.",
-	policy.TopicCheckFailed:  "Run the check again on GitHub, or merge a fix. This card follows by itself.",
-	policy.TopicCheckAwaited: "Nothing. The approvers are called once the checks have passed.",
-	policy.TopicVerification: "The approvers are called once a run there has been verified.",
-	policy.TopicSoak:         "Nothing. The approvers are called when the soak ends.",
-	policy.TopicFreeze:       "Wait for the freeze to end. The approvers are called then.",
-}
-
-func nextStep(v pipeline.View) []span {
-	obstacle, _ := v.Verdict.Blocker()
-	step := nextSteps[obstacle.Topic]
-	switch {
-	case v.Verdict.Queued(v.Run):
-		return []span{bold("Next: "), plain("Nothing. Approve all has approved it, and it applies in its turn.")}
-	case v.Run.State != policy.Waiting || obstacle.Level != policy.Stop || step == "" || v.Verdict.Scheduled():
-		return nil
-	case obstacle.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
-		step = "Mend what kept the guardrail from running, and press Plan again."
-	case obstacle.Topic == policy.TopicFreeze && v.Gate.Env.Freeze != nil:
-		step = "An admin ends the freeze with /plangate unfreeze " + v.Run.Env + ". The approvers are called then."
+	if n := len(warnings(v)); n > 0 {
+		parts = append(parts, " ⚠️ "+count(n, "warning")+".")
 	}
-	return []span{bold("Next: "), plain(step)}
+	return strings.Join(parts, "")
 }
 
 func unappliedWords(v pipeline.View) []span {
@@ -120,6 +101,8 @@ func needs(v pipeline.View) []span {
 		line = []span{bold("Applies once the hold is lifted by:")}
 	case len(v.Verdict.Blocked) > 0:
 		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Allow destroy:")}
+	case len(v.Verdict.Waivable()) > 0:
+		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ", after Waive:")}
 	default:
 		line = []span{bold("Needs " + count(v.Verdict.Missing, "approval") + ":")}
 	}

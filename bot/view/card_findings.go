@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/summary"
 )
@@ -17,7 +18,7 @@ func drawObstacles(p *page, v card) {
 		return
 	}
 	for _, f := range v.Verdict.Findings {
-		if f.Level == policy.Warning || slices.Contains(drawnElsewhere, f.Topic) {
+		if f.Level == policy.Warning || slices.Contains(drawnElsewhere, f.Topic) || toldByItself(v.View, f) {
 			continue
 		}
 		p.paragraph()
@@ -27,12 +28,7 @@ func drawObstacles(p *page, v card) {
 				drawHold(p, hold)
 			}
 			p.line(plain("None of this code has run. Accept lets it be planned; approval comes after."))
-		case policy.TopicAfter:
-			p.line(bold("⏳ "+f.Text+" "), link(v.links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
-			if v.Run.Wave() == 0 {
-				p.line(plain("Once that has applied, this is planned again on a new card."))
-			}
-		case policy.TopicVerification, policy.TopicSoak:
+		case policy.TopicAfter, policy.TopicVerification, policy.TopicSoak:
 			p.line(bold("⏳ "+f.Text+" "), link(v.links[f.Run], fmt.Sprintf("See run %d.", f.Run)))
 		case policy.TopicCheckAwaited:
 			p.line(bold("⏳ "), plain(f.Text))
@@ -46,6 +42,17 @@ func drawObstacles(p *page, v card) {
 			p.line(bold(title), plain(f.Text))
 			p.quote(f.Detail, 100*(p.most+1))
 		}
+	}
+}
+
+// drawWaived keeps a hold's reason on the card, since someone else may press Approve.
+func drawWaived(p *page, v card) {
+	if !v.Run.State.Open() {
+		return
+	}
+	p.paragraph()
+	for _, f := range v.Verdict.Waived[:min(len(v.Verdict.Waived), p.most+1)] {
+		p.line(bold("⚠️ Waived: "), plain(f.Text))
 	}
 }
 
@@ -63,11 +70,15 @@ func heldCommit(c policy.Commit) []span {
 	return []span{link(c.URL, policy.Short(c.SHA)), name(" " + c.Why)}
 }
 
+func warnings(v pipeline.View) []policy.Finding {
+	return slices.DeleteFunc(slices.Clone(v.Verdict.Findings), func(f policy.Finding) bool { return f.Level != policy.Warning })
+}
+
 func drawWarnings(p *page, v card) {
 	if v.Run.State == policy.Applied { // they were for the approver, and are in the thread's preview
 		return
 	}
-	warnings := slices.DeleteFunc(slices.Clone(v.Verdict.Findings), func(f policy.Finding) bool { return f.Level != policy.Warning })
+	warnings := warnings(v.View)
 	p.paragraph()
 	shown := min(len(warnings), p.most+1)
 	for _, f := range warnings[:shown] {

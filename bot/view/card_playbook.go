@@ -19,17 +19,30 @@ func drawPreview(p *page, v card) {
 		p.line(bold("👁 Not previewed: the whole playbook"))
 		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
 	} else {
-		p.line(bold("Ansible  "), plain(summary.Prediction(preview, v.Run.Acted.Preview)))
-		rowList(p, summary.Tasks(preview.Changed), inThread)
+		drawTasks(p, v, summary.Tasks(preview.Changed), bold("Ansible  "), plain(summary.Prediction(preview, v.Run.Acted.Preview)))
 	}
 	if blind := policy.FoldTasks(preview.Blind); len(blind) > 0 {
 		title := "👁 Not previewed: " + count(len(blind), "task")
 		if fresh := len(slices.DeleteFunc(slices.Clone(blind), func(t policy.Task) bool { return !t.New })); fresh > 0 {
 			title += fmt.Sprintf(", %d new", fresh)
 		}
-		drawRows(p, title, summary.BlindSpots(blind))
+		p.paragraph()
+		drawTasks(p, v, summary.BlindSpots(blind), bold(title))
 	}
 	drawUnreached(p, preview)
+}
+
+// drawTasks does not repeat the rows that lead the card.
+func drawTasks(p *page, v card, rows []summary.Row, title ...span) {
+	leading := leadingTasks(p, v.Run)
+	rest := slices.DeleteFunc(slices.Clone(rows), func(row summary.Row) bool {
+		return row.Grave && slices.ContainsFunc(leading, func(led summary.Row) bool { return strings.HasPrefix(led.String(), row.String()) })
+	})
+	if above := len(rows) - len(rest); above > 0 {
+		title = append(title, plainf(" (%d listed above)", above))
+	}
+	p.line(title...)
+	rowList(p, rest, inThread)
 }
 
 // drawUnreached does not depend on the hold, so that Waive cannot erase it.

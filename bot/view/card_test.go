@@ -135,9 +135,8 @@ func TestARiskyTaskIsNotHiddenBehindAPlan(t *testing.T) {
 	wantInOrder(t, layoutOf(t, v).Plain(), "waiting for approval · changes who may use sudo", row, "[ Approve ]")
 	wantInOrder(t, Describe(v), row, "Commits")
 
-	v.Run.Plan = nil
-	if text := layoutOf(t, v).Plain(); strings.Count(text, row) != 1 {
-		t.Errorf("with no plan, it should be named once:\n%s", text)
+	if text := layoutOf(t, v).Plain(); strings.Count(text, row) != 1 || !strings.Contains(text, "1 task changes 1 host (1 listed above)") {
+		t.Errorf("it should be named once, and counted:\n%s", text)
 	}
 }
 
@@ -151,4 +150,46 @@ func TestTheHistoryHasWhatAHeadlineHas(t *testing.T) {
 	}
 	wantInOrder(t, laidOut(t, History("prod", []pipeline.View{v}, nil)).Plain(),
 		"applied, no click needed, without 1 host, 1 change not shown, accepted without a PR")
+}
+
+func TestAHoldStaysOnTheCardAfterItIsWaived(t *testing.T) {
+	v := waitingFor(&policy.Plan{})
+	v.Run.Findings = []policy.Finding{{Level: policy.Hold, Topic: "lineage", Text: "The state is another one."}}
+	wantInOrder(t, layoutOf(t, v).Plain(), "Held: The state is another one.", "after Waive", "[ Waive ]")
+	v.Run.Decisions = []policy.Decision{{Action: policy.Waive, By: "noor", Slack: "UNOOR", Covers: []string{"lineage"}}}
+	wantInOrder(t, layoutOf(t, v).Plain(), "Waived: The state is another one.", "[ Approve ]")
+	v.Verdict = v.Gate.Judge(v.Run)
+	wantInOrder(t, Describe(v), "Waits for: noor", "Waived (1)", "The state is another one.")
+}
+
+func TestWhatEndsAStopIsBesideTheButtonsHoweverLongTheCard(t *testing.T) {
+	for want, stop := range map[string]func(*policy.Gate){
+		"Next: Nobody can allow this":                             func(g *policy.Gate) { g.Rules.Destroy.Never = []string{"z.*"} },
+		"Add someone to `approvers`":                              func(g *policy.Gate) { g.Rules.Approvals = 2 },
+		"/plangate unfreeze prod. The approvers are called then.": func(g *policy.Gate) { g.Env.Freeze = &policy.Freeze{} },
+		"applied first. That is not all that stops it.": func(g *policy.Gate) {
+			g.Env.Freeze = &policy.Freeze{}
+			g.Upstream = []*policy.Environment{{Name: "stg", PartApplied: true}}
+		},
+	} {
+		v := waitingFor(crowded())
+		stop(&v.Gate)
+		wantInOrder(t, layoutOf(t, v).Plain(), want, "[ Discard ]")
+	}
+}
+
+func TestAnUnlockLeavesAButtonForWhatWasDiscardedBeforeIt(t *testing.T) {
+	v := waitingFor(nil)
+	v.Run.State = policy.Unneeded
+	v.Run.Request = policy.Request{Kind: policy.AskUnlock, By: []string{"noor"}}
+	v.Gate.Env.Unapplied = []policy.PendingCommit{{SHA: "a"}}
+	wantInOrder(t, layoutOf(t, v).Plain(), "[ Plan the branch ]")
+}
+
+func TestARebasedPullRequestNamesAllItsAuthors(t *testing.T) {
+	v := waitingFor(nil)
+	pulls := []policy.Pull{{Number: 7, Title: "Tune"}}
+	v.Run.Range[0].Pulls = pulls
+	v.Run.Range = append(v.Run.Range, policy.Commit{SHA: "b", Origin: policy.Merged, Pulls: pulls, Authors: []policy.Identity{{Login: "noor"}}})
+	wantInOrder(t, layoutOf(t, v).Plain(), "#7 Tune (mika, noor)")
 }

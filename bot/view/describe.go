@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/slack-go/slack"
+
 	"github.com/plangate/plangate/pipeline"
 	"github.com/plangate/plangate/policy"
 	"github.com/plangate/plangate/policy/summary"
@@ -20,7 +22,17 @@ func Describe(v pipeline.View) string {
 	if run.Digest != "" {
 		t.line("Digest %s", run.Digest)
 	}
+	if cause := why(run); cause != "" && !run.Request.Special() {
+		t.line("Cause: %s", cause)
+	}
+	if run.Unsandboxed {
+		t.line("Its tools ran with sandbox: off.")
+	}
 	describeRequest(t, run, v.Gate.Now)
+	t.line("%s", textOf(nextStep(v)))
+	if called := v.Verdict.Called(run); len(called) > 0 {
+		t.line("Waits for: %s", strings.Join(each(called, func(p policy.Person) string { return p.Name }), ", "))
+	}
 	t.line("%s", run.Delay)
 	t.list(actsTitle(run.Acted.Preview)+" by the preview", summary.Acts(run.Acted.Preview))
 	t.list(actsTitle(run.Acted.Recheck)+" by the recheck", summary.Acts(run.Acted.Recheck))
@@ -36,7 +48,13 @@ func Describe(v pipeline.View) string {
 		t.line("  %s: %s", f.Level, f.Text)
 		t.indented(f.Detail)
 	})
+	if run.State.Open() {
+		t.list("Waived", summary.Lines(each(v.Verdict.Waived, func(f policy.Finding) string { return f.Text })))
+	}
 	t.sections(subject.Rest()...)
+	if run.DriftReport != 0 && run.Repair == "" {
+		t.line("\nWhat undoes drift is not the work of these commits.")
+	}
 	if run.Plan != nil { // the rows above fold like changes, and leave out what a cascade's cause has said
 		t.list("Resources", each(run.Plan.Changes, summary.Change))
 	}
@@ -45,6 +63,9 @@ func Describe(v pipeline.View) string {
 	}
 	if run.Review != nil {
 		t.list("Differs from what reviewers saw", summary.Lines(run.Review.Differences))
+		if unseen := run.Review.Unpreviewed; len(unseen) > 0 {
+			t.line("\nReviewers saw no preview of %s at its last commit.", numbers(unseen))
+		}
 	}
 	describeAll(t, "Decisions", run.Decisions, func(t *transcript, d policy.Decision) {
 		t.line("  %s  %s %s", d.At.UTC().Format(utc), d.Action, d.By)
@@ -143,4 +164,15 @@ func describeResult(t *transcript, run *policy.Run) {
 			t.list(section.Title, section.Rows)
 		}
 	}
+}
+
+// textOf drops the styles of a line that has only text.
+func textOf(line []span) string {
+	var text strings.Builder
+	for _, s := range line {
+		if element, isText := s.element.(*slack.RichTextSectionTextElement); isText {
+			text.WriteString(element.Text)
+		}
+	}
+	return text.String()
 }

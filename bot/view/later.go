@@ -52,12 +52,12 @@ func drawAppointment(p *page, v card) {
 // drawLaterDialog says what is being approved, since nobody will be watching when it applies.
 func drawLaterDialog(p *page, v pipeline.View, action policy.Action) {
 	run := v.Run
-	p.line(bold(fmt.Sprintf("Run %d of %s", run.ID, run.Env)), plain(": "+run.Summary()+"."))
-	drawRequest(p, card{View: v})
-	if risks := riskWords(run, threadQuote); risks != "" {
-		p.line(bold("⚠️ " + count(riskCount(run), "risk")))
-		p.quote(risks, threadQuote)
+	p.line(bold(fmt.Sprintf("Run %d of %s.", run.ID, run.Env)), plain(totals(v)))
+	for _, draw := range []section{drawRequest, drawActed, drawRisks, drawDestroys, drawMoreRisks, drawWaived} {
+		draw(p, card{View: v})
 	}
+	drawRows(p, "Risky tasks", summary.RiskyTasks(run.Preview))
+	p.paragraph()
 	if a := v.Verdict.Appointment; a != nil {
 		p.line(slices.Concat([]span{plain("It has an approval for later already: ")}, timeOf(*a),
 			[]span{plain(". It applies as soon as enough approvals have come due, and your new time replaces your old one.")})...)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/slack-go/slack"
 
@@ -114,7 +115,8 @@ func environmentLine(s pipeline.Status, links Links) []span {
 	if s.Last == nil || s.Last.State == policy.Applied || s.Last.State == policy.Unneeded {
 		return []span{bold(env.Name), plain(words)}
 	}
-	return []span{bold(env.Name), plain(words + " · " + StateWords(s.Last, s.Gate.Judge(s.Last)) + ": "), links.to(s.Last.ID)}
+	state := standing(pipeline.View{Run: s.Last, Gate: s.Gate, Verdict: s.Gate.Judge(s.Last)})
+	return []span{bold(env.Name), plain(" · " + strings.Join(state, ", ") + ": "), links.to(s.Last.ID), plain(words)}
 }
 
 // Overview answers /plangate status.

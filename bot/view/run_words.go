@@ -54,6 +54,9 @@ var stopWords = map[policy.Topic]string{
 	policy.TopicCheckAwaited: "waiting for checks", policy.TopicCheckFailed: "a check failed", policy.TopicGuardrail: "a guardrail failed",
 }
 
+// WaitingForApproval is the StateWords of a waiting run that nothing stops.
+const WaitingForApproval = "waiting for approval"
+
 // StateWords says where a run stands.
 func StateWords(run *policy.Run, verdict policy.Verdict) string {
 	obstacle, _ := verdict.Blocker()
@@ -67,7 +70,7 @@ func StateWords(run *policy.Run, verdict policy.Verdict) string {
 	case run.State == policy.Waiting && obstacle.Level == policy.Stop:
 		return cmp.Or(stopWords[obstacle.Topic], "cannot be approved")
 	case run.State == policy.Waiting:
-		return "waiting for approval"
+		return WaitingForApproval
 	case run.State == policy.Unneeded:
 		return "nothing to apply"
 	case run.State == policy.Failed && run.Result.Failure.ByDesign:
@@ -105,30 +108,35 @@ func why(run *policy.Run) string {
 }
 
 // sourcesOf returns a line for each pull request and each other commit of the range, newest first.
-func sourcesOf(run *policy.Run) [][]span {
-	var lines [][]span
-	var seen []int
+func sourcesOf(run *policy.Run) (lines [][]span) {
+	unlisted := map[int][]policy.Commit{} // by pull request; one that was rebased has several
+	for _, commit := range run.Range {
+		for _, pull := range commit.Pulls {
+			unlisted[pull.Number] = append(unlisted[pull.Number], commit)
+		}
+	}
+	by := func(commits ...policy.Commit) span { return name(" (" + summary.Few(authorsOf(commits...), 2) + ")") }
 	for _, commit := range slices.Backward(run.Range) {
 		if len(commit.Pulls) == 0 {
-			lines = append(lines, []span{name(commit.Subject), name(" (" + summary.Few(authorsOf(commit), 2) + ")")})
+			lines = append(lines, []span{name(commit.Subject), by(commit)})
 		}
 		for _, pull := range commit.Pulls {
-			if !slices.Contains(seen, pull.Number) {
-				seen = append(seen, pull.Number)
-				lines = append(lines, []span{
-					link(pull.URL, fmt.Sprintf("#%d", pull.Number)), name(" " + pull.Title), name(" (" + summary.Few(authorsOf(commit), 2) + ")"),
-				})
+			if commits := unlisted[pull.Number]; commits != nil {
+				delete(unlisted, pull.Number)
+				lines = append(lines, []span{link(pull.URL, fmt.Sprintf("#%d", pull.Number)), name(" " + pull.Title), by(commits...)})
 			}
 		}
 	}
 	return lines
 }
 
-func authorsOf(commit policy.Commit) []string {
+func authorsOf(commits ...policy.Commit) []string {
 	var names []string
-	for _, who := range commit.Authors {
-		if !slices.Contains(names, who.String()) {
-			names = append(names, who.String())
+	for _, commit := range commits {
+		for _, who := range commit.Authors {
+			if !slices.Contains(names, who.String()) {
+				names = append(names, who.String())
+			}
 		}
 	}
 	return names

@@ -130,6 +130,9 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 // remarks are the notes, and the stalls that those leave out.
 func (row environmentStatus) remarks() []string {
 	remarks := slices.Clone(row.Notes)
+	if row.State == policy.Waiting && row.Standing != view.WaitingForApproval && row.Appointment == nil {
+		remarks = slices.Insert(remarks, 0, "Not waiting for approval: "+row.Standing+".")
+	}
 	if row.Request != "" && row.State.Open() {
 		remarks = append(remarks, "Asked for: "+row.Request+".")
 	}
