@@ -236,6 +236,10 @@ func (p *pullPreviewer) previewMerge(
 	if err != nil {
 		return err
 	}
+	gate, err := p.db.Gate(ctx, env.Name)
+	if err != nil {
+		return err
+	}
 	job.OnActed = recordPullActs(p.db, number, preview)
 	session, err := p.tools.runner.OpenUnmerged(job)
 	if err != nil {
@@ -244,9 +248,7 @@ func (p *pullPreviewer) previewMerge(
 	defer session.Close()
 	result, err := session.Preview(ctx, checkout.Tree, checkout.Watched, screen)
 	preview.Code = checkout.Hash()
-	preview.Plan = result.Plan
-	preview.Preview = result.Preview
-	preview.Guardrails = result.Guardrails
+	gate.PreviewPull(preview, result)
 	return err
 }
 

@@ -43,6 +43,16 @@ func (t *PullPreview) reviewed() *PullPreview {
 	return t.Reviewed
 }
 
+// PreviewPull records a pull request's result. Only an edit makes a blind spot NEW there, since its secrets are not a run's.
+func (g Gate) PreviewPull(t *PullPreview, result PreviewResult) {
+	if result.Preview != nil {
+		result.Preview.markNew(PlaybookHistory{KnownBlind: g.Env.Playbook.KnownBlind})
+	}
+	t.Plan = result.Plan
+	t.Preview = result.Preview
+	t.Guardrails = result.Guardrails
+}
+
 // Warnings returns those that a run would have for the same plan and preview, whatever its environment's history.
 func (t *PullPreview) Warnings() (warnings []string) {
 	result := PreviewResult{Plan: t.Plan, Preview: t.Preview}

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/slack-go/slack"
@@ -104,6 +105,10 @@ func drawUnneeded(p *page, v card) {
 	}
 	verdict := " changes nothing."
 	switch {
+	case run.Request.Kind == policy.AskUnlock:
+		verdict = " was not planned."
+	case run.Request.Kind == policy.AskDestroy:
+		verdict = " has nothing left to destroy."
 	case run.Plan != nil && len(run.Plan.Kept) > 0:
 		verdict = " leaves the infrastructure as it is, which may not be what was meant."
 	case mayHaveActed(run):
@@ -148,12 +153,9 @@ func drawSource(p *page, v card) {
 	run := v.Run
 	sources := sourcesOf(run)
 	const most = 3
-	p.paragraph()
-	for _, source := range sources[:min(len(sources), most)] {
-		p.line(source...)
-	}
+	lines := slices.Clone(sources[:min(len(sources), most)])
 	if len(sources) > most {
-		p.line(plainf("… and %d more%s", len(sources)-most, inThread))
+		lines = append(lines, []span{plainf("… and %d more%s", len(sources)-most, inThread)})
 	}
 	line := []span{name(run.Repo + " · ")}
 	if run.Base != "" && run.Base != run.Commit {
@@ -163,7 +165,8 @@ func drawSource(p *page, v card) {
 	if cause := why(run); cause != "" {
 		line = append(line, plain(" · "+cause))
 	}
-	p.line(line...)
+	p.paragraph()
+	p.together(append(lines, line))
 }
 
 func drawFooter(p *page, v card) {

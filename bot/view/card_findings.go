@@ -89,7 +89,7 @@ func drawWarnings(p *page, v card) {
 	}
 }
 
-// drawFailure names the layer, says whether it was by design, quotes the error, and gives the next step.
+// drawFailure names the layer, says whether it was by design and how far it got, and quotes the error.
 func drawFailure(p *page, run *policy.Run, quoted int) {
 	f := run.Result.Failure
 	if f == nil {
@@ -101,10 +101,9 @@ func drawFailure(p *page, run *policy.Run, quoted int) {
 	}
 	p.paragraph()
 	p.line(bold(title), plain(f.Summary))
-	p.quote(f.Detail, quoted)
 	p.line(plain(extents(run)))
 	drawCompletion(p, run.Result.Completion)
-	p.line(bold("Next: "), plain(f.Next))
+	p.quote(f.Detail, quoted)
 }
 
 // extents says what was and was not applied.

@@ -40,8 +40,12 @@ func nextStep(v pipeline.View) []span {
 	switch {
 	case v.Verdict.Queued(v.Run):
 		return []span{bold("Next: "), plain("Nothing. Approve all has approved it, and it applies in its turn.")}
-	case !stopped || v.Verdict.Scheduled():
-		return nil
+	case v.Verdict.Scheduled() && stopped:
+		return []span{bold("Next: "), plain("Nothing. Cancel ends the run.")}
+	case v.Verdict.Scheduled():
+		return []span{bold("Next: "), plain("Nothing. Approve is for applying it sooner, and Cancel ends the run.")}
+	case !stopped:
+		return afterFailure(v.Run)
 	case toldByItself(v, stop):
 		return []span{bold("🛑 Stopped: "), plain(stop.Text)}
 	case stop.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
@@ -58,4 +62,11 @@ func nextStep(v pipeline.View) []span {
 		next.do += " " + next.then
 	}
 	return []span{bold("Next: "), plain(next.do)}
+}
+
+func afterFailure(run *policy.Run) []span {
+	if f := run.Result.Failure; f != nil {
+		return []span{bold("Next: "), plain(f.Next)}
+	}
+	return nil
 }

@@ -19,7 +19,7 @@ func drawPreview(p *page, v card) {
 		p.line(bold("👁 Not previewed: the whole playbook"))
 		p.line(plain("Its hosts or outputs do not exist until this plan is applied. It runs in full afterwards."))
 	} else {
-		drawTasks(p, v, summary.Tasks(preview.Changed), bold("Ansible  "), plain(summary.Prediction(preview, v.Run.Acted.Preview)))
+		drawTasks(p, v, summary.Tasks(preview.Changed), bold("Ansible  "), plain(subjectOf(v.View).Prediction()))
 	}
 	if blind := policy.FoldTasks(preview.Blind); len(blind) > 0 {
 		title := "👁 Not previewed: " + count(len(blind), "task")

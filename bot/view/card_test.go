@@ -193,3 +193,14 @@ func TestARebasedPullRequestNamesAllItsAuthors(t *testing.T) {
 	v.Run.Range = append(v.Run.Range, policy.Commit{SHA: "b", Origin: policy.Merged, Pulls: pulls, Authors: []policy.Identity{{Login: "noor"}}})
 	wantInOrder(t, layoutOf(t, v).Plain(), "#7 Tune (mika, noor)")
 }
+
+func TestAFailedCardSaysHowFarItGotAndWhatIsNextAboveItsButton(t *testing.T) {
+	v := waitingFor(crowded())
+	v.Run.State = policy.Failed
+	v.Run.Result = policy.Result{
+		Terraform:  policy.Partly,
+		Completion: policy.Completion{Finished: []string{"z.gone0"}},
+		Failure:    &policy.Failure{Detail: strings.Repeat("a long error\n", 40), Next: "Merge a fix."},
+	}
+	wantInOrder(t, layoutOf(t, v).Plain(), "Finished: z.gone0", "Next: Merge a fix.", "[ Plan again ]", "The plan was to destroy")
+}

@@ -36,7 +36,7 @@ func Describe(v pipeline.View) string {
 	t.line("%s", run.Delay)
 	t.list(actsTitle(run.Acted.Preview)+" by the preview", summary.Acts(run.Acted.Preview))
 	t.list(actsTitle(run.Acted.Recheck)+" by the recheck", summary.Acts(run.Acted.Recheck))
-	subject := summary.Subject{Plan: run.Plan, Fates: fates(v), Preview: run.Preview, Acted: run.Acted.Preview}
+	subject := subjectOf(v)
 	t.sections(subject.Dangers()...)
 	describeAll(t, "Commits", run.Range, describeCommit)
 	describeAll(t, "New code that runs during a preview", run.Screening.New, describeNewCode)
@@ -77,6 +77,10 @@ func Describe(v pipeline.View) string {
 	describeResult(t, run)
 	describeVerification(t, v)
 	return t.String()
+}
+
+func subjectOf(v pipeline.View) summary.Subject {
+	return summary.Subject{Plan: v.Run.Plan, Fates: fates(v), Preview: v.Run.Preview, Acted: v.Run.Acted.Preview}
 }
 
 type transcript struct{ strings.Builder }
@@ -153,7 +157,6 @@ func describeResult(t *transcript, run *policy.Run) {
 	if f := run.Result.Failure; f != nil {
 		t.line("  %s: %s", f.Layer, f.Summary)
 		t.indented(f.Detail)
-		t.line("  Next: %s", f.Next)
 	}
 	for _, group := range completionGroups(run.Result.Completion) {
 		t.list(group.title, summary.Lines(group.addresses))

@@ -37,6 +37,15 @@ func (p *page) makeRoom(lines int) {
 	p.height += lines
 }
 
+// together adds lines that the buttons must not come between.
+func (p *page) together(lines [][]span) {
+	var all []span
+	for _, line := range lines {
+		all = append(append(all, lineBreak()), line...)
+	}
+	p.line(all[1:]...)
+}
+
 // heightOf estimates how many lines of a phone some text takes.
 func heightOf(spans []span) int {
 	lines := 1

@@ -71,7 +71,11 @@ func Report(r *policy.Report, status pipeline.Status) Message {
 		p.line(plain(opening), code(policy.Short(r.Commit)), plain("."))
 		drawOverwritten(p, r)
 		if f := r.Failure; f != nil {
-			p.line(bold(fmt.Sprintf("❌ Not known to be clean (%s). ", f.Layer)), plain(f.Summary))
+			title := fmt.Sprintf("❌ Not known to be clean (%s). ", f.Layer)
+			if f.ByDesign {
+				title = "🛑 Not checked for drift. "
+			}
+			p.line(bold(title), plain(f.Summary))
 			p.quote(f.Detail, 800)
 			p.line(bold("Next: "), plain(f.Next))
 		}
@@ -109,7 +113,7 @@ func drawUnapplied(p *page, unapplied []policy.PendingCommit, now time.Time) {
 		return
 	}
 	p.paragraph()
-	p.line(bold("Unapplied: "+count(len(unapplied), "commit")), plain(" on the branch. That is not drift, and Reconcile leaves it out."))
+	p.line(bold("Unapplied: "+count(len(unapplied), "commit")), plain(" on the branch. That is not drift, and no repair of drift applies it."))
 	list(p, unapplied, "", func(c policy.PendingCommit) []span {
 		return []span{code(policy.Short(c.SHA)), name(" " + c.Subject), plain(", for " + age(now.Sub(c.Time)))}
 	})

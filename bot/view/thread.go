@@ -189,6 +189,7 @@ func result(v pipeline.View) Message {
 			p.line(bold("✅ Applied. "), plain(extents(run)))
 		}
 		drawFailure(p, run, threadQuote)
+		p.line(afterFailure(run)...)
 		drawActualChanges(p, run.Result.ActualChanges)
 		p.line(plain(run.Result.Note))
 		if run.Digest == "" {

@@ -43,7 +43,7 @@ func (s Subject) Dangers() []Section {
 		sections = append(sections, Section{Title: "Terraform: " + s.Plan.Totals()})
 	}
 	if s.Preview != nil {
-		sections = append(sections, Section{Title: "Ansible: " + Prediction(s.Preview, s.Acted), Quote: s.Preview.Error})
+		sections = append(sections, Section{Title: "Ansible: " + s.Prediction(), Quote: s.Preview.Error})
 	}
 	lists := []Section{{Title: "Risks", Total: CountRisks(s.Plan), Rows: Risks(s.Plan), Grave: true}}
 	var destroyed []policy.Change

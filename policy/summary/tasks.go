@@ -198,8 +198,13 @@ func HostsOf(tasks []policy.Task) (hosts []string) {
 	return slices.Compact(slices.Sorted(slices.Values(hosts)))
 }
 
-// Prediction is a preview in a few words. acted is what it has already done for real.
-func Prediction(preview *policy.Preview, acted []policy.Task) string {
+// Prediction is the preview in a few words.
+func (s Subject) Prediction() string {
+	preview := s.Preview
+	reached := Count(len(preview.Hosts), "host")
+	if s.Plan != nil && s.Plan.Counts().Add > 0 {
+		reached += ", but Terraform runs first and may alter that"
+	}
 	tasks := CountTasks(preview.Changed)
 	changed := Count(len(HostsOf(preview.Changed)), "host")
 	if preview.Problem != "" {
@@ -216,9 +221,9 @@ func Prediction(preview *policy.Preview, acted []policy.Task) string {
 		return "the preview did not finish"
 	case len(preview.Hosts) == 0:
 		return "the preview reached no host"
-	case len(acted) > 0:
-		return "no further change predicted on " + Count(len(preview.Hosts), "host")
+	case len(s.Acted) > 0:
+		return "no further change predicted on " + reached
 	default:
-		return "no change predicted on " + Count(len(preview.Hosts), "host")
+		return "no change predicted on " + reached
 	}
 }

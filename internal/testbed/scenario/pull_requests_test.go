@@ -141,7 +141,7 @@ func TestAPullRequestsCommentHasAnsiblesBlindSpotsAndNeverADiff(t *testing.T) {
 	pull := w.openPull(mika, "Migrate", files{
 		"ansible/site.yml": play("    - {name: Run migrations, ansible.builtin.raw: printf done > $HOST/migrated}\n" + writes("motd", "goodbye")),
 	})
-	comment := w.commentReads(pull, "will change: 1\n  Write motd (web1)", "Blind spots: 1\n  Run migrations (raw, ansible/site.yml:4)")
+	comment := w.commentReads(pull, "will change: 1\n  Write motd (web1)", "Blind spots: 1\n  NEW Run migrations (raw, ansible/site.yml:4)")
 	w.omits(comment, "goodbye")
 	w.onHost("web1-motd", "hello")
 	w.onHost("migrated", "")
