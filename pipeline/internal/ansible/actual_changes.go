@@ -12,7 +12,11 @@ func actualChanges(events []event, preview policy.Preview) policy.ActualChanges 
 		for _, r := range e.parts() {
 			if e.Task.changes(r) && !r.verdict.Inert {
 				d := e.deed(r)
-				lists[preview.Foresaw(d)].add(d, "")
+				foresight := preview.Foresaw(d)
+				if e.Task.Module == "async_status" { // it only reports on a job, whose own task is judged
+					foresight = policy.Announced
+				}
+				lists[foresight].add(d, "")
 			}
 		}
 	}

@@ -146,7 +146,7 @@ func (r *roll) down() (hosts, reasons []string) {
 		}
 		if recap[e.Host].Unreachable > 0 || !slices.Contains(reached, e.Host) {
 			hosts = append(hosts, e.Host)
-			reasons = append(reasons, fmt.Sprintf("%s is unreachable: %s", e.Host, e.failure()))
+			reasons = append(reasons, e.whyUnreachable())
 		}
 	}
 	return hosts, reasons

@@ -88,6 +88,18 @@ func TestAFleetThatIsAllDownIsReachedByNoPreview(t *testing.T) {
 	wantText(t, preview.Error, "web1 is unreachable", "web3 is unreachable")
 }
 
+func TestAHostWhoseDelegateIsDownIsLeftOutInItsName(t *testing.T) {
+	const drains = "    - {name: Drain, ansible.builtin.ping: {}, delegate_to: balancer, when: inventory_hostname == 'web1'}\n"
+	f := newFleet(t, testtools.Program(t, "ansible-playbook"), onWeb+drains+pings)
+	writeFiles(t, f.Root, map[string]string{
+		"inventory.ini": "balancer ansible_host=127.0.0.1 ansible_port=1 ansible_connection=ssh\n" + oneHost + "web2" + local,
+	})
+	preview, err := f.CheckFleet(t.Context(), nil)
+	must(t, err)
+	wantHosts(t, "left out", preview.LeftOut, "web1")
+	wantText(t, preview.WhyLeftOut, "web1 needs balancer, which is unreachable")
+}
+
 func TestAHostThatDropsOutFailsTheApplyOnlyIfOthersDidNotFinish(t *testing.T) {
 	const fails = "    - {name: Fail, ansible.builtin.raw: 'false', when: inventory_hostname == 'web1'}\n"
 	for name, c := range map[string]struct {

@@ -108,7 +108,7 @@ func failures(events []event) (failed, unreachable []string) {
 		switch {
 		case e.Kind != kindResult:
 		case e.Status == statusUnreachable:
-			unreachable = append(unreachable, fmt.Sprintf("%s is unreachable: %s", e.Host, e.failure()))
+			unreachable = append(unreachable, e.whyUnreachable())
 		case e.Status == statusFailed && !e.Ignored && !rescues.claim(e):
 			failed = append(failed, fmt.Sprintf("%s failed on %s: %s", e.Task.place, e.Host, e.failure())+e.caveat())
 		}
@@ -154,4 +154,14 @@ func unmatchedPatterns(stderr string) []string {
 		warnings = append(warnings, fmt.Sprintf("The host pattern %q matches nothing in the inventory.", match[1]))
 	}
 	return sortedSet(warnings)
+}
+
+// whyUnreachable names the delegate, for whom Ansible gives up on a host that may itself be well.
+func (e event) whyUnreachable() string {
+	for _, r := range e.parts() {
+		if delegate := r.verdict.Delegate; r.Status == statusUnreachable && delegate != "" && delegate != e.Host {
+			return fmt.Sprintf("%s needs %s, which is unreachable: %s", e.Host, delegate, e.failure())
+		}
+	}
+	return fmt.Sprintf("%s is unreachable: %s", e.Host, e.failure())
 }

@@ -14,7 +14,7 @@ from .conditions import Prospect, prospect_of, skip_prospect
 from .effects import Effect, Odds, Pending, upgrades
 from .flow import Scope, Trace
 from .ledger import Fork, Ledger
-from .operation import GUARDS, SOURCE_FOLDERS, TARGET_ARGUMENTS, WAITS, Family, Operation
+from .operation import GUARDS, SOURCE_ARGUMENTS, SOURCE_FOLDERS, TARGET_ARGUMENTS, WAITS, Family, Operation, operation_of
 from .verdict import Doubt, Reason, Verdict
 from .written import INCLUDES, denies_changes, includes_around, is_true, listed, module, own_check_mode
 
@@ -48,6 +48,7 @@ class Attempt:
         self.begun = False  # the arguments were rendered, and the module was called
         self.answer: Result | None = None  # the module's own, before changed_when and failed_when
         self.held = False
+        self.notify = task.notify
         self._host = host
         self._ledger = ledger
         self._fork = fork
@@ -83,7 +84,7 @@ class Attempt:
         return self._operation(self.task.args) if self.begun else self.as_written
 
     def _operation(self, args: Mapping[str, object]) -> Operation:
-        return Operation(module(self.task).rpartition(".")[2], args, str(self.scope.render(self._become_user) or ""))
+        return operation_of(self.task, str(self.scope.render(self._become_user) or ""), args)
 
     @property
     def delegate(self) -> str:
@@ -97,21 +98,31 @@ class Attempt:
     @cached_property
     def inputs(self) -> Trace:
         """All that decides what the task does, if it runs."""
-        scope = self.scope
-        trace = scope.trace([self.args, self._loop, self._settings])
-        scope.trace_verdicts(self.task.changed_when, trace)
-        if str(self.task.loop_with).endswith(("file", "fileglob", "template")):
-            for name in listed(scope.render(self._loop)):
-                scope.trace_file(str(name), "files", trace)
-        self._trace_source(trace)
-        return trace
+        return self._trace_inputs(self.args)
 
-    def _trace_source(self, trace: Trace) -> None:
+    def _trace_inputs(self, args: Mapping[str, object]) -> Trace:
+        trace = self.scope.trace([args, self._settings])
+        self.scope.trace_loop(self._loop, self.task.loop_with, trace)
+        self.scope.trace_verdicts(self.task.changed_when, trace)
+        return self._trace_source(trace)
+
+    def _unsure_outcome(self) -> str:
+        """`validate` can make a task fail, but has no say in what it changes."""
+        return self.inputs.doubt and self._trace_inputs({**self.args, "validate": None}).doubt
+
+    def _unsure_loop(self) -> str:
+        return self.scope.trace_loop(self._loop, self.task.loop_with).doubt
+
+    def _unsure_source(self) -> str:
+        return self._trace_source(self.scope.trace([self.args.get(key) for key in SOURCE_ARGUMENTS])).doubt
+
+    def _trace_source(self, trace: Trace) -> Trace:
         operation = self.operation
         if name := operation.controller_source:
             usual = not any(key.endswith("_string") for key in operation.args)  # or it has delimiters of its own
-            folder = SOURCE_FOLDERS.get(operation.module, "files")
+            folder = SOURCE_FOLDERS[operation.module]
             self.scope.trace_file(name, folder, trace, rendered=operation.module == "template", parse=usual)
+        return trace
 
     def digest(self) -> str:
         """Changes with any variable or file that the task uses."""
@@ -123,7 +134,7 @@ class Attempt:
         prospect = prospect_of(self._when, self.scope, ran=True)
         if prospect.never or prospect.depends_on:
             return prospect
-        return Prospect(depends_on=self._fork.variable if self._fork else self.scope.trace(self._loop).doubt)
+        return Prospect(depends_on=self._fork.variable if self._fork else self._unsure_loop())
 
     def hold_back(self) -> None:
         """Puts a task with check_mode: false into check mode, unless it only reads."""
@@ -135,9 +146,11 @@ class Attempt:
             self.task.check_mode = True
             self.held = True
 
-    def names_an_unsure_file(self) -> bool:
+    def doubt_of_include(self) -> Doubt | None:
         """Ansible loads an include later and elsewhere, where its failure could no longer be excused."""
-        return module(self.task) in INCLUDES and bool(self.scope.trace(self.args).doubt)
+        if module(self.task) not in INCLUDES:
+            return None
+        return _depends(self._trace_source(self.scope.trace(self.args)).doubt)
 
     def judge_unrun(self, doubt: Doubt) -> Verdict:
         """For a task that the preview did not come to."""
@@ -146,7 +159,7 @@ class Attempt:
         return Verdict(doubt=doubt, inert=self.only_checks)
 
     def judge_empty_loop(self) -> Verdict:
-        doubt = _depends(self.scope.trace(self._loop).doubt)
+        doubt = _depends(self._unsure_loop())
         return self.judge_unrun(doubt) if doubt else Verdict(inert=True)
 
     def judge(self, result: Result) -> Verdict:
@@ -173,14 +186,15 @@ class Attempt:
         """For a task that did not fail."""
         operation = self.operation
         nothing_to_do = bool(NOTHING_TO_DO.search(str(result.get("msg"))))
-        if result.get("skipped") and not nothing_to_do:
+        unwatched = self.task.async_val and not self.task.poll and not self.real  # `changed` only says that a job began
+        if unwatched or (result.get("skipped") and not nothing_to_do):
             return None if self.only_checks else Doubt(Reason.HELD if self.held else Reason.UNSUPPORTED)
         if self.prospect.never:
             return _depends("ansible_check_mode")
         if nothing_to_do and not self.prospect.depends_on:  # its other arguments do not matter
             guards = self.scope.trace([self.args.get("creates"), self.args.get("removes")])
             return _depends(guards.doubt) or self._outdated_guard(runs=False)
-        if doubt := _depends(self._doubt_of_running(result, would_run=would_run) or self.inputs.doubt):
+        if doubt := _depends(self._doubt_of_running(result, would_run=would_run) or self._unsure_outcome()):
             return doubt
         if would_run:
             return self._outdated_guard(runs=True)
@@ -220,13 +234,13 @@ class Attempt:
         if undefined := failures.UNDEFINED.search(message):
             return self._excuse_undefined(undefined[1])
         if failures.MISSING_SOURCE.search(message) and self.operation.controller_source:
-            source = self.scope.trace(self.args.get("src"))
-            self.scope.trace_file(self.operation.controller_source, "files", source)
-            return _depends(source.doubt)
+            return _depends(self._unsure_source())
         if failures.BAD_ARGUMENT.search(message) and self.operation.family is not Family.COMMAND:
             return _depends(self.inputs.doubt)
         if self.prospect.never:
             return _depends("ansible_check_mode")
+        if failures.NO_ASYNC.search(message):
+            return Doubt(Reason.UNSUPPORTED)
         if predicted or failures.CHECK_MODE_ONLY.search(message):
             return Doubt(Reason.CANNOT_CHECK)
         doubt = _depends(self.prospect.depends_on or self._unsure_input(message))

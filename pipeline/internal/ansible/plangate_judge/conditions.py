@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from .flow import Scope
-from .jinja import conjuncts, is_template
+from .jinja import as_template, conjuncts, is_template, read
 from .written import listed
 
 
@@ -35,6 +36,17 @@ def skip_prospect(when: object, scope: Scope) -> Prospect:
     if not scope.trace_conditions(when).doubt:
         return Prospect(never=True)
     return prospect_of(when, scope, ran=False)
+
+
+def rules_out(when: object, scope: Scope, is_settled: Callable[[str], bool]) -> bool:
+    """For a task that lies ahead: whether a condition is false already, by variables that nothing can set before then."""
+    for part in (part for entry in listed(when) for part in _parts(str(entry))):
+        reading = read(as_template(part))
+        if reading.indirect or reading.files or reading.tested:
+            continue
+        if all(is_settled(use.name) for use in scope.trace_conditions(part).seen) and scope.holds(part) is False:
+            return True
+    return False
 
 
 def _parts(condition: str) -> list[str]:

@@ -6,8 +6,10 @@ import enum
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from .edits import Edit, edit_of
+from .failures import NO_SUCH_TOOL
 from .operation import (
     EDITORS,
     REPOSITORIES,
@@ -17,6 +19,7 @@ from .operation import (
     Family,
     Operation,
     is_below,
+    is_unknown,
     paths_in,
     same_path,
     service_subject,
@@ -49,7 +52,8 @@ class Effect:
     makes: bool
     removes: bool
     rewrites: bool = False  # whole files, and not some lines or attributes
-    edits: bool = False
+    edit: Edit | None = None
+    attributes: dict[str, str] = field(default_factory=dict)
     paths: set[str] = field(default_factory=set)
     trees: set[str] = field(default_factory=set)  # it changes these and all below them
     subjects: set[str] = field(default_factory=set)
@@ -64,12 +68,20 @@ class Effect:
     def is_within(self, folder: str) -> bool:
         return any(is_below(own, folder) for own in self.paths | self.trees)
 
+    def on_known_paths(self) -> Effect:
+        """Without the paths that could be anywhere, and so would cast doubt on every file."""
+        return replace(self, paths=_known(self.paths), trees=_known(self.trees))
+
     def may_bring(self, family: Family, odds: Odds) -> bool:
         return family in self.brings and self.odds >= odds
 
     def is_named_in(self, text: str) -> bool:
         words = set(WORD.findall(text))
         return any(subject.partition(":")[2] in words for subject in self.subjects)
+
+
+def _known(paths: set[str]) -> set[str]:
+    return {path for path in paths if not is_unknown(path)}
 
 
 def effect_of(task: str, operation: Operation, odds: Odds) -> Effect:
@@ -83,9 +95,10 @@ def effect_of(task: str, operation: Operation, odds: Odds) -> Effect:
 
 
 def _file(effect: Effect, operation: Operation) -> None:
-    effect.edits = operation.module in EDITORS
-    if effect.edits:  # state: absent takes out a line, and not the file
-        effect.removes = False
+    effect.attributes = operation.attributes
+    if operation.module in EDITORS:
+        effect.edit = edit_of(operation)
+        effect.removes = False  # state: absent takes out a line, and not the file
         return
     source = operation.text("src", "url")
     whole = operation.module in UNPACKERS or operation.text("state") in ("absent", "link") or source.endswith("/")
@@ -125,6 +138,12 @@ def _account(effect: Effect, operation: Operation) -> None:
         effect.trees = {f"{home}/.*" for home in homes}  # the skeleton, and a generated key
 
 
+def _service(effect: Effect, operation: Operation) -> None:
+    if operation.text("state") in ("started", "restarted", "reloaded"):  # it will answer its clients
+        effect.brings = frozenset({Family.COMMAND, Family.OTHER})
+        effect.odds = min(effect.odds, Odds.POSSIBLE)
+
+
 def _other(effect: Effect, operation: Operation) -> None:
     effect.rewrites = True
     effect.brings = frozenset({Family.FILE, Family.COMMAND, Family.OTHER})
@@ -136,6 +155,7 @@ _DETAILS: Mapping[Family, Callable[[Effect, Operation], None]] = {
     Family.COMMAND: _command,
     Family.PACKAGE: _package,
     Family.ACCOUNT: _account,
+    Family.SERVICE: _service,
 }
 
 
@@ -164,7 +184,8 @@ class Pending:
         return next((effect for effect in reversed(self.effects) if is_cause(effect)), None)
 
     def touching(self, paths: Iterable[str]) -> Effect | None:
-        return self._last(lambda effect: any(effect.touches(path) for path in paths))
+        """For files, or folders with all that is in them."""
+        return self._last(lambda effect: any(effect.touches(path) or effect.is_within(path) for path in paths))
 
     def making(self, path: str, odds: Odds) -> Effect | None:
         """For a path that was not there."""
@@ -185,6 +206,8 @@ class Pending:
         free_form = operation.family in (Family.COMMAND, Family.OTHER)
 
         def supplies(effect: Effect) -> bool:
+            if effect.family is Family.SERVICE and operation.family is Family.SERVICE:
+                return False  # starting a service does not install it
             return bool(
                 needs & effect.subjects
                 or any(effect.touches(path) for path in operation.paths | spoken)
@@ -194,8 +217,8 @@ class Pending:
             )
 
         def may_supply(effect: Effect) -> bool:
-            lacks_a_tool = re.search(r"required (executable|Python library)|No module named|Unable to find any of", message)
-            return operation.family in effect.brings or bool(lacks_a_tool and Family.COMMAND in effect.brings)
+            installs = {Family.FILE, Family.COMMAND} <= effect.brings
+            return operation.family in effect.brings or bool(installs and NO_SUCH_TOOL.search(message))
 
         by_odds = Pending(sorted(self.effects, key=lambda effect: effect.odds))
         return self._last(supplies) or by_odds._last(may_supply)
@@ -267,6 +290,11 @@ def _changes_answer(effect: Effect, operation: Operation, result: Mapping[str, o
 def _disturbs(effect: Effect, operation: Operation) -> bool:
     """Edits of different lines of a file leave each other alone, and new content leaves a link or a mode alone."""
     targets = operation.targets
+    touched = any(effect.touches(path) for path in targets)
+    if touched and any(effect.attributes.get(key, value) != value for key, value in operation.attributes.items()):
+        return True
+    if effect.edit and operation.module in EDITORS:
+        return touched and effect.edit.disturbs(edit_of(operation))
     if operation.module == "file":
         if operation.removes:
             return effect.makes and any(effect.touches(path) or effect.is_within(path) for path in targets)
@@ -275,5 +303,5 @@ def _disturbs(effect: Effect, operation: Operation) -> bool:
             (effect.removes and effect.touches(path)) or effect.covers(path) or (recurses and effect.is_within(path))
             for path in targets
         )
-    overwritten = effect.rewrites or (effect.edits and operation.module in WRITERS)
+    overwritten = effect.rewrites or (effect.edit is not None and operation.module in WRITERS)
     return overwritten and any(effect.touches(path) for path in operation.paths)

@@ -15,17 +15,20 @@ MISTAKE = re.compile(
 )
 # Only another value of an argument can mend these.
 BAD_ARGUMENT = re.compile(
-    r"missing required arguments|value of \S+ must be|is required|are required|following are missing"
+    r"missing required arguments|value of \S+ must be|following (is required|are missing)|are required together"
+    r"|(^|: )(src|dest|path|line|name)\b[\w ()]* (is|are) required"
     r"|unable to convert|is of type|missing parameter\(s\)|mode must be in octal|bad symbolic permission"
 )
 MISSING_SOURCE = re.compile(r"Could not find or access|Unable to (find|access) (the file )?'|could not locate file")
-CHECK_MODE_ONLY = re.compile(r"must be installed to use check mode|check mode and async|not supported in check mode")
+CHECK_MODE_ONLY = re.compile(r"must be installed to use check mode|not supported in check mode")
+NO_ASYNC = re.compile(r"check mode and async")  # older Ansible fails where newer skips
+NO_SUCH_TOOL = re.compile(r"required (executable|Python library)|No module named|Unable to find any of")
 NO_SUCH_PACKAGE = re.compile(r"No package|no available installation candidate|not available")
 MISSING_PATH = re.compile(r"does not exist|is absent, cannot continue|file not found")
 
 
 def message_of(result: Mapping[str, object]) -> str:
-    keys = ("msg", "stderr", "module_stderr", "module_stdout", "changed_when_result", "failed_when_result")
+    keys = ("msg", "message", "stderr", "module_stderr", "module_stdout", "changed_when_result", "failed_when_result")
     return "\n".join(text for key in keys if isinstance(text := result.get(key), str))
 
 

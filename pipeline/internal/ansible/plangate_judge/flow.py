@@ -18,6 +18,7 @@ from jinja2 import nodes
 from . import jinja
 from .jinja import Use
 from .ledger import CONTROLLER, Ledger
+from .operation import is_unknown, paths_in
 from .written import digest, includes_around, listed, loop_variable, strings
 
 CHECK_MODE = "ansible_check_mode"
@@ -27,6 +28,15 @@ SAMPLE_BYTES = 1 << 20
 
 # Since 2.19 Ansible renders only the texts that it has marked as the author's.
 _trusted = getattr(template, "trust_as_template", str)
+
+
+def as_authored(value: object) -> Any:
+    """Marks the texts of a task that was read from its file, and not by Ansible."""
+    if isinstance(value, Mapping):
+        return {key: as_authored(part) for key, part in value.items()}
+    if isinstance(value, list):
+        return [as_authored(part) for part in value]
+    return _trusted(value) if isinstance(value, str) else value
 
 
 @dataclass
@@ -113,6 +123,26 @@ class Scope:
             trace.seen |= {use for use in uses if use.name == self._own_result}
         return self.trace_conditions(conditions, trace)
 
+    def trace_loop(self, loop: object, lookup: object, into: Trace | None = None) -> Trace:
+        """The lookup is that of `with_fileglob` and the like, whose terms name files of the controller's."""
+        trace = self.trace(loop, into)
+        plugin = str(lookup).rpartition(".")[2]
+        if plugin in jinja.COMMAND_LOOKUPS:
+            for command in strings(self.render(loop)):
+                self._trace_command(command, trace)
+        elif plugin == "first_found":
+            for term in listed(self.render(loop)):
+                for name in strings(term.get("files") if isinstance(term, Mapping) else term):
+                    self._trace_path(name, "files", trace)
+        elif plugin in jinja.FILE_LOOKUPS:
+            for name in strings(self.render(loop)):
+                self.trace_file(name, "files", trace)
+        return trace
+
+    def _trace_command(self, command: str, trace: Trace) -> None:
+        for path in paths_in(command):
+            self._trace_path(path, "", trace)
+
     def trace_file(self, name: str, folder: str, trace: Trace, *, rendered: bool = False, parse: bool = True) -> None:
         """Takes in a file of the controller's, or a whole folder. The name may have wildcards."""
         self._trace_path(name, folder, trace)
@@ -132,7 +162,7 @@ class Scope:
         return jinja.read(text) if parse and not own_delimiters else jinja.read_words(text)
 
     def _trace_path(self, name: str, folder: str, trace: Trace) -> None:
-        if name.strip("*/") and self._ledger.pending(CONTROLLER).touching(self._places(name, folder)):
+        if not is_unknown(name) and self._ledger.pending(CONTROLLER).touching(self._places(name, folder)):
             trace.unsure.append("a file of the controller's")
 
     def _places(self, name: str, folder: str) -> list[str]:
@@ -142,7 +172,7 @@ class Scope:
 
     def find(self, name: str, folder: str) -> list[str]:
         """The files that a name may stand for, where Ansible would look first."""
-        if not name.strip("*/") or name.startswith("*/"):
+        if is_unknown(name) or name.startswith("*/"):
             return []
         for place in self._places(name, folder):
             matches = sorted(glob.glob(glob.escape(place).replace("[*]", "*")))
@@ -160,6 +190,8 @@ class Scope:
                     self._follow_use(meant, trace)
         for node in reading.tested:
             self._trace_path(self._spell(node), "", trace)
+        for node in reading.commands:
+            self._trace_command(self._spell(node), trace)
         for node in reading.files:
             self.trace_file(self._spell(node), "files", trace)
         for node in reading.templates:
@@ -184,6 +216,8 @@ class Scope:
             trace.values[Use(use.name)] = loops
             self.trace(loops.templates, trace)
             return
+        if self._may_be_unloaded(use):
+            trace.unsure.append(use.name)
         own = self._ledger.origin(use.name, self._host)
         origins = self._ledger.origins_anywhere(use.name) if use.indirect else [own] if own else []
         for origin in origins:
@@ -197,6 +231,10 @@ class Scope:
             if use.name not in CIRCUMSTANCES and not use.name.startswith("ansible_"):
                 trace.values[use] = value
             self.trace(value.templates, trace)
+
+    def _may_be_unloaded(self, use: Use) -> bool:
+        undefined = not use.indirect and use.name not in self.variables and use.name not in jinja.BUILT_IN_NAMES
+        return undefined and self._ledger.lacks_variables(self._host)
 
     def _written_value(self, use: Use) -> object:
         value = self.variables[use.name]

@@ -1,8 +1,7 @@
-"""Ties the judge into Ansible, which has no interface for changing a result. Workers are forked, and inherit this."""
+"""Ties the judge into Ansible, which has no interface for changing a result."""
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -21,21 +20,11 @@ from .conditions import prospect_of
 from .flow import Scope
 from .ledger import EVERY_HOST, Fork, Ledger
 from .outline import Outline
+from .patching import wrap
 from .visit import Judgement, Visit, places_of
 from .written import play_of
 
 ENDINGS = ("end_host", "end_play", "end_batch", "end_role")
-
-
-def _wrap(owner: type, name: str, wrapper: Callable[..., Any]) -> None:
-    """The wrapper is given the original method, bound and with its arguments, and then those arguments."""
-    original = getattr(owner, name)
-
-    @functools.wraps(original)
-    def wrapped(*args: Any, **kwargs: Any) -> Any:
-        return wrapper(functools.partial(original, *args, **kwargs), *args, **kwargs)
-
-    setattr(owner, name, wrapped)
 
 
 class Judge:
@@ -59,12 +48,12 @@ class Judge:
 
     def install(self) -> None:
         jinja.warm_up()
-        _wrap(TaskExecutor, "run", self._run)
-        _wrap(TaskExecutor, "_execute", self._execute)
+        wrap(TaskExecutor, "run", self._run)
+        wrap(TaskExecutor, "_execute", self._execute)
         if self._check:
-            _wrap(StrategyBase, "_execute_meta", self._execute_meta)
-            _wrap(PlayIterator, "__init__", self._lay_out)
-            _wrap(PlayIterator, "add_tasks", self._add_tasks)
+            wrap(StrategyBase, "_execute_meta", self._execute_meta)
+            wrap(PlayIterator, "__init__", self._lay_out)
+            wrap(PlayIterator, "add_tasks", self._add_tasks)
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:

@@ -16,6 +16,9 @@ STATUS_TESTS = re.compile(r"changed?|failed|failure|succe(eded|ss|ssful)|skip(pe
 FILE_TESTS = ("exists", "file", "directory", "link")
 LOOKUP_FUNCTIONS = ("lookup", "query", "q")
 FILE_LOOKUPS = ("file", "template", "fileglob", "first_found", "ini", "csvfile", "unvault")
+COMMAND_LOOKUPS = ("pipe", "lines")
+# The names that Jinja and Ansible give, and that are among no task's variables.
+BUILT_IN_NAMES = (*jinja2.defaults.DEFAULT_NAMESPACE, *LOOKUP_FUNCTIONS, "loop", "now", "omit", "undef")
 # These can be run a second time, since they only read what is at hand.
 HARMLESS_LOOKUPS = (*FILE_LOOKUPS, "env", "vars", "varnames", "items", "dict", "list", "nested", "subelements")
 
@@ -37,6 +40,7 @@ class Reading:
     files: list[nodes.Node] = field(default_factory=list)  # the expressions that name them
     templates: list[nodes.Node] = field(default_factory=list)
     tested: list[nodes.Node] = field(default_factory=list)  # paths of the controller's, as in `path is exists`
+    commands: list[nodes.Node] = field(default_factory=list)  # which lookups run on the controller
     indirect: bool = False  # it takes variables by name
     may_act: bool = False  # it has a lookup that could do anything
 
@@ -131,6 +135,8 @@ def _visit_call(call: nodes.Call, reading: Reading) -> None:
         reading.templates += call.args[1:]
     elif plugin in FILE_LOOKUPS:
         reading.files += call.args[1:]
+    elif plugin in COMMAND_LOOKUPS:
+        reading.commands += call.args[1:]
 
 
 def conjuncts(condition: str) -> list[str]:

@@ -50,6 +50,7 @@ class Unread:
     """Variables were not loaded, and their names are not known."""
 
     host: str
+    surely_sets: bool  # it is a file of variables, and not of tasks, which may set none
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Ledger:
         self._offset = 0
         self._origins: dict[str, dict[str, Origin | None]] = defaultdict(dict)  # by name, then by host
         self._effects: dict[str, list[Effect]] = defaultdict(list)
-        self._unread: set[str] = set()
+        self._unread: set[Unread] = set()
         self._forks: dict[tuple[str, str], Fork] = {}
         self._excused: list[Excused] = []
         self.batch = 0  # counts the plays, and their batches under `serial`
@@ -113,7 +114,7 @@ class Ledger:
         elif isinstance(entry, Undone):
             self._effects[entry.host].append(entry.effect)
         elif isinstance(entry, Unread):
-            self._unread.add(entry.host)
+            self._unread.add(entry)
         elif isinstance(entry, Fork):
             earlier = self._forks.get((entry.host, entry.within))
             if not (earlier and earlier.closed):
@@ -134,7 +135,10 @@ class Ledger:
     def may_define(self, name: str, host: str) -> bool:
         """Whether the real run may have a variable that the preview lacks."""
         origin = self.origin(name, host)
-        return host in self._unread or bool(origin and origin.doubts(""))
+        return any(unread.host == host for unread in self._unread) or bool(origin and origin.doubts(""))
+
+    def lacks_variables(self, host: str) -> bool:
+        return Unread(host, surely_sets=True) in self._unread
 
     def pending(self, host: str) -> Pending:
         return Pending(self._effects.get(host, []))

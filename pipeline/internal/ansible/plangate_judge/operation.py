@@ -10,7 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from .written import is_true, listed, strings
+from ansible.playbook.task import Task
+
+from .written import is_true, listed, module, strings
 
 
 class Family(enum.Enum):
@@ -47,8 +49,18 @@ _MODULES = {
 }
 _FAMILIES = {name: family for family, names in _MODULES.items() for name in names}
 
-# The modules whose `src` is a file of the controller's, with the folder of a role in which Ansible looks for it.
-SOURCE_FOLDERS = {"copy": "files", "template": "templates", "unarchive": "files", "patch": "files"}
+# The modules that read a file of the controller's, with the folder of a role in which Ansible looks for it.
+SOURCE_FOLDERS = {
+    "copy": "files",
+    "include_tasks": "tasks",
+    "include_vars": "vars",
+    "patch": "files",
+    "script": "files",
+    "template": "templates",
+    "unarchive": "files",
+}
+SOURCE_ARGUMENTS = ("src", "file", "dir", "_raw_params")
+ATTRIBUTES = ("mode", "owner", "group")
 TARGET_ARGUMENTS = ("path", "dest", "name", "destfile", "paths")
 TEXT_ARGUMENTS = ("content", "line", "block", "regexp", "replace", "validate", "shell", "value", "job")
 
@@ -60,7 +72,10 @@ WORD = re.compile(r"\w[\w.@+-]*")
 
 
 def normal_path(path: str) -> str:
-    return posixpath.normpath(re.sub(r"^~(\w)", r"/home/\1", path))
+    """One spelling for each place, through the links that every Linux has."""
+    path = posixpath.normpath(re.sub(r"^~(\w)", r"/home/\1", path))
+    path = re.sub(r"^/(s?bin|lib|lib64)/", r"/usr/\1/", path)
+    return re.sub(r"^/var/run/", "/run/", path)
 
 
 def paths_in(text: str) -> set[str]:
@@ -70,6 +85,11 @@ def paths_in(text: str) -> set[str]:
 def same_path(a: str, b: str) -> bool:
     """Either may have wildcards, of its own or for what could not be rendered."""
     return a == b or ("*" in a and fnmatch.fnmatchcase(b, a)) or ("*" in b and fnmatch.fnmatchcase(a, b))
+
+
+def is_unknown(path: str) -> bool:
+    """Whether no part of it could be rendered."""
+    return not path.strip("*/")
 
 
 def is_below(path: str, folder: str) -> bool:
@@ -132,7 +152,14 @@ class Operation:
     def controller_source(self) -> str:
         if self.module == "script":
             return next(iter(self.command.split()), "")
-        return self.text("src") if self.module in SOURCE_FOLDERS and not is_true(self.args.get("remote_src")) else ""
+        if self.module not in SOURCE_FOLDERS or is_true(self.args.get("remote_src")):
+            return ""
+        return self.text(*SOURCE_ARGUMENTS)
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """Those of a file that it sets."""
+        return {key: self.text(key) for key in ATTRIBUTES if self.text(key)}
 
     def located(self, path: str) -> str:
         return normal_path(posixpath.join(self.text("chdir"), path) if not path.startswith("~") else path)
@@ -171,6 +198,12 @@ class Operation:
         """The users and groups that must exist for it."""
         keys = ("owner", "group", "groups", "user") + (("key",) if self.module == "getent" else ())
         return {f"account:{name}" for name in [*self.values(*keys), self.become_user] if name}
+
+
+def operation_of(task: Task, become_user: str = "", args: Mapping[str, object] | None = None) -> Operation:
+    """Once it has run, a task's arguments also hold Ansible's settings, such as the path of its shell."""
+    own = {key: value for key, value in (task.args if args is None else args).items() if not key.startswith("_ansible_")}
+    return Operation(module(task).rpartition(".")[2], own, become_user)
 
 
 def service_subject(unit: str) -> str:

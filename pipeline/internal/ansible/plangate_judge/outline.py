@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fnmatch
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -16,9 +17,16 @@ from ansible.playbook.play import Play
 from ansible.playbook.task import Task
 from ansible.template import Templar
 
+from .conditions import rules_out
 from .flow import Scope
+from .jinja import is_template
 from .ledger import EVERY_HOST, Ledger
-from .written import ancestors, is_true, leaves, listed, module, own_check_mode, source
+from .written import INCLUDES, ancestors, is_true, leaves, listed, module, own_check_mode, role_name, source
+
+# No task sets these. A fact is among them once it has been gathered.
+GIVEN = re.compile(r"inventory_hostname(_short)?|(ansible_)?(os_family|distribution|system|architecture|pkg_mgr)")
+
+TaskOn = tuple[Task, list[str]]  # with its hosts
 
 
 def handlers_hearing(notify: object, play: Play, scope: Scope) -> list[Task]:
@@ -46,6 +54,17 @@ def _names(written: object, scope: Scope) -> list[str]:
     return [str(name) for entry in listed(scope.render(written)) for name in listed(entry)]
 
 
+def _may_set(task: Task, name: str) -> bool:
+    if task.register == name or (module(task) == "set_fact" and any(key == name or is_template(key) for key in task.args)):
+        return True
+    loads = module(task) in (*INCLUDES, "include_vars")
+    return not _is_given(name) and (loads or name.startswith(("ansible_", "getent_")) or name in ("groups", "group_names"))
+
+
+def _is_given(name: str) -> bool:
+    return bool(GIVEN.fullmatch(name))
+
+
 @dataclass
 class _Progress:
     """How far the hosts have come in one play."""
@@ -57,7 +76,7 @@ class _Progress:
     left: set[str] = field(default_factory=set)  # the hosts that a meta task took out of the play
     notified: dict[str, list[Task]] = field(default_factory=dict)  # by host: the tasks whose handlers have yet to run
 
-    def tasks(self, hosts: list[str]) -> Iterator[tuple[Task, list[str]]]:
+    def tasks(self, hosts: list[str]) -> Iterator[TaskOn]:
         """Each task with the hosts that it is for."""
         hosts = [host for host in hosts if host not in self.left]
         included = [(blocks, [host]) for host, blocks in self.included.items() if host in hosts]
@@ -103,6 +122,16 @@ class Outline:
             elif rescuer:
                 self._rescued[node._uuid] = rescuer
 
+    def is_settled(self, host: str, now: Task, later: Task, name: str) -> bool:
+        """Whether a later task of the running play will see the value that a variable has now."""
+        same_role = role_name(now) == role_name(later)
+        if name in now.get_vars() or not (same_role or _is_given(name)):
+            return False
+        progress = self._progress[self.play._uuid]
+        tasks = leaves([*progress.included[host], *progress.blocks, *self.play.handlers])
+        ahead = (task for task in tasks if host not in progress.visited[task._uuid])
+        return not any(_may_set(task, name) for task in ahead)
+
     def other_way(self, task: Task, *, failed: bool) -> list[Task]:
         """What the real run does if the task ends the other way: the rest of its block, or the block's rescue."""
         inside = next((node for node in (task, *ancestors(task)) if node._uuid in self._rescued), None)
@@ -114,7 +143,7 @@ class Outline:
         tasks = list(leaves(block.block))
         return tasks[[other._uuid for other in tasks].index(inside._uuid) + 1 :]
 
-    def unreached(self, ledger: Ledger) -> Iterator[tuple[Play, list[tuple[Task, list[str]]]]]:
+    def unreached(self, ledger: Ledger) -> Iterator[tuple[Play, list[TaskOn]]]:
         """By play, each task that the real run may come to on hosts where the preview did not, with those hosts."""
         started = not context.CLIARGS.get("start_at_task")
         for play in self._plays():
@@ -127,7 +156,9 @@ class Outline:
                 if started and hosts_missed and not (task.run_once and visitors) and not is_true(own_check_mode(task)):
                     missed.append((task, hosts_missed))
             if missed or progress.notified:
-                yield play, missed + _handlers_left(progress, missed, ledger)
+                meant_for = _MeantFor(play, ledger)
+                missed = meant_for.narrow(missed)
+                yield play, missed + meant_for.narrow(_handlers_left(progress, missed, ledger))
 
     def _plays(self) -> Iterator[Play]:
         for playbook in self._playbooks:
@@ -141,12 +172,43 @@ class Outline:
                     return  # nor will the real run get any further
 
 
-def _handlers_left(progress: _Progress, missed: list[tuple[Task, list[str]]], ledger: Ledger) -> list[tuple[Task, list[str]]]:
+class _MeantFor:
+    """Tells which hosts of a play a task is not for, by their name or their system."""
+
+    def __init__(self, play: Play, ledger: Ledger) -> None:
+        self._play = play
+        self._ledger = ledger
+        self._variables: dict[str, Any] = {}
+        self._ruled_out: dict[tuple[str, str], bool] = {}  # by host and condition, which many tasks share
+
+    def narrow(self, tasks: list[TaskOn]) -> list[TaskOn]:
+        narrowed = ((task, [host for host in hosts if not self._rules_out(task, host)]) for task, hosts in tasks)
+        return [(task, hosts) for task, hosts in narrowed if hosts]
+
+    def _rules_out(self, task: Task, host: str) -> bool:
+        key = (host, str(task.when))
+        if task.when and key not in self._ruled_out:
+            scope = Scope(task, host, self._variables_on(host), self._play._loader, self._ledger)
+            self._ruled_out[key] = rules_out(task.when, scope, lambda name: _is_given(name) and _knows(scope, name))
+        return self._ruled_out.get(key, False)
+
+    def _variables_on(self, host: str) -> Any:
+        if host not in self._variables:
+            manager = self._play._variable_manager
+            self._variables[host] = manager.get_vars(play=self._play, host=manager._inventory.get_host(host))
+        return self._variables[host]
+
+
+def _knows(scope: Scope, name: str) -> bool:
+    return name in scope.variables or name.removeprefix("ansible_") in scope.variables.get("ansible_facts", ())
+
+
+def _handlers_left(progress: _Progress, missed: list[TaskOn], ledger: Ledger) -> list[TaskOn]:
     """A host that fails does not run the handlers that were notified before."""
     notified = [(task, [host]) for host, tasks in progress.notified.items() for task in tasks]
     play = progress.play
     variables = _variables_of(play)
-    left: dict[str, tuple[Task, list[str]]] = {}
+    left: dict[str, TaskOn] = {}
     for task, hosts in notified + missed:
         for handler in handlers_hearing(task.notify, play, Scope(task, EVERY_HOST, variables, play._loader, ledger)):
             if waiting := [host for host in hosts if host not in progress.visited[handler._uuid]]:

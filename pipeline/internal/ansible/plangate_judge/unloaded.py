@@ -1,4 +1,4 @@
-"""Reads the files of an include or include_vars that the preview did not load, for the names that they would set."""
+"""Reads the files of an include or include_vars that the preview did not load, for what they would set and do."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from dataclasses import dataclass, field
 
 from ansible import constants
 from ansible.errors import AnsibleError
+from ansible.parsing.splitter import parse_kv
 
-from .flow import Scope
-from .operation import Operation
-from .written import BUILTIN, listed
+from .flow import Scope, as_authored
+from .operation import Family, Operation
+from .written import BUILTIN, is_true, listed
 
 YAML_FILES = (".yml", ".yaml", ".json")
 
@@ -22,6 +23,7 @@ class Unloaded:
     documents: list[object] = field(default_factory=list)
     variables: set[str] = field(default_factory=set)
     notifications: list[str] = field(default_factory=list)
+    operations: list[Operation] = field(default_factory=list)  # those that change files
     whole: bool = True  # no other variable can come of it
 
 
@@ -45,6 +47,8 @@ def _read(operation: Operation, scope: Scope, unloaded: Unloaded) -> None:
         unloaded.documents.append(document)
         if operation.module == "include_vars":
             unloaded.variables |= set(operation.values("name") or (document if isinstance(document, Mapping) else ()))
+        elif isinstance(document, Mapping) and is_true(operation.text("public")):  # a role's defaults and vars
+            unloaded.variables |= set(document)
         elif isinstance(document, list):
             for task in _tasks(document):
                 _read_task(task, scope, unloaded)
@@ -82,4 +86,19 @@ def _read_task(task: Mapping[str, object], scope: Scope, unloaded: Unloaded) -> 
             unloaded.variables |= set(pairs)
         elif name.startswith(("include_", "import_")):
             args = value if isinstance(value, Mapping) else {"file": value}
-            _read(Operation(name, scope.render(args)), scope, unloaded)
+            _read(Operation(name, scope.render(as_authored(args))), scope, unloaded)
+        elif _changes_files(Operation(name, {})):
+            unloaded.operations.append(Operation(name, scope.render(as_authored(_arguments(name, value)))))
+
+
+def _changes_files(operation: Operation) -> bool:
+    return operation.family in (Family.FILE, Family.COMMAND) and not operation.reads
+
+
+def _arguments(module: str, written: object) -> Mapping[str, object]:
+    if isinstance(written, Mapping):
+        return written
+    try:
+        return parse_kv(str(written), check_raw=Operation(module, {}).family is Family.COMMAND)
+    except AnsibleError:
+        return {}  # the real run will say what is wrong with it

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 from ansible.executor.task_executor import TaskExecutor
 from ansible.playbook.task import Task
 
 from .aftermath import effect_after, facts_after, sure_of_result
 from .attempt import Attempt, Result, only_reads
+from .conditions import rules_out
+from .effects import Effect, Odds, effect_of
 from .failures import has_failed
 from .flow import Scope
 from .labels import Label, label_of
@@ -19,7 +22,18 @@ from .outline import Outline, handlers_hearing
 from .risks import risk_of
 from .unloaded import read_unloaded
 from .verdict import Doubt, Reason, Verdict
-from .written import INCLUDES, denies_changes, digest, includes_around, loop_variable, may_claim, module, play_of
+from .written import (
+    INCLUDES,
+    denies_changes,
+    denies_failures,
+    digest,
+    includes_around,
+    loop_variable,
+    may_claim,
+    module,
+    name_of,
+    play_of,
+)
 
 
 @dataclass
@@ -89,8 +103,8 @@ class Visit:
             return None
         if self._ledger.is_behind_a_failure(self._host, self._task._uuid):
             attempt.hold_back()
-        if attempt.names_an_unsure_file():
-            return self._unrun(attempt, Doubt(Reason.DEPENDS, attempt.scope.trace(attempt.args).doubt))
+        if doubt := attempt.doubt_of_include():
+            return self._unrun(attempt, doubt)
         return None
 
     def _unrun(self, attempt: Attempt, doubt: Doubt) -> Result:
@@ -132,7 +146,7 @@ class Visit:
         if not self._check:
             return result
         self._sure.append(sure_of_result(attempt, verdict, result))
-        self._note_effect(attempt, verdict, result)
+        self._note_effect(attempt, effect_after(attempt, verdict, result))
         self._look_ahead(attempt, verdict, result)
         if verdict.excused:
             fatal = self._task.any_errors_fatal or self._task.run_once or play_of(self._task).max_fail_percentage is not None
@@ -146,7 +160,7 @@ class Visit:
         """Says what and where, for the results that can come to be listed."""
         labels = self._labels(attempt)
         changed = result.get("changed") or (attempt.answer or {}).get("changed")
-        if not (changed or verdict.doubt or verdict.would_run or has_failed(result)):
+        if not (changed or verdict.doubt or verdict.would_run or has_failed(result) or result.get("unreachable")):
             return
         verdict.delegate = attempt.delegate
         verdict.risk = risk_of(attempt.operation)
@@ -156,12 +170,11 @@ class Visit:
         if labels or verdict.delegate:
             verdict.item = digest([label.identity for label in labels], on_behalf_of)
         if not (result.get("_ansible_no_log") or attempt.hides_output):
-            verdict.label = " / ".join(label.shown for label in labels if label.shown)
+            verdict.label = " / ".join(dict.fromkeys(label.shown for label in labels if label.shown))
 
     def _labels(self, attempt: Attempt) -> list[Label] | None:
         """Of each loop that leads to this attempt, or None if the real run may have other items."""
-        loops = [task.loop for task in (self._task, *includes_around(self._task))]
-        if self._scope.trace(loops).doubt:
+        if any(self._scope.trace_loop(task.loop, task.loop_with).doubt for task in (self._task, *includes_around(self._task))):
             return None
         if self._task.loop is None:
             return self._outer
@@ -176,40 +189,40 @@ class Visit:
         delegated = self._task.delegate_facts and name != self._task.register and origin and origin.sure is not None
         return Assigned(EVERY_HOST if shared or delegated else self._host, str(name), origin)
 
-    def _note_effect(self, attempt: Attempt, verdict: Verdict, result: Result) -> None:
-        effect = effect_after(attempt, verdict, result)
+    def _note_effect(self, attempt: Attempt, effect: Effect | None) -> None:
         if effect is None:
             return
-        hosts = [attempt.delegate or self._host]
-        connection = self._scope.variables.get("ansible_connection") if not attempt.delegate else None
-        if (
-            hosts[0] in ("localhost", "127.0.0.1")
-            or "local" in (connection, self._task.connection)
-            or attempt.operation.module == "fetch"
-        ):
-            hosts.append(CONTROLLER)
-        self._ledger.note(*(Undone(host, effect) for host in hosts))
+        host = attempt.delegate or self._host
+        self._ledger.note(Undone(host, effect))
+        connection = None if attempt.delegate else self._scope.variables.get("ansible_connection")
+        local = host in ("localhost", "127.0.0.1") or "local" in (connection, attempt.task.connection)
+        if local or attempt.operation.module == "fetch":
+            self._ledger.note(Undone(CONTROLLER, effect.on_known_paths()))
 
     def _look_ahead(self, attempt: Attempt, verdict: Verdict, result: Result) -> None:
         """Finds what else the real run may do, if this task ends otherwise there."""
-        task = attempt.task
-        doubt = verdict.doubt
-        if verdict.would_run and may_claim(task) and not verdict.inert:  # its changed_when had no output to go by
-            self._wake(task.notify)
-        if doubt is None:
-            return
-        name = module(task)
-        if name in (*INCLUDES, "include_vars"):
-            self._look_into(attempt, doubt, result)
-        if verdict.inert and not attempt.only_checks:
-            return
-        silent = attempt.operation.family is Family.CONTROLLER or only_reads(task, attempt.operation)
-        if may_claim(task) or not (silent or denies_changes(task)):
-            self._wake(task.notify)
-        failed = has_failed(result) and not verdict.excused
-        untried = doubt.reason is Reason.UNSUPPORTED or name in GUARDS
-        if not task.ignore_errors and (failed or (untried and "false" not in map(str.lower, map(str, task.failed_when or [])))):
-            self._foresee(self._outline.other_way(self._task, failed=failed), doubt if failed else Doubt(Reason.RESCUE))
+        if verdict.doubt and module(attempt.task) in (*INCLUDES, "include_vars"):
+            self._look_into(attempt, verdict.doubt, result)
+        if self._may_notify_otherwise(attempt, verdict, result):
+            self._wake(attempt.notify)
+        if verdict.doubt and _really_runs(attempt, verdict) and not attempt.task.ignore_errors:
+            self._look_at_rescue(attempt.task, verdict.doubt, failed=has_failed(result) and not verdict.excused)
+
+    def _may_notify_otherwise(self, attempt: Attempt, verdict: Verdict, result: Result) -> bool:
+        if not _really_runs(attempt, verdict):
+            return False
+        if verdict.doubt:
+            return _may_report_a_change(attempt)
+        if verdict.would_run and may_claim(attempt.task):  # its changed_when had no output to go by
+            return True
+        return bool(result.get("changed") and self._scope.trace(attempt.notify).doubt)  # it may name other handlers
+
+    def _look_at_rescue(self, task: Task, doubt: Doubt, *, failed: bool) -> None:
+        untried = doubt.reason is Reason.UNSUPPORTED or module(task) in GUARDS
+        if failed:
+            self._foresee(self._outline.other_way(self._task, failed=True), doubt)
+        elif untried and not denies_failures(task):
+            self._foresee(self._outline.other_way(self._task, failed=False), Doubt(Reason.RESCUE))
 
     def _look_into(self, attempt: Attempt, doubt: Doubt, result: Result) -> None:
         if module(attempt.task) in INCLUDES and not result.get("skipped") and not has_failed(result):
@@ -218,8 +231,10 @@ class Visit:
         unloaded = read_unloaded(attempt.as_written, self._scope)
         entries: list[Entry] = [self._assigned(name, Origin(UNKNOWN)) for name in unloaded.variables]
         if not unloaded.whole or module(attempt.task) == "include_role":
-            entries.append(Unread(self._host))
+            entries.append(Unread(self._host, surely_sets=module(attempt.task) == "include_vars"))
         self._ledger.note(*entries)
+        for operation in unloaded.operations:
+            self._note_effect(attempt, effect_of(name_of(attempt.task), operation, Odds.POSSIBLE).on_known_paths())
         trace = self._scope.trace(unloaded.documents)
         trace.files |= unloaded.files
         self.judgement.inputs.append(trace.digest())
@@ -233,14 +248,31 @@ class Visit:
             if task._uuid in self.judgement.unseen or module(task) == "meta":
                 continue
             scope = Scope(task, self._host, {**self._scope.variables, **task.vars}, self._scope.loader, self._ledger)
+            if rules_out(task.when, scope, partial(self._outline.is_settled, self._host, self._task, task)):
+                continue
             attempt = Attempt(task, self._host, scope, self._ledger, None)
             verdict = Verdict(doubt=doubt, inert=attempt.only_checks)
             if not verdict.inert:
                 self.judgement.unseen[task._uuid] = Unseen(task, doubt, attempt.digest())
+            if effect := effect_after(attempt, verdict, {}):
+                self._note_effect(attempt, effect.on_known_paths())
             names = [name for name, _ in facts_after(attempt, verdict, {})] + [task.register]
             self._ledger.note(*(self._assigned(name, Origin(UNKNOWN)) for name in names if name))
             if not denies_changes(task):
                 self._wake(task.notify)
+
+
+def _really_runs(attempt: Attempt, verdict: Verdict) -> bool:
+    """Whether the real run may come to it, if only in check mode."""
+    return not verdict.inert or attempt.only_checks
+
+
+def _may_report_a_change(attempt: Attempt) -> bool:
+    task = attempt.task
+    if task.changed_when:
+        return may_claim(task)
+    silent = attempt.operation.family is Family.CONTROLLER or only_reads(task, attempt.operation)
+    return not silent or module(task) == "async_status"  # which reports its job's
 
 
 def _excused(result: Result, *, real: bool) -> Result:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import yaml
 from ansible.playbook.block import Block
 from ansible.playbook.task import Task
 
@@ -31,6 +32,22 @@ def strings(value: object) -> Iterator[str]:
     elif isinstance(value, (list, tuple)):
         for part in value:
             yield from strings(part)
+
+
+def yaml_nodes(text: bytes) -> yaml.Node | None:
+    """Unlike the values of a text, its nodes have lines, and need none of Ansible's tags."""
+    try:
+        return yaml.compose(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except yaml.YAMLError:
+        return None
+
+
+def scalars(node: yaml.Node) -> list[str]:
+    """The values below a node, without the keys."""
+    if isinstance(node, yaml.ScalarNode):
+        return [node.value]
+    parts = [value for _, value in node.value] if isinstance(node, yaml.MappingNode) else node.value
+    return [found for part in parts for found in scalars(part)]
 
 
 def is_true(value: object) -> bool:
@@ -88,6 +105,10 @@ def play_of(task: Task) -> Any:
     return next(node._play for node in ancestors(task) if isinstance(node, Block))
 
 
+def role_name(task: Task) -> str:
+    return str(task._role.get_name()) if task._role else ""
+
+
 def loop_variable(task: Task) -> str:
     return str(getattr(task.loop_control, "loop_var", None) or "item")
 
@@ -99,6 +120,10 @@ def may_claim(task: Task) -> bool:
 
 def denies_changes(task: Task) -> bool:
     return any(str(test).lower() == "false" for test in listed(task.changed_when))
+
+
+def denies_failures(task: Task) -> bool:
+    return any(str(test).lower() == "false" for test in listed(task.failed_when))
 
 
 def own_check_mode(task: Task) -> object:

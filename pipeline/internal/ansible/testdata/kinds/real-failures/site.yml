@@ -6,6 +6,9 @@
       copy: {content: "x\n", dest: "{{ out }}/conf"}
     - name: Folder
       file: {path: "{{ out }}/folder", state: directory}
+    - name: Group
+      group: {name: no-such-group}
+      when: inventory_hostname == "web7"
     - name: Probe
       command: echo 1
       register: probe

@@ -14,6 +14,7 @@
       copy: {content: "x\n", dest: "{{ out }}/sudoers"}
     - wait_for: {timeout: 1}
     - {name: Left out by tags, command: "true", tags: [slow]}
+    - {name: For another host, command: "true", when: inventory_hostname == "db1"}
   handlers:
     - {name: Restart, service: {name: app, state: restarted}}
     - {name: Never notified, command: "true"}

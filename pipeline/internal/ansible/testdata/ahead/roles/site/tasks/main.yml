@@ -1,0 +1,2 @@
+- name: In the role
+  file: path={{ disk }}/old state=absent

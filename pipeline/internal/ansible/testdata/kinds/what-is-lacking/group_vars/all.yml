@@ -1,0 +1,1 @@
+out: "{{ lookup('env', 'CASE_DIR') }}"
