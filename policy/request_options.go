@@ -25,7 +25,7 @@ type Option struct {
 // Options returns the request's lists, to read or to fill.
 func (q *Request) Options() []Option {
 	return []Option{
-		{Name: "replace", Values: &q.Replace, Example: `aws_instance.web["blue"]`, valid: resourceAddress.MatchString},
+		{Name: "replace", Values: &q.Replace, Example: `aws_instance.web["blue"]`, valid: isResource},
 		{Name: "target", Values: &q.Target, Example: "module.network", valid: targetAddress.MatchString},
 		{Name: "limit", Values: &q.Limit, Example: "web1", valid: isHostPattern, Ansible: true},
 		{Name: "tags", Values: &q.Tags, Example: "nginx", valid: isTag, Ansible: true},
@@ -42,10 +42,15 @@ const (
 
 var (
 	resourceAddress = regexp.MustCompile(`^` + modulePath + instance + `$`)
+	moduleAddress   = regexp.MustCompile(`^` + modulePath + `$`) // with a dot at its end
 	targetAddress   = regexp.MustCompile(`^` + modulePath + `(?:data\.)?` + instance + `$`)
 	// namesFile finds what Ansible reads as a file of hosts, on the server.
 	namesFile = regexp.MustCompile(`(?:^|[:\s!&])@`)
 )
+
+func isResource(text string) bool {
+	return resourceAddress.MatchString(text) && !moduleAddress.MatchString(text+".")
+}
 
 func isHostPattern(text string) bool { return isTag(text) && !namesFile.MatchString(text) }
 

@@ -43,9 +43,18 @@ func (e *Environment) comeback(r *Run) (c Comeback) {
 		return c
 	}
 	c.Destroy = e.DestroyedBy
-	if b := e.RolledBack; b != nil && r.Commit != b.To && r.Request.Kind != AskRollback {
+	b := e.RolledBack
+	if b == nil || r.Commit == b.To {
+		return c
+	}
+	c.Commits = e.stillUnapplied(b.Commits)
+	if r.Request.Kind == AskRollback { // most go further back, but one may name a later run
+		c.Commits = filter(c.Commits, func(back PendingCommit) bool {
+			return slices.ContainsFunc(r.Range, func(own Commit) bool { return own.SHA == back.SHA })
+		})
+	}
+	if r.Request.FollowsBranch() || len(c.Commits) > 0 {
 		c.Rollback = b.Run
-		c.Commits = e.stillUnapplied(b.Commits)
 	}
 	return c
 }

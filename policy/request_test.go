@@ -262,7 +262,10 @@ func TestARollbackHoldsUntilTheNextMerge(t *testing.T) {
 	if next := s.apply(r, "mika"); r.Commit != "b" || next != nil || !slices.Equal(r.Request.Reversal.Lost, []string{"aws_instance.web"}) {
 		t.Errorf("got %+v, and then %+v", r, next)
 	}
-	s.apply(s.rollBack("b"), "mika")
+	further := s.rollBack("b")
+	if s.apply(further, "mika"); further.Comeback.Rollback != 0 {
+		t.Errorf("a second rollback brings back %+v", further.Comeback)
+	}
 	if got := s.Notes(); s.Env.Settled.Commit != "a" || len(s.Env.Unapplied) != 2 || !slices.Equal(got, []string{"Rolled back to a by run 5."}) {
 		t.Errorf("a second rollback left %q in %+v", got, s.Env)
 	}
@@ -279,6 +282,16 @@ func TestARollbackHoldsUntilTheNextMerge(t *testing.T) {
 	}
 	if s.apply(forward, "sam"); len(s.Notes())+len(s.Env.Unapplied) > 0 || s.rollBack().Commit != "a" {
 		t.Errorf("got %+v", s.Env)
+	}
+}
+
+func TestARollbackToALaterRunSaysWhatItBringsBack(t *testing.T) {
+	s := storyOfTwoApplies(t)
+	s.apply(s.rollBack("b"), "sam")
+	b := merged("mika")
+	b.SHA = "b"
+	if r := s.preview(s.ask("noor", policy.AskRollback, policy.Request{To: 2}), anUpdate, b); r.Comeback.Rollback != 3 || len(r.Comeback.Commits) != 1 {
+		t.Errorf("got %+v", r.Comeback)
 	}
 }
 
@@ -309,6 +322,9 @@ func TestADestroyedEnvironmentStaysDown(t *testing.T) {
 	r := s.preview(s.ask("ada", policy.AskDestroy, policy.Request{}), planOf("delete"))
 	wantRefusal(t, s.Gate, r, clickOn(r, "noor", policy.PlanAgain), "Only admins may destroy")
 	wantRefusal(t, s.Gate, r, clickOn(r, "noor", policy.Approve), "Allow destroy")
+	protected := s.Gate
+	protected.Rules.Destroy.Never = []string{"*"}
+	wantRefusal(t, protected, r, clickOn(r, "noor", policy.AllowDestroy), "taken out of destroy.never")
 	decide(t, s.Gate, r, policy.AllowDestroy, "noor")
 	if next := s.apply(r, "noor"); next != nil || r.Commit != "a" || r.Scope.Ansible {
 		t.Errorf("got %+v, and then %+v", r, next)
@@ -360,7 +376,8 @@ func TestAnUnlockWaitsForPlangatesOwnTools(t *testing.T) {
 func TestOptionsAreData(t *testing.T) {
 	for _, q := range []policy.Request{
 		{Replace: []string{"-destroy"}}, {Replace: []string{"aws_instance.web[blue]"}}, {Replace: []string{"data.a.b"}}, {Target: []string{"a.b -lock=false"}},
-		{Target: []string{"web"}}, {Limit: []string{"@/etc/passwd"}}, {Limit: []string{"web:@hosts"}}, {Limit: []string{"web,@hosts"}},
+		{Replace: []string{`module.a.module.b["x"]`}}, {Target: []string{"web"}},
+		{Limit: []string{"@/etc/passwd"}}, {Limit: []string{"web:@hosts"}}, {Limit: []string{"web,@hosts"}},
 		{Limit: []string{"-e"}}, {Limit: []string{""}}, {Tags: []string{"a\nb"}}, {SkipTags: []string{"a\u202eb"}},
 	} {
 		if q.Kind = policy.AskPlan; q.Check() == nil {

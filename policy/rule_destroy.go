@@ -42,7 +42,7 @@ func (g Gate) judgeDestroy(r *Run, v *Verdict) (findings []Finding) {
 	}
 	if len(v.Forbidden) > 0 {
 		findings = append(findings, Stop.finding(TopicNever,
-			"destroy.never protects %s that this plan would destroy. Merge a change that keeps it.", count(len(v.Forbidden), "resource")))
+			"destroy.never protects %s that this plan would destroy. %s", count(len(v.Forbidden), "resource"), r.Request.WayPastNever()))
 	}
 	if len(v.Blocked) > 0 {
 		from := ", from someone other than each commit's author"
@@ -96,4 +96,12 @@ func (r DestroyRules) forbids(address string) bool {
 		}
 	}
 	return false
+}
+
+// WayPastNever is the next step for a run that destroy.never stops. No merge helps a request that is itself the cause.
+func (q Request) WayPastNever() string {
+	if q.FollowsBranch() && len(q.Replace) == 0 {
+		return "Merge a change that keeps it."
+	}
+	return "Discard this, or have it taken out of destroy.never."
 }

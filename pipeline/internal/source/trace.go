@@ -65,7 +65,11 @@ func (c *Checkout) Trace(ctx context.Context, run *policy.Run, history *policy.E
 	for _, reference := range references {
 		unwatched = append(unwatched, fmt.Sprintf("%s (in %s)", reference.Path, reference.File))
 	}
-	t.Warnings = policy.PathWarnings(edited, unwatched, c.Watched.Missing)
+	var gone []string
+	if run.Request.FollowsBranch() { // what an older commit lacks has not left the repository
+		gone = c.Watched.Missing
+	}
+	t.Warnings = policy.PathWarnings(edited, unwatched, gone)
 	return t, err
 }
 
