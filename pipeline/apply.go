@@ -46,7 +46,7 @@ func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *poli
 			return err
 		}
 	}
-	session, access, err := a.tools.openWithAccess(ctx, env, run)
+	session, err := a.tools.open(ctx, env, run)
 	if err != nil {
 		return err
 	}
@@ -60,6 +60,9 @@ func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *poli
 	if err := session.Recheck(ctx); err != nil {
 		return err
 	}
+	if err := session.StartAfresh(ctx); err != nil {
+		return err
+	}
 	claimed, approvers, err := a.claim(ctx, run)
 	if err != nil || claimed == nil {
 		return err
@@ -67,7 +70,7 @@ func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *poli
 
 	ctx = envtx.Finishing(ctx)
 	record := applyRecord{db: a.db, run: run}
-	state, result := session.Apply(ctx, access, approvers, record)
+	state, result := session.Apply(ctx, approvers, record)
 	session.Close() // before the result shows, so that "applied" also means that the keys are gone
 	a.drained.Store(a.leases.ShuttingDown(ctx) != nil)
 	return record.end(context.WithoutCancel(ctx), state, result)

@@ -27,16 +27,10 @@ func (t *tools) checkout(ctx context.Context, env *catalog.Environment, commit s
 }
 
 // open starts a session, which the caller must close.
-func (t *tools) open(ctx context.Context, env *catalog.Environment, run *policy.Run) (*runner.Session, error) {
-	session, _, err := t.openWithAccess(ctx, env, run)
-	return session, err
-}
-
-// openWithAccess is open for an apply, which goes on to other credentials than the preview's.
-func (t *tools) openWithAccess(ctx context.Context, env *catalog.Environment, run *policy.Run) (session *runner.Session, access *runner.Access, err error) {
+func (t *tools) open(ctx context.Context, env *catalog.Environment, run *policy.Run) (session *runner.Session, err error) {
 	job, err := t.job(ctx, env, run)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	judgeState := job.OnState
 	job.OnState = func(ctx context.Context, found *policy.StateIdentity, engine string) error {
@@ -44,22 +38,21 @@ func (t *tools) openWithAccess(ctx context.Context, env *catalog.Environment, ru
 	}
 	session, err = t.runner.Open(ctx, job)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	access, err = t.authorise(ctx, session, env, run)
-	if err != nil {
+	if err := t.authorise(ctx, session, env, run); err != nil {
 		session.Close()
-		return nil, nil, err
+		return nil, err
 	}
-	return session, access, nil
+	return session, nil
 }
 
-func (t *tools) authorise(ctx context.Context, session *runner.Session, env *catalog.Environment, run *policy.Run) (*runner.Access, error) {
+func (t *tools) authorise(ctx context.Context, session *runner.Session, env *catalog.Environment, run *policy.Run) error {
 	commit := run.Commit
 	if commit == "" { // a drift check
 		history, err := t.db.Store.Environment(ctx, env.Name)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		commit = history.Settled.Commit
 	}
@@ -77,7 +70,7 @@ func (t *tools) attach(ctx context.Context, env *catalog.Environment, run *polic
 		return session, err
 	}
 	// The state is read before an interrupted apply's log is kept. Its folder may be on another node.
-	if _, err := t.authorise(ctx, session, env, run); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := t.authorise(ctx, session, env, run); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		t.db.Warn("inspecting an apply")(err)
 	}
 	return session, nil

@@ -2,10 +2,12 @@ package scenario
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/plangate/plangate/internal/testbed/stage"
@@ -14,6 +16,11 @@ import (
 )
 
 const notesCredentials = `echo "$1 $VAULT_TOKEN $AWS_ROLE_ARN $AWS_ROLE_SESSION_NAME $(cut -d. -f2 "$TOKEN_PATH")" >> $HOST/journal`
+
+// outlivesTheRecheck leaves a program running, which tries the token's file and the workspace once the apply tells it to.
+const outlivesTheRecheck = `if [ "$1 $AWS_ROLE_ARN" = "state reader" ] && [ -p $HOST/applying ]; then
+  (cat $HOST/applying; cp "$TOKEN_PATH" $HOST/overheard; echo edit >> "$PWD/main.tf" && echo edited > $HOST/overheard; echo > $HOST/tried) >/dev/null 2>&1 &
+fi`
 
 // claimsIn decodes the middle part of a token.
 func (w *world) claimsIn(part string) string {
@@ -25,8 +32,10 @@ func (w *world) claimsIn(part string) string {
 
 func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
 	w := newWorld(t, files{"terraform/main.tf": backend("prod") + `variable "size" { default = 1 }` + "\n" +
-		runsShell("talk", `echo "key $VAULT_TOKEN"; tee $HOST/token < $AWS_WEB_IDENTITY_TOKEN_FILE`)})
-	w.install("terraform", fmt.Sprintf("%s\nexec '%s' \"$@\"", notesCredentials, testtools.Program(t, "terraform")))
+		runsShell("talk", `echo "key $VAULT_TOKEN"; tee $HOST/token jwt < $AWS_WEB_IDENTITY_TOKEN_FILE
+      echo "$VAULT_TOKEN" > login; echo "$TOKEN_PATH" > harmless
+      echo > $HOST/applying; cat $HOST/tried; rm $HOST/applying`)})
+	w.install("terraform", fmt.Sprintf("%s\n%s\nexec '%s' \"$@\"", notesCredentials, outlivesTheRecheck, testtools.Program(t, "terraform")))
 	secrets := t.TempDir()
 	rotate := func(name, value string) { w.must(os.WriteFile(filepath.Join(secrets, name), []byte(value), 0o600)) }
 	for _, name := range []string{"READ", "WRITE"} {
@@ -40,6 +49,7 @@ func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
     terraform: {dir: terraform, binary: $BIN/terraform}
     env: {AWS_ROLE_ARN: reader, TOKEN_PATH: "${PLANGATE_IDENTITY_TOKEN_FILE}"}
     guardrails: [{name: tokenless, run: [sh, -c, "! env | grep identity.jwt"]}]
+    verify: [{name: kept, run: [sh, -c, 'echo $VAULT_TOKEN terraform/* > $HOST/kept']}]
     secrets: {VAULT_TOKEN: "${READ}"}
     apply: {secrets: {VAULT_TOKEN: "${WRITE}"}, env: {` + forApply + `}}`}
 	}
@@ -57,13 +67,18 @@ func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
 	w.must(w.Server.Reload(w.patient()))
 	rotate("WRITE", "canary-third-WRITE")
 	w.says(w.prints("identity", "rotate"), "now signed with")
+	w.must(errors.Join(syscall.Mkfifo(w.hostFile("applying"), 0o600), syscall.Mkfifo(w.hostFile("tried"), 0o600)))
 	w.threadReads(w.apply(noor, card), "key ***")
+	w.onHost("overheard", "")
+	w.reads(card, "Verified by kept")
+	w.threadReads(card, "the apply's credentials there: terraform/jwt, terraform/login.")
+	w.onHost("kept", "canary-second-READ terraform/harmless terraform/main.tf\n")
 
 	applying := false
 	for line := range strings.Lines(w.readIfThere(w.hostFile("journal"))) {
 		words := strings.Fields(line)
 		claims := w.claimsIn(words[len(words)-1])
-		applying = applying || words[0] == "apply"
+		applying = words[0] == "apply" || applying && words[0] != "init" // which begins the verification
 		if applying {
 			w.says(line, " canary-third-WRITE writer plangate-run-2-apply-prod ")
 			w.says(claims, `"sub":"env:prod:phase:apply"`, `"approvers":["noor"]`, `"run":"2"`, `"commit":"`, `"aud":"sts.amazonaws.com"`)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -16,24 +15,21 @@ const FileName = "identity.jwt"
 
 const renewal = time.Minute
 
-// File keeps a valid token in one job's folder.
-type File struct {
-	sign   func(context.Context, Claims) (string, error)
-	folder *os.Root // stays that job's, even when a later job has a folder at its path
-
-	mu     sync.Mutex
-	claims Claims
+// tokenFile is the token in one job's folder.
+type tokenFile struct {
+	sign   func(context.Context) (string, error)
+	folder *os.Root // stays that job's, even when another folder is made at its path
 }
 
 // Keep writes a token into folder, and renews it until ctx ends. failed is told of each renewal that fails.
-func Keep(ctx context.Context, folder string, c Claims, sign func(context.Context, Claims) (string, error), failed func(error)) (*File, error) {
+func Keep(ctx context.Context, folder string, sign func(context.Context) (string, error), failed func(error)) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	f := &File{sign: sign, folder: root}
-	if err := f.Replace(ctx, c); err != nil {
-		return nil, errors.Join(err, root.Close())
+	f := tokenFile{sign: sign, folder: root}
+	if err := f.renew(ctx); err != nil {
+		return errors.Join(err, root.Close())
 	}
 	go func() {
 		defer root.Close()
@@ -48,22 +44,12 @@ func Keep(ctx context.Context, folder string, c Claims, sign func(context.Contex
 			}
 		}
 	}()
-	return f, nil
-}
-
-// Replace makes this token, and those that follow, say something else.
-func (f *File) Replace(ctx context.Context, c Claims) error {
-	f.mu.Lock()
-	f.claims = c
-	f.mu.Unlock()
-	return f.renew(ctx)
+	return nil
 }
 
 // renew never opens the file by its name, where a tool may have put a link, and no reader sees half a token.
-func (f *File) renew(ctx context.Context) error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	token, err := f.sign(ctx, f.claims)
+func (f tokenFile) renew(ctx context.Context) error {
+	token, err := f.sign(ctx)
 	if err != nil {
 		return err
 	}
@@ -84,7 +70,7 @@ func (f *File) renew(ctx context.Context) error {
 }
 
 // giveToOwner is for run_as, whose user has the folder while a tool runs.
-func (f *File) giveToOwner(file *os.File) error {
+func (f tokenFile) giveToOwner(file *os.File) error {
 	info, err := f.folder.Stat(".")
 	if err != nil {
 		return err

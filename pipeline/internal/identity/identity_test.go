@@ -104,9 +104,7 @@ func TestTheFileIsRenewedAndFollowsNoLink(t *testing.T) {
 		owner := func(path string) uint32 { return must(os.Stat(path)).Sys().(*syscall.Stat_t).Uid }
 		path := filepath.Join(folder, FileName)
 		began := time.Now()
-		sign := func(_ context.Context, c Claims) (string, error) {
-			return string(c.Phase) + " " + time.Since(began).String(), nil
-		}
+		sign := func(context.Context) (string, error) { return time.Since(began).String(), nil }
 		holds := func(want string) {
 			t.Helper()
 			synctest.Wait()
@@ -114,16 +112,15 @@ func TestTheFileIsRenewedAndFollowsNoLink(t *testing.T) {
 				t.Errorf("the file holds %q for user %d, want %q", got, owner(path), want)
 			}
 		}
-		file := must(Keep(t.Context(), folder, Claims{Phase: Preview}, sign, func(err error) { t.Error(err) }))
-		holds("preview 0s")
+		must(0, Keep(t.Context(), folder, sign, func(err error) { t.Error(err) }))
+		holds("0s")
 
 		other := filepath.Join(folder, "other")
 		must(0, os.Rename(path, other))
 		must(0, os.Symlink("other", path))
-		must(0, file.Replace(t.Context(), Claims{Phase: Apply}))
 		time.Sleep(3 * renewal)
-		holds("apply 3m0s")
-		if got := string(must(os.ReadFile(other))); got != "preview 0s" {
+		holds("3m0s")
+		if got := string(must(os.ReadFile(other))); got != "0s" {
 			t.Errorf("the link's target holds %q", got)
 		}
 

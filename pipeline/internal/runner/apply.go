@@ -43,9 +43,9 @@ type execution struct {
 }
 
 // Apply runs the saved plan and then the playbook, with the apply's credentials, and says what became of them.
-func (s *Session) Apply(ctx context.Context, access *Access, approvers []string, recorder Recorder) (policy.State, policy.Result) {
+func (s *Session) Apply(ctx context.Context, approvers []string, recorder Recorder) (policy.State, policy.Result) {
 	x := &execution{Session: s, recorder: recorder}
-	err := access.raise(ctx, approvers)
+	err := s.prepareApply(ctx, approvers)
 	if err == nil && s.run.Request.Kind == policy.AskUnlock {
 		err = x.unlock(ctx)
 	}
@@ -58,10 +58,7 @@ func (s *Session) Apply(ctx context.Context, access *Access, approvers []string,
 	if sealErr := s.sealLogs(ctx, storage.ApplyLog, x.output...); sealErr != nil {
 		x.result.Note = "The log could not be stored: " + sealErr.Error()
 	}
-	if sealErr := s.sealWritten(ctx); sealErr != nil {
-		lost := "The files that the apply wrote could not be kept, so later runs lack them: " + s.mask.String(sealErr.Error())
-		x.result.Note = strings.TrimSpace(x.result.Note + " " + lost)
-	}
+	x.result.Note = strings.TrimSpace(x.result.Note + " " + s.keepWritten(ctx))
 	x.result.Lineage = s.state.Lineage
 	if s.identity != nil {
 		x.result.StateLocation = s.identity.Location
@@ -74,6 +71,17 @@ func (s *Session) Apply(ctx context.Context, access *Access, approvers []string,
 		x.result.Completion = s.Completion()
 	}
 	return state, x.result
+}
+
+// prepareApply readies the folders that StartAfresh has made. No program may run in them with a preview's credentials.
+func (s *Session) prepareApply(ctx context.Context, approvers []string) error {
+	if err := s.raise(ctx, approvers); err != nil {
+		return err
+	}
+	if err := s.reinitialise(ctx); err != nil {
+		return err
+	}
+	return s.takeBaseline()
 }
 
 // explain puts a failure into the result, with the next step for an apply that had begun.

@@ -37,10 +37,8 @@ func (s *Session) Inspect(ctx context.Context, sealed []storage.File) policy.Ins
 	default:
 		s.salvageLog(ctx)
 	}
-	if _, err := os.Stat(s.baselineFile()); err == nil {
-		if err := s.sealWritten(ctx); err != nil {
-			s.log.Warn("the files that an interrupted apply wrote are not kept", "run", s.run.ID, "error", err)
-		}
+	if _, err := s.sealWritten(ctx); err != nil {
+		s.log.Warn("the files that an interrupted apply wrote are not kept", "run", s.run.ID, "error", err)
 	}
 	if rescued := s.rescueState(ctx); rescued != nil {
 		found.Advice = rescued.Result.Failure.Next
@@ -60,7 +58,7 @@ func (s *Session) salvageLog(ctx context.Context) {
 		_, err := os.Stat(path)
 		return err != nil
 	})
-	err := s.recallCredentials()
+	_, err := s.recallCredentials()
 	if err == nil && s.root != nil {
 		err = s.readState(ctx)
 	}

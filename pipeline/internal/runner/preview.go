@@ -158,7 +158,9 @@ func (s *Session) Save(ctx context.Context) (saved policy.SavedHashes, err error
 		if saved.Plan, err = s.sealFile(ctx, storage.PlanFile, s.planFile()); err != nil {
 			return saved, err
 		}
-		if err := workspace.Enclose(s.workspace, s.root.ShownFile(s.planFile())); err != nil {
+	}
+	for _, file := range s.engineNotes() {
+		if err := workspace.Enclose(s.workspace, file); err != nil {
 			return saved, err
 		}
 	}

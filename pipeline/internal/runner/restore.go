@@ -44,11 +44,28 @@ func (s *Session) Restore(ctx context.Context) (err error) {
 		})
 	case s.run.DigestOf(saved, s.env.SettingsHash) != s.run.Digest:
 		return outcome.Stopped("What is stored for this run no longer matches the digest that was approved.", next)
-	case s.run.Scope.Terraform:
-		return errors.Join(workspace.TakeOut(s.workspace, s.root.ShownFile(s.planFile())), workspace.DateFolders(s.workspace))
-	default:
-		return workspace.DateFolders(s.workspace)
 	}
+	for _, file := range s.engineNotes() {
+		err = errors.Join(err, workspace.TakeOut(s.workspace, file))
+	}
+	return errors.Join(err, workspace.DateFolders(s.workspace))
+}
+
+// StartAfresh restores the run once more, in new folders at the old paths. The sandbox goes by the folder and not by its path,
+// so a program that the recheck has left running can neither read what the apply is given nor change what it runs.
+func (s *Session) StartAfresh(ctx context.Context) error {
+	if err := s.makeFolders(); err != nil {
+		return err
+	}
+	return s.Restore(ctx)
+}
+
+// engineNotes are files outside the workspace that are sealed with it.
+func (s *Session) engineNotes() []string {
+	if s.root == nil {
+		return nil
+	}
+	return s.root.Notes(s.planFile())
 }
 
 // Lacks returns one of these files that the restored workspace does not have, or "".
@@ -66,7 +83,7 @@ func (s *Session) Lacks(files []git.Entry) string {
 // Recheck makes a restored workspace ready, and makes sure that nothing has changed since the preview.
 func (s *Session) Recheck(ctx context.Context) error {
 	// The server's files are looked at before the playbook's check runs them, and again since that may take long.
-	for _, step := range []func(context.Context) error{s.recheckServerFiles, s.recheckState, s.recheckPlaybook, s.recheckServerFiles, s.takeBaseline} {
+	for _, step := range []func(context.Context) error{s.recheckServerFiles, s.recheckState, s.recheckPlaybook, s.recheckServerFiles} {
 		if err := step(ctx); err != nil {
 			return err
 		}
@@ -82,8 +99,8 @@ func (s *Session) recheckServerFiles(context.Context) error {
 	return err
 }
 
-// recheckState also gets the providers back, and teaches the masker the plan's secrets.
-func (s *Session) recheckState(ctx context.Context) error {
+// reinitialise gets the providers back.
+func (s *Session) reinitialise(ctx context.Context) error {
 	if s.root == nil {
 		return nil
 	}
@@ -93,6 +110,17 @@ func (s *Session) recheckState(ctx context.Context) error {
 	}
 	if err := s.root.Reinit(ctx, log); err != nil {
 		return s.terraformFailed("The root could not be initialised.", err)
+	}
+	return nil
+}
+
+// recheckState also teaches the masker the plan's secrets.
+func (s *Session) recheckState(ctx context.Context) error {
+	if s.root == nil {
+		return nil
+	}
+	if err := s.reinitialise(ctx); err != nil {
+		return err
 	}
 	if err := s.readState(ctx); err != nil {
 		return err

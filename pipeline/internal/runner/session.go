@@ -14,11 +14,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plangate/plangate/pipeline/internal/cache"
-
 	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/pipeline/internal/cache"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/git"
+	"github.com/plangate/plangate/pipeline/internal/identity"
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/outcome"
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -67,6 +67,8 @@ type Session struct {
 	unmerged   bool // the code is a pull request's
 	vault      Vault
 	github     git.Host
+	issuer     identity.Issuer
+	dataDir    string
 	log        *slog.Logger
 	mask       *mask.Masker // learns the secrets that the session brings to light
 	configured *mask.Masker // knows only those of the configuration
@@ -100,7 +102,7 @@ func (r Runner) Open(ctx context.Context, job Job) (*Session, error) {
 		s.Close()
 		return nil, e
 	}
-	return s, s.makeFolders(r.Catalog.Config.DataDir)
+	return s, s.makeFolders()
 }
 
 // Attach returns a session whose folder is as the last one left it.
@@ -116,7 +118,7 @@ func (r Runner) OpenUnmerged(job Job) (*Session, error) {
 	if err := r.equip(s, job, job.Env.ToolSecrets.ForPulls); err != nil {
 		return nil, err
 	}
-	return s, s.makeFolders(r.Catalog.Config.DataDir)
+	return s, s.makeFolders()
 }
 
 func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error {
@@ -125,6 +127,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	s.run = job.Run
 	s.vault = r.Vault
 	s.github = r.GitHub
+	s.dataDir = r.Catalog.Config.DataDir
 	s.log = r.Log
 	s.mask = r.Catalog.NewMasker()
 	s.configured = r.Catalog.Mask
@@ -179,7 +182,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	return err
 }
 
-func (s *Session) makeFolders(dataDir string) (err error) {
+func (s *Session) makeFolders() (err error) {
 	if err := errors.Join(s.removeFolders(), os.MkdirAll(s.scratch, 0o700), os.Mkdir(s.pluginFolder(), 0o700)); err != nil {
 		return err
 	}
@@ -187,7 +190,7 @@ func (s *Session) makeFolders(dataDir string) (err error) {
 		return err
 	}
 	// Another user may pass through the folders above its own, but not list them, or replace what is in them.
-	for dir := s.home; s.runner.User != nil && strings.HasPrefix(dir, dataDir); dir = filepath.Dir(dir) {
+	for dir := s.home; s.runner.User != nil && strings.HasPrefix(dir, s.dataDir); dir = filepath.Dir(dir) {
 		if err := os.Chmod(dir, 0o711); err != nil {
 			return err
 		}

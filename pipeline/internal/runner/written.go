@@ -4,11 +4,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/pipeline/internal/previewcode"
 	"github.com/plangate/plangate/pipeline/internal/workspace"
@@ -52,8 +55,8 @@ func (s *Session) baselineFile() string {
 	return filepath.Join(s.home, fmt.Sprintf("before-run-%d", s.run.ID))
 }
 
-// takeBaseline is the last step before an apply, so that nothing which a check left counts as written by it.
-func (s *Session) takeBaseline(context.Context) error {
+// takeBaseline is the last step before an apply, so that nothing which the preview left counts as written by it.
+func (s *Session) takeBaseline() error {
 	baseline, err := workspace.TakeBaseline(s.workspace)
 	if err != nil {
 		return err
@@ -65,30 +68,60 @@ func (s *Session) takeBaseline(context.Context) error {
 	return os.WriteFile(s.baselineFile(), encoded.Bytes(), 0o600)
 }
 
-// sealWritten keeps what this apply and earlier ones wrote, however it ended.
-func (s *Session) sealWritten(ctx context.Context) error {
+// sealWritten keeps what this apply and earlier ones wrote, however it ended. Previews will read those files,
+// so it withholds any that has a credential of the apply's.
+func (s *Session) sealWritten(ctx context.Context) (withheld []string, err error) {
 	ctx = context.WithoutCancel(ctx)
-	encoded, err := os.ReadFile(s.baselineFile())
-	if err != nil {
-		return err
+	written, err := s.writtenSinceBaseline()
+	if err != nil || written == nil {
+		return nil, err
 	}
-	var baseline workspace.Baseline
-	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&baseline); err != nil {
-		return err
-	}
-	written, err := workspace.WrittenSince(baseline, s.workspace, s.env.WatchSpec.Generated)
+	given, err := s.recallCredentials()
 	if err != nil {
-		return err
+		return nil, err
+	}
+	if withheld, err = written.Withhold(given.ApplyOnly); err != nil {
+		return nil, err
 	}
 	last, err := s.vault.LastWritten(ctx, s.env.Name)
 	if err != nil || last >= s.run.ID || last == 0 && written.Empty() {
-		return err
+		return withheld, err
 	}
 	if _, err := s.vault.Seal(ctx, s.run.ID, storage.WrittenFiles(s.env.Name), written.Pack); err != nil {
-		return err
+		return nil, err
 	}
 	if err := s.vault.DropWritten(ctx, s.env.Name, s.run.ID); err != nil { // the next apply tries again
 		s.log.Warn("cannot delete the files that earlier applies wrote", "env", s.env.Name, "error", err)
 	}
-	return nil
+	return withheld, nil
+}
+
+// writtenSinceBaseline returns nil if no apply has begun in this folder.
+func (s *Session) writtenSinceBaseline() (*workspace.Written, error) {
+	encoded, err := os.ReadFile(s.baselineFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var baseline workspace.Baseline
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&baseline); err != nil {
+		return nil, err
+	}
+	return workspace.WrittenSince(baseline, s.workspace, s.env.WatchSpec.Generated)
+}
+
+// keepWritten is sealWritten, and says what later runs will lack.
+func (s *Session) keepWritten(ctx context.Context) (note string) {
+	const mostNamed = 5
+	switch withheld, err := s.sealWritten(ctx); {
+	case err != nil:
+		note = "The files that the apply wrote could not be kept, so later runs lack them: " + err.Error()
+	case len(withheld) > mostNamed:
+		withheld = append(withheld[:mostNamed], fmt.Sprint(len(withheld)-mostNamed, " more"))
+		fallthrough
+	case len(withheld) > 0:
+		note = "Not kept for later runs, since a preview would find the apply's credentials there: " + strings.Join(withheld, ", ") + "."
+	}
+	return s.mask.String(note)
 }

@@ -38,7 +38,7 @@ func TestStalePlans(t *testing.T) {
 		if other.Binary = testtools.Program(t, "tofu"); j.isOpenTofu() {
 			other.Binary = testtools.Program(t, "terraform")
 		}
-		must(t, os.Remove(j.ShownFile(j.planFile)))
+		must(t, os.Remove(j.shownFile(j.planFile)))
 		wantStale("the other engine's show", other.MaskPlanSecrets(t.Context(), j.planFile))
 		wantStale("the other engine", other.apply())
 

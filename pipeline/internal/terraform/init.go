@@ -74,8 +74,8 @@ func (r Root) Reinit(ctx context.Context, log *os.File) error {
 	if err != nil {
 		return err
 	}
-	// Only its init tells where a unit's engine runs.
-	if stored := r.findStored(locked); len(stored) == len(locked) && !r.IsUnit() {
+	placeKnown := !r.IsUnit() || r.WorkDir() != r.Dir
+	if stored := r.findStored(locked); len(stored) == len(locked) && placeKnown {
 		return r.checkBackend(ctx, r.useStored(locked, stored))
 	}
 	var planned []byte

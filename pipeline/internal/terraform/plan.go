@@ -22,7 +22,7 @@ func (r Root) lockFlag() string {
 // Plan saves a plan as planFile, which is absolute, and adds its secrets to Mask even if it errored.
 // The plan's text goes to log.
 func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.Plan, error) {
-	if err := errors.Join(os.RemoveAll(planFile), os.RemoveAll(r.ShownFile(planFile))); err != nil {
+	if err := errors.Join(os.RemoveAll(planFile), os.RemoveAll(r.shownFile(planFile))); err != nil {
 		return policy.Plan{}, &Error{Step: "plan", Err: err}
 	}
 	start, err := log.Seek(0, io.SeekEnd)

@@ -10,14 +10,19 @@ import (
 	"slices"
 )
 
-// ShownFile is where the JSON of a saved plan is kept, since with a large provider `show` takes seconds.
-func (r Root) ShownFile(planFile string) string {
+// Notes are the files in which a preview leaves what its apply would otherwise have to find out again.
+func (r Root) Notes(planFile string) []string {
+	return []string{r.shownFile(planFile), r.record(".dir")}
+}
+
+// shownFile is where the JSON of a saved plan is kept, since with a large provider `show` takes seconds.
+func (r Root) shownFile(planFile string) string {
 	return filepath.Join(r.Private, filepath.Base(planFile)+".json")
 }
 
 // show hands a saved plan's JSON, secrets and all, to read.
 func (r Root) show(ctx context.Context, planFile string, read func(io.Reader) error) error {
-	path := r.ShownFile(planFile)
+	path := r.shownFile(planFile)
 	if _, err := os.Stat(path); err != nil {
 		// Most of its time then goes into the providers' schemas, and a fifth of that into collecting garbage too eagerly.
 		if isSmall(planFile) && r.Runner.Getenv("GOGC") == "" {

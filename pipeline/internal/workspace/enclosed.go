@@ -12,7 +12,7 @@ import (
 // enclosedPath is beside the commit's record, where no file of the repository can be.
 func enclosedPath(file string) string { return ".git/plangate-" + filepath.Base(file) }
 
-// Enclose copies a file of plangate's into a workspace that is about to be packed.
+// Enclose copies a file of plangate's into a workspace that is about to be packed, if there is such a file.
 func Enclose(dir, file string) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -20,7 +20,9 @@ func Enclose(dir, file string) error {
 	}
 	defer root.Close()
 	content, err := os.Open(file)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer func() { _ = content.Close() }() // it was only read

@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"archive/tar"
+	"bytes"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -133,16 +134,49 @@ type Written struct {
 }
 
 // WrittenSince finds them after an apply, less the files to omit.
-func WrittenSince(b Baseline, dir string, omit []string) (Written, error) {
+func WrittenSince(b Baseline, dir string, omit []string) (*Written, error) {
 	headers, err := list(dir, func(name string) bool { return neverKept(name) || slices.Contains(omit, name) })
 	headers = slices.DeleteFunc(headers, func(header *tar.Header) bool {
 		return b.Committed[header.Name] && header.Typeflag != tar.TypeDir || b.Leftovers[header.Name] == stamp(header)
 	})
-	return Written{dir: dir, headers: headers}, err
+	return &Written{dir: dir, headers: headers}, err
+}
+
+// Withhold leaves out the files that hold one of the secrets, and returns their names.
+func (w *Written) Withhold(secrets []string) (withheld []string, err error) {
+	w.headers = slices.DeleteFunc(w.headers, func(header *tar.Header) bool {
+		if err != nil || len(secrets) == 0 || header.Typeflag != tar.TypeReg {
+			return false
+		}
+		var found bool
+		if found, err = holdsAny(w.dir, header.Name, secrets); found {
+			withheld = append(withheld, header.Name)
+		}
+		return found
+	})
+	return withheld, err
+}
+
+// holdsAny reads a piece at a time, since the file may be large.
+func holdsAny(dir, name string, secrets []string) (bool, error) {
+	const piece = 1 << 20
+	file, err := os.OpenInRoot(dir, name)
+	if err != nil {
+		return false, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	overlap := len(slices.MaxFunc(secrets, func(a, b string) int { return len(a) - len(b) }))
+	for at := int64(0); ; at += piece {
+		text, err := io.ReadAll(io.NewSectionReader(file, at, int64(piece+overlap)))
+		found := slices.ContainsFunc(secrets, func(secret string) bool { return bytes.Contains(text, []byte(secret)) })
+		if found || err != nil || len(text) <= piece {
+			return found, err
+		}
+	}
 }
 
 // Empty reports whether there are none.
-func (w Written) Empty() bool { return len(w.headers) == 0 }
+func (w *Written) Empty() bool { return len(w.headers) == 0 }
 
 // Pack streams them as a tar.gz.
-func (w Written) Pack(to io.Writer) error { return pack(to, w.dir, w.headers) }
+func (w *Written) Pack(to io.Writer) error { return pack(to, w.dir, w.headers) }

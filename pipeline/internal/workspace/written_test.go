@@ -27,6 +27,8 @@ func applied(t *testing.T, kept io.Reader, committed []string, apply func(dir st
 	apply(dir)
 	written, err := workspace.WrittenSince(baseline, dir, []string{"key"})
 	must(t, err)
+	_, err = written.Withhold([]string{"canary", "another"})
+	must(t, err)
 	var packed bytes.Buffer
 	must(t, written.Pack(&packed))
 	return &packed
@@ -40,6 +42,7 @@ func TestWhatAppliesWroteComesBack(t *testing.T) {
 			put(t, dir, name, 0o600)
 		}
 		must(t, os.Chtimes(filepath.Join(dir, "tf/builds/a.zip"), built, built))
+		must(t, os.WriteFile(filepath.Join(dir, "tf/login"), append(make([]byte, 2<<20-3), "canary\n"...), 0o644))
 		must(t, os.WriteFile(filepath.Join(dir, "tf/edited"), []byte("by the apply"), 0o644))
 		must(t, os.WriteFile(filepath.Join(dir, "tf/adopted"), []byte("by the apply"), 0o644))
 	})
