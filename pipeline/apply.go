@@ -46,6 +46,9 @@ func (a *applier) apply(ctx context.Context, env *catalog.Environment, run *poli
 			return err
 		}
 	}
+	if yielded, err := a.yieldToFreeze(ctx, run); err != nil || yielded {
+		return err
+	}
 	session, err := a.tools.open(ctx, env, run)
 	if err != nil {
 		return err
@@ -98,6 +101,25 @@ func (a *applier) retrace(ctx context.Context, env *catalog.Environment, run *po
 		return err
 	}
 	return outcome.Stale(run, policy.LayerGate, why, "")
+}
+
+// yieldToFreeze sends a run back to waiting if a freeze has begun since its approval. The claim would too,
+// but only after the recheck, which may write to hosts.
+func (a *applier) yieldToFreeze(ctx context.Context, run *policy.Run) (yielded bool, err error) {
+	gate, err := a.db.Gate(ctx, run.Env)
+	if err != nil {
+		return false, err
+	}
+	if _, frozen := gate.Freeze(); !frozen {
+		return false, nil
+	}
+	yielded = true // also if it has ended meanwhile
+	err = a.db.UpdateRun(ctx, run, policy.Approved, func(tx *envtx.Tx, run *policy.Run) error {
+		err := tx.Reconsider(run, nil)
+		yielded = run.State != policy.Approved // broken glass lets it pass
+		return err
+	})
+	return yielded, err
 }
 
 // claim fetches the branch, asks Slack about the approvers, and checks every rule again.

@@ -33,22 +33,24 @@ func (w *world) claimsIn(part string) string {
 func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
 	w := newWorld(t, files{"terraform/main.tf": backend("prod") + `variable "size" { default = 1 }` + "\n" +
 		runsShell("talk", `echo "key $VAULT_TOKEN"; tee $HOST/token jwt < $AWS_WEB_IDENTITY_TOKEN_FILE
-      echo "$VAULT_TOKEN" > login; echo "$TOKEN_PATH" > harmless
+      echo "$VAULT_TOKEN" > login; cp "$KEY_FILE" key; echo > harmless
       echo > $HOST/applying; cat $HOST/tried; rm $HOST/applying`)})
 	w.install("terraform", fmt.Sprintf("%s\n%s\nexec '%s' \"$@\"", notesCredentials, outlivesTheRecheck, testtools.Program(t, "terraform")))
-	secrets := t.TempDir()
+	secrets := filepath.Join(w.Dir, "keys")
+	w.must(os.Mkdir(secrets, 0o700))
 	rotate := func(name, value string) { w.must(os.WriteFile(filepath.Join(secrets, name), []byte(value), 0o600)) }
 	for _, name := range []string{"READ", "WRITE"} {
 		rotate(name, "canary-first-"+name)
 		w.Environ[name+"_FILE"] = filepath.Join(secrets, name)
 	}
+	rotate("apply", "a key that apply.env names")
 	prod := func(forApply string) stage.Settings {
 		return stage.Settings{More: `identity: {issuer: "https://id.example"}`, Environments: `
   prod:
     approvers: [noor]
     terraform: {dir: terraform, binary: $BIN/terraform}
     env: {AWS_ROLE_ARN: reader, TOKEN_PATH: "${PLANGATE_IDENTITY_TOKEN_FILE}"}
-    guardrails: [{name: tokenless, run: [sh, -c, "! env | grep identity.jwt"]}]
+    guardrails: [{name: tokenless, run: [sh, -c, "! env | grep identity.jwt && ! cat $STATE/../keys/apply"]}]
     verify: [{name: kept, run: [sh, -c, 'echo $VAULT_TOKEN terraform/* > $HOST/kept']}]
     secrets: {VAULT_TOKEN: "${READ}"}
     apply: {secrets: {VAULT_TOKEN: "${WRITE}"}, env: {` + forApply + `}}`}
@@ -59,7 +61,7 @@ func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
 	w.says(w.next("prod", policy.Failed).Plain(), "TF_VAR_size under apply cannot work")
 
 	w.putOnHost("journal", "")
-	w.configure(prod("AWS_ROLE_ARN: writer"))
+	w.configure(prod("AWS_ROLE_ARN: writer, KEY_FILE: $STATE/../keys/apply"))
 	w.must(w.Server.Reload(w.patient()))
 	card := w.next("prod", policy.Waiting)
 	rotate("READ", "canary-second-READ")
@@ -71,7 +73,7 @@ func TestOnlyTheApplyHasItsCredentialsAndTheyMayBeRotated(t *testing.T) {
 	w.threadReads(w.apply(noor, card), "key ***")
 	w.onHost("overheard", "")
 	w.reads(card, "Verified by kept")
-	w.threadReads(card, "the apply's credentials there: terraform/jwt, terraform/login.")
+	w.threadReads(card, "the apply's credentials there: terraform/jwt, terraform/key, terraform/login.")
 	w.onHost("kept", "canary-second-READ terraform/harmless terraform/main.tf\n")
 
 	applying := false

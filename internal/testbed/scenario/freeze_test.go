@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -12,14 +13,16 @@ func TestAFreezeBeginsBetweenTheApprovalAndTheApply(t *testing.T) {
 	w := newWorld(t, sample.with(files{
 		"other/main.tf": backend("other") + runsShell("slow", waitAtTheBarrier),
 	}))
+	w.spyOn("terraform")
 	w.serveWith(stage.Settings{
-		Environments: prodTerraform + "  other: {approvers: [noor], terraform: {dir: other}}\n",
+		Environments: strings.Replace(prodTerraform, "{", "{binary: $BIN/terraform, ", 1) + "  other: {approvers: [noor], terraform: {dir: other}}\n",
 		More:         "admins: [sam]\nworkers: 1",
 	})
 	card, other := w.next("prod", policy.Waiting), w.next("other", policy.Waiting)
 
 	// Another environment keeps the only worker, so the approved run has to wait for it.
 	barrier := w.raiseBarrier()
+	w.putOnHost("arguments", "")
 	w.click(noor, other, "Approve")
 	barrier.reached()
 	w.click(noor, card, "Approve")
@@ -29,7 +32,7 @@ func TestAFreezeBeginsBetweenTheApprovalAndTheApply(t *testing.T) {
 	w.must(barrier.pipe.Close())
 
 	card = w.reads(card, "prod · frozen", "needs approving again")
-	w.inState("prod", "app", "")
+	w.onHost("arguments", "") // not even the recheck, which may write to hosts
 	w.refused(noor, card, "Approve", "incident 42")
 
 	w.says(w.slash(sam, "unfreeze prod"), "prod is unfrozen")

@@ -28,6 +28,7 @@ func (s *Session) raise(ctx context.Context, approvers []string) error {
 	if err := s.noteCredentials(credentials{Masked: secrets.Masked, ApplyOnly: s.applyOnly()}); err != nil {
 		return err
 	}
+	s.runner.Sandbox = s.runner.Sandbox.Raised()
 	claims := s.claims(identity.Apply, s.run.Commit)
 	claims.Approvers = approvers
 	return s.signIn(ctx, claims, s.env.Env, secrets.Variables, s.env.Apply.Env, secrets.ForApply)
@@ -57,7 +58,7 @@ func (s *Session) signIn(ctx context.Context, claims identity.Claims, layers ...
 	}
 	s.runner.Env = slices.Concat(s.withoutToken(s.runner).Env, Environ(variables))
 	if s.root != nil {
-		s.root.Runner.Env = s.runner.Env
+		s.root.Runner = s.runner
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io"
@@ -21,7 +22,7 @@ type credentials struct {
 // shortestCredential keeps a word such as "admin" from counting as one wherever it turns up.
 const shortestCredential = 8
 
-// applyOnly returns the values of apply.secrets, and the parts that they were made of, that a preview lacks.
+// applyOnly returns what a preview lacks of apply.secrets, of the parts that they were made of, and of the apply's key files.
 func (s *Session) applyOnly() (values []string) {
 	secrets := s.env.ToolSecrets
 	holds := func(value string, variables map[string]string) bool {
@@ -32,6 +33,12 @@ func (s *Session) applyOnly() (values []string) {
 		known := holds(value, s.env.Env) || holds(value, secrets.Variables) || holds(value, secrets.BackendConfig)
 		if len(value) >= shortestCredential && holds(value, secrets.ForApply) && !known {
 			values = append(values, value)
+		}
+	}
+	for _, path := range keyFiles(s.env.Apply.Env, secrets.ForApply) {
+		key, _ := os.ReadFile(path) // it may be a folder
+		if key = bytes.TrimSpace(key); len(key) >= shortestCredential && !slices.Contains(s.namedPaths(), path) {
+			values = append(values, string(key))
 		}
 	}
 	return values

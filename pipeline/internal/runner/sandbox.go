@@ -141,11 +141,12 @@ func givenToTools(env *config.Environment, secrets config.ToolSecrets) []string 
 }
 
 // confine gives the session's tools their own folders, and no others of plangate's.
-func (s *Session) confine(c *config.Config) (*sandbox.Policy, error) {
-	p := Sandbox(c)
+func (s *Session) confine(c *catalog.Catalog) (*sandbox.Policy, error) {
+	p := Sandbox(c.Config)
 	if p == nil {
-		return nil, checkKernel(c, s.env.Environment)
+		return nil, checkKernel(c.Config, s.env.Environment)
 	}
+	p.Withheld = s.withheld(c.Environments, p.Homes)
 	p.Own = []string{s.workspace, s.temp, s.privateHome()}
 	p.Plain = []string{s.scratch}
 	p.Readable = []string{s.pluginFolder()}
@@ -159,12 +160,14 @@ func (s *Session) privateHome() string { return filepath.Join(s.home, "home") }
 // longestTemp leaves room for a socket's name, within the 104 bytes that its whole path may have.
 const longestTemp = 64
 
-// tempFolder is in the session's folder, where no other job can reach it, unless that path is too long for sockets.
+// tempFolder is in data_dir, where no other job can reach it, unless that path is too long for sockets.
+// It is not in the session's folder, since an environment's name can be of any length.
 func (s *Session) tempFolder() string {
-	if folder := filepath.Join(s.home, "tmp"); len(folder) <= longestTemp {
+	name := s.vault.KeyedHash([]byte(s.home))[:12]
+	if folder := filepath.Join(s.dataDir, "tmp", name); len(folder) <= longestTemp {
 		return folder
 	}
-	return filepath.Join(os.TempDir(), "plangate-"+s.vault.KeyedHash([]byte(s.home))[:16])
+	return filepath.Join(os.TempDir(), "plangate-"+name)
 }
 
 // privateEnv keeps what the tools leave behind out of the home folder, and so away from later jobs.
@@ -174,7 +177,7 @@ func (s *Session) privateEnv() []string {
 
 func (s *Session) makeToolFolders() error {
 	// Mkdir fails on a folder that a stranger has put in the way.
-	if err := errors.Join(os.Mkdir(s.temp, 0o700), os.Mkdir(s.privateHome(), 0o700)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(s.temp), 0o700), os.Mkdir(s.temp, 0o700), os.Mkdir(s.privateHome(), 0o700)); err != nil {
 		return err
 	}
 	if home := s.runner.Getenv("HOME"); s.runner.Sandbox != nil && s.env.Ansible != nil && filepath.IsAbs(home) {

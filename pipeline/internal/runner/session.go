@@ -136,7 +136,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	s.temp = s.tempFolder()
 	s.cache = s.newCache(r.Catalog.Config.DataDir)
 
-	confined, err := s.confine(r.Catalog.Config)
+	confined, err := s.confine(r.Catalog)
 	if err != nil {
 		return err
 	}
@@ -190,9 +190,11 @@ func (s *Session) makeFolders() (err error) {
 		return err
 	}
 	// Another user may pass through the folders above its own, but not list them, or replace what is in them.
-	for dir := s.home; s.runner.User != nil && strings.HasPrefix(dir, s.dataDir); dir = filepath.Dir(dir) {
-		if err := os.Chmod(dir, 0o711); err != nil {
-			return err
+	for _, dir := range []string{s.home, filepath.Dir(s.temp)} {
+		for ; s.runner.User != nil && strings.HasPrefix(dir, s.dataDir); dir = filepath.Dir(dir) {
+			if err := os.Chmod(dir, 0o711); err != nil {
+				return err
+			}
 		}
 	}
 	s.runner.RunningLock, err = s.keep(proc.NewRunningLock(s.runningLockFile()))

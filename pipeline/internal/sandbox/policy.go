@@ -12,6 +12,7 @@ import (
 // A nil Policy is no sandbox.
 type Policy struct {
 	Hidden   []string // neither read nor written
+	Withheld []string // likewise, until the tools have the apply's credentials
 	Programs []string // written only after the approval
 	Homes    []string // likewise, but for a state file
 
@@ -46,6 +47,9 @@ func (p *Policy) with(change func(*Policy)) *Policy {
 // Approved returns the policy for an apply, which may change this host.
 func (p *Policy) Approved() *Policy { return p.with(func(p *Policy) { p.approved = true }) }
 
+// Raised returns the policy for the programs that have the apply's credentials.
+func (p *Policy) Raised() *Policy { return p.with(func(p *Policy) { p.Withheld = nil }) }
+
 // Owning returns a policy with one more folder of the job's own.
 func (p *Policy) Owning(folder string) *Policy {
 	return p.with(func(p *Policy) { p.Own = append(slices.Clone(p.Own), folder) })
@@ -55,7 +59,7 @@ func (p *Policy) Owning(folder string) *Policy {
 func (p *Policy) Opening(paths ...string) *Policy {
 	return p.with(func(p *Policy) {
 		for _, path := range paths {
-			if path := resolved(path); holder(path, slices.Concat(p.Hidden, p.Programs)) == "" {
+			if path := resolved(path); holder(path, slices.Concat(p.unreadable(), p.Programs)) == "" {
 				p.opened = append(slices.Clone(p.opened), path)
 			}
 		}
@@ -69,11 +73,13 @@ func (p *Policy) readable() []string {
 	return slices.Concat(p.Readable, p.Lent())
 }
 
+func (p *Policy) unreadable() []string { return slices.Concat(p.Hidden, p.Withheld) }
+
 func (p *Policy) unwritable() []string {
 	if p.approved {
-		return p.Hidden
+		return p.unreadable()
 	}
-	return slices.Concat(p.Hidden, p.Programs, p.Homes)
+	return slices.Concat(p.unreadable(), p.Programs, p.Homes)
 }
 
 // Hiding returns the hidden path that keeps a program from reading this one, or "".
@@ -81,7 +87,12 @@ func (p *Policy) Hiding(path string) string {
 	if p == nil || holder(path, slices.Concat(p.Own, p.Plain, p.readable())) != "" {
 		return ""
 	}
-	return holder(path, p.Hidden)
+	return holder(path, p.unreadable())
+}
+
+// HoldsAny reports whether one of the paths is this file, or lies in this folder.
+func HoldsAny(place string, paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return holder(path, []string{place}) != "" })
 }
 
 // CanCreateIn reports whether a program can make new files in a folder that is not one of the job's.

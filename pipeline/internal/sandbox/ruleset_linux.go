@@ -81,8 +81,8 @@ func (p *Policy) ruleset() (*os.File, error) {
 		config.Scoped = version.Scoped & ll.ScopeSignal
 	}
 	r := rules{handled: config.HandledAccessFS}
-	r.allowAllBut(list, slices.DeleteFunc(slices.Clone(p.Hidden), isFile))
-	r.allowAllBut(read, p.Hidden)
+	r.allowAllBut(list, slices.DeleteFunc(p.unreadable(), isFile))
+	r.allowAllBut(read, p.unreadable())
 	r.allowAllBut(write, p.unwritable())
 	for access, folders := range map[landlock.AccessFSSet][]string{0: p.readable(), writePlain: p.Plain, write: p.Own} {
 		for _, folder := range folders {
