@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/plangate/plangate/pipeline/internal/catalog"
 	"github.com/plangate/plangate/pipeline/internal/envtx"
@@ -94,6 +95,13 @@ func (t *tools) job(ctx context.Context, env *catalog.Environment, run *policy.R
 	return runner.Job{
 		Env: env, Run: run, Engine: history.Engine, Playbook: history.Playbook, Arguments: history.SettledArguments,
 		OnActed: recordActs(t.db, env.Name, run),
+		Fetched: history.Downloads.Repos,
+		OnFetched: func(ctx context.Context, repos []string) error {
+			return t.db.Update(ctx, env.Name, func(tx *envtx.Tx) error {
+				tx.Env.Downloads.Repos = slices.Compact(slices.Sorted(slices.Values(append(repos, tx.Env.Downloads.Repos...))))
+				return nil
+			})
+		},
 		OnState: func(ctx context.Context, found *policy.StateIdentity, engine string) error {
 			var verdict error
 			err := t.db.Update(ctx, env.Name, func(tx *envtx.Tx) (err error) {

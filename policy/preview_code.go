@@ -56,6 +56,7 @@ type PullApproval struct {
 type Downloads struct {
 	Screened bool     `json:"screened,omitempty"` // at least once since the first sight
 	Admitted []string `json:"admitted,omitempty"` // digests
+	Repos    []string `json:"repos,omitempty"`    // those on the bot's GitHub that they have come from, in lower case
 }
 
 // Unknown returns the code that has not been admitted.

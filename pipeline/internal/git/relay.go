@@ -3,16 +3,18 @@ package git
 import (
 	"context"
 	"crypto/rand"
+	"crypto/subtle"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -22,14 +24,24 @@ type Host struct {
 	Token func(ctx context.Context, repo string) (string, error)
 }
 
+// ErrWithheld is for a Host's Token, when unmerged code asks for a repository that it must not read.
+var ErrWithheld = errors.New("a pull request is previewed only with private repositories that the environment uses already")
+
+// passHeader carries the relay's secret. In the address it would show in git's arguments, which every user of the host can read.
+const passHeader = "X-Plangate-Relay"
+
 // Relay lets another program's git fetch from a Host without ever holding the token.
-// It listens on loopback, under a path that cannot be guessed, and passes on nothing but fetches.
+// It listens on loopback, serves only those who have its secret, and passes on nothing but fetches.
 type Relay struct {
 	host    Host
 	address string
+	secret  string
 	server  *http.Server
-	tokens  sync.Map // by repository
-	failed  atomic.Bool
+
+	mu      sync.Mutex
+	tokens  map[string]func() (string, error) // by repository
+	fetched []string
+	failed  bool
 }
 
 // OpenRelay starts a relay, which the caller must close.
@@ -38,22 +50,24 @@ func OpenRelay(ctx context.Context, host Host) (*Relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	secret := "/" + rand.Text() + "/"
-	r := &Relay{host: host, address: "http://" + listener.Addr().String() + secret}
-	r.server = &http.Server{Handler: http.StripPrefix(secret, http.HandlerFunc(r.serve)), ReadHeaderTimeout: time.Minute}
+	r := &Relay{host: host, address: "http://" + listener.Addr().String() + "/", secret: rand.Text(), tokens: map[string]func() (string, error){}}
+	r.server = &http.Server{Handler: http.HandlerFunc(r.serve), ReadHeaderTimeout: time.Minute}
 	go func() { _ = r.server.Serve(listener) }() // it ends with Close
 	return r, nil
 }
 
-// Close also ends the fetches that are under way.
-func (r *Relay) Close() { _ = r.server.Close() }
-
-// Failed reports whether the host refused a fetch, or could not be reached.
-func (r *Relay) Failed() bool { return r.failed.Load() }
+// Close also ends the fetches that are under way. It returns the repositories that were read, in lower case,
+// and whether the host refused a fetch or could not be reached.
+func (r *Relay) Close() (fetched []string, failed bool) {
+	_ = r.server.Close()
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Compact(slices.Sorted(slices.Values(r.fetched))), r.failed
+}
 
 // Env sends git here for the host's HTTPS and SSH addresses. It adds to the settings that getenv has already.
 func (r *Relay) Env(getenv func(string) string) (env []string) {
-	settings := []setting{{"http." + r.address + ".proxy", ""}}
+	settings := []setting{{"http." + r.address + ".proxy", ""}, {"http." + r.address + ".extraHeader", passHeader + ": " + r.secret}}
 	ssh := "git@" + r.host.URL.Hostname()
 	for _, start := range []string{r.host.URL.String() + "/", ssh + ":", "ssh://" + ssh + "/", "ssh://" + ssh + ":22/"} {
 		settings = append(settings, setting{"url." + r.address + ".insteadOf", start})
@@ -66,28 +80,41 @@ func (r *Relay) Env(getenv func(string) string) (env []string) {
 	return append(env, fmt.Sprintf("GIT_CONFIG_COUNT=%d", count))
 }
 
-var fetchPath = regexp.MustCompile(`^/?(\w[\w-]*/\.?[\w-][\w.-]*?)(?:\.git)?/(info/refs|git-upload-pack)$`)
+var fetchPath = regexp.MustCompile(`^/(\w[\w-]*/\.?[\w-][\w.-]*?)(?:\.git)?/(info/refs|git-upload-pack)$`)
 
 func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
+	if subtle.ConstantTimeCompare([]byte(request.Header.Get(passHeader)), []byte(r.secret)) != 1 {
+		http.NotFound(w, request)
+		return
+	}
 	found := fetchPath.FindStringSubmatch(request.URL.Path)
 	if found == nil || found[2] == "info/refs" && request.URL.RawQuery != "service=git-upload-pack" {
 		r.refuse(w, "plangate passes on only fetches")
 		return
 	}
 	repo := found[1]
+	token, noToken := r.token(request.Context(), repo)
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(p *httputil.ProxyRequest) {
 			p.Out.URL = r.host.URL.ResolveReference(&url.URL{Path: "/" + repo + ".git/" + found[2], RawQuery: request.URL.RawQuery})
 			p.Out.Host = ""
-			if token := r.token(request.Context(), repo); token != "" {
+			p.Out.Header.Del(passHeader)
+			if token != "" { // without one, a public repository can still be had
 				p.Out.SetBasicAuth("x-access-token", token)
 			}
 		},
 		ModifyResponse: func(response *http.Response) error {
-			if response.StatusCode != http.StatusOK {
+			switch {
+			case response.StatusCode == http.StatusOK:
+				r.mu.Lock()
+				defer r.mu.Unlock()
+				r.fetched = append(r.fetched, strings.ToLower(repo))
+				return nil
+			case errors.Is(noToken, ErrWithheld):
+				return noToken
+			default:
 				return fmt.Errorf(`%s: check the address, and that its token or App has "Contents: read" there`, strings.ToLower(response.Status))
 			}
-			return nil
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			r.refuse(w, fmt.Sprintf("plangate cannot fetch %s: %v", repo, err))
@@ -99,15 +126,19 @@ func (r *Relay) serve(w http.ResponseWriter, request *http.Request) {
 }
 
 func (r *Relay) refuse(w http.ResponseWriter, why string) {
-	r.failed.Store(true)
+	r.mu.Lock()
+	r.failed = true
+	r.mu.Unlock()
 	http.Error(w, why, http.StatusForbidden)
 }
 
-// token is empty if there is none to be had, as for a public repository on which the App is not installed.
-func (r *Relay) token(ctx context.Context, repo string) string {
-	known, _ := r.tokens.LoadOrStore(repo, sync.OnceValue(func() string {
-		token, _ := r.host.Token(ctx, repo)
-		return token
-	}))
-	return known.(func() string)()
+// token asks once for each repository.
+func (r *Relay) token(ctx context.Context, repo string) (string, error) {
+	r.mu.Lock()
+	if r.tokens[repo] == nil {
+		r.tokens[repo] = sync.OnceValues(func() (string, error) { return r.host.Token(ctx, repo) })
+	}
+	ask := r.tokens[repo]
+	r.mu.Unlock()
+	return ask()
 }

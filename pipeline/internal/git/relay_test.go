@@ -5,13 +5,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"strings"
+	"slices"
 	"testing"
 )
 
 func TestARelayPassesOnOnlyFetches(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, token, _ := r.BasicAuth(); token != "for acme/net" {
+		if _, token, _ := r.BasicAuth(); token != "for acme/net" || r.Header.Get(passHeader) != "" {
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 	}))
@@ -21,8 +21,10 @@ func TestARelayPassesOnOnlyFetches(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	secret := relay.secret
 	passes := func(address string) bool {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)
+		request.Header.Set(passHeader, secret)
 		response, err := http.DefaultClient.Do(request)
 		return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusOK
 	}
@@ -35,10 +37,13 @@ func TestARelayPassesOnOnlyFetches(t *testing.T) {
 			t.Errorf("%s: want %v", path, want)
 		}
 	}
-	if passes("http://" + strings.Split(relay.address, "/")[2] + "/" + fetch) {
-		t.Error("it serves without its secret path")
+	if secret = "guessed"; passes(relay.address + fetch) {
+		t.Error("it serves without its secret")
 	}
-	relay.Close()
+	secret = relay.secret
+	if fetched, failed := relay.Close(); !slices.Equal(fetched, []string{"acme/net"}) || !failed {
+		t.Errorf("it fetched %q, and failed = %t", fetched, failed)
+	}
 	if passes(relay.address + fetch) {
 		t.Error("it serves after Close")
 	}

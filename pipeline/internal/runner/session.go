@@ -55,6 +55,9 @@ type Job struct {
 	Arguments policy.Arguments
 	// OnState is told of the Terraform state, and of the engine, before anything is planned or applied. It may refuse.
 	OnState func(ctx context.Context, found *policy.StateIdentity, engine string) error
+	// Fetched are the repositories that merged code has read with the bot's token, and OnFetched is told of more.
+	Fetched   []string
+	OnFetched func(ctx context.Context, repos []string) error
 	// OnActed is told what a check of the playbook has really changed, whatever becomes of the check.
 	OnActed func(ctx context.Context, tasks []policy.Task) error
 }
