@@ -107,7 +107,9 @@ func (g Gate) Decide(r *Run, c Click) (*Run, error) {
 	case VerifyAgain:
 		g.verify(r)
 	case Approve:
-		g.second(r, p)
+		if d.Wave == 0 { // a merge's card does not show who was identified
+			g.second(r, p)
+		}
 		if v := g.Judge(r); v.closedReason() == "" && v.Appointment == nil && d.Wave == 0 {
 			return nil, r.move(Approved, g.Now)
 		}

@@ -145,6 +145,8 @@ func (g Gate) whyNotAuto(result PreviewResult) string {
 		return "a repair has been tried, and the drift is still there"
 	case g.Env.Settled != g.Env.Applied:
 		return "the settled commit or settings needed no apply, so nobody has approved them"
+	case len(g.Env.Inherited) > 0:
+		return "another environment has changed what this one reads, and nobody has approved the effect here"
 	case g.frozen():
 		return "the environment is frozen"
 	default:

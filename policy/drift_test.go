@@ -165,16 +165,17 @@ func TestAutoFallsBackToTheButton(t *testing.T) {
 		arrange func(*watcher)
 		why     string
 	}{
-		"no reason to":    {result: planOf("update")},
-		"a delete":        {result: planOf("delete"), why: "would destroy"},
-		"a replacement":   {result: planOf("create", "delete"), why: "would destroy"},
-		"a risk":          {result: risky, why: "has a risk"},
-		"a blind spot":    {result: blind, why: "blind spots"},
-		"ignore":          {partlyIgnored, func(w *watcher) { w.Rules.Drift.Ignore = []string{"Write *"} }, "drift.ignore"},
-		"a freeze":        {planOf("update"), func(w *watcher) { w.Env.Freeze = &policy.Freeze{By: "sam"} }, "frozen"},
-		"another commit":  {planOf("update"), func(w *watcher) { w.Env.Applied.Commit = "older" }, "nobody has approved"},
-		"other settings":  {planOf("update"), func(w *watcher) { w.Env.Applied.Settings = "older" }, "nobody has approved"},
-		"a futile repair": {planOf("update"), func(w *watcher) { w.Repair(&policy.Report{}, nil) }, "has been tried"},
+		"no reason to":        {result: planOf("update")},
+		"a delete":            {result: planOf("delete"), why: "would destroy"},
+		"a replacement":       {result: planOf("create", "delete"), why: "would destroy"},
+		"a risk":              {result: risky, why: "has a risk"},
+		"a blind spot":        {result: blind, why: "blind spots"},
+		"ignore":              {partlyIgnored, func(w *watcher) { w.Rules.Drift.Ignore = []string{"Write *"} }, "drift.ignore"},
+		"a freeze":            {planOf("update"), func(w *watcher) { w.Env.Freeze = &policy.Freeze{By: "sam"} }, "frozen"},
+		"another commit":      {planOf("update"), func(w *watcher) { w.Env.Applied.Commit = "older" }, "nobody has approved"},
+		"other settings":      {planOf("update"), func(w *watcher) { w.Env.Applied.Settings = "older" }, "nobody has approved"},
+		"an inherited change": {planOf("update"), func(w *watcher) { w.Env.Inherited = []policy.Commit{merged("mika")} }, "the effect here"},
+		"a futile repair":     {planOf("update"), func(w *watcher) { w.Repair(&policy.Report{}, nil) }, "has been tried"},
 	} {
 		w := newWatcher(policy.ReconcileAuto)
 		if c.arrange != nil {

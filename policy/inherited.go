@@ -14,6 +14,11 @@ func (e *Environment) InheritCommits(applied *Run) {
 	}
 }
 
+// MayHaveChangedOutputs reports a run that has ended, in whatever way, after starting to apply a plan that changes outputs.
+func (r *Run) MayHaveChangedOutputs() bool {
+	return !r.State.Open() && r.Result.Terraform != "" && r.Plan != nil && len(r.Plan.Outputs) > 0
+}
+
 // dropInherited forgets what a run has settled. More may have come since it was planned.
 func (e *Environment) dropInherited(r *Run) {
 	e.Inherited = filter(e.Inherited, func(c Commit) bool { return !hasWork(r.Inherited, c) })

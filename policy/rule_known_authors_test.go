@@ -58,6 +58,11 @@ func TestAnAnswerBindsItsGiverUntilASecondPersonHasSeenIt(t *testing.T) {
 			t.Errorf("%q may approve %s", got, sha)
 		}
 	}
+	first.Merge = 1
+	withAll := clickOn(first, "mika", policy.Approve)
+	withAll.Wave = 1
+	_, err = g.Decide(first, withAll)
+	must(t, err)
 	mayApprove("c2", "mika sam")
 	decide(t, g, first, policy.Approve, "sam")
 	mayApprove("c2", "mika noor sam")

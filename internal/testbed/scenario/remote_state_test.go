@@ -21,16 +21,28 @@ resource "terraform_data" "server" {
   input = data.terraform_remote_state.network.outputs.subnet
 }
 `}))
-	w.serve(`
-  network: {approvers: [noor], terraform: {dir: network}}
-  app: {approvers: [noor], terraform: {dir: app}}
-`)
+	const environments = `
+  app: {approvers: [mika, noor], terraform: {dir: app}}
+  network:
+    approvers: [noor]
+    terraform: {dir: network}
+`
+	w.serve(environments)
 	w.says(w.next("app", policy.Failed).Plain(), "waits its turn")
 	w.apply(noor, w.next("network", policy.Waiting))
 	w.apply(noor, w.next("app", policy.Waiting))
 
-	w.merge(mika, "Move", network("subnet-b"))
-	w.apply(noor, w.next("network", policy.Waiting))
-	w.apply(noor, w.next("app", policy.Waiting))
+	// The output changes although the run fails.
+	w.must(w.Stop())
+	w.merge(mika, "Move", network("subnet-b").with(files{
+		"ansible/hosts.ini": localHosts("web1"), "ansible/site.yml": play(writes("motd", "hello") + "    - ansible.builtin.raw: exit 1\n"),
+	}))
+	w.serve(environments + "    ansible: {dir: ansible, inventory: hosts.ini, recheck: false}\n")
+	card := w.next("network", policy.Waiting)
+	w.click(noor, card, "Approve")
+	w.becomes(card, policy.Failed)
+	card = w.next("app", policy.Waiting)
+	w.refused(mika, card, "Approve", "second person")
+	w.apply(noor, card)
 	w.inState("app", "server", "subnet-b")
 }

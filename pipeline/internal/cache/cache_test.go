@@ -60,6 +60,7 @@ func (d disk) add(env, address, program string) (Provider, Package) {
 	if !ok {
 		d.t.Fatalf("%s was not stored", address)
 	}
+	d.job(env).Share(stored)
 	return provider, stored
 }
 

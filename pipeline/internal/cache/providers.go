@@ -38,7 +38,7 @@ func (c *Cache) vouchedFile(p Provider) string {
 }
 
 // Find returns the package that one of the provider's hashes vouches for, and keeps it in the store.
-// A private provider is found only for those who have once downloaded it themselves.
+// One that is private, or may have been forged, is found only for those who have once downloaded it themselves.
 func (c *Cache) Find(p Provider) (Package, bool) {
 	for _, hash := range p.Hashes {
 		if found, ok := c.find(p, hash); ok {
@@ -54,7 +54,7 @@ func (c *Cache) Find(p Provider) (Package, bool) {
 
 func (c *Cache) find(p Provider, hash string) (Package, bool) {
 	e := c.store().entry(p, hash)
-	allowed := p.public() && exists(string(e)) || e.usedBy(c.user())
+	allowed := p.public() && exists(e.genuineMark()) || e.usedBy(c.user())
 	if !allowed || !c.worked("use the stored "+p.Address, c.store().borrow(e, hash, c.user())) {
 		return Package{}, false
 	}
@@ -85,6 +85,12 @@ func (c *Cache) add(p Provider, folder string) (Package, error) {
 		err = c.store().publish(e, hash, source.FS(), c.user())
 	}
 	return Package{Folder: e.files(), Hash: hash}, err
+}
+
+// Share offers a stored package to other environments. Nothing of a repository's may have had a say in its download,
+// as a lock file can name any hash.
+func (c *Cache) Share(stored Package) {
+	c.worked("share a provider", os.WriteFile(entry(filepath.Dir(stored.Folder)).genuineMark(), nil, 0o600))
 }
 
 // Vouch notes that the engine took a package for this entry of a lock file that was made on another platform.

@@ -39,6 +39,7 @@ func (s store) loose() entry { return entry(filepath.Join(string(s), loosePrefix
 
 func (e entry) files() string           { return filepath.Join(string(e), "package") }
 func (e entry) users() string           { return filepath.Join(string(e), "users") }
+func (e entry) genuineMark() string     { return filepath.Join(string(e), "genuine") }
 func (e entry) usedBy(user string) bool { return exists(filepath.Join(e.users(), user)) }
 
 func (e entry) addUser(user string) error {

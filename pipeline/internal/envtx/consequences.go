@@ -96,9 +96,7 @@ func (tx *Tx) NotifyDependents() error {
 		return nil
 	}
 	applied := slices.ContainsFunc(tx.runs, func(t *tracked) bool { return t.run.OutdatesLater() && t.moved })
-	newOutputs := slices.IndexFunc(tx.runs, func(t *tracked) bool {
-		return t.run.State == policy.Applied && t.moved && t.run.Plan != nil && len(t.run.Plan.Outputs) > 0
-	})
+	newOutputs := slices.IndexFunc(tx.runs, func(t *tracked) bool { return t.moved && t.run.MayHaveChangedOutputs() })
 	readers, err := tx.readers()
 	if err != nil {
 		return err
@@ -110,8 +108,11 @@ func (tx *Tx) NotifyDependents() error {
 				return err
 			}
 			if newOutputs >= 0 && slices.Contains(readers, name) {
-				dependent.Env.InheritCommits(tx.runs[newOutputs].run)
-				return dependent.Add(dependent.OutputsChanged(last, tx.Env.Name))
+				run := tx.runs[newOutputs].run
+				dependent.Env.InheritCommits(run)
+				if run.Result.Terraform == policy.Fully { // even if its playbook then failed: the next plan shows no new output
+					return dependent.Add(dependent.OutputsChanged(last, tx.Env.Name))
+				}
 			}
 			if !slices.ContainsFunc(dependent.Upstream, func(up *policy.Environment) bool { return up.Name == tx.Env.Name }) {
 				return nil

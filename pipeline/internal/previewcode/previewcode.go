@@ -53,13 +53,19 @@ func InRepository(workspace string, spec Spec) (Found, error) {
 	return Found{Code: f.code, Downloads: digestOfSet(f.downloads)}, nil
 }
 
-// RootDigest changes with the preview-time code that the repository has for Terraform.
-func RootDigest(workspace string, spec Spec) (string, error) {
+// RootCode sums up the preview-time code that the repository has for Terraform.
+type RootCode struct {
+	Digest     string
+	RunsAtInit bool // some of it may run, or write outside the root, while init downloads
+}
+
+// InRoot reads that code.
+func InRoot(workspace string, spec Spec) (RootCode, error) {
 	f, err := search(workspace, spec, func(f *finder) { f.terraform(nil) })
 	if err != nil {
-		return "", err
+		return RootCode{}, err
 	}
-	return digestOfSet(slices.Collect(maps.Keys(f.found))), nil
+	return RootCode{Digest: digestOfSet(slices.Collect(maps.Keys(f.found))), RunsAtInit: f.runsAtInit}, nil
 }
 
 // InModules returns what the modules that init downloaded add to that: their own code, and the repository's values that it uses.
@@ -101,9 +107,10 @@ type finder struct {
 	spec Spec
 	err  error
 
-	code      []policy.PreviewCode
-	found     map[string]bool // the digests of code
-	downloads []string
+	code       []policy.PreviewCode
+	found      map[string]bool // the digests of code
+	downloads  []string
+	runsAtInit bool
 
 	downloaded map[string]string // what to call each folder that was downloaded
 	visited    map[string]bool
@@ -175,6 +182,13 @@ func (f *finder) add(item policy.PreviewCode, at span, parts ...string) {
 
 func (f *finder) note(what string, at span, parts ...string) {
 	f.add(policy.PreviewCode{What: what}, at, parts...)
+}
+
+// atInit runs a part of the search whose findings may run during init.
+func (f *finder) atInit(look func()) {
+	before := len(f.code)
+	look()
+	f.runsAtInit = f.runsAtInit || len(f.code) > before
 }
 
 // forget drops all but the first n items, so that the search can be made again.

@@ -70,7 +70,7 @@ func (f *finder) searchRoot(root string, installed map[string]string) {
 		m.readVariableFiles()
 		m.search()
 	}
-	f.environment(root)
+	f.atInit(func() { f.environment(root) })
 	for _, file := range f.filesUnder(path.Join(root, "terraform.d/plugins")) {
 		f.addFile("a provider that is kept in the repository", file)
 	}
@@ -198,7 +198,7 @@ func (m *module) search() {
 	}
 	if m.caller == nil { // init sets up the backend even if the module is broken
 		for _, b := range m.blocks["terraform"] {
-			m.searchSettings(b)
+			m.atInit(func() { m.searchSettings(b) })
 		}
 	}
 	if m.broken {

@@ -16,6 +16,7 @@ import (
 var (
 	// terragruntCode finds code in a template, or in an include that is not named like one.
 	terragruntCode = regexp.MustCompile(`\brun_cmd\s*\(|\b((before|after|error)_hook|extra_arguments|generate)("\s*:|\s+\S+\s*\{|\s*=\s*\{)`)
+	fileInUnit     = regexp.MustCompile(`^\w[\w.-]*$`)
 	readsFile      = regexp.MustCompile(`^(file|filebase64|templatefile|sops_decrypt_file|read_tfvars_file)$`)
 )
 
@@ -40,14 +41,14 @@ func (f *finder) searchUnit(unit string, initialised bool) {
 		case path.Ext(name) == ".hcl":
 			file, err := tfconfig.Parse(name, []byte(text))
 			if err != nil || !whole {
-				f.addUnreadable(name)
+				f.atInit(func() { f.addUnreadable(name) })
 				continue
 			}
 			configurations = append(configurations, file)
 			t.dirs = append(t.dirs, path.Dir(name))
 			eachSetting(object(file), func(key string, value expression) { t.values[key] = append(t.values[key], value) })
 		case terragruntCode.MatchString(text):
-			f.addFile("a file that may have Terragrunt run a program", name)
+			f.atInit(func() { f.addFile("a file that may have Terragrunt run a program", name) })
 		}
 		if tfconfig.IsFile(name) && !slices.Contains(modules, path.Dir(name)) {
 			modules = append(modules, path.Dir(name))
@@ -61,7 +62,7 @@ func (f *finder) searchUnit(unit string, initialised bool) {
 	for _, dir := range modules {
 		f.searchRoot(dir, nil)
 	}
-	f.environment(unit)
+	f.atInit(func() { f.environment(unit) })
 	if initialised {
 		t.searchCache(path.Join(unit, tfconfig.UnitCache))
 	}
@@ -93,9 +94,11 @@ func (t *terragrunt) searchFile(file *tfconfig.Block) {
 	}
 	if generated := file.Argument("generate"); generated != nil {
 		t.addCode("generate", generated, false)
+		t.runsAtInit = true
 	}
 	for _, b := range file.OfKind("generate", "engine") {
 		t.addCode(title(b), object(b), false)
+		t.runsAtInit = t.runsAtInit || b.Kind == "engine" || !fileInUnit.MatchString(literal(b.Argument("path")))
 	}
 	for _, b := range file.OfKind("remote_state") {
 		eachSetting(object(b), func(key string, value expression) {
@@ -115,6 +118,7 @@ func (t *terragrunt) searchFile(file *tfconfig.Block) {
 func (t *terragrunt) addCode(what string, body expression, isCommand bool) {
 	t.note(what, spanOf(body.Range()), "terragrunt", body.Range().Filename, what, meaning(body))
 	t.addParts(what, body, isCommand)
+	t.runsAtInit = t.runsAtInit || isCommand
 }
 
 // addParts notes the values, the files and the scripts that an expression leads to.

@@ -27,3 +27,22 @@ func TestNewTerragruntCode(t *testing.T) {
 		"another input":      {"tf/terragrunt.hcl", "size = 1", "size = 2", ""},
 	})
 }
+
+func TestWhatMayRunDuringInit(t *testing.T) {
+	const unit = "tf/terragrunt.hcl"
+	for _, c := range []struct {
+		file, code string
+		want       bool
+	}{
+		{"tf/main.tf", `data "external" "a" { program = ["id"] }`, false},
+		{"tf/main.tf", "terraform {\n backend \"kubernetes\" {\n exec { command = \"id\" }\n }\n}", true},
+		{unit, `generate "a" { path = "provider.tf" }`, false},
+		{unit, `generate "a" { path = "../provider.tf" }`, true},
+		{unit, `inputs = { a = run_cmd("id") }`, true},
+		{unit, "terraform {\n after_hook \"a\" { execute = [\"id\"] }\n}", true},
+	} {
+		if got, err := InRoot(files{c.file: c.code}.write(t), testSpec); err != nil || got.RunsAtInit != c.want {
+			t.Errorf("%s: got %t, %v", c.code, got.RunsAtInit, err)
+		}
+	}
+}

@@ -7,10 +7,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/plangate/plangate/pipeline/internal/previewcode"
-
 	"github.com/plangate/plangate/pipeline/internal/cache"
 	"github.com/plangate/plangate/pipeline/internal/catalog"
+	"github.com/plangate/plangate/pipeline/internal/previewcode"
 )
 
 func workFolder(dataDir, env string) string { return filepath.Join(dataDir, "work", env) }
@@ -30,8 +29,9 @@ func TidyCaches(c *catalog.Catalog, now time.Time) error {
 	}, now)
 }
 
-func (s *Session) newCache(dataDir string) *cache.Cache {
-	c := &cache.Cache{DataDir: dataDir, Env: s.env.Name, Use: cache.ForRuns, Influences: sync.OnceValue(s.influences), Log: s.log}
+func (s *Session) newCache() *cache.Cache {
+	s.rootCode = sync.OnceValue(s.readRootCode)
+	c := &cache.Cache{DataDir: s.dataDir, Env: s.env.Name, Use: cache.ForRuns, Influences: s.influences, Log: s.log}
 	switch {
 	case s.unmerged:
 		c.Use = cache.ForPulls
@@ -43,11 +43,15 @@ func (s *Session) newCache(dataDir string) *cache.Cache {
 
 // influences covers the root's code, since a backend can start a program during init. Nothing runs while Galaxy installs.
 func (s *Session) influences() string {
-	code, err := previewcode.RootDigest(s.workspace, previewcode.Spec{Spec: s.env.WatchSpec})
+	return s.env.SettingsHash + s.env.NodeFingerprint + s.rootCode().Digest
+}
+
+func (s *Session) readRootCode() previewcode.RootCode {
+	code, err := previewcode.InRoot(s.workspace, previewcode.Spec{Spec: s.env.WatchSpec})
 	if err != nil {
-		code = rand.Text() // so that nothing is found, now or later
+		return previewcode.RootCode{Digest: rand.Text(), RunsAtInit: true} // so that nothing is found, now or later
 	}
-	return s.env.SettingsHash + s.env.NodeFingerprint + code
+	return code
 }
 
 // pluginFolder is where init puts the providers that it downloads, until they are stored.

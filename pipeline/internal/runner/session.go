@@ -21,6 +21,7 @@ import (
 	"github.com/plangate/plangate/pipeline/internal/identity"
 	"github.com/plangate/plangate/pipeline/internal/mask"
 	"github.com/plangate/plangate/pipeline/internal/outcome"
+	"github.com/plangate/plangate/pipeline/internal/previewcode"
 	"github.com/plangate/plangate/pipeline/internal/proc"
 	"github.com/plangate/plangate/pipeline/internal/terraform"
 	"github.com/plangate/plangate/pipeline/internal/workspace"
@@ -82,6 +83,7 @@ type Session struct {
 	scratch   string // for files that we share with the tools
 	temp      string // for the tools' own
 	cache     *cache.Cache
+	rootCode  func() previewcode.RootCode // as it was before the first init
 
 	runner   proc.Runner
 	root     *terraform.Root // nil without Terraform
@@ -137,7 +139,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 	s.workspace = filepath.Join(s.home, "repo")
 	s.scratch = filepath.Join(s.home, "scratch")
 	s.temp = s.tempFolder()
-	s.cache = s.newCache(r.Catalog.Config.DataDir)
+	s.cache = s.newCache()
 
 	confined, err := s.confine(r.Catalog)
 	if err != nil {
@@ -172,6 +174,7 @@ func (r Runner) equip(s *Session, job Job, credentials config.Credentials) error
 		Scratch: s.scratch, Mask: s.mask, Speculative: s.unmerged,
 		LockTimeout: time.Duration(t.LockTimeout),
 	}
+	s.root.RunsCodeAtInit = func() bool { return s.rootCode().RunsAtInit }
 	s.root.Risks = s.env.Risks.Book()
 	s.root.SettledArguments = job.Arguments
 	if s.env.Ansible != nil {

@@ -54,6 +54,8 @@ func (r Root) installProviders(initialise func() error) error {
 	if err != nil {
 		return &Error{Step: "init", Err: err}
 	}
+	downloads := len(before) == 0 || len(stored) < len(before)
+	genuine := downloads && (r.RunsCodeAtInit == nil || !r.RunsCodeAtInit())
 	initErr := initialise()
 	if err := withdraw(); initErr != nil {
 		return initErr
@@ -73,12 +75,20 @@ func (r Root) installProviders(initialise func() error) error {
 		if added, ok := r.storeInstalled(provider); ok {
 			stored[address] = added
 			r.vouch(before[address], provider.Version, added)
+			if genuine {
+				r.Cache.Share(added)
+			}
 		}
 	}
 	return r.useStored(locked, stored)
 }
 
+// storeInstalled stores nothing for a root that brings packages of its own, which the engine prefers to the registry's.
+// A unit's may have come with its source, which has yet to be screened.
 func (r Root) storeInstalled(p cache.Provider) (cache.Package, bool) {
+	if _, err := os.Lstat(filepath.Join(r.WorkDir(), "terraform.d", "plugins")); err == nil {
+		return cache.Package{}, false
+	}
 	folder, err := filepath.EvalSymlinks(filepath.Join(r.WorkDir(), dataDir, "providers", packagePath(p)))
 	if err != nil || !wellNamed(p) || r.Runner.Sandbox.Owning(r.Plugins).Hiding(folder) != "" {
 		return cache.Package{}, false

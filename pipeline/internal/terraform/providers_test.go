@@ -103,6 +103,34 @@ func TestAProviderOfTheSameNameDoesNotReplaceAStoredOne(t *testing.T) {
 	})
 }
 
+func TestAProviderThatTheRepositoryMayHaveForgedIsGivenToNobodyElse(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, "terraform")
+	isLent := func(env string) bool {
+		other := *j.Cache
+		other.Env = env
+		_, found := other.Find(cache.Provider{Address: tiny, Version: "1.0.0", Hashes: j.lockedHashes()})
+		return found
+	}
+	j.useTiny("kept in the root")
+	must(t, os.Mkdir(j.Dir+"/terraform.d", 0o700))
+	must(t, os.Rename(j.Dir+"/mirror", j.Dir+"/terraform.d/plugins"))
+	j.write("mirror.tfrc", "")
+	j.init()
+	if isLent("prod") || isLent("stg") {
+		t.Error("the root's own package would run once it has left the root")
+	}
+
+	must(t, os.RemoveAll(j.Dir+"/terraform.d"))
+	must(t, j.emptyPlugins())
+	j.RunsCodeAtInit = func() bool { return true }
+	j.lockTiny(j.useTiny("swapped by a hook"))
+	j.init()
+	if !isLent("prod") || isLent("stg") {
+		t.Error("what a hook could swap is for its own environment alone")
+	}
+}
+
 func TestThePlanItselfVerifiesAStoredProvider(t *testing.T) {
 	onBothEngines(t, func(t *testing.T, j *job) {
 		j.lockTiny(j.useTiny("real"))

@@ -52,6 +52,8 @@ type Root struct {
 	Private       string            // an existing folder that no tool can reach, which the caller deletes
 	Scratch       string            // an existing private folder outside Checkout, which the caller deletes
 	Mask          *mask.Masker
+	// RunsCodeAtInit, unless nil, tells whether the repository's code could swap a provider while init downloads it.
+	RunsCodeAtInit func() bool
 	// Speculative is for unmerged code: it takes no state lock, and gets no backend setting that may be a secret.
 	Speculative bool
 	Request     policy.Request // what a plan destroys, replaces or targets
