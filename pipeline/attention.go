@@ -34,7 +34,11 @@ func (s Status) Attention() Attention {
 	}
 	stalled := slices.ContainsFunc(s.Stalls, func(stall policy.Stall) bool { return stall.Env != "" })
 	switch {
-	case stalled, env.PartApplied, state == policy.Failed && env.DestroyedBy == 0, state == policy.Interrupted:
+	case stalled, env.PartApplied:
+		return InTrouble
+	case state == policy.Failed && s.Last.TooEarly() && len(s.Gate.Judge(s.Last).Awaited()) > 0:
+		return InProgress
+	case state == policy.Failed && env.DestroyedBy == 0, state == policy.Interrupted:
 		return InTrouble
 	case state == policy.Held, state == policy.Waiting:
 		return AwaitingPeople

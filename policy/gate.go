@@ -14,6 +14,7 @@ type Gate struct {
 	Attributions Attributions
 	Env          *Environment
 	Upstream     []*Environment // those in `after`, and those of its dependency blocks
+	Writers      []*Environment // those whose states its terraform_remote_state blocks read
 	Now          time.Time
 
 	glassBrokenBy string // who broke the glass for the run being judged
@@ -105,11 +106,13 @@ func (g Gate) Preview(r *Run, result PreviewResult, saved SavedHashes) error {
 // End ends a run that was worked on, and returns the run that has to follow it, if any.
 func (g Gate) End(r *Run, state State, result Result) (*Run, error) {
 	started := r.State == Applying
-	r.PlannedBeforeUpstream = r.State == Planning && len(g.waits(r)) > 0
+	planning := r.State == Planning
+	r.PlannedBeforeUpstream = planning && len(g.waits(r)) > 0
 	if err := r.move(state, g.Now); err != nil {
 		return nil, err
 	}
 	r.Result = result
+	g.judgeLack(r, planning)
 	g.Env.Playbook.learn(r)
 	switch {
 	case started && state != Stale && !r.Request.Settles():

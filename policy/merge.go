@@ -48,6 +48,7 @@ const (
 	StandsApplying
 	StandsQueued
 	StandsPlanning
+	StandsTooEarly
 	StandsApplied
 	StandsUnneeded
 	StandsGone // superseded, discarded or expired
@@ -56,6 +57,8 @@ const (
 // Standing says where the member stands.
 func (m Member) Standing() Standing {
 	switch r := m.Run; {
+	case r.TooEarly() && len(m.Gate.awaitedSources(r)) > 0: // with nobody to wait for, it needs a person
+		return StandsTooEarly
 	case r.Failed():
 		return StandsFailed
 	case r.State == Approved, r.State == Applying, m.Gate.Env.AwaitsVerification() == r.ID:

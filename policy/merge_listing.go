@@ -81,6 +81,8 @@ func (l *lister) cover(m Member) bool {
 		why = "It failed."
 	case StandsPlanning:
 		why = "It had no plan yet."
+	case StandsTooEarly:
+		why = "It gets a plan when the outputs that it reads are there."
 	case StandsApart:
 		why = m.WhyApart()
 	case StandsReady:

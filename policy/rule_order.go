@@ -15,10 +15,14 @@ func (g Gate) judgeOrder(r *Run, v *Verdict) []Finding {
 			v.UpstreamsSettled = append(v.UpstreamsSettled, up.Name)
 		}
 	}
-	if r.State == Held {
+	switch {
+	case r.State == Held:
 		return nil
+	case r.TooEarly():
+		return g.awaitedSources(r)
+	default:
+		return g.waits(r)
 	}
-	return g.waits(r)
 }
 
 // waits returns a stop for each environment in `after` that has something unsettled.

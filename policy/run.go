@@ -171,6 +171,7 @@ type Failure struct {
 	Summary  string `json:"summary"`
 	Detail   string `json:"detail,omitempty"` // the real error, masked
 	Next     string `json:"next"`
+	Lacks    Lack   `json:"lacks,omitempty"`
 }
 
 func (f *Failure) Error() string { return fmt.Sprintf("%s: %s %s", f.Layer, f.Summary, f.Detail) }

@@ -64,6 +64,12 @@ func (r reader) Readers(ctx context.Context, env *policy.Environment) ([]string,
 	return column[string](ctx, r, `SELECT DISTINCT env FROM reads WHERE source IN ($1, $2) AND env <> $1 ORDER BY env`, env.Name, env.StateLocation)
 }
 
+// Writers returns the environments whose states are in this one's policy.Reads.
+func (r reader) Writers(ctx context.Context, env string) ([]*policy.Environment, error) {
+	return bodies[policy.Environment](ctx, r, `SELECT body FROM environments
+		WHERE state_location IN (SELECT source FROM reads WHERE env = $1) AND name <> $1 ORDER BY name`, env)
+}
+
 // Due returns the environments that time has given something to do, the longest waiting first.
 func (r reader) Due(ctx context.Context, now time.Time) ([]string, error) {
 	return column[string](ctx, r, `SELECT name FROM environments WHERE due_at <= $1 ORDER BY due_at`, now.UnixMilli())

@@ -76,6 +76,12 @@ func Card(v pipeline.View, links Links, report string) Message {
 		sections = unneededCard
 	case policy.Superseded, policy.Discarded, policy.Expired:
 		sections = abandonedCard
+	case policy.Failed:
+		if run.TooEarly() && run.ID == v.Gate.Env.LastRun {
+			sections = tooEarlyCard
+		} else if run.TooEarly() {
+			sections = overtakenCard
+		}
 	default:
 	}
 	metadata := &slack.SlackMetadata{

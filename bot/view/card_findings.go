@@ -96,7 +96,9 @@ func drawFailure(p *page, run *policy.Run, quoted int) {
 		return
 	}
 	title := fmt.Sprintf("❌ Something broke (%s). ", f.Layer)
-	if f.ByDesign {
+	if run.TooEarly() {
+		title = "⏳ It waits its turn. "
+	} else if f.ByDesign {
 		title = fmt.Sprintf("🛑 Stopped by design (%s). ", f.Layer)
 	}
 	p.paragraph()

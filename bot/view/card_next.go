@@ -44,6 +44,10 @@ func nextStep(v pipeline.View) []span {
 		return []span{bold("Next: "), plain("Nothing. Cancel ends the run.")}
 	case v.Verdict.Scheduled():
 		return []span{bold("Next: "), plain("Nothing. Approve is for applying it sooner, and Cancel ends the run.")}
+	case v.Run.TooEarly() && v.Run.ID != v.Gate.Env.LastRun:
+		return nil
+	case v.Run.TooEarly() && len(v.Verdict.Awaited()) > 0:
+		return []span{bold("Next: "), plain("Nothing. Once those outputs are applied, this is planned on a new card.")}
 	case !stopped:
 		return afterFailure(v.Run)
 	case toldByItself(v, stop):

@@ -109,6 +109,8 @@ func (m Merge) headline() string {
 		words = "planning"
 	case has(policy.StandsReady, policy.StandsApart):
 		words = "waiting for approval"
+	case has(policy.StandsTooEarly):
+		words = "waiting for outputs"
 	case has(policy.StandsFailed, policy.StandsGone):
 	case has(policy.StandsApplied):
 		words = "applied"
@@ -129,6 +131,7 @@ var standingWords = []string{
 	policy.StandsApplying: "applying",
 	policy.StandsQueued:   "queued",
 	policy.StandsPlanning: "planning",
+	policy.StandsTooEarly: "waiting for another's outputs",
 	policy.StandsApplied:  "applied",
 	policy.StandsUnneeded: "with nothing to apply",
 	policy.StandsGone:     "superseded, discarded or expired",

@@ -73,6 +73,8 @@ func StateWords(run *policy.Run, verdict policy.Verdict) string {
 		return WaitingForApproval
 	case run.State == policy.Unneeded:
 		return "nothing to apply"
+	case run.TooEarly():
+		return stopWords[policy.TopicAfter]
 	case run.State == policy.Failed && run.Result.Failure.ByDesign:
 		return "stopped by the gate"
 	default:

@@ -39,6 +39,9 @@ func decisionName(i int) string { return fmt.Sprintf("decision-%d", i) }
 
 func ownThread(v pipeline.View) []Entry {
 	run := v.Run
+	if run.TooEarly() && (len(v.Verdict.Awaited()) > 0 || run.ID != v.Gate.Env.LastRun) { // nobody has anything to do
+		return actedEntry(run)
+	}
 	if run.State == policy.Unneeded {
 		if len(run.Preview.Reads()) == 0 {
 			return actedEntry(run)

@@ -123,6 +123,9 @@ func statusOf(status pipeline.Status, report *policy.Report) environmentStatus {
 		verdict := status.Gate.Judge(run)
 		row.Standing = view.StateWords(run, verdict)
 		row.Appointment = verdict.Appointment
+		if run.TooEarly() {
+			row.Notes = append(row.Notes, "It waits its turn: the outputs that it reads are not there yet.")
+		}
 	}
 	return row
 }

@@ -110,6 +110,8 @@ func (s *Set) Moved(run *policy.Run, now time.Time) {
 	switch {
 	case run.State == policy.Approved && !run.PreviewedAt.IsZero():
 		s.waits.Observe(now.Sub(run.PreviewedAt).Seconds())
+	case run.TooEarly(): // another takes its place, and nobody should be paged
+		s.runs.WithLabelValues(run.Env, string(policy.Superseded)).Inc()
 	case !run.State.Open():
 		s.runs.WithLabelValues(run.Env, string(run.State)).Inc()
 	}

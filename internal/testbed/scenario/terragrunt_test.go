@@ -48,7 +48,7 @@ inputs = { release = "after ${dependency.stg.outputs.release}" }
     terraform: {dir: live/prod}
 `)
 	first := w.next("stg", policy.Waiting)
-	w.says(w.next("prod", policy.Failed).Plain(), "has no outputs yet")
+	w.says(w.next("prod", policy.Failed).Plain(), "prod · waiting its turn", "Waiting for stg")
 	w.apply(noor, first)
 	w.inState("stg", "app", "v1")
 	w.apply(noor, w.next("prod", policy.Waiting))

@@ -73,6 +73,7 @@ func (db *DB) Warn(what string) func(error) {
 // reader is the store, or a transaction on it.
 type reader interface {
 	Environment(ctx context.Context, name string) (*policy.Environment, error)
+	Writers(ctx context.Context, env string) ([]*policy.Environment, error)
 	Accounts(ctx context.Context) (policy.Accounts, error)
 	Attributions(ctx context.Context) (policy.Attributions, error)
 	Memberships(ctx context.Context, teams []policy.Team) (map[policy.Team]policy.Membership, error)
@@ -100,6 +101,9 @@ func LoadGate(ctx context.Context, from reader, c *config.Config, name string, n
 				return gate, err
 			}
 			gate.Upstream = append(gate.Upstream, upstream)
+		}
+		if gate.Writers, err = writersOf(ctx, from, c, gate.Env); err != nil {
+			return gate, err
 		}
 	}
 	if gate.Attributions, err = from.Attributions(ctx); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/config"
+	"github.com/plangate/plangate/policy"
 )
 
 // comesAfter returns the environments in `after`, and those of the dependency blocks that close no circle with them.
@@ -40,6 +41,15 @@ func leadsTo(ctx context.Context, from reader, c *config.Config, name, goal stri
 		}
 	}
 	return false, nil
+}
+
+// writersOf returns the configured environments whose states this one reads.
+func writersOf(ctx context.Context, from reader, c *config.Config, env *policy.Environment) ([]*policy.Environment, error) {
+	if len(env.Reads.States) == 0 {
+		return nil, nil
+	}
+	writers, err := from.Writers(ctx, env.Name)
+	return slices.DeleteFunc(writers, func(writer *policy.Environment) bool { return c.Environments[writer.Name] == nil }), err
 }
 
 // readers returns the environments that read this one's state. It asks only when a run or a probation has moved.

@@ -13,9 +13,8 @@ import (
 )
 
 const (
-	fixAndMerge  = "Merge a fix, or press Plan again if the cause was outside the repository."
-	waitsItsTurn = "This waits its turn, and is planned again when that environment applies. If plangate does not run it, apply it and press Plan again."
-	timeoutHint  = "If it needs longer, raise the environment's `timeout`."
+	fixAndMerge = "Merge a fix, or press Plan again if the cause was outside the repository."
+	timeoutHint = "If it needs longer, raise the environment's `timeout`."
 )
 
 // toolFailed explains a tool's error, masked with all that the session has learnt.
@@ -37,6 +36,7 @@ func (s *Session) toolFailed(layer policy.Layer, summary string, err error) *out
 func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 	e := s.toolFailed(policy.LayerTerraform, summary, err)
 	f := e.Result.Failure
+	f.Lacks = terraform.Lacks(err)
 	switch {
 	case errors.Is(err, terraform.ErrStale):
 		return s.stale(policy.LayerTerraform, "Terraform refused the saved plan: things have changed since it was made.", f.Detail)
@@ -45,18 +45,19 @@ func (s *Session) terraformFailed(summary string, err error) *outcome.Ending {
 		f.Detail = terraform.LockFirst(f.Detail)
 		f.Next = "Wait for them, and press Plan again. " +
 			cmp.Or(s.root.HowLockEnds(), "If the lock is dead, /plangate unlock "+s.env.Name+" releases it.")
-	case terraform.LacksOutputs(err):
+	case f.Lacks == policy.LacksState:
 		f.ByDesign = true
-		f.Summary = "A unit that this one depends on has no outputs yet, and no plan is made from mock_outputs."
-		f.Next = waitsItsTurn
-	case strings.Contains(f.Detail, "Error: Unable to find remote state"):
-		f.ByDesign = true
-		f.Summary = "A state that this root reads does not exist yet."
-		f.Next = waitsItsTurn
+		f.Summary = "A state that it reads has no outputs yet."
+		if s.root.IsUnit() {
+			f.Summary += " No plan is made from mock_outputs."
+		}
+		f.Next = "Apply the root that writes that state, and press Plan again. If it is applied already, check the state's address."
+	case f.Lacks == policy.LacksOutput && s.root.IsUnit():
+		f.Next += " No plan is made from mock_outputs, so a dependency has to have each output that is read."
 	case errors.Is(err, terraform.ErrNotPinned):
 		f.Layer = policy.LayerGate
 		f.ByDesign = true
-		f.Summary = "The engine is not the version that the repository pins."
+		f.Summary = "A program is not the version that the repository pins."
 	case errors.Is(err, terraform.ErrRemoteExecution):
 		f.Layer = policy.LayerGate
 		f.ByDesign = true
