@@ -28,7 +28,17 @@ resource "terraform_data" "server" {
     terraform: {dir: network}
 `
 	w.serve(environments)
-	w.says(w.next("app", policy.Failed).Plain(), "waits its turn")
+	early := w.reads(w.next("app", policy.Failed), "app · waiting its turn", "Waiting for network")
+	w.omits(early.Plain(), "Stopped", "Error")
+	w.apply(noor, w.next("network", policy.Waiting))
+	w.next("app", policy.Waiting)
+	w.reads(early, "waited its turn")
+
+	w.merge(sam, "Add an output, and use it", files{
+		"network/zone.tf": `output "zone" { value = "a" }`,
+		"app/zone.tf":     `resource "terraform_data" "zone" { input = data.terraform_remote_state.network.outputs.zone }`,
+	})
+	w.says(w.next("app", policy.Failed).Plain(), "waiting its turn", "Waiting for network", `attribute named "zone"`)
 	w.apply(noor, w.next("network", policy.Waiting))
 	w.apply(noor, w.next("app", policy.Waiting))
 

@@ -114,7 +114,8 @@ func (tx *Tx) NotifyDependents() error {
 					return dependent.Add(dependent.OutputsChanged(last, tx.Env.Name))
 				}
 			}
-			if !slices.ContainsFunc(dependent.Upstream, func(up *policy.Environment) bool { return up.Name == tx.Env.Name }) {
+			isOrdered := slices.ContainsFunc(dependent.Upstream, func(up *policy.Environment) bool { return up.Name == tx.Env.Name })
+			if !isOrdered && !last.TooEarly() {
 				return nil
 			}
 			if applied && !tx.outlasts(dependent, last) {

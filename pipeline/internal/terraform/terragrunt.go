@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/plangate/plangate/internal/tfconfig"
 	"github.com/plangate/plangate/pipeline/internal/proc"
@@ -92,6 +91,7 @@ func (r Root) start(ctx context.Context, runner proc.Runner, c proc.Command) err
 	}
 	flags := []string{
 		"run", "--tf-path=" + script, "--config=" + filepath.Join(r.Dir, tfconfig.UnitFile), "--non-interactive", "--no-color", "--no-tips",
+		"--download-dir=" + filepath.Dir(script),
 		"--no-auto-retry", "--no-auto-provider-cache-dir", "--tf-forward-stdout", "--log-level=error", "--log-format=bare", "--",
 	}
 	err = runner.Run(ctx, proc.Command{Path: terragrunt, Args: append(flags, c.Args...), Dir: r.Dir, Env: env, Stdout: c.Stderr, Stderr: c.Stderr})
@@ -124,7 +124,7 @@ func (r Root) engineOutcome(terragruntErr error) error {
 	status, endErr := strconv.Atoi(string(text))
 	switch {
 	case readErr != nil && terragruntErr == nil:
-		return errors.New("the engine was not run in " + tfconfig.UnitCache + ": remove the unit's exclude block or download_dir")
+		return errors.New("the engine was not run in " + tfconfig.UnitCache + ": remove the unit's exclude block, or its download_dir if that is in JSON or in a file that is not named .hcl")
 	case readErr != nil:
 		return terragruntErr
 	case endErr != nil, status > 128 && status <= lastSignal:
@@ -133,10 +133,4 @@ func (r Root) engineOutcome(terragruntErr error) error {
 		return &proc.ExitError{Program: Engine(r.Binary), Code: status}
 	}
 	return terragruntErr
-}
-
-// LacksOutputs reports whether a step failed because a unit that this one depends on has no outputs.
-func LacksOutputs(err error) bool {
-	failure, ok := errors.AsType[*Error](err)
-	return ok && strings.Contains(failure.Detail, "detected no outputs")
 }
