@@ -15,7 +15,11 @@ terraform { source = "../../modules//app" }
 `
 	const module = `
 variable "release" {}
-resource "terraform_data" "app" { input = var.release }
+resource "terraform_data" "app" {
+  input = var.release
+  provisioner "local-exec" { command = "mkdir builds && printf ${var.release} > builds/first" }
+}
+resource "terraform_data" "built" { input = try(file("builds/first"), "nothing") }
 output "release" { value = var.release }
 `
 	const stg = unit + `inputs = { release = yamldecode(file(find_in_parent_folders("release.yml"))).name }` + "\n"
@@ -66,4 +70,5 @@ inputs = { release = "after ${dependency.stg.outputs.release}" }
 	w.click(noor, held, "Accept", "It only stamps")
 	w.apply(noor, w.becomes(held, policy.Waiting))
 	w.inState("stg", "app", "v2")
+	w.inState("stg", "built", "v1") // which the first apply wrote in Terragrunt's cache
 }

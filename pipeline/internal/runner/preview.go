@@ -106,7 +106,7 @@ func (s *Session) initialise(ctx context.Context) (unlocked bool, err error) {
 	if err != nil {
 		return false, s.terraformFailed("The root could not be initialised.", err)
 	}
-	return !locked, nil
+	return !locked, s.restoreInUnit(ctx)
 }
 
 func (s *Session) readState(ctx context.Context) error {

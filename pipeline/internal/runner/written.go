@@ -50,6 +50,23 @@ func (s *Session) restoreWritten(ctx context.Context) ([]policy.PreviewCode, err
 	return added, err
 }
 
+// restoreInUnit brings back what earlier applies wrote in a unit's cache. It is screened with the downloads.
+func (s *Session) restoreInUnit(ctx context.Context) error {
+	if s.unmerged || !s.root.IsUnit() {
+		return nil
+	}
+	restore := func(r io.Reader) error { return workspace.RestoreInUnit(r, s.workspace, string(s.env.Terraform.Dir)) }
+	run, err := s.vault.LastWritten(ctx, s.env.Name)
+	if err != nil {
+		return err
+	}
+	if run == 0 {
+		return restore(nil)
+	}
+	_, err = s.vault.Unseal(ctx, run, storage.WrittenFiles(s.env.Name), restore)
+	return err
+}
+
 // baselineFile is out of the tools' reach, and can be found after a crash.
 func (s *Session) baselineFile() string {
 	return filepath.Join(s.home, fmt.Sprintf("before-run-%d", s.run.ID))

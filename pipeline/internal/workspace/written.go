@@ -12,35 +12,62 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/plangate/plangate/internal/tfconfig"
 )
 
 // originsFile travels with the workspace from the preview to the apply, where no commit is at hand.
 const originsFile = ".git/plangate-origins"
 
 // origins tells a workspace's files from what a preview left there.
-type origins struct{ Committed, Restored []string }
+type origins struct {
+	Committed, Restored []string
+	UnitCache           string // in which what init put there counts as committed
+}
 
 // toolsOwn are names of files and folders that the tools make afresh, or that are sealed in another way.
-var toolsOwn = []string{".terraform", ".terragrunt-cache", ".plangate-galaxy", "__pycache__", "errored.tfstate"}
+var toolsOwn = []string{".terraform", tfconfig.UnitCache, ".plangate-galaxy", "__pycache__", "errored.tfstate"}
 
 // RestoreWritten adds what Written.Pack wrote to a workspace that was just built. What is there already wins.
 // The reader is nil if no apply has written anything.
-func RestoreWritten(r io.Reader, dir string) error {
+func RestoreWritten(r io.Reader, dir string) error { return restoreWritten(r, dir, origins{}) }
+
+// RestoreInUnit is RestoreWritten for the cache of the Terragrunt unit at that path, once init has filled it.
+// The engine runs there, so that is where a module builds its files.
+func RestoreInUnit(r io.Reader, dir, unit string) error {
+	from, err := readOrigins(dir)
+	if err != nil {
+		return err
+	}
+	from.UnitCache = path.Join(unit, tfconfig.UnitCache)
+	return restoreWritten(r, dir, from)
+}
+
+func restoreWritten(r io.Reader, dir string, from origins) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	committed, err := list(dir, neverKept)
+	isDue := func(name string) bool {
+		if from.UnitCache == "" {
+			return !strings.Contains("/"+name+"/", "/"+tfconfig.UnitCache+"/")
+		}
+		return strings.HasPrefix(name, from.UnitCache+"/")
+	}
+	committed, err := list(dir, neverKeptBeside(from.UnitCache))
 	if err != nil {
 		return err
 	}
-	var from origins
+	committed = slices.DeleteFunc(committed, func(header *tar.Header) bool { return !isDue(header.Name) })
 	for _, header := range committed {
 		from.Committed = append(from.Committed, header.Name)
 	}
 	if r != nil {
 		err = unpack(r, root, func(header *tar.Header) (bool, error) {
+			if !isDue(header.Name) {
+				return false, nil
+			}
 			free, err := makeWay(root, header.Name)
 			if free {
 				from.Restored = append(from.Restored, header.Name)
@@ -51,7 +78,7 @@ func RestoreWritten(r io.Reader, dir string) error {
 			return fmt.Errorf("cannot restore the files that earlier applies wrote: %w", err)
 		}
 	}
-	if err := root.MkdirAll(path.Dir(originsFile), 0o755); err != nil {
+	if err := errors.Join(root.RemoveAll(originsFile), root.MkdirAll(path.Dir(originsFile), 0o755)); err != nil {
 		return err
 	}
 	return create(root, originsFile, 0o644, func(w io.Writer) error { return gob.NewEncoder(w).Encode(from) })
@@ -75,8 +102,16 @@ func makeWay(root *os.Root, name string) (free bool, err error) {
 
 func neverKept(name string) bool { return name == ".git" || slices.Contains(toolsOwn, path.Base(name)) }
 
+// neverKeptBeside is neverKept, but for one unit's cache. Terragrunt chooses the code there, so none of that is kept.
+func neverKeptBeside(cache string) func(name string) bool {
+	return func(name string) bool {
+		return name != cache && neverKept(name) || strings.HasPrefix(name, cache+"/") && tfconfig.HasExtension(name)
+	}
+}
+
 // Baseline is what a workspace held before an apply, other than what earlier applies wrote.
 type Baseline struct {
+	UnitCache string
 	Committed map[string]bool
 	Leftovers map[string]string // of the preview, with their stamps
 }
@@ -88,7 +123,8 @@ func TakeBaseline(dir string) (Baseline, error) {
 	if err != nil {
 		return b, err
 	}
-	headers, err := list(dir, neverKept)
+	b.UnitCache = from.UnitCache
+	headers, err := list(dir, neverKeptBeside(b.UnitCache))
 	for _, header := range headers {
 		b.Leftovers[header.Name] = stamp(header)
 	}
@@ -135,7 +171,8 @@ type Written struct {
 
 // WrittenSince finds them after an apply, less the files to omit.
 func WrittenSince(b Baseline, dir string, omit []string) (*Written, error) {
-	headers, err := list(dir, func(name string) bool { return neverKept(name) || slices.Contains(omit, name) })
+	skip := neverKeptBeside(b.UnitCache)
+	headers, err := list(dir, func(name string) bool { return skip(name) || slices.Contains(omit, name) })
 	headers = slices.DeleteFunc(headers, func(header *tar.Header) bool {
 		return b.Committed[header.Name] && header.Typeflag != tar.TypeDir || b.Leftovers[header.Name] == stamp(header)
 	})
