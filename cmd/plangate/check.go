@@ -88,9 +88,11 @@ func check(out io.Writer, stdin io.Reader, files []string, options checkOptions)
 		return exitStatus(2)
 	}
 	blocked := 0
+	var last riskWords
 	for _, line := range v.lines {
-		verdict, risks := v.withRisks(line)
-		fmt.Fprintf(out, "%s %s%s\n", verdict, line.text, risks)
+		risks := v.risks[line.key]
+		verdict := v.counting(risks, line.verdict)
+		fmt.Fprintf(out, "%s %s%s\n", verdict, line.text, last.of(risks))
 		if verdict == block {
 			blocked++
 		}
@@ -188,23 +190,41 @@ func (v *verdicts) addRest(plan policy.Plan) {
 	}
 }
 
-// withRisks returns the line's verdict once its risks are counted, and what they add to its text.
-func (v *verdicts) withRisks(line verdictLine) (verdict, more string) {
+// counting returns a line's verdict once its risks are counted.
+func (v *verdicts) counting(risks []policy.Risk, verdict string) string {
+	switch {
+	case len(risks) == 0, verdict == block:
+		return verdict
+	case v.failOnRisk:
+		return block
+	default:
+		return warn
+	}
+}
+
+// riskWords is what risks add to a line. It is kept, since the next instance of a resource mostly has the same.
+type riskWords struct {
+	risks []policy.Risk
+	text  string
+}
+
+func (w *riskWords) of(risks []policy.Risk) string {
+	if len(risks) == 0 {
+		return ""
+	}
+	if slices.Equal(risks, w.risks) {
+		return w.text
+	}
 	var rules, texts []string
-	for _, r := range v.risks[line.key] {
+	for _, r := range risks {
 		texts = append(texts, r.Text)
 		if !slices.Contains(rules, r.Rule) {
 			rules = append(rules, r.Rule)
 		}
 	}
-	if len(texts) == 0 {
-		return line.verdict, ""
-	}
-	more = escapeUnprintable(" risk=" + strings.Join(rules, ",") + " (" + strings.Join(texts, "; ") + ")")
-	if v.failOnRisk || line.verdict == block {
-		return block, more
-	}
-	return warn, more
+	w.risks = risks
+	w.text = escapeUnprintable(" risk=" + strings.Join(rules, ",") + " (" + strings.Join(texts, "; ") + ")")
+	return w.text
 }
 
 // changeReason is Terraform's own reason, or failing that what the actions alone do not tell.

@@ -29,7 +29,12 @@ func (o *object) undoes(drift *values) bool {
 	applied := parse(drift.Before)
 	planned := parse(o.After)
 	unknown := parse(o.AfterUnknown)
+	// When default_tags change, AWS's provider reads the old ones back as the resource's own, though nobody touched them.
+	tagsUntouched := applied["tags_all"] != nil && same(applied["tags_all"], found["tags_all"])
 	return slices.ContainsFunc(edited, func(name string) bool {
+		if name == "tags" && tagsUntouched {
+			return false
+		}
 		return blank(unknown[name]) && putsBack(applied[name], found[name], planned[name])
 	})
 }

@@ -161,6 +161,12 @@ func TestDriftIsUndoneOnlyWhereItIsPutBack(t *testing.T) {
 	}
 }
 
+func TestAChangeOfDefaultTagsUndoesNoDrift(t *testing.T) {
+	const found = `{"tags": {"Team": "a"}, "tags_all": {"Team": "a"}}`
+	drift := `"resource_drift": [` + entry("aws_vpc.a", "update", `{"tags_all": {"Team": "a"}}`, found) + "],"
+	wantNotes(t, explained(t, planOf(drift, entry("aws_vpc.a", "update", found, `{"tags": {}, "tags_all": {"Team": "b"}}`)), explain.Code{}))
+}
+
 func TestARenameIsHintedOnlyWhereItIsPlain(t *testing.T) {
 	deleted := func(address, before string) string { return entry(address, "delete", before, "null") }
 	created := func(address, after string, more ...string) string {

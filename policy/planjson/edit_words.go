@@ -166,6 +166,8 @@ func (e *editor) networkRuleLines(name string, rule map[string]any) (lines []lin
 	}
 	if rule["protocol"] == "-1" {
 		traffic = "all traffic"
+	} else if rule["from_port"] == (unknownValue{}) {
+		traffic = "ports " + notKnownYet
 	}
 	direction := " from "
 	if name == "egress" {
@@ -205,10 +207,7 @@ func cutToDifference(before, after string) (string, string) {
 	const context = 20
 	old := []rune(before)
 	now := []rune(after)
-	shared := 0
-	for shared < min(len(old), len(now)) && old[shared] == now[shared] {
-		shared++
-	}
+	shared := sharedStart(old, now)
 	if max(len(old), len(now)) > maxValue && shared > context {
 		before = "…" + string(old[shared-context:])
 		after = "…" + string(now[shared-context:])
@@ -216,9 +215,30 @@ func cutToDifference(before, after string) (string, string) {
 	return cutEnd(before, maxValue), cutEnd(after, maxValue)
 }
 
-func cutLines(lines []string) (cut []string) {
+func sharedStart(a, b []rune) (n int) {
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return n
+}
+
+// cutLine takes the middle out of a long line that would otherwise look like one of those that it is shown against.
+func cutLine(text string, against []string) string {
+	const context = maxLine / 4
+	letters := []rune(text)
+	shared := 0
+	for _, other := range against[:min(len(against), maxLines)] {
+		shared = max(shared, sharedStart(letters, []rune(other)))
+	}
+	if len(letters) > maxLine && shared > 2*context {
+		text = string(letters[:context]) + "…" + string(letters[shared-context:])
+	}
+	return cutEnd(text, maxLine)
+}
+
+func cutLines(lines, against []string) (cut []string) {
 	for _, text := range lines[:min(len(lines), maxLines)] {
-		cut = append(cut, cutEnd(text, maxLine))
+		cut = append(cut, cutLine(text, against))
 	}
 	if len(lines) > maxLines {
 		cut = append(cut, fmt.Sprintf("%d others", len(lines)-maxLines))

@@ -216,7 +216,7 @@ func subtract(before, after []line) setChange {
 
 func (e *editor) addSets(at place, change setChange) {
 	if len(change.added)+len(change.removed) > 0 {
-		e.add(at, policy.Edit{Added: cutLines(change.added), Removed: cutLines(change.removed)})
+		e.add(at, policy.Edit{Added: cutLines(change.added, change.removed), Removed: cutLines(change.removed, change.added)})
 	}
 }
 

@@ -36,6 +36,11 @@ func TestEdits(t *testing.T) {
 		return fmt.Sprintf(`{"from_port":%d,"to_port":%[1]d,"protocol":"tcp","cidr_blocks":[%s],"self":false}`, port, networks)
 	}
 	document := func(statements string) string { return fmt.Sprintf(`{"policy":%q}`, `{"Statement":`+statements+`}`) }
+	trusting := func(subject string) string {
+		return document(`{"Effect":"Allow","Action":"sts:AssumeRoleWithWebIdentity",
+			"Principal":{"Federated":"arn:aws:iam::123456789012:oidc-provider/token.actions.githubusercontent.com"},
+			"Condition":{"StringLike":{"token.actions.githubusercontent.com:sub":"` + subject + `"}}}`)
+	}
 	image := "123456789012.dkr.ecr.eu-west-1.amazonaws.com/platform/services/checkout"
 	hidden := edits{{Path: "a", Before: policy.Masked, After: policy.Masked}}
 	for name, test := range map[string]struct {
@@ -67,6 +72,11 @@ func TestEdits(t *testing.T) {
 			edits{{Path: "user_data", Added: []string{"B"}, Removed: []string{"b"}}}},
 		"long values keep their difference": {`{"image":"` + image + `:1.4"}`, `{"image":"` + image + `:1.5"}`, "",
 			edits{{Path: "image", Before: "…services/checkout:1.4", After: "…services/checkout:1.5"}}},
+		"so do long lines": {trusting("repo:acme/app"), trusting("repo:acme/*"), "", edits{{
+			Path:    "policy",
+			Added:   []string{"Allow sts:AssumeRoleWithWebIdentity for …ons.githubusercontent.com:sub=repo:acme/*}"},
+			Removed: []string{"Allow sts:AssumeRoleWithWebIdentity for …ons.githubusercontent.com:sub=repo:acme/app}"},
+		}}},
 		"unknown": {`{"policy":"x"}`, `{}`, `,"after_unknown":{"policy":true}`, edits{{Path: "policy", Unknown: true}}},
 
 		"marked on one side only":  {`{"a":"1"}`, `{"a":"2"}`, `,"after_sensitive":{"a":true}`, hidden},

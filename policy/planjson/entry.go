@@ -21,6 +21,7 @@ import (
 type (
 	planResource struct {
 		tfjson.ResourceChange
+		Index  rawValue    `json:"index"`
 		Change *planChange `json:"change"`
 	}
 	// planChange cannot embed tfjson.Change, whose tag `before,` the decoder refuses.

@@ -275,12 +275,12 @@
 
 - name: aws-plain-http
   kind: protection
-  resources: {aws_lb_listener: default_action.redirect.protocol, aws_alb_listener: default_action.redirect.protocol}
+  resources: {aws_lb_listener: default_action.type, aws_alb_listener: default_action.type}
   if: {protocol: HTTP}
   unless: {default_action.type: fixed-response}
   when: stops_being
-  values: HTTPS
-  says: accepts traffic without TLS
+  values: redirect
+  says: stops redirecting, and serves traffic without TLS
 
 - name: aws-older-tls
   kind: protection

@@ -272,8 +272,8 @@ aws-plain-http:
   - type: aws_lb_listener
     both: {protocol: HTTP}
     before: {default_action: [{type: redirect, redirect: [{protocol: HTTPS}]}]}
-    after: {default_action: [{type: forward}]}
-    says: accepts traffic without TLS
+    after: {default_action: [{type: forward, redirect: [{protocol: HTTPS}]}]} # the provider keeps it
+    says: stops redirecting, and serves traffic without TLS
 
 aws-older-tls:
   - type: aws_lb_listener
