@@ -29,6 +29,7 @@ func (change *planChange) difference(index int, c policy.Change) difference {
 	}
 	before := side(change.Before, nil)
 	after := side(change.After, parseValue(change.AfterUnknown))
+	keepDefaultTags(before, after)
 	d := difference{change: index, before: map[string]any{}, after: map[string]any{}}
 	for _, name := range c.Attributes {
 		// Of a new object, much is unset or unknown merely because it is new.
@@ -39,6 +40,23 @@ func (change *planChange) difference(index int, c policy.Change) difference {
 		}
 	}
 	return d
+}
+
+// keepDefaultTags shows a tag that leaves `tags` as taking the value that it has in `tags_all`, since it is not removed.
+// AWS's provider plans that for every resource when a value in default_tags changes.
+func keepDefaultTags(before, after map[string]any) {
+	old, _ := before["tags"].(map[string]any)
+	own, isMap := after["tags"].(map[string]any)
+	all, _ := after["tags_all"].(map[string]any)
+	if len(all) == 0 || !isMap && after["tags"] != nil {
+		return
+	}
+	shown := map[string]any{}
+	for key := range old {
+		shown[key] = all[key]
+	}
+	maps.Copy(shown, own)
+	after["tags"] = shown
 }
 
 // editor turns differences into edits that people can read.
