@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/plangate/plangate/internal/testbed/testtools"
@@ -47,4 +48,32 @@ func TestAsyncTasksAreBlindSpotsAndRunInTheApply(t *testing.T) {
 			t.Errorf("the apply did not run every job: %s", result.Error)
 		}
 	})
+}
+
+func TestABlindSpotsInputsCoverTheFilesThatItWouldRun(t *testing.T) {
+	t.Parallel()
+	testtools.Slow(t)
+	inputs := func(version string) map[string]string {
+		f := newFixture(t, map[string]string{
+			"site.yml": onWeb + `    - {name: Unrelated, command: sh bin/other.sh}
+    - {name: Local script, command: "sh '{{ playbook_dir }}/bin/run.sh'", delegate_to: localhost}
+    - {name: Guarded include, include_tasks: more.yml, when: not ansible_check_mode}
+`,
+			"more.yml":         "- template: {src: app.j2, dest: /etc/app}\n",
+			"bin/other.sh":     "true",
+			"bin/run.sh":       version,
+			"templates/app.j2": version,
+		})
+		byName := map[string]string{}
+		for _, task := range f.preview(t).Blind {
+			byName[task.Name] = strings.Join(task.Inputs, " ")
+		}
+		return byName
+	}
+	before, after := inputs("1"), inputs("2")
+	for name, changes := range map[string]bool{"Unrelated": false, "Local script": true, "Guarded include": true} {
+		if before[name] == "" || (before[name] != after[name]) != changes {
+			t.Errorf("the inputs of %s went from %q to %q", name, before[name], after[name])
+		}
+	}
 }

@@ -14,7 +14,7 @@ from .conditions import Prospect, prospect_of, skip_prospect
 from .effects import Effect, Odds, Pending, upgrades
 from .flow import Scope, Trace
 from .ledger import Fork, Ledger
-from .operation import GUARDS, SOURCE_ARGUMENTS, SOURCE_FOLDERS, TARGET_ARGUMENTS, WAITS, Family, Operation, operation_of
+from .operation import GUARDS, SOURCE_ARGUMENTS, TARGET_ARGUMENTS, WAITS, Family, Operation, operation_of
 from .verdict import Doubt, Reason, Verdict
 from .written import INCLUDES, denies_changes, includes_around, is_true, listed, module, own_check_mode
 
@@ -92,6 +92,11 @@ class Attempt:
         return "" if "*" in name or name.startswith("__omit_place_holder__") else name
 
     @property
+    def on_controller(self) -> bool:
+        connection = None if self.delegate else self.scope.variables.get("ansible_connection")
+        return (self.delegate or self._host) in ("localhost", "127.0.0.1") or "local" in (connection, self.task.connection)
+
+    @property
     def pending(self) -> Pending:
         return self._ledger.pending(self.delegate or self._host)
 
@@ -104,7 +109,7 @@ class Attempt:
         trace = self.scope.trace([args, self._settings])
         self.scope.trace_loop(self._loop, self.task.loop_with, trace)
         self.scope.trace_verdicts(self.task.changed_when, trace)
-        return self._trace_source(trace)
+        return self.scope.trace_source(self.operation, trace)
 
     def _unsure_outcome(self) -> str:
         """`validate` can make a task fail, but has no say in what it changes."""
@@ -114,18 +119,12 @@ class Attempt:
         return self.scope.trace_loop(self._loop, self.task.loop_with).doubt
 
     def _unsure_source(self) -> str:
-        return self._trace_source(self.scope.trace([self.args.get(key) for key in SOURCE_ARGUMENTS])).doubt
-
-    def _trace_source(self, trace: Trace) -> Trace:
-        operation = self.operation
-        if name := operation.controller_source:
-            usual = not any(key.endswith("_string") for key in operation.args)  # or it has delimiters of its own
-            folder = SOURCE_FOLDERS[operation.module]
-            self.scope.trace_file(name, folder, trace, rendered=operation.module == "template", parse=usual)
-        return trace
+        return self.scope.trace_source(self.operation, self.scope.trace([self.args.get(key) for key in SOURCE_ARGUMENTS])).doubt
 
     def digest(self) -> str:
         """Changes with any variable or file that the task uses."""
+        if self.on_controller:
+            self.inputs.files |= self.scope.files_in_command(self.operation)
         return self.inputs.digest() + self.scope.trace_conditions(self._when).digest()
 
     @cached_property
@@ -150,7 +149,7 @@ class Attempt:
         """Ansible loads an include later and elsewhere, where its failure could no longer be excused."""
         if module(self.task) not in INCLUDES:
             return None
-        return _depends(self._trace_source(self.scope.trace(self.args)).doubt)
+        return _depends(self.scope.trace_source(self.operation, self.scope.trace(self.args)).doubt)
 
     def judge_unrun(self, doubt: Doubt) -> Verdict:
         """For a task that the preview did not come to."""

@@ -20,6 +20,7 @@ from .operation import (
     Operation,
     is_below,
     is_unknown,
+    normal_path,
     paths_in,
     same_path,
     service_subject,
@@ -146,8 +147,12 @@ def _service(effect: Effect, operation: Operation) -> None:
 
 def _other(effect: Effect, operation: Operation) -> None:
     effect.rewrites = True
-    effect.brings = frozenset({Family.FILE, Family.COMMAND, Family.OTHER})
     effect.odds = Odds.FAINT
+    effect.brings = frozenset({Family.COMMAND, Family.OTHER})
+    if places := operation.values("path", "dest"):
+        effect.paths |= {normal_path(place) + "*" for place in places}  # with what is below or beside it, as a key's .pub
+    else:
+        effect.brings |= {Family.FILE}
 
 
 _DETAILS: Mapping[Family, Callable[[Effect, Operation], None]] = {
@@ -220,8 +225,8 @@ class Pending:
             installs = {Family.FILE, Family.COMMAND} <= effect.brings
             return operation.family in effect.brings or bool(installs and NO_SUCH_TOOL.search(message))
 
-        by_odds = Pending(sorted(self.effects, key=lambda effect: effect.odds))
-        return self._last(supplies) or by_odds._last(may_supply)
+        likeliest_last = Pending(sorted(self.effects, key=lambda effect: (effect.is_named_in(message), effect.odds)))
+        return self._last(supplies) or likeliest_last._last(may_supply)
 
     def outdating(self, operation: Operation, result: Mapping[str, object]) -> Effect | None:
         """For a task that looked at the host: what would have changed the answer."""

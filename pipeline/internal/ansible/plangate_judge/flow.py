@@ -18,7 +18,7 @@ from jinja2 import nodes
 from . import jinja
 from .jinja import Use
 from .ledger import CONTROLLER, Ledger
-from .operation import is_unknown, paths_in
+from .operation import SOURCE_FOLDERS, Operation, is_unknown, paths_in
 from .written import digest, includes_around, listed, loop_variable, strings
 
 CHECK_MODE = "ansible_check_mode"
@@ -142,6 +142,20 @@ class Scope:
     def _trace_command(self, command: str, trace: Trace) -> None:
         for path in paths_in(command):
             self._trace_path(path, "", trace)
+
+    def trace_source(self, operation: Operation, trace: Trace) -> Trace:
+        """Takes in the template, script or other file of the controller's that a module reads."""
+        if name := operation.controller_source:
+            usual = not any(key.endswith("_string") for key in operation.args)  # or it has delimiters of its own
+            self.trace_file(name, SOURCE_FOLDERS[operation.module], trace, rendered=operation.module == "template", parse=usual)
+        return trace
+
+    def files_in_command(self, operation: Operation) -> set[str]:
+        """For a command on the controller: the files that it names by their place from the playbook or the role."""
+        start = os.path.join(self.loader.get_basedir(), operation.text("chdir"))
+        paths = (os.path.join(start, word) for word in operation.words)
+        ours = (path for path in paths if path.startswith(tuple(self._folders)))
+        return {os.path.normpath(path) for path in ours if os.path.isfile(path) and os.access(path, os.R_OK)}
 
     def trace_file(self, name: str, folder: str, trace: Trace, *, rendered: bool = False, parse: bool = True) -> None:
         """Takes in a file of the controller's, or a whole folder. The name may have wildcards."""

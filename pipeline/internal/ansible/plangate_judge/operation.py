@@ -6,6 +6,7 @@ import enum
 import fnmatch
 import posixpath
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -131,6 +132,13 @@ class Operation:
         if self.family is not Family.COMMAND:
             return ""
         return self.text("_raw_params", "cmd", "command") or " ".join(map(str, listed(self.args.get("argv"))))
+
+    @property
+    def words(self) -> list[str]:
+        try:
+            return [word.rstrip(";") for word in shlex.split(self.command)]
+        except ValueError:  # a lone quote, as in a script's comment
+            return self.command.split()
 
     @cached_property
     def programs(self) -> list[str]:

@@ -192,11 +192,8 @@ class Visit:
     def _note_effect(self, attempt: Attempt, effect: Effect | None) -> None:
         if effect is None:
             return
-        host = attempt.delegate or self._host
-        self._ledger.note(Undone(host, effect))
-        connection = None if attempt.delegate else self._scope.variables.get("ansible_connection")
-        local = host in ("localhost", "127.0.0.1") or "local" in (connection, attempt.task.connection)
-        if local or attempt.operation.module == "fetch":
+        self._ledger.note(Undone(attempt.delegate or self._host, effect))
+        if attempt.on_controller or attempt.operation.module == "fetch":
             self._ledger.note(Undone(CONTROLLER, effect.on_known_paths()))
 
     def _look_ahead(self, attempt: Attempt, verdict: Verdict, result: Result) -> None:
@@ -236,6 +233,8 @@ class Visit:
         for operation in unloaded.operations:
             self._note_effect(attempt, effect_of(name_of(attempt.task), operation, Odds.POSSIBLE).on_known_paths())
         trace = self._scope.trace(unloaded.documents)
+        for operation in unloaded.operations:
+            self._scope.trace_source(operation, trace)
         trace.files |= unloaded.files
         self.judgement.inputs.append(trace.digest())
         self._wake(unloaded.notifications)

@@ -9,6 +9,9 @@
     - name: Group
       group: {name: no-such-group}
       when: inventory_hostname == "web7"
+    - name: Known host
+      known_hosts: {path: "{{ out }}/hosts", name: db1, key: db1 ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA}
+      when: inventory_hostname == "web1"
     - name: Probe
       command: echo 1
       register: probe
