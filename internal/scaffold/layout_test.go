@@ -108,7 +108,7 @@ var layouts = map[string]struct {
 			"live/variables.tf": `variable "shared" {}`, "live/qa/terragrunt.stack.hcl": "",
 			"live/dev/app/terragrunt.hcl": "include {}\ndependency \"prod\" { config_path = \"../../prod/app\" }",
 		},
-		want: []string{"bootstrap: (bootstrap)[]", "prod-vpc: (live/prod/vpc)[] after [dev-vpc]", "{group}-{name} live/{group}/{name}[]"},
+		want:     []string{"bootstrap: (bootstrap)[]", "prod-vpc: (live/prod/vpc)[] after [dev-vpc]", "{group}-{name} live/{group}/{name}[]"},
 		warnings: []string{"live/qa/terragrunt.stack.hcl: each is a Terragrunt stack"},
 	},
 	"engines that a version manager pins": {
