@@ -50,7 +50,11 @@ func (m Merge) roomFor(candidates []policy.Member) map[int64]bool {
 func (m Merge) drawGroup(p *page, group []policy.Member) {
 	first := group[0]
 	title := fmt.Sprintf("%d alike: ", len(group))
-	if len(group) == 1 {
+	switch {
+	case len(group) > 1:
+	case len(m.groups) == 1: // the others may well have been alike, and have applied
+		title = "To approve: "
+	default:
 		title = "Unlike the others: "
 	}
 	p.paragraph()

@@ -48,6 +48,11 @@ func TestAMergesCardPutsWhatIsUnusualFirst(t *testing.T) {
 	wantInOrder(t, text, "1000 environments", "env999: The plan failed.", "env998: It has a risk.", "opens port 22",
 		"Unlike the others: env500", "small → huge", "996 alike: env0", "small → large", "1 with nothing to apply: env997")
 	wantInOrder(t, text, "covers 997 environments, and leaves out 2", "[ Approve all ]", "996 alike")
+
+	for _, member := range v.Members[1:] {
+		member.Run.State = policy.Applied
+	}
+	wantInOrder(t, drawn(t, SortMerge(v).Card(nil)).Plain(), "To approve: env0", "999 applied")
 }
 
 func TestApproveAllCoversOnlyThePlansThatTheCardShows(t *testing.T) {

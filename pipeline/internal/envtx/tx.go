@@ -143,6 +143,12 @@ func (tx *Tx) Replace(cause policy.Cause, note string) error {
 
 func (tx *Tx) saveRuns() error {
 	for _, t := range tx.runs {
+		if t.run.State.Open() && tx.Catalog.Config.Sandbox == config.SandboxOff {
+			t.run.Unsandboxed = true
+		}
+		if bytes.Equal(t.stored, Snapshot(t.run)) {
+			continue
+		}
 		if err := tx.save(t); err != nil {
 			return err
 		}
@@ -154,12 +160,6 @@ func (tx *Tx) saveRuns() error {
 
 func (tx *Tx) save(t *tracked) error {
 	run := t.run
-	if run.State.Open() && tx.Catalog.Config.Sandbox == config.SandboxOff {
-		run.Unsandboxed = true
-	}
-	if bytes.Equal(t.stored, Snapshot(run)) {
-		return nil
-	}
 	if err := tx.store(run); err != nil {
 		return err
 	}
