@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -53,7 +52,7 @@ func (f *nodeFlags) run(cmd *cobra.Command, o server.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	spareMemory()
+	go spareMemory(cmd.Context())
 	o.ConfigFile = f.file.resolved()
 	o.Lookup = os.LookupEnv
 	o.Now = time.Now
@@ -63,13 +62,6 @@ func (f *nodeFlags) run(cmd *cobra.Command, o server.Options) (err error) {
 		return exitStatus(2)
 	}
 	return err
-}
-
-// spareMemory suits a program that mostly waits for its tools, which need the memory more.
-func spareMemory() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50)
-	}
 }
 
 func runReloading(ctx context.Context, o server.Options) error {
