@@ -67,7 +67,7 @@ func (t *tools) attach(ctx context.Context, env *catalog.Environment, run *polic
 		return nil, err
 	}
 	session, err := t.runner.Attach(job)
-	if err != nil || run == nil || session.StillRunning() {
+	if err != nil || session.StillRunning() {
 		return session, err
 	}
 	// The state is read before an interrupted apply's log is kept. Its folder may be on another node.
@@ -85,11 +85,11 @@ func (t *tools) job(ctx context.Context, env *catalog.Environment, run *policy.R
 	if err != nil {
 		return runner.Job{}, err
 	}
-	rotated, err := t.runner.Catalog.ForJob(env, run != nil && run.State == policy.Approved)
+	rotated, err := t.runner.Catalog.ForJob(env, run.State == policy.Approved)
 	switch {
 	case err == nil:
 		env = rotated
-	case run != nil && run.State != policy.Interrupted: // what an apply left is looked at in any case
+	case run.State != policy.Interrupted: // what an apply left is looked at in any case
 		return runner.Job{}, err
 	}
 	return runner.Job{

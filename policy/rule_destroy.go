@@ -101,7 +101,7 @@ func (r DestroyRules) forbids(address string) bool {
 // WayPastNever is the next step for a run that destroy.never stops. No merge helps a request that is itself the cause.
 func (q Request) WayPastNever() string {
 	if q.FollowsBranch() && len(q.Replace) == 0 {
-		return "Merge a change that keeps it."
+		return "Merge a change that keeps what is protected."
 	}
-	return "Discard this, or have it taken out of destroy.never."
+	return "Discard this, or have what is protected taken out of destroy.never."
 }

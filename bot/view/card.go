@@ -113,8 +113,6 @@ func drawUnneeded(p *page, v card) {
 	switch {
 	case run.Request.Kind == policy.AskUnlock:
 		verdict = " was not planned."
-	case run.Request.Kind == policy.AskDestroy:
-		verdict = " has nothing left to destroy."
 	case run.Plan != nil && len(run.Plan.Kept) > 0:
 		verdict = " leaves the infrastructure as it is, which may not be what was meant."
 	case mayHaveActed(run):
@@ -142,7 +140,7 @@ func drawUnneeded(p *page, v card) {
 func drawWhyAbandoned(p *page, v card) {
 	d, discarded := v.Run.Last(policy.Discard, policy.Cancel)
 	left := nothingApplied(v.Run)
-	if kind := v.Run.Request.Kind; (kind == "" || kind == policy.AskPlan) && len(v.Run.Range) > 0 { // other requests bring no commit
+	if v.Run.Request.FollowsBranch() && len(v.Run.Range) > 0 {
 		left += "; its commits stay on the branch and are part of the next run"
 	}
 	switch {

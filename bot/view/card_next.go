@@ -11,7 +11,7 @@ import (
 type step struct{ do, then string }
 
 var nextSteps = map[policy.Topic]step{
-	policy.TopicNever:        {do: "Nobody can allow this. Merge a change that keeps what destroy.never protects."},
+	policy.TopicNever:        {do: "Nobody can allow this."},
 	policy.TopicGuardrail:    {do: "Merge a fix, which gets a new card."},
 	policy.TopicCheckFailed:  {do: "Run the check again on GitHub, or merge a fix. This card follows by itself."},
 	policy.TopicCheckAwaited: {"Wait for the checks on GitHub.", "The approvers are called once they have passed."},
@@ -52,6 +52,8 @@ func nextStep(v pipeline.View) []span {
 		return afterFailure(v.Run)
 	case toldByItself(v, stop):
 		return []span{bold("🛑 Stopped: "), plain(stop.Text)}
+	case stop.Topic == policy.TopicNever:
+		next.do += " " + v.Run.Request.WayPastNever()
 	case stop.Topic == policy.TopicGuardrail && guardrailBroke(v.Run):
 		next.do = "Mend what kept the guardrail from running, and press Plan again."
 	case stop.Topic == policy.TopicFreeze && v.Gate.Env.Freeze != nil:
