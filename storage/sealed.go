@@ -29,7 +29,7 @@ const (
 )
 
 // chunkSize bounds both the memory that a file takes and the time for which it holds the database.
-const chunkSize = 256 << 10
+const chunkSize = 1 << 20
 
 // Seal encrypts what write writes and stores it with the run, in place of any earlier file of that name.
 // It returns the SHA-256 of what was written.

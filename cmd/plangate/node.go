@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"sync"
 	"syscall"
 	"time"
@@ -52,7 +53,7 @@ func (f *nodeFlags) run(cmd *cobra.Command, o server.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	go spareMemory(cmd.Context())
+	spareMemory()
 	o.ConfigFile = f.file.resolved()
 	o.Lookup = os.LookupEnv
 	o.Now = time.Now
@@ -62,6 +63,13 @@ func (f *nodeFlags) run(cmd *cobra.Command, o server.Options) (err error) {
 		return exitStatus(2)
 	}
 	return err
+}
+
+// spareMemory suits a program that mostly waits for its tools, which need the memory more.
+func spareMemory() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
+	}
 }
 
 func runReloading(ctx context.Context, o server.Options) error {
