@@ -97,9 +97,6 @@ func openPool(config *pgx.ConnConfig, size int) *sql.DB {
 func (e *postgres) String() string       { return e.where }
 func (*postgres) dialect() goose.Dialect { return goose.DialectPostgres }
 
-// announce has nothing to do, as River has sent a NOTIFY in the transaction.
-func (*postgres) announce(string) {}
-
 func (*postgres) admit(context.Context, *Tx) error { return nil }
 
 // serialize takes a lock with two keys, which no named lock, having one, can collide with.

@@ -13,12 +13,15 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"github.com/riverqueue/river/rivermigrate"
 	"github.com/riverqueue/river/rivertype"
 )
 
-// jobDriver is only ever handed to River. Its methods are not a stable API, and sqliteJobs replaces two.
+// jobDriver is only ever handed to River: its methods are not a stable API.
 type jobDriver = riverdriver.Driver[*sql.Tx]
+
+func sqliteJobs(db *sql.DB) jobDriver { return riversqlite.New(db) }
 
 func postgresJobs(db *sql.DB, listener *pgxpool.Pool) jobDriver {
 	return riverdatabasesql.NewWithPgxListener(db, listener)
@@ -36,24 +39,22 @@ func (s *Store) migrateJobs(ctx context.Context) error {
 // jobQueue reads and changes jobs, and runs none.
 type jobQueue struct {
 	client *river.Client[*sql.Tx]
-	tx     *sql.Tx         // nil if it is only read
-	added  map[string]bool // the queues that have new jobs
+	tx     *sql.Tx // nil if it is only read
 }
 
 // openJobQueue is called for each transaction. A client announces one new job for each queue and cooldown,
 // so one that was shared would leave the jobs of a close second transaction to the poll.
-func openJobQueue(driver jobDriver, tx *sql.Tx) (q jobQueue, err error) {
-	q = jobQueue{tx: tx, added: map[string]bool{}}
-	q.client, err = river.NewClient(driver, &river.Config{
+func openJobQueue(driver jobDriver, tx *sql.Tx) (jobQueue, error) {
+	client, err := river.NewClient(driver, &river.Config{
 		Logger: slog.New(slog.DiscardHandler), // it returns whatever it would log
-		Hooks:  []rivertype.Hook{river.HookInsertBeginFunc(q.beforeInsert)},
+		Hooks:  []rivertype.Hook{river.HookInsertBeginFunc(makeAvailable)},
 	})
-	return q, err
+	return jobQueue{client, tx}, err
 }
 
-func (q jobQueue) beforeInsert(_ context.Context, job *rivertype.JobInsertParams) error {
-	job.State = rivertype.JobStateAvailable // or one that is given a time, always a past one, would wait for the leader's scheduler
-	q.added[job.Queue] = true
+// makeAvailable keeps a job that is given a time, always a past one, from waiting for the leader's scheduler.
+func makeAvailable(_ context.Context, job *rivertype.JobInsertParams) error {
+	job.State = rivertype.JobStateAvailable
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // registers the driver
 )
 
 const (
@@ -25,7 +26,6 @@ const (
 type sqlite struct {
 	dir        string
 	db         *sql.DB
-	jobs       *sqliteJobs
 	claim      *os.File // locked from Join until Close
 	identified bool     // used in transactions alone
 }
@@ -42,11 +42,14 @@ func (s *Store) openSQLite(ctx context.Context, o Options) error {
 		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)"},
 		"_txlock": {"immediate"},
 	}.Encode()}
-	s.db = sql.OpenDB(sqliteConnector{dsn.String()})
-	s.db.SetMaxOpenConns(1)
-	jobs := newSQLiteJobs(s.db)
-	s.engine = &sqlite{dir: o.Dir, db: s.db, jobs: jobs}
-	s.driver = jobs
+	db, err := sql.Open("sqlite", dsn.String())
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(1)
+	s.db = db
+	s.engine = &sqlite{dir: o.Dir, db: db}
+	s.driver = sqliteJobs(db)
 	return nil
 }
 
@@ -80,8 +83,6 @@ func createPrivate(path string) (*os.File, error) {
 func (e *sqlite) String() string                         { return filepath.Join(e.dir, databaseFile) }
 func (*sqlite) dialect() goose.Dialect                   { return goose.DialectSQLite3 }
 func (*sqlite) serialize(context.Context, *sql.Tx) error { return nil }
-
-func (e *sqlite) announce(queue string) { e.jobs.announce(queue) }
 
 func (*sqlite) lock(context.Context, string) (func(), error) { return func() {}, nil }
 
@@ -167,14 +168,17 @@ func (e *sqlite) backup(ctx context.Context, path string) error {
 
 // markAsBackup drops the clicks that were waiting their turn too: the original goes on to act on them.
 func markAsBackup(ctx context.Context, path string) (err error) {
-	db := sql.OpenDB(sqliteConnector{(&url.URL{Scheme: "file", Path: path}).String()})
+	db, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path}).String())
+	if err != nil {
+		return err
+	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	tx, err := db.BeginTx(ctx, nil)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }() // does nothing after a commit
-	jobs, err := openJobQueue(newSQLiteJobs(db), tx)
+	jobs, err := openJobQueue(sqliteJobs(db), tx)
 	if err != nil {
 		return err
 	}

@@ -45,8 +45,6 @@ type engine interface {
 	dialect() goose.Dialect
 	// serialize makes a transaction wait for those of other nodes.
 	serialize(ctx context.Context, tx *sql.Tx) error
-	// announce tells the workers of a queue that a transaction has added to it.
-	announce(queue string)
 	// lock takes a name from other nodes. This node never asks for one that it has.
 	lock(ctx context.Context, name string) (unlock func(), err error)
 	// admit is the first step of a node's joining.
@@ -173,9 +171,6 @@ func (s *Store) transact(ctx context.Context, change func(*Tx) error) error {
 	}
 	for _, do := range t.after {
 		do()
-	}
-	for queue := range jobs.added {
-		s.engine.announce(queue)
 	}
 	return nil
 }
