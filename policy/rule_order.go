@@ -33,7 +33,12 @@ func (g Gate) waits(r *Run) []Finding {
 	var findings []Finding
 	for _, up := range g.Upstream {
 		if why := up.unsettled(r.After); why != "" {
-			findings = append(findings, Finding{Level: Stop, Topic: TopicAfter, Run: up.LastRun, Text: "Waiting for " + up.Name + ", " + why})
+			findings = append(findings, Finding{
+				Level: Stop,
+				Topic: TopicAfter,
+				Run:   up.LastRun,
+				Text:  "Waiting for " + up.Name + ", " + why,
+			})
 		}
 	}
 	return findings

@@ -63,8 +63,27 @@ var fullCard = []section{
 
 // These are for runs that ended with no apply and no failure.
 var (
-	unneededCard  = []section{drawUnneeded, drawRequest, drawFailedChecks, drawKept, drawActed, drawBrokenGlass, drawDecision, drawSandboxOff}
-	abandonedCard = []section{drawSmallHeader, drawActed, drawSource, drawBrokenGlass, drawWhyAbandoned, drawLapsed, drawDecision, drawSandboxOff, drawFooter}
+	unneededCard = []section{
+		drawUnneeded,
+		drawRequest,
+		drawFailedChecks,
+		drawKept,
+		drawActed,
+		drawBrokenGlass,
+		drawDecision,
+		drawSandboxOff,
+	}
+	abandonedCard = []section{
+		drawSmallHeader,
+		drawActed,
+		drawSource,
+		drawBrokenGlass,
+		drawWhyAbandoned,
+		drawLapsed,
+		drawDecision,
+		drawSandboxOff,
+		drawFooter,
+	}
 )
 
 // Card draws a run. report is the address of its drift report, if it has one.

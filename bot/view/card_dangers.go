@@ -94,7 +94,8 @@ func drawDestroys(p *page, v card) {
 // drawMovedBlocks never cuts a block, since people copy it.
 func drawMovedBlocks(p *page, changes []policy.Change) {
 	blocks := summary.MovedBlocks(changes)
-	shown := slices.DeleteFunc(slices.Clone(blocks[:min(len(blocks), p.most, 3)]), func(block string) bool { return len(block) > lineLimit })
+	shown := slices.Clone(blocks[:min(len(blocks), p.most, 3)])
+	shown = slices.DeleteFunc(shown, func(block string) bool { return len(block) > lineLimit })
 	if len(shown) == 0 {
 		return
 	}

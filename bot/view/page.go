@@ -71,7 +71,11 @@ func everyoneHere() span {
 // date shows a time in each reader's own zone.
 func date(t time.Time) span {
 	fallback := t.UTC().Format(utc)
-	return span{element: slack.NewRichTextSectionDateElement(t.Unix(), dateFormat, nil, &fallback), size: len(dateFormat) + len(fallback), width: len(fallback)}
+	return span{
+		element: slack.NewRichTextSectionDateElement(t.Unix(), dateFormat, nil, &fallback),
+		size:    len(dateFormat) + len(fallback),
+		width:   len(fallback),
+	}
 }
 
 // page builds the blocks of a message or a view.

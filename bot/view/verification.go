@@ -52,7 +52,8 @@ func drawFailedVerification(p *page, verification policy.Verification) {
 	p.paragraph()
 	p.line(bold("❌ " + verification.String()))
 	p.quote(verification.Error, 100*(p.most+1))
-	failed := slices.DeleteFunc(slices.Clone(verification.Checks), func(g policy.Guardrail) bool { return g.Outcome == policy.GuardrailPassed })
+	passed := func(g policy.Guardrail) bool { return g.Outcome == policy.GuardrailPassed }
+	failed := slices.DeleteFunc(slices.Clone(verification.Checks), passed)
 	for _, check := range failed[:min(len(failed), p.most)] {
 		lines := each(check.Violations[max(len(check.Violations)-3, 0):], policy.Violation.String)
 		p.quote(check.Name+": "+check.Error+strings.Join(lines, "\n"), 100*(p.most+1))

@@ -30,7 +30,11 @@ func gather(c *clone, all []Environment) []Environment {
 		}
 	}
 	widestFirst := func(a, b string) int {
-		return cmp.Or(cmp.Compare(len(fitting[b]), len(fitting[a])), cmp.Compare(strings.Count(a, "{"), strings.Count(b, "{")), cmp.Compare(a, b))
+		return cmp.Or(
+			cmp.Compare(len(fitting[b]), len(fitting[a])),
+			cmp.Compare(strings.Count(a, "{"), strings.Count(b, "{")),
+			cmp.Compare(a, b),
+		)
 	}
 	dirs := slices.SortedFunc(maps.Keys(fitting), widestFirst)
 	// Roots may differ only in that a few come after others, and keep their entries for that.

@@ -41,7 +41,8 @@ func (d *Draft) findRoots(c *clone) []Root {
 		if m := modules[dir]; !shared[dir] && !c.aside(dir) {
 			advice := m.backendAdvice()
 			advised[advice] = append(advised[advice], dir)
-			roots = append(roots, d.splitByVarFiles(Root{Dir: dir, Tofu: m.tofu, feedsAnsible: m.feedsAnsible, label: label(dir)}, m.varFiles)...)
+			root := Root{Dir: dir, Tofu: m.tofu, feedsAnsible: m.feedsAnsible, label: label(dir)}
+			roots = append(roots, d.splitByVarFiles(root, m.varFiles)...)
 		}
 	}
 	delete(advised, "")

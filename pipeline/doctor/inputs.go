@@ -140,7 +140,8 @@ func (c cloud) lacksCredentials(module *tfconfig.Block, root terraform.Root) boo
 		_, err := os.Stat(filepath.Join(root.Runner.Getenv("HOME"), file))
 		return err == nil || os.IsPermission(err) // the home may be another user's
 	}
-	if slices.ContainsFunc(c.variables, func(name string) bool { return root.Runner.Getenv(name) != "" }) || slices.ContainsFunc(c.files, inHome) {
+	isSet := func(name string) bool { return root.Runner.Getenv(name) != "" }
+	if slices.ContainsFunc(c.variables, isSet) || slices.ContainsFunc(c.files, inHome) {
 		return false
 	}
 	backend, kind := module.Backend()
@@ -149,7 +150,9 @@ func (c cloud) lacksCredentials(module *tfconfig.Block, root terraform.Root) boo
 		return true
 	}
 	return slices.ContainsFunc(c.providers, func(provider string) bool {
-		configured := slices.DeleteFunc(module.OfKind("provider"), func(b *tfconfig.Block) bool { return b.Address() != "provider."+provider })
+		configured := slices.DeleteFunc(module.OfKind("provider"), func(b *tfconfig.Block) bool {
+			return b.Address() != "provider."+provider
+		})
 		used := slices.ContainsFunc(module.OfKind("resource", "data"), func(b *tfconfig.Block) bool {
 			return strings.HasPrefix(b.Address(), b.Kind+"."+provider+"_")
 		})
@@ -158,5 +161,6 @@ func (c cloud) lacksCredentials(module *tfconfig.Block, root terraform.Root) boo
 }
 
 func (c cloud) signsIn(block *tfconfig.Block) bool {
-	return len(block.OfKind(c.settings...)) > 0 || slices.ContainsFunc(c.settings, func(key string) bool { return block.Argument(key) != nil })
+	isSet := func(key string) bool { return block.Argument(key) != nil }
+	return len(block.OfKind(c.settings...)) > 0 || slices.ContainsFunc(c.settings, isSet)
 }

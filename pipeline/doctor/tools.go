@@ -144,7 +144,8 @@ func (d *diagnosis) ansibleVersion(ctx context.Context, binary string) (string, 
 	if err != nil {
 		return "", fmt.Errorf("%s cannot be found: install ansible-core 2.14 or newer, or give its path as ansible.binary", binary)
 	}
-	version, err := ansible.Playbook{Runner: d.probeRunner(), Binary: path, Root: d.scratch, Dir: d.scratch, Scratch: d.scratch}.Version(ctx)
+	playbook := ansible.Playbook{Runner: d.probeRunner(), Binary: path, Root: d.scratch, Dir: d.scratch, Scratch: d.scratch}
+	version, err := playbook.Version(ctx)
 	return fmt.Sprintf("ansible-core %s, at %s", version, path), err
 }
 
@@ -167,7 +168,8 @@ func (d *diagnosis) version(ctx context.Context, program string, env ...string) 
 		return "", err
 	}
 	defer func() { _ = output.Close() }()
-	failure := d.probeRunner().Run(ctx, proc.Command{Path: path, Args: []string{"version"}, Dir: d.scratch, Env: env, Stdout: output, Stderr: output})
+	command := proc.Command{Path: path, Args: []string{"version"}, Dir: d.scratch, Env: env, Stdout: output, Stderr: output}
+	failure := d.probeRunner().Run(ctx, command)
 	text, err := proc.Excerpt(output)
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	if failure != nil {

@@ -78,7 +78,8 @@ func onlyTags(c policy.Change) (keys []string) {
 			return nil
 		}
 	}
-	if slices.ContainsFunc(c.Attributes, func(name string) bool { return !slices.Contains(tagMaps, name) && !slices.Contains(echoes, name) }) {
+	isNoTag := func(name string) bool { return !slices.Contains(tagMaps, name) && !slices.Contains(echoes, name) }
+	if slices.ContainsFunc(c.Attributes, isNoTag) {
 		return nil
 	}
 	slices.Sort(keys)

@@ -35,7 +35,13 @@ func (b *Branch) Checkout(ctx context.Context, env *catalog.Environment, commit 
 	return b.source.checkout(ctx, mirror, b.linked(), env, commit)
 }
 
-func (s *Source) checkout(ctx context.Context, mirror *git.Mirror, linked Linked, env *catalog.Environment, commit string) (c *Checkout, err error) {
+func (s *Source) checkout(
+	ctx context.Context,
+	mirror *git.Mirror,
+	linked Linked,
+	env *catalog.Environment,
+	commit string,
+) (c *Checkout, err error) {
 	c = &Checkout{commit: commit, source: s, env: env, mirror: mirror, linked: linked}
 	if c.Tree, err = mirror.Tree(ctx, commit); err != nil {
 		return nil, err

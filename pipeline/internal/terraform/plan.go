@@ -30,7 +30,8 @@ func (r Root) Plan(ctx context.Context, planFile string, log *os.File) (policy.P
 		return policy.Plan{}, &Error{Step: "plan", Err: err}
 	}
 	r.learnSources()
-	args := slices.Concat([]string{"plan", "-input=false", "-no-color", r.lockFlag(), "-out=" + planFile}, r.varFileFlags(), requestFlags(r.Request))
+	args := []string{"plan", "-input=false", "-no-color", r.lockFlag(), "-out=" + planFile}
+	args = slices.Concat(args, r.varFileFlags(), requestFlags(r.Request))
 	planErr := r.run(ctx, "plan", args, log, log)
 	if planErr != nil {
 		if _, err := os.Stat(planFile); err != nil {

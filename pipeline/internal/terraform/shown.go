@@ -28,7 +28,8 @@ func (r Root) show(ctx context.Context, planFile string, read func(io.Reader) er
 		if isSmall(planFile) && r.Runner.Getenv("GOGC") == "" {
 			r.Runner.Env = append(slices.Clone(r.Runner.Env), "GOGC=400")
 		}
-		if err := r.query(ctx, "show", []string{"-json", planFile}, func(text io.Reader) error { return writeWhole(path, text) }); err != nil {
+		keep := func(text io.Reader) error { return writeWhole(path, text) }
+		if err := r.query(ctx, "show", []string{"-json", planFile}, keep); err != nil {
 			return err
 		}
 	}

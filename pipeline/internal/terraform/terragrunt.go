@@ -94,7 +94,14 @@ func (r Root) start(ctx context.Context, runner proc.Runner, c proc.Command) err
 		"--download-dir=" + filepath.Dir(script),
 		"--no-auto-retry", "--no-auto-provider-cache-dir", "--tf-forward-stdout", "--log-level=error", "--log-format=bare", "--",
 	}
-	err = runner.Run(ctx, proc.Command{Path: terragrunt, Args: append(flags, c.Args...), Dir: r.Dir, Env: env, Stdout: c.Stderr, Stderr: c.Stderr})
+	err = runner.Run(ctx, proc.Command{
+		Path:   terragrunt,
+		Args:   append(flags, c.Args...),
+		Dir:    r.Dir,
+		Env:    env,
+		Stdout: c.Stderr,
+		Stderr: c.Stderr,
+	})
 	if err = r.engineOutcome(err); err != nil || !isQuery {
 		return err
 	}
