@@ -85,7 +85,7 @@ func (h *history) perform(m move) {
 	case dayMove:
 		h.t.Log(m.What)
 		h.pass(25 * time.Hour)
-		h.ledger.runs[h.card().Run].end("G3: it expired")
+		h.ledger.runs[h.card().Run].end("newest-only: it expired")
 		h.audit(nil)
 	default:
 		h.try(m.Who, h.seen[max(len(h.seen)-1-m.Age, 0)], m.What)
@@ -222,7 +222,7 @@ func (h *history) audit(clicked *stage.Card) {
 	switch {
 	case len(marks) == 0 && !changed:
 	case len(marks) != 1 || clicked == nil:
-		h.t.Fatalf("G2: revisions %v were applied and the state changed (%t) with no click for each", marks, changed)
+		h.t.Fatalf("exact-apply: revisions %v were applied and the state changed (%t) with no click for each", marks, changed)
 	default:
 		number, err := strconv.Atoi(marks[0])
 		h.must(err)

@@ -124,7 +124,7 @@ func (l *ledger) rangeOf(card stage.Card) []*revision {
 func (l *ledger) see(card stage.Card) {
 	if l.runs[card.Run] == nil {
 		for _, older := range l.runs {
-			older.end("G3: a newer run exists")
+			older.end("newest-only: a newer run exists")
 		}
 		l.runs[card.Run] = &ballot{pressed: map[string][]string{}}
 	}
@@ -161,7 +161,7 @@ func (l *ledger) press(who string, card stage.Card, button string) {
 func (l *ledger) mayPlan(card stage.Card) error {
 	for _, r := range l.rangeOf(card) {
 		if r.unreviewed {
-			return fmt.Errorf("G4: no second person accepted %s by %v", r.sha, r.authors)
+			return fmt.Errorf("pull-request: no second person accepted %s by %v", r.sha, r.authors)
 		}
 	}
 	return nil
@@ -175,19 +175,19 @@ func (l *ledger) mayApply(card stage.Card, number int, destroyed []string) error
 		return fmt.Errorf("the run was over: %s", b.over)
 	case requestOn(card) == histories.Rollback && !slices.Contains(destroyed, "database"):
 	case number != tip.root.number:
-		return fmt.Errorf("G3: the branch is at revision %d", tip.root.number)
+		return fmt.Errorf("newest-only: the branch is at revision %d", tip.root.number)
 	case !tip.namedOn(card):
-		return fmt.Errorf("G2: the card does not show %s", tip.sha)
+		return fmt.Errorf("exact-apply: the card does not show %s", tip.sha)
 	case slices.Contains(destroyed, "database"):
-		return errors.New("G6: destroy.never protects the database")
+		return errors.New("destroy: destroy.never protects the database")
 	}
 	// The revision of nobody's stands for an empty range, which needs approvals too.
 	for _, r := range append(l.rangeOf(card), &revision{sha: "the run"}) {
 		if l.seconds(b.pressed["Approve"], r) < l.approvals {
-			return fmt.Errorf("G5: %s by %v was approved only by %v", r.sha, r.authors, b.pressed["Approve"])
+			return fmt.Errorf("second-person: %s by %v was approved only by %v", r.sha, r.authors, b.pressed["Approve"])
 		}
 		if len(destroyed) > 0 && l.seconds(b.pressed["Allow destroy"], r) == 0 {
-			return fmt.Errorf("G6: %v went, and for %s by %v only %v allowed it", destroyed, r.sha, r.authors, b.pressed["Allow destroy"])
+			return fmt.Errorf("destroy: %v went, and for %s by %v only %v allowed it", destroyed, r.sha, r.authors, b.pressed["Allow destroy"])
 		}
 	}
 	return cmp.Or(l.mayApplyRequest(card, number), l.mayPlan(card))
@@ -204,7 +204,7 @@ func (l *ledger) seconds(people []string, r *revision) (n int) {
 }
 
 func (l *ledger) recordApply(card stage.Card, number int) {
-	l.runs[card.Run].end("G2: it was applied once already")
+	l.runs[card.Run].end("exact-apply: it was applied once already")
 	if requestOn(card) == histories.Rollback {
 		l.rollBack(number)
 		return
