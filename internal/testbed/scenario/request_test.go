@@ -212,7 +212,7 @@ func TestALockThatEndsOnlyWithItsHolderIsNotOffered(t *testing.T) {
 	w.next("prod", policy.Waiting)
 	holder, err := sql.Open("pgx", database)
 	w.must(err)
-	defer holder.Close()
+	defer func() { _ = holder.Close() }()
 	_, err = holder.ExecContext(w.patient(), "SELECT pg_advisory_lock(-1)") // as Terraform does for a state that it has yet to write
 	w.must(err)
 	card := w.requests(noor, "unlock prod", policy.Failed, "No command can release it", "ends with its holder's session")
