@@ -97,7 +97,8 @@ func (p *pullPreviewer) previewable(ctx context.Context, b *source.Branch) ([]gi
 	}
 	accounts, err := p.db.Store.Accounts(ctx)
 	gate := policy.Gate{Rules: p.db.InForce().Config.Declared().Entries()[0].Rules, Accounts: accounts} // all have the same people
-	return slices.DeleteFunc(slices.Clone(pulls), func(pull github.OpenPull) bool { return pull.Fork || !gate.CanPreviewPull(pull.Author) }), err
+	barred := func(pull github.OpenPull) bool { return pull.Fork || !gate.CanPreviewPull(pull.Author) }
+	return slices.DeleteFunc(slices.Clone(pulls), barred), err
 }
 
 // queue does nothing for a preview that is current.

@@ -20,7 +20,8 @@ func (g Gate) standsAside(r *Run, p Person) bool {
 		return false
 	}
 	others := slices.DeleteFunc(g.listed(g.Rules.Approvers), involved)
-	return !slices.ContainsFunc(r.commitsToApprove(), func(c Commit) bool { return g.covers(p, c) && g.covering(others, c) < g.Rules.Approvals })
+	onlyWithThem := func(c Commit) bool { return g.covers(p, c) && g.covering(others, c) < g.Rules.Approvals }
+	return !slices.ContainsFunc(r.commitsToApprove(), onlyWithThem)
 }
 
 // needsClick reports a run that does what no pull request showed, so that `approvals: 0` cannot speak for it.

@@ -36,7 +36,9 @@ func drawPreview(p *page, v card) {
 func drawTasks(p *page, v card, rows []summary.Row, title ...span) {
 	leading := leadingTasks(p, v.Run)
 	rest := slices.DeleteFunc(slices.Clone(rows), func(row summary.Row) bool {
-		return row.Grave && slices.ContainsFunc(leading, func(led summary.Row) bool { return strings.HasPrefix(led.String(), row.String()) })
+		return row.Grave && slices.ContainsFunc(leading, func(led summary.Row) bool {
+			return strings.HasPrefix(led.String(), row.String())
+		})
 	})
 	if above := len(rows) - len(rest); above > 0 {
 		title = append(title, plainf(" (%d listed above)", above))

@@ -23,7 +23,8 @@ func inventoryOf(c *clone, file string) (string, bool) {
 	// hosts.prod and prod.aws_ec2.yml are inventories; hosts.tftpl and inventory.tf only make one.
 	suffix := path.Ext(name)
 	otherKind := suffix != "" && stageOf(suffix) == noStage && !inventoryWords.MatchString(suffix)
-	if otherKind || name == "" || name[0] == '.' || hasWord(name, "readme") || hasWord(path.Base(path.Dir(file))+" "+name, "example", "sample") {
+	isSample := hasWord(path.Base(path.Dir(file))+" "+name, "example", "sample")
+	if otherKind || name == "" || name[0] == '.' || hasWord(name, "readme") || isSample {
 		return "", false
 	}
 	if entry := inventoryFolder.FindString(file); entry != "" {

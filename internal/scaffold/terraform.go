@@ -32,7 +32,8 @@ func (d *Draft) findRoots(c *clone) []Root {
 	shared := sharedModules(c, modules)
 	roots := findUnits(c, modules)
 	for dir, m := range modules { // Terragrunt gives its modules their backend
-		if len(roots) > 0 && (m.backend == "" || m.partial) || c.has(path.Join(dir, tfconfig.UnitFile)) || c.has(path.Join(dir, tfconfig.JSONUnitFile)) {
+		isUnit := c.has(path.Join(dir, tfconfig.UnitFile)) || c.has(path.Join(dir, tfconfig.JSONUnitFile))
+		if len(roots) > 0 && (m.backend == "" || m.partial) || isUnit {
 			shared[dir] = true
 		}
 	}

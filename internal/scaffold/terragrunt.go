@@ -39,7 +39,9 @@ func findUnits(c *clone, modules map[string]*module) (units []Root) {
 // warnOfUnsupported names the stacks, and the units in JSON.
 func (d *Draft) warnOfUnsupported(c *clone) {
 	for _, kind := range []string{tfconfig.StackFile, tfconfig.JSONUnitFile} {
-		files := slices.DeleteFunc(slices.Clone(c.files), func(name string) bool { return path.Base(name) != kind || c.aside(path.Dir(name)) })
+		files := slices.DeleteFunc(slices.Clone(c.files), func(name string) bool {
+			return path.Base(name) != kind || c.aside(path.Dir(name))
+		})
 		if why, fix := tfconfig.Unsupported(kind); len(files) > 0 {
 			d.warn("Left out %s: each %s. %s", few(files), why, fix)
 		}

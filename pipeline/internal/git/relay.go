@@ -50,7 +50,12 @@ func OpenRelay(ctx context.Context, host Host) (*Relay, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Relay{host: host, address: "http://" + listener.Addr().String() + "/", secret: rand.Text(), tokens: map[string]func() (string, error){}}
+	r := &Relay{
+		host:    host,
+		address: "http://" + listener.Addr().String() + "/",
+		secret:  rand.Text(),
+		tokens:  map[string]func() (string, error){},
+	}
 	r.server = &http.Server{Handler: http.HandlerFunc(r.serve), ReadHeaderTimeout: time.Minute}
 	go func() { _ = r.server.Serve(listener) }() // it ends with Close
 	return r, nil

@@ -35,7 +35,14 @@ func (s *Session) raise(ctx context.Context, approvers []string) error {
 }
 
 func (s *Session) claims(phase identity.Phase, commit string) identity.Claims {
-	c := identity.Claims{Audience: s.env.Audience, Env: s.env.Name, Phase: phase, Repo: string(s.env.Repo), Branch: s.env.Branch, Commit: commit}
+	c := identity.Claims{
+		Audience: s.env.Audience,
+		Env:      s.env.Name,
+		Phase:    phase,
+		Repo:     string(s.env.Repo),
+		Branch:   s.env.Branch,
+		Commit:   commit,
+	}
 	if !s.checksDrift() {
 		c.Run = s.run.ID
 	}

@@ -26,7 +26,8 @@ const shortestCredential = 8
 func (s *Session) applyOnly() (values []string) {
 	secrets := s.env.ToolSecrets
 	holds := func(value string, variables map[string]string) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Values(variables)), func(whole string) bool { return strings.Contains(whole, value) })
+		hasIt := func(whole string) bool { return strings.Contains(whole, value) }
+		return slices.ContainsFunc(slices.Collect(maps.Values(variables)), hasIt)
 	}
 	for _, value := range secrets.Masked {
 		value = strings.TrimSpace(value)

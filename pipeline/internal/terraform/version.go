@@ -93,7 +93,14 @@ func (r Root) askVersion(ctx context.Context, program, argument string) (name, n
 		return "", "", err
 	}
 	defer out.Discard()
-	failure := r.Runner.Run(ctx, proc.Command{Path: program, Args: []string{argument}, Dir: r.Dir, Env: r.Env(), Stdout: out.Stdout, Stderr: out.Stdout})
+	failure := r.Runner.Run(ctx, proc.Command{
+		Path:   program,
+		Args:   []string{argument},
+		Dir:    r.Dir,
+		Env:    r.Env(),
+		Stdout: out.Stdout,
+		Stderr: out.Stdout,
+	})
 	text, err := proc.Excerpt(out.Stdout)
 	// A fault in the root can fail the command after this line, and is for init to explain.
 	if found := versionLine.FindStringSubmatch(text); found != nil {
