@@ -219,7 +219,7 @@ func TestDoctorNamesEveryFaultAtOnce(t *testing.T) {
 		"FAIL config people[3].slack: still a placeholder: put in lee's Slack member id",
 		"FAIL secrets …are swapped: give the first the xoxb- token",
 		"FAIL secrets bare: UNSET_A is not set…set it", "FAIL secrets bare: UNSET_B is not set…set it",
-		"warn secrets bare: PIN is too short…make it longer",
+		"warn secrets bare: PIN is too short…make it longer", "skip secrets bare, broken: variables: not checked",
 		"FAIL tools bare: …no-such-tofu…install it", "FAIL tools bare: …no-such-opa…install it",
 		"FAIL tools moved: …version 2.13.9: install ansible-core 2.14", "FAIL tools moved: there is no user…create one",
 		"FAIL storage data_dir …not a directory…change data_dir", "FAIL storage PLANGATE_SEAL_KEY …age-keygen",
