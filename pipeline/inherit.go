@@ -151,7 +151,12 @@ func inherit(tx *envtx.Tx, former *policy.Environment) error {
 	if !tx.Env.Inherit(*former) {
 		return tx.Announce(storage.Event{Text: text})
 	}
-	if err := tx.Replace(policy.SettingsChanged, tx.Env.Name+" has taken over the history of "+former.Name+", and has a new card."); err != nil {
+	// With no run to replace, the next look at the branch starts one.
+	open, err := tx.OpenRun()
+	if err == nil && open != nil {
+		err = tx.Replace(policy.SettingsChanged, tx.Env.Name+" has taken over the history of "+former.Name+", and has a new card.")
+	}
+	if err != nil {
 		return err
 	}
 	return tx.Announce(storage.Event{Text: text + " Commits that were held or not applied there are so here, with their authors."})

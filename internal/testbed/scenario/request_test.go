@@ -236,7 +236,11 @@ func TestAnErroredStateIsPushedThroughTheGateUnderANewName(t *testing.T) {
 		w.reload(strings.Replace(prod, "prod:", "live:", 1))
 		w.deploysChannelReads("live manages what prod did")
 		w.reads(stage.Card{Run: 3}, "/plangate clear live")
-		w.apply(sam, w.requests(noor, "unlock live", policy.Waiting, "ID: left-behind", "Pushes the errored.tfstate of run 2", "2 resources"))
+		unlock := w.requests(noor, "unlock live", policy.Waiting, "ID: left-behind", "Pushes the errored.tfstate of run 2", "2 resources")
+		if unlock.Run != 4 {
+			w.t.Errorf("the unlock is run %d, but the rename should have started only one", unlock.Run)
+		}
+		w.apply(sam, unlock)
 		w.inRemoteState(remote, "queue", "q1")
 		w.says(w.slash(sam, "clear live"), "live is cleared")
 		w.says(w.next("live", policy.Waiting).Plain(), "no changes")
