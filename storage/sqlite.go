@@ -42,10 +42,7 @@ func (s *Store) openSQLite(ctx context.Context, o Options) error {
 		"_pragma": {"busy_timeout(10000)", "journal_mode(WAL)", "synchronous(FULL)"},
 		"_txlock": {"immediate"},
 	}.Encode()}
-	db, err := sql.Open("sqlite", dsn.String())
-	if err != nil {
-		return err
-	}
+	db := sql.OpenDB(sqliteConnector{dsn.String()})
 	db.SetMaxOpenConns(1)
 	s.db = db
 	s.engine = &sqlite{dir: o.Dir, db: db}
